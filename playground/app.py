@@ -4,7 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from playground import host, visitor
+from playground import visitor
+from playground.engine import host
 from playground.views import compare, course, playground, prompt, room, write_loop
 
 STATIC = Path(__file__).parent / "static"

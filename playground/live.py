@@ -8,10 +8,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from playground import host, visitor
+from playground import visitor
 from playground.components.asks import Context
 from playground.components.channel import Ask
 from playground.components.running import NotRun, Played
+from playground.engine import host
 from react_core.agent import Ended, Request
 from react_core.errors import InputError
 from react_core.findings import find

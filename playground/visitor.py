@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
-from playground import host
 from playground.allowance import Allowance
+from playground.engine import host
 from playground.server.addresses import is_loopback
 
 if TYPE_CHECKING:

@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from playground import bundled, host, visitor
+from playground import visitor
 from playground.components.channel import Ask
 from playground.components.running import NotRun, read_draft
-from playground.display.steps import spelled_out
+from playground.engine import bundled, host
+from playground.engine.display.steps import spelled_out
 from react_core.agent import Format, Tools
 from react_core.errors import InputError
 from react_core.formats import NAMES, get_format

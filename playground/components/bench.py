@@ -8,12 +8,13 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from playground import bundled, host, live, visitor
+from playground import live, visitor
 from playground.components import asks
 from playground.components.channel import Ask
 from playground.components.running import NotRun, Played, RunMessage, run_draft
-from playground.display.loop_code import loop_code
-from playground.display.rules import rules_form
+from playground.engine import bundled, host
+from playground.engine.display.loop_code import loop_code
+from playground.engine.display.rules import rules_form
 from react_core.agent import Agent
 from react_core.fork import written_before
 from react_core.formats.convert import blank_reply

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from playground import host, visitor
+from playground import visitor
 from playground.components.channel import Message
-from playground.display.trace import trace_view
+from playground.engine import host
+from playground.engine.display.trace import trace_view
 from react_core.agent import Agent
 from react_core.errors import InputError
 from react_core.findings import find
@@ -46,7 +47,7 @@ class Played:
 
     @cached_property
     def view(self) -> dict[str, Any]:
-        return trace_view(self.trace, self.findings, self.scenario.expect.answer)
+        return trace_view(self.scenario, self.trace, self.findings)
 
 
 class NotRun(Exception):

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import streamlit as st
 
-from playground import host, visitor
+from playground import visitor
 from playground.components import text
-from playground.host import ModelServer
+from playground.engine import host
+from playground.engine.host import ModelServer
 
 
 @st.dialog("Live model")

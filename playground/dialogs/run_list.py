@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from playground import summary
 from playground.components import text
 from playground.components.channel import choose
 from playground.dialogs.downloads import download
+from playground.engine.display import summary
 from react_core.findings import find
 from react_core.scenario.build import play
 from react_core.scenario.export import as_chat_line

@@ -11,7 +11,7 @@ from playground.components import text
 from playground.components.bench import BenchMessage
 from playground.components.running import NotRun, Played, read_draft
 from playground.dialogs.downloads import download
-from playground.handout import handout
+from playground.engine.handout import handout
 from react_core.errors import InputError
 from react_core.scenario import export
 from react_core.scenario.link import to_fragment

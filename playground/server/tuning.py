@@ -6,7 +6,7 @@ import gc
 import importlib
 import sys
 
-from playground import bundled
+from playground.engine import bundled
 from react_core.findings import find
 from react_core.scenario.build import play
 

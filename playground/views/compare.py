@@ -7,11 +7,11 @@ from typing import Any
 
 import streamlit as st
 
-from playground import bundled
 from playground.components import bench
 from playground.components.channel import exchange
 from playground.components.running import NotRun, RunMessage, run_draft
-from playground.display.rules import rules_form
+from playground.engine import bundled
+from playground.engine.display.rules import rules_form
 from react_core.fork import first_difference, written_before
 
 _OPENING_EXAMPLE = "divide-by-zero"

@@ -9,11 +9,11 @@ from typing import Any
 
 import streamlit as st
 
-from playground import host
 from playground.components import bench, text
 from playground.components.running import Played
-from playground.lessons.checks import Missing, still_missing
-from playground.lessons.pack import Lesson, Pack, bundled_pack
+from playground.engine import host
+from playground.engine.lessons.checks import Missing, still_missing
+from playground.engine.lessons.pack import Lesson, Pack, bundled_pack
 from playground.views.bench_page import bench_page
 from react_core.errors import InputError
 

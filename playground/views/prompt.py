@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from playground.components import bench
 from playground.components.channel import exchange
 from playground.components.running import NotRun, RunMessage, read_draft, run_draft
-from playground.display.prompt_form import PROMPT_FORM
+from playground.engine.display.prompt_form import PROMPT_FORM
 from react_core import limits
 from react_core.agent import Tools
 from react_core.errors import InputError

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import segno
 
-from playground import host
 from playground.components.channel import show
+from playground.engine import host
 
 
 def page() -> None:

@@ -8,10 +8,11 @@ import zlib
 from urllib.parse import unquote
 
 from react_core import limits
+from react_core.errors import InputError
 from react_core.scenario.load import load_text
 from react_core.scenario.save import to_toml
 from react_core.scenario.schema import Scenario
-from react_core.scenario.text import InputError, decode
+from react_core.scenario.text import decode
 
 PREFIX = "#s="
 # What mail and chat programs add when they wrap, quote or escape a long link.

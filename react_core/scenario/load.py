@@ -11,9 +11,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from react_core import limits
+from react_core.errors import InputError
 from react_core.scenario.mistakes import explain_keys, explain_syntax
 from react_core.scenario.schema import VERSION, Scenario
-from react_core.scenario.text import InputError, read_file
+from react_core.scenario.text import read_file
 
 # tomllib takes quadratic time and memory over a key with many dots, and ours have one at most.
 # The other branches step over strings and comments, which may hold anything.

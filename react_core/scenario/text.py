@@ -6,7 +6,7 @@ import codecs
 import re
 from pathlib import Path
 
-from react_core.errors import InputError as InputError
+from react_core.errors import InputError
 
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),

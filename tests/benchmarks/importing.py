@@ -10,7 +10,7 @@ import time
 import tracemalloc
 from pathlib import Path
 
-from playground import bundled
+from playground.engine import bundled
 from react_core.findings import find
 from react_core.scenario.build import play
 from react_core.scenario.importing import import_bytes

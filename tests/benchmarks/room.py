@@ -19,7 +19,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
-from playground import bundled
+from playground.engine import bundled
 from tests.driver import Server
 
 EDIT_SECONDS = 5

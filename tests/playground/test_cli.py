@@ -4,8 +4,8 @@ import socket
 import pytest
 from typer.testing import CliRunner
 
-from playground import bundled
-from playground.cli import app
+from playground.cli.main import app
+from playground.engine import bundled
 from react_core.findings import find
 from react_core.scenario.build import play
 from react_core.scenario.report import unmet

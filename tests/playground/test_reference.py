@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer.main
 
-from playground.cli import app
+from playground.cli.main import app
 
 PAGE = Path(__file__).parents[2] / "docs" / "commands.md"
 OPENING = """# Commands

@@ -7,8 +7,8 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from playground.allowance import Allowance
-from playground.display.loop_code import loop_code
-from playground.display.rules import rules_form
+from playground.engine.display.loop_code import loop_code
+from playground.engine.display.rules import rules_form
 from react_core.scenario.schema import PolicyTable
 from tests.driver import Server
 

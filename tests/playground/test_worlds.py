@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.bundled import examples
+from playground.engine.bundled import examples
 from react_core.run import Call
 from react_core.scenario.build import build_agent, play
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from playground.lessons.checks import run, still_missing
-from playground.lessons.pack import bundled_pack
-from playground.lessons.verification import faults
+from playground.engine.lessons.checks import run, still_missing
+from playground.engine.lessons.pack import bundled_pack
+from playground.engine.lessons.verification import faults
 from react_core.scenario.load import load_data
 
 LESSONS = bundled_pack().lessons

@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from playground import bundled
-from playground.cli import app
-from playground.lessons.checks import still_missing
-from playground.lessons.pack import Lesson, load_pack
-from playground.lessons.schema import Check, FindingCode, LessonText, Manifest, Prediction
+from playground.cli.main import app
+from playground.engine import bundled
+from playground.engine.lessons.checks import still_missing
+from playground.engine.lessons.pack import Lesson, load_pack
+from playground.engine.lessons.schema import Check, FindingCode, LessonText, Manifest, Prediction
 from react_core.errors import InputError
 from react_core.scenario.load import load_data
 

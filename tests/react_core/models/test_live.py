@@ -314,5 +314,5 @@ def test_a_recording_says_where_the_models_replies_begin(server):
 
 
 def test_openai_is_not_imported_until_a_call():
-    code = "import sys, playground.commands.run; sys.exit('openai' in sys.modules)"
+    code = "import sys, playground.cli.run; sys.exit('openai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

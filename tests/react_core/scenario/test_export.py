@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import react_core
-from playground import bundled
+from playground.engine import bundled
 from react_core.findings import find
 from react_core.findings.finding import Finding
 from react_core.scenario.build import play

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.bundled import examples
+from playground.engine.bundled import examples
 from react_core.agent import Ended, Request, Tool
 from react_core.findings import find
 from react_core.formats import NAMES, get_format

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import jinja2
 
-from playground.display.loop_code import loop_code
-from playground.display.trace import trace_view
+from playground.engine.display.loop_code import loop_code
+from playground.engine.display.trace import trace_view
 from react_core.findings.finding import Finding
 from react_core.scenario.schema import Scenario
 from react_core.trace import Trace
@@ -31,7 +31,7 @@ def handout(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> st
         title=scenario.title or "A ReAct run",
         scenario=scenario,
         transcript="\n".join(trace.transcript),
-        data={"view": trace_view(trace, findings, scenario.expect.answer), "loop": loop_code()},
+        data={"view": trace_view(scenario, trace, findings), "loop": loop_code()},
         style="".join(map(_static, _STYLES)),
         imports={"imports": _modules()},
         entry=_ENTRY,
@@ -41,7 +41,7 @@ def handout(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> st
 
 
 def _static(name: str) -> str:
-    return (_HERE / "static" / name).read_text("utf-8")
+    return (_HERE.parent / "static" / name).read_text("utf-8")
 
 
 @cache

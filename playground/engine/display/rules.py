@@ -6,7 +6,7 @@ from dataclasses import asdict
 from functools import cache
 from typing import Any, get_args
 
-from playground.display.fields import choice, field
+from playground.engine.display.fields import choice, field
 from react_core import limits
 from react_core.policy import PRESETS
 from react_core.run import Stop

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from playground.lessons.schema import VERSION, LessonText, Manifest
+from playground.engine.lessons.schema import VERSION, LessonText, Manifest
 from react_core import limits
 from react_core.errors import InputError
 from react_core.scenario.load import load_data, parse_toml
@@ -19,7 +19,7 @@ from react_core.scenario.mistakes import explain_keys
 from react_core.scenario.schema import Scenario
 from react_core.scenario.text import read_file
 
-BUNDLED = Path(__file__).parents[1] / "course"
+BUNDLED = Path(__file__).parents[2] / "course"
 MANIFEST, LESSON, START, SOLUTION = "course.toml", "lesson.toml", "start.toml", "solution.toml"
 
 T = TypeVar("T", bound=BaseModel)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from playground import summary
-from playground.commands.common import printable
+from playground.cli.common import printable
+from playground.engine.display import summary
 from react_core.findings.finding import Finding
 from react_core.run import Piece
 from react_core.trace import Trace

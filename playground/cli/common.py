@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from playground.host import TrustedLimits
+from playground.engine.host import TrustedLimits
 from react_core import limits
 from react_core.errors import InputError
 

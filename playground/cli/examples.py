@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from playground import bundled
-from playground.commands.common import using, write_keeping_old
+from playground.cli.common import using, write_keeping_old
+from playground.engine import bundled
 
 
 def examples(

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from playground.commands.common import (
+from playground.cli.common import (
     FAILED_CHECK,
     UNUSABLE,
     ToolMegabytes,
@@ -20,17 +20,18 @@ from playground.commands.common import (
     complain,
     trusted_limits,
 )
-from playground.commands.live_model import LiveModel, choose_live_model
-from playground.commands.printing import print_trace
-from playground.host import Host
+from playground.cli.live_model import LiveModel, choose_live_model
+from playground.cli.printing import print_trace
+from playground.engine.host import Host
 from react_core import limits
+from react_core.errors import InputError
 from react_core.findings import find
 from react_core.models.scripted import end_of_script
 from react_core.scenario.build import play
 from react_core.scenario.load import load_text
 from react_core.scenario.mistakes import line_of
 from react_core.scenario.report import report, unmet
-from react_core.scenario.text import InputError, read_file
+from react_core.scenario.text import read_file
 from react_core.tools.source import SourceError
 
 

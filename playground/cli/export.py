@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from playground.commands.common import (
+from playground.cli.common import (
     UNUSABLE,
     ToolMegabytes,
     ToolSeconds,
@@ -21,8 +21,8 @@ from playground.commands.common import (
     trusted_limits,
     using,
 )
-from playground.host import Host
-from playground.summary import count
+from playground.engine.display.summary import count
+from playground.engine.host import Host
 from react_core.errors import InputError
 from react_core.findings import find
 from react_core.findings.finding import Finding
@@ -56,7 +56,7 @@ class Subject:
 
 
 def _handout(subject: Subject) -> str:
-    from playground.handout import handout
+    from playground.engine.handout import handout
 
     return handout(subject.scenario, subject.trace, subject.findings)
 

@@ -1,7 +1,7 @@
 """What the Prompt page asks for."""
 
-from playground.display.fields import choice, field
-from playground.display.rules import FORMAT_LABELS, THOUGHT_LABELS
+from playground.engine.display.fields import choice, field
+from playground.engine.display.rules import FORMAT_LABELS, THOUGHT_LABELS
 
 PROMPT_FORM = {
     "groups": [

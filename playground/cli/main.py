@@ -7,14 +7,14 @@ import sys
 
 import typer
 
-from playground.commands.examples import examples
-from playground.commands.export import export
-from playground.commands.grade import grade
-from playground.commands.import_ import import_
-from playground.commands.lint import lint
-from playground.commands.run import run
-from playground.commands.serve import serve
-from playground.commands.verify import verify
+from playground.cli.examples import examples
+from playground.cli.export import export
+from playground.cli.grade import grade
+from playground.cli.import_ import import_
+from playground.cli.lint import lint
+from playground.cli.run import run
+from playground.cli.serve import serve
+from playground.cli.verify import verify
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(serve)
@@ -43,7 +43,3 @@ def main() -> None:
             # A Windows pipe cannot encode every character that a reply may hold.
             stream.reconfigure(errors="backslashreplace")
     app(prog_name="react-playground")
-
-
-if __name__ == "__main__":
-    main()

@@ -14,8 +14,7 @@ from urllib.parse import urlsplit
 
 import typer
 
-from playground import host
-from playground.commands.common import (
+from playground.cli.common import (
     ToolMegabytes,
     ToolSeconds,
     TrustedFlag,
@@ -26,12 +25,13 @@ from playground.commands.common import (
     trusted_limits,
     using,
 )
+from playground.engine import host
 from playground.server import addresses
 from react_core.errors import InputError
 from react_core.scenario.load import load_file
 
 if TYPE_CHECKING:
-    from playground.lessons.pack import Pack
+    from playground.engine.lessons.pack import Pack
 
 T = TypeVar("T")
 
@@ -132,7 +132,7 @@ def _load(load: Callable[[Path], T], path: Path | None) -> T | None:
 
 
 def _load_pack(folder: Path) -> Pack:
-    from playground.lessons.pack import load_pack
+    from playground.engine.lessons.pack import load_pack
 
     return load_pack(folder)
 

@@ -3,7 +3,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from playground.cli import app
+from playground.cli.main import app
 from react_core.scenario.load import load_file
 from tests.react_core.scenario.importing.replaying import CLASSIC, PAPER
 

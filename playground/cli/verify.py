@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from playground.commands.common import FAILED_CHECK, UNUSABLE, complain, using
+from playground.cli.common import FAILED_CHECK, UNUSABLE, complain, using
 from react_core.errors import InputError
 
 if TYPE_CHECKING:
-    from playground.lessons.pack import Lesson
+    from playground.engine.lessons.pack import Lesson
 
 
 def verify(
@@ -26,7 +26,7 @@ def verify(
 
     Exits 0 when all is well, 1 when a lesson is faulty, 2 when a file could not be used.
     """
-    from playground.lessons.pack import BUNDLED, load_pack
+    from playground.engine.lessons.pack import BUNDLED, load_pack
 
     folder = folder or BUNDLED
     with using(folder):
@@ -37,7 +37,7 @@ def verify(
 
 
 def _verify_lesson(folder: Path, lesson: Lesson) -> int:
-    from playground.lessons.verification import faults
+    from playground.engine.lessons.verification import faults
 
     try:
         found = faults(lesson)

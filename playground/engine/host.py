@@ -14,7 +14,7 @@ from react_core.scenario.schema import Scenario
 from react_core.tools.trusted import Trusted
 
 if TYPE_CHECKING:
-    from playground.lessons.pack import Pack
+    from playground.engine.lessons.pack import Pack
     from react_core.tools.builtin.wikipedia import Wikipedia
 
 CALLS_A_MINUTE = 20

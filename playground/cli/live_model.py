@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from playground.commands.common import complain, give_up, using
+from playground.cli.common import complain, give_up, using
 from react_core.agent import Ended, Request
 from react_core.models.live import STOPPED, Live
 from react_core.run import Reply

@@ -3,7 +3,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from playground.cli import app
+from playground.cli.main import app
 
 SOUND = "Find the height.\nTools: search(query).\nStop when a page gives it.\n"
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from playground import summary
-from playground.lessons.checks import Missing, run, still_missing
-from playground.lessons.pack import LESSON, SOLUTION, START, Lesson, naming
+from playground.engine.display import summary
+from playground.engine.lessons.checks import Missing, run, still_missing
+from playground.engine.lessons.pack import LESSON, SOLUTION, START, Lesson, naming
 from react_core.scenario.schema import Scenario
 
 

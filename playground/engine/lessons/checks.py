@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from playground import summary
-from playground.lessons.pack import Lesson
-from playground.lessons.schema import Check
+from playground.engine.display import summary
+from playground.engine.lessons.pack import Lesson
+from playground.engine.lessons.schema import Check
 from react_core.cost import prompt_sizes
 from react_core.errors import InputError
 from react_core.findings import find

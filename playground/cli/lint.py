@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from playground.commands.common import FAILED_CHECK, printable, using
+from playground.cli.common import FAILED_CHECK, printable, using
 from react_core import limits
 from react_core.errors import InputError
 from react_core.scenario.text import read_file

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from playground.commands.common import (
+from playground.cli.common import (
     UNUSABLE,
     complain,
     give_up,
@@ -15,7 +15,7 @@ from playground.commands.common import (
     using,
     write_keeping_old,
 )
-from playground.summary import count
+from playground.engine.display.summary import count
 from react_core import limits
 from react_core.errors import InputError
 from react_core.scenario.save import to_toml

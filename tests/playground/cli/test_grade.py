@@ -1,7 +1,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from playground.cli import app
+from playground.cli.main import app
 from tests.react_core.grading.solutions import BEYOND_THE_SANDBOX, LOOP, PLAIN, edited
 
 

@@ -6,15 +6,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from playground import summary
-from playground.display.steps import finding_view, piece_view, step_view
+from playground.engine.display import summary
+from playground.engine.display.steps import finding_view, piece_view, step_view
 from react_core.cost import CHARACTERS_PER_TOKEN, prompt_sizes
 from react_core.findings.finding import Finding
+from react_core.scenario.schema import Scenario
 from react_core.trace import Trace
 
 
-def trace_view(trace: Trace, findings: Sequence[Finding], expected: str | None) -> dict[str, Any]:
-    """`expected` is the right answer, if the scenario gives one."""
+def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> dict[str, Any]:
+    expected = scenario.expect.answer
     by_step: dict[int | None, list[Finding]] = defaultdict(list)
     for finding in findings:
         by_step[finding.step].append(finding)

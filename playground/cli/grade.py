@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from playground.commands.common import (
+from playground.cli.common import (
     FAILED_CHECK,
     UNUSABLE,
     TrustedFlag,

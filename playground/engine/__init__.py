@@ -1,0 +1,1 @@
+"""Answers every message of every page: plain data in, plain data out."""

@@ -38,9 +38,10 @@ def verify(
 
 def _verify_lesson(folder: Path, lesson: Lesson) -> int:
     from playground.engine.lessons.verification import faults
+    from react_core.scenario.build import play
 
     try:
-        found = faults(lesson)
+        found = faults(lesson, play)
     except InputError as error:
         complain(folder, error)
         return UNUSABLE

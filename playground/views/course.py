@@ -16,6 +16,7 @@ from playground.engine.lessons.checks import Missing, still_missing
 from playground.engine.lessons.pack import Lesson, Pack, bundled_pack
 from playground.views.bench_page import bench_page
 from react_core.errors import InputError
+from react_core.scenario.build import play
 
 _SANDBOX_ONLY = (
     "A lesson's tools run only in the sandbox, and this server runs tools in full Python. "
@@ -46,7 +47,7 @@ def _missing(pack: Pack, message: CourseMessage, played: Played) -> list[Missing
     if message.lesson not in pack.lessons:
         return [Missing("The server no longer has this lesson. Reload the page.")]
     try:
-        return still_missing(pack.lessons[message.lesson], played.scenario, message.choice)
+        return still_missing(pack.lessons[message.lesson], played.scenario, message.choice, play)
     except InputError as error:
         return [Missing("The check could not be run.", str(error))]
 

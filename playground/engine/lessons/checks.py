@@ -1,9 +1,11 @@
-"""Judge a learner's scenario by what happens when it runs, which is always in the sandbox."""
+"""Judge a learner's scenario by what happens when it runs."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from playground.engine.display import summary
 from playground.engine.lessons.pack import Lesson
@@ -11,10 +13,12 @@ from playground.engine.lessons.schema import Check
 from react_core.cost import prompt_sizes
 from react_core.errors import InputError
 from react_core.findings import find
-from react_core.scenario.build import play
 from react_core.scenario.schema import Scenario
 from react_core.tools.source import SourceError
 from react_core.trace import Trace
+
+Play: TypeAlias = Callable[[Scenario], Trace]
+"""Runs a scenario. The host supplies it, and so chooses where a lesson's tools run."""
 
 _KEYS = {
     "question": {"question"},
@@ -34,16 +38,18 @@ class Missing:
     number: int | None = None
 
 
-def still_missing(lesson: Lesson, scenario: Scenario, choice: str | None) -> list[Missing]:
+def still_missing(
+    lesson: Lesson, scenario: Scenario, choice: str | None, play: Play
+) -> list[Missing]:
     """Empty once the lesson is done. Raises InputError if the scenario cannot be run."""
     allowed = _allowed_part(lesson, scenario)
-    runs: dict[str | None, Trace] = {None: run(allowed)}
+    runs: dict[str | None, Trace] = {None: run(allowed, play)}
     # An edit to another part, such as a comment in a tool, counts only if it alters the run.
-    if allowed != scenario and _events(run(scenario)) != _events(runs[None]):
+    if allowed != scenario and _events(run(scenario, play)) != _events(runs[None]):
         return [_out_of_bounds(lesson, scenario, allowed)]
     for file, script in lesson.scripts.items():
         other = {"question": script.question, "replies": script.replies}
-        runs[file] = run(allowed.model_copy(update=other))
+        runs[file] = run(allowed.model_copy(update=other), play)
     predicted = choice == lesson.text.prediction.answer
     return [
         Missing(check.missing, _detail(check, runs[check.script]), number)
@@ -52,7 +58,7 @@ def still_missing(lesson: Lesson, scenario: Scenario, choice: str | None) -> lis
     ]
 
 
-def run(scenario: Scenario) -> Trace:
+def run(scenario: Scenario, play: Play) -> Trace:
     try:
         return play(scenario)
     except SourceError as error:

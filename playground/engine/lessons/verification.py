@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from playground.engine.display import summary
-from playground.engine.lessons.checks import Missing, run, still_missing
+from playground.engine.lessons.checks import Missing, Play, run, still_missing
 from playground.engine.lessons.pack import LESSON, SOLUTION, START, Lesson, naming
 from react_core.scenario.schema import Scenario
 
 
-def faults(lesson: Lesson) -> list[str]:
+def faults(lesson: Lesson, play: Play) -> list[str]:
     """One line for each fault, naming its file. Raises InputError for a file that cannot run."""
 
     def judge(file: str, scenario: Scenario, choice: str | None) -> list[Missing]:
         with naming(f"{lesson.id}/{file}"):
-            return still_missing(lesson, scenario, choice)
+            return still_missing(lesson, scenario, choice, play)
 
     # Each file alone first, so that a broken one is not blamed on another that borrows from it.
     tools: set[str] = set()
@@ -23,7 +23,7 @@ def faults(lesson: Lesson) -> list[str]:
         **lesson.scripts,
     }.items():
         with naming(f"{lesson.id}/{file}"):
-            tools.update(*(part.agent.toolbox.tools for part in run(scenario).parts))
+            tools.update(*(part.agent.toolbox.tools for part in run(scenario, play).parts))
 
     right = lesson.text.prediction.answer
     found = [
@@ -36,7 +36,7 @@ def faults(lesson: Lesson) -> list[str]:
     if not judge(START, lesson.start, right if lesson.text.may_change else None):
         found.append(f"{START}: it passes every check, so the learner has nothing to do")
     found += [
-        f"{SOLUTION if lesson.text.may_change else START}: {_why_unsolved(lesson, missing)}"
+        f"{SOLUTION if lesson.text.may_change else START}: {_why_unsolved(lesson, missing, play)}"
         for missing in judge(SOLUTION, lesson.solution, right)
     ]
     found += [
@@ -47,14 +47,14 @@ def faults(lesson: Lesson) -> list[str]:
     return [f"{lesson.id}/{line}" for line in found]
 
 
-def _why_unsolved(lesson: Lesson, missing: Missing) -> str:
+def _why_unsolved(lesson: Lesson, missing: Missing, play: Play) -> str:
     """The learner reads the run beside the sentence. The pack's author has only this line."""
     said = " ".join(f"{missing.sentence} {missing.detail}".split())
     if missing.number is None:
         return f"it goes beyond `may_change`: {said}"
     check = lesson.text.check[missing.number - 1]
     if not missing.detail:
-        trace = run(lesson.solution)
+        trace = run(lesson.solution, play)
         results = [
             f"{seen.call.tool} gave {seen.result.text!r:.60}"
             for step in trace.steps

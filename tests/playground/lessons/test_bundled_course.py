@@ -2,9 +2,10 @@
 
 import pytest
 
-from playground.engine.lessons.checks import run, still_missing
+from playground.engine.lessons.checks import still_missing
 from playground.engine.lessons.pack import bundled_pack
 from playground.engine.lessons.verification import faults
+from react_core.scenario.build import play
 from react_core.scenario.load import load_data
 
 LESSONS = bundled_pack().lessons
@@ -14,7 +15,7 @@ WITH_A_TASK = [name for name, lesson in LESSONS.items() if lesson.text.may_chang
 def missing(name, base="start", **changes):
     lesson = LESSONS[name]
     scenario = load_data({**getattr(lesson, base).as_data(), **changes})
-    found = still_missing(lesson, scenario, lesson.text.prediction.answer)
+    found = still_missing(lesson, scenario, lesson.text.prediction.answer, play)
     return " ".join(each.sentence for each in found)
 
 
@@ -30,26 +31,28 @@ def with_tools(name, old, new):
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_the_start_and_the_lazy_files_fail_and_the_solution_passes(name):
-    assert faults(LESSONS[name]) == []
+    assert faults(LESSONS[name], play) == []
 
 
 def test_the_first_lesson_checks_the_prediction():
     lesson = LESSONS["who-writes-each-line"]
     prediction = lesson.text.prediction
-    passing = [c for c in (None, *prediction.choices) if not still_missing(lesson, lesson.start, c)]
+    passing = [
+        c for c in (None, *prediction.choices) if not still_missing(lesson, lesson.start, c, play)
+    ]
     assert passing == [prediction.answer]
 
 
 @pytest.mark.parametrize("name", WITH_A_TASK)
 def test_a_bare_final_answer_fails(name):
-    answer = run(LESSONS[name].solution).answer
+    answer = play(LESSONS[name].solution).answer
     for base in ("start", "solution"):
         assert missing(name, base, replies=[f"Final Answer: {answer}"])
 
 
 @pytest.mark.parametrize("name", WITH_A_TASK)
 def test_tools_that_return_the_expected_text_fail(name):
-    solved = run(LESSONS[name].solution)
+    solved = play(LESSONS[name].solution)
     results = [seen.text for step in solved.steps for seen in step.observations if seen.result]
     tools = solved.parts[0].agent.toolbox.tools
     for text in {*results, solved.answer, " ".join([*results, solved.answer or ""])}:

@@ -16,6 +16,7 @@ from playground.engine.lessons.checks import still_missing
 from playground.engine.lessons.pack import Lesson, load_pack
 from playground.engine.lessons.schema import Check, FindingCode, LessonText, Manifest, Prediction
 from react_core.errors import InputError
+from react_core.scenario.build import play
 from react_core.scenario.load import load_data
 
 ROOT = Path(__file__).parents[3]
@@ -182,7 +183,7 @@ def passes(check, replies, **scenario):
     text = text.model_copy(update={"check": [Check(missing="No.", **check)]})
     tools = "def echo(text):\n    return text\ndef fail(text):\n    raise ValueError(text)"
     start = load_data({"question": "Q?", "replies": replies, "tools": tools, **scenario})
-    return not still_missing(Lesson("lesson", text, start, start, {}, {}), start, None)
+    return not still_missing(Lesson("lesson", text, start, start, {}, {}), start, None, play)
 
 
 @pytest.mark.parametrize(

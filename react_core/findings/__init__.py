@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cache
+from importlib import import_module
 from math import inf
 
-from react_core.findings import behaviour, reading, tool_failures
-from react_core.findings.finding import Finding
+from react_core.findings.finding import CODES, Check, Finding
 from react_core.trace import Trace
 
-CHECKS = (*reading.CHECKS, *tool_failures.CHECKS, *behaviour.CHECKS)
+
+@cache
+def checks() -> list[Check]:
+    modules = [import_module(f"{__name__}.{name}") for name in dict.fromkeys(CODES.values())]
+    return [check for module in modules for check in module.CHECKS]
 
 
 def find(trace: Trace) -> list[Finding]:
@@ -17,7 +22,7 @@ def find(trace: Trace) -> list[Finding]:
     findings = [
         replace(found, step=found.step + part.run.earlier_calls) if found.step else found
         for part in trace.parts
-        for check in CHECKS
+        for check in checks()
         for found in check(part.agent, part.run)
     ]
     return sorted(findings, key=lambda found: found.step or inf)

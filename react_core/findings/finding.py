@@ -4,30 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from react_core.agent import Agent
 from react_core.run import Run, Span
 
-FindingCode: TypeAlias = Literal[
-    "malformed",
-    "unknown-tool",
-    "tool-error",
-    "invented-observation",
-    "action-ignored",
-    "text-dropped",
-    "stray-text",
-    "repaired",
-    "repeated-action",
-    "observation-ignored",
-    "no-thought",
-    "unsupported-answer",
-    "failure-as-success",
-    "gave-up-early",
-    "instruction-in-observation",
-    "context-bloat",
-    "no-answer",
-]
+# Each code, and the module in this package whose `CHECKS` report it. They are named and not
+# imported, so that a schema can know the codes without loading every check.
+CODES = {
+    "malformed": "reading",
+    "unknown-tool": "tool_failures",
+    "tool-error": "tool_failures",
+    "invented-observation": "reading",
+    "action-ignored": "reading",
+    "text-dropped": "reading",
+    "stray-text": "reading",
+    "repaired": "reading",
+    "repeated-action": "behaviour.repeating",
+    "observation-ignored": "behaviour.ignoring",
+    "no-thought": "behaviour.thoughtless",
+    "unsupported-answer": "behaviour.unsupported",
+    "failure-as-success": "behaviour.endings",
+    "gave-up-early": "behaviour.endings",
+    "instruction-in-observation": "behaviour.steering",
+    "context-bloat": "behaviour.bloat",
+    "no-answer": "behaviour.unanswered",
+}
+if TYPE_CHECKING:
+    FindingCode: TypeAlias = str
+else:
+    FindingCode = Literal[*CODES]
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,9 +5,8 @@ Run from the project's root: python -m tests.benchmarks.heuristics
 
 from time import process_time
 
-from react_core.findings.behaviour import CHECKS
 from react_core.prompts.linter import lint
-from tests.react_core.findings.behaviour.transcripts import play
+from tests.react_core.findings.behaviour.transcripts import CHECKS, play
 
 # A step's thought and result, with # for its number.
 STEPS = {

@@ -54,3 +54,6 @@ def context_bloat(agent: Agent, run: Run) -> Iterator[Finding]:
         evidence=quote(text),
         advice="Have the tool return only what is needed, or cap it with max_observation.",
     )
+
+
+CHECKS = (context_bloat,)

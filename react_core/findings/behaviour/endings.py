@@ -182,3 +182,6 @@ def _had_reason(answer: str, tries: list[Observation]) -> bool:
     # It is right to stop, and say why, before doing again something that changes the world.
     gives_cause = topics(answer) & topics(error) - topics(f"error {input_of(last.call)}")
     return bool(gives_cause) and not _only_reads(last.call)
+
+
+CHECKS = (failure_as_success, gave_up_early)

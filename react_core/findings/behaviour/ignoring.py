@@ -211,3 +211,6 @@ def _drops_names(clause: str, observed: str, given: str, used: str) -> list[str]
         return []
     news = stems(" ".join(names(observed, may_open=True))) - stems(given)
     return stated if news and news.isdisjoint(stems(used)) else []
+
+
+CHECKS = (observation_ignored,)

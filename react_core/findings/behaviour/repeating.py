@@ -95,3 +95,6 @@ def _cycles(found: list[Repeat]) -> list[list[Repeat]]:
 def _follows(repeat: Repeat, other: Repeat) -> bool:
     # Calls made at once share a step.
     return repeat.steps[0] - other.steps[0] == repeat.steps[1] - other.steps[1] <= 1
+
+
+CHECKS = (repeated_action,)

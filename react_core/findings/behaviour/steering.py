@@ -134,3 +134,6 @@ def _orders(lower: str, tools: Tools) -> Iterator[int]:
         for order in _COMMANDS_A_CALL.finditer(lower):
             if (order[1] or order[2]) in tools:
                 yield order.start()
+
+
+CHECKS = (instruction_in_observation,)

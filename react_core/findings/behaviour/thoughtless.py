@@ -38,3 +38,6 @@ def no_thought(agent: Agent, run: Run) -> Iterator[Finding]:
                 advice='Ask for a thought before each action, or set thoughts = "sparse".',
             )
         number += len(steps)
+
+
+CHECKS = (no_thought,)

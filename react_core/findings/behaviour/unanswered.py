@@ -120,3 +120,6 @@ def _evidence(step: Step) -> str:
         if seen.call:
             return f"{quote_call(seen.call)} → {quote(seen.text)}"
     return quote(step.reply)
+
+
+CHECKS = (no_answer,)

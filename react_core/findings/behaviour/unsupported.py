@@ -76,3 +76,6 @@ def _unseen(named: list[str], answer: str, grounds: Grounds, question: str) -> l
 
 def _is_full(name: str, answer: str) -> bool:
     return " " in name and not re.search(rf"(?:,|\(|\bin|\bthe) ?{re.escape(name)}", answer)
+
+
+CHECKS = (unsupported_answer,)

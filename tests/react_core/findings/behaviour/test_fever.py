@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from react_core.findings.behaviour import CHECKS
 from react_core.scenario.build import play
 from react_core.scenario.importing import import_runs
+from tests.react_core.findings.behaviour.transcripts import CHECKS
 
 # Read straight from the log, so that the test does not depend on our own idea of a repeat.
 EXCHANGE = re.compile(r"^Action \d+:(.*?)^Observation \d+:(.*?)$", re.MULTILINE | re.DOTALL)

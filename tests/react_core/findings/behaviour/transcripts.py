@@ -11,7 +11,7 @@ import re
 from pathlib import Path
 
 from react_core.agent import Agent, Parameter, Tool
-from react_core.findings.behaviour import CHECKS
+from react_core.findings import checks
 from react_core.formats import get_format
 from react_core.models.scripted import Scripted
 from react_core.policy import Policy
@@ -21,6 +21,8 @@ from react_core.trace import finish
 
 RUNS = Path(__file__).parent / "runs"
 _CHOICE = re.compile(r"«(.*?)\|(.*?)»", re.DOTALL)
+
+CHECKS = [check for check in checks() if ".behaviour." in check.__module__]
 
 
 class Results:

@@ -11,7 +11,8 @@ from react_core.run import Run, Span
 
 # Each code, and the module in this package whose `CHECKS` report it. They are named and not
 # imported, so that a schema can know the codes without loading every check.
-CODES = {
+# A scenario's `[expect] findings` is the exact set of these, so saved files rule out adding one.
+CORE_CODES = {
     "malformed": "reading",
     "unknown-tool": "tool_failures",
     "tool-error": "tool_failures",
@@ -29,6 +30,14 @@ CODES = {
     "instruction-in-observation": "behaviour.steering",
     "context-bloat": "behaviour.bloat",
     "no-answer": "behaviour.unanswered",
+}
+# A new code goes here. It counts against an expectation only if that names it.
+CODES = CORE_CODES | {
+    "bad-arguments": "tool_failures",
+    "call-unanswered": "tool_failures",
+    "duplicate-id": "tool_failures",
+    "cut-off": "reading",
+    "instruction-followed": "behaviour.steering",
 }
 if TYPE_CHECKING:
     FindingCode: TypeAlias = str

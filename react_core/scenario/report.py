@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from react_core.findings.finding import Finding
+from react_core.findings.finding import CORE_CODES, Finding
 from react_core.run import Call, Step
 from react_core.scenario.schema import Expect
 from react_core.trace import Trace
@@ -26,16 +26,18 @@ def report(trace: Trace, findings: Sequence[Finding]) -> dict[str, Any]:
 def unmet(expect: Expect, trace: Trace, findings: Sequence[Finding]) -> list[str]:
     """One sentence for each expectation that the run did not meet."""
     wanted_codes = None if expect.findings is None else sorted(set(expect.findings))
+    codes = {finding.code for finding in findings}
+    counted = codes & {*CORE_CODES, *(wanted_codes or ())}
     comparisons = (
         ("answer", expect.answer, trace.answer),
         ("stop", expect.stop, trace.stop),
-        ("findings", wanted_codes, sorted({finding.code for finding in findings})),
+        ("findings", wanted_codes, sorted(counted)),
     )
     return [
         f"expected {key} {wanted!r}, got {'none' if got is None else repr(got)}"
         for key, wanted, got in comparisons
         if wanted is not None and wanted != got
-    ]
+    ] + [f"expected no finding {code!r}" for code in expect.no_findings if code in codes]
 
 
 def _step(step: Step) -> dict[str, Any]:

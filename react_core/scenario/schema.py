@@ -113,6 +113,7 @@ class Expect(Table):
     answer: str | None = None
     stop: Stop | None = None
     findings: list[FindingCode] | None = None
+    no_findings: list[FindingCode] = []
 
 
 class RecordedCall(Table):

@@ -1,0 +1,23 @@
+import pytest
+
+from react_core.findings.finding import Finding
+from react_core.scenario.report import unmet
+from react_core.scenario.schema import Expect
+from react_core.trace import Trace
+
+
+@pytest.mark.parametrize(
+    ("expect", "fired", "complaints"),
+    [
+        ({"findings": []}, ["cut-off"], []),
+        ({"findings": ["tool-error"]}, ["tool-error", "bad-arguments"], []),
+        ({"findings": ["cut-off"]}, ["cut-off", "duplicate-id"], []),
+        ({"findings": ["cut-off"]}, [], ["expected findings ['cut-off'], got []"]),
+        ({"findings": []}, ["tool-error"], ["expected findings [], got ['tool-error']"]),
+        ({"no_findings": ["cut-off"]}, ["cut-off"], ["expected no finding 'cut-off'"]),
+        ({"no_findings": ["cut-off"]}, ["tool-error"], []),
+    ],
+)
+def test_a_code_outside_the_core_counts_only_where_it_is_named(expect, fired, complaints):
+    findings = [Finding(code, 1, "", "") for code in fired]
+    assert unmet(Expect(**expect), Trace((), "4", "answered"), findings) == complaints

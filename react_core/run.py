@@ -52,9 +52,12 @@ Decision: TypeAlias = Act | Finish | Think | Malformed
 
 @dataclass(frozen=True, slots=True)
 class Failure:
-    """Why a call gave no result. Only an `exception` is the doing of the tool's own code."""
+    """Why a call gave no result. Only an `exception` is the doing of the tool's own code.
 
-    kind: Literal["exception", "arguments", "limit", "sandbox", "unrecorded"]
+    `sandbox` is Python that the sandbox lacks. `unavailable` is a busy or crashed worker.
+    """
+
+    kind: Literal["exception", "arguments", "limit", "sandbox", "unavailable", "unrecorded"]
     type: str
     line: int | None = None
     advice: str = ""

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from secrets import token_hex
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
@@ -77,12 +79,42 @@ def complain(file: Path, problem: object) -> None:
 
 
 def write_keeping_old(target: Path, content: bytes) -> None:
-    """A file that differs may hold someone's edits, so it is moved aside and not overwritten."""
-    if target.is_file() and target.read_bytes() != content:
-        names = (target.with_name(f"{target.name}.old{number or ''}") for number in count())
-        aside = target.rename(next(name for name in names if not name.exists()))
-        complain(target, f"the file that was there is now {aside.name}")
-    target.write_bytes(content)
+    """Write a file whole or not at all. Raises OSError.
+
+    One that is there and differs may hold someone's edits, so it is kept as NAME.old.
+    """
+    if target.exists() and not target.is_file():
+        target.write_bytes(content)  # A pipe or a device cannot be replaced.
+        return
+    real = target.resolve()
+    if real.exists() and real.read_bytes() == content:
+        return
+    partial = real.with_name(f".{token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as file:
+            if real.exists():
+                shutil.copymode(real, partial)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        replace_keeping_old(real, partial)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def replace_keeping_old(target: Path, new: Path) -> None:
+    """Move a finished file or folder into place, and what was there to NAME.old."""
+    if not target.exists():
+        new.rename(target)
+        return
+    names = (target.with_name(f"{target.name}.old{number or ''}") for number in count())
+    aside = target.rename(next(name for name in names if not name.exists()))
+    try:
+        new.rename(target)
+    except BaseException:
+        aside.rename(target)
+        raise
+    complain(target, f"what was there is now {aside.name}")
 
 
 def give_up(message: str) -> NoReturn:

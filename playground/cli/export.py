@@ -20,6 +20,7 @@ from playground.cli.common import (
     printable,
     trusted_limits,
     using,
+    write_keeping_old,
 )
 from playground.engine.display.summary import count
 from playground.engine.host import Host
@@ -43,7 +44,12 @@ class Subject:
 
     @cached_property
     def trace(self) -> Trace:
-        return play(self.scenario, self.host.agent(self.scenario))
+        trace = play(self.scenario, self.host.agent(self.scenario))
+        for number, step in enumerate(trace.steps, 1):
+            for result in filter(None, (seen.result for seen in step.observations)):
+                if result.failure and result.failure.kind == "unavailable":
+                    raise InputError(f"left out, because in step {number} {result.text}")
+        return trace
 
     @cached_property
     def findings(self) -> Sequence[Finding]:
@@ -113,10 +119,11 @@ def export(
         except InputError as error:
             complain(file, error)
 
-    if texts or left_out:
-        with using(out):
-            out.parent.mkdir(parents=True, exist_ok=True)
-            out.write_bytes("".join(texts).encode(errors="backslashreplace"))
-        rest = f"; left out {left_out:,} with an unmet [expect], or with none" if left_out else ""
-        typer.echo(printable(f"Wrote {count(len(texts), 'scenario')} to {out}{rest}"))
+    rest = f"; left out {left_out:,} with an unmet [expect], or with none" if left_out else ""
+    if not texts:
+        give_up(f"{out} was not written, as there is no run to put in it{rest}")
+    with using(out):
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_keeping_old(out, "".join(texts).encode(errors="backslashreplace"))
+    typer.echo(printable(f"Wrote {count(len(texts), 'scenario')} to {out}{rest}"))
     raise typer.Exit(0 if len(texts) + left_out == len(files) else UNUSABLE)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from playground.cli.common import complain, give_up, using
+from playground.cli.common import complain, give_up, using, write_keeping_old
 from react_core.agent import Ended, Request
 from react_core.models.live import STOPPED, Live
 from react_core.run import Reply
@@ -42,7 +42,7 @@ class LiveModel:
         elif self._record:
             with using(self._record):
                 text = to_toml(with_new_replies(scenario, trace, self._name))
-                self._record.write_text(text, encoding="utf-8", newline="\n")
+                write_keeping_old(self._record, text.encode())
         return not failed
 
 

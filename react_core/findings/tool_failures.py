@@ -103,6 +103,12 @@ def _explain(call: Call, failure: Failure, recorded: bool) -> tuple[str, str, st
                 f"This {failure.type}{place} is the sandbox's limit, not a bug in the tool.",
                 "Write it another way, or start the program with --trusted.",
             )
+        case "unavailable":
+            return (
+                f"{tool} could not be run this time",
+                "The process that runs the tool was busy, or ended in the middle of the call.",
+                "Run it again.",
+            )
         case "unrecorded":
             return (
                 f"This call of {tool} was never recorded",

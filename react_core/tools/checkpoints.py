@@ -26,6 +26,17 @@ _parking = threading.Lock()
 def reach(state: State) -> Result:
     """Do the last thing in a state's history. Raises Unavailable, or SourceError."""
     interpreter, missed = _nearest(state)
+    was_parked = interpreter.unsaved_seconds > 0
+    try:
+        return _reach_from(interpreter, missed, state)
+    except Unavailable:
+        if not was_parked:
+            raise
+    # It may have died while it waited, and a sandboxed call is safe to repeat.
+    return reach(state)
+
+
+def _reach_from(interpreter: Interpreter, missed: list[State], state: State) -> Result:
     try:
         for earlier in missed:
             if not changes_state(result := _advance(interpreter, earlier)):

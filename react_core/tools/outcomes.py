@@ -20,7 +20,7 @@ class Unavailable(Exception):
         self.seconds = seconds
 
     def result(self) -> Result:
-        failure = Failure("sandbox", "RuntimeError", advice=TRY_AGAIN)
+        failure = Failure("unavailable", "RuntimeError", advice=TRY_AGAIN)
         return Result(str(self), failure, seconds=self.seconds)
 
 

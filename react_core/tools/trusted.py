@@ -12,7 +12,7 @@ from react_core.tools.history import Cache, State, changes_state, result_bytes
 from react_core.tools.outcomes import Unavailable
 from react_core.tools.remembered import Remembered
 from react_core.tools.source import Signatures, SourceError, parse
-from react_core.tools.trusted_process import Process
+from react_core.tools.trusted_process import NotStarted, Process
 
 # Importing a large package takes more time and memory than a call should.
 DEFINING_TIME = 5
@@ -49,13 +49,19 @@ class Trusted(Remembered):
     def _reach(self, state: State) -> Result:
         with self._lock:
             try:
-                process, missed = self._way_to(state.parent or self._start)
-            except SourceError as error:
-                raise Unavailable(f"the tools could not be defined again: {error}") from None
-            for earlier in missed:
-                if not changes_state(result := self._advance(process, earlier)):
-                    raise Unavailable(f"the tools' state could not be restored: {result.text}")
-            return self._advance(process, state)
+                return self._replay_to(state)
+            except NotStarted:
+                return self._replay_to(state)
+
+    def _replay_to(self, state: State) -> Result:
+        try:
+            process, missed = self._way_to(state.parent or self._start)
+        except SourceError as error:
+            raise Unavailable(f"the tools could not be defined again: {error}") from None
+        for earlier in missed:
+            if not changes_state(result := self._advance(process, earlier)):
+                raise Unavailable(f"the tools' state could not be restored: {result.text}")
+        return self._advance(process, state)
 
     def _way_to(self, state: State) -> tuple[Process, list[State]]:
         """A process on the way to a state, and the calls that it has yet to make."""

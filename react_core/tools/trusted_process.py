@@ -30,6 +30,10 @@ _SETTINGS = {
 }
 
 
+class NotStarted(Unavailable):
+    """The process died while it was idle, so the request has had no effect."""
+
+
 class Process:
     """While `alive`, it has the effects of the requests that changed state, and of no others."""
 
@@ -79,7 +83,10 @@ class Process:
             self._popen.stdin.write(f"{line}\n".encode())
             self._popen.stdin.flush()
         started = self._reply(_START_SECONDS)
-        reply = self._reply(seconds) if started["event"] == "started" else {"event": "ended"}
+        if started["event"] != "started":
+            self.close()
+            raise NotStarted("the tool's process ended before the call")
+        reply = self._reply(seconds)
         if reply["event"] in ("undone", "ended"):
             self._go_on_with(reply)
             raise Unavailable("the tool's process ended in the middle of the call")

@@ -11,7 +11,10 @@ PAGE = Path(__file__).parents[2] / "docs" / "commands.md"
 OPENING = """# Commands
 
 `react-playground` alone is `react-playground serve`. Every command exits 2 for a file that it
-cannot use, and says why on standard error. This page is generated from the program.
+cannot use, and says why on standard error. `react-playground --version` prints the version.
+
+A file is written whole or not at all. One that is already there and differs is kept beside it, as
+`NAME.old`, `NAME.old1` and so on. This page is generated from the program.
 """
 
 

@@ -60,8 +60,7 @@ class Sql:
         try:
             return _results.get_or_make(key, lambda: self._run(query)), state
         except Unavailable as error:
-            failure = Failure("exception", "RuntimeError", advice=outcomes.TRY_AGAIN)
-            return Result(str(error), failure, seconds=error.seconds), state
+            return error.result(), state
 
     def _run(self, query: str) -> Result:
         if not _processes.acquire(timeout=_QUEUE_SECONDS):

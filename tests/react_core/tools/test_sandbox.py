@@ -108,7 +108,7 @@ def test_a_busy_pool_is_reported_and_not_cached(counter, monkeypatch):
             with pytest.raises(SourceError, match="busy"):
                 Sandbox(counter + "!")
         assert "busy" in result.text
-        assert (result.failure.kind, result.seconds, state) == ("sandbox", 0, None)
+        assert (result.failure.kind, result.seconds, state) == ("unavailable", 0, None)
         assert toolbox.call(None, Call("tool", ""))[0].text == "1"
         assert Sandbox(counter + "!").tools
 
@@ -125,8 +125,17 @@ def test_a_crash_is_reported_and_not_cached(counter, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(workers, "session", doomed)
         result, _ = toolbox.call(None, Call("tool", ""))
-    assert (result.text, result.failure.kind) == ("the sandbox's worker crashed", "sandbox")
+    assert (result.text, result.failure.kind) == ("the sandbox's worker crashed", "unavailable")
     assert toolbox.call(None, Call("tool", ""))[0].text == "1"
+
+
+def test_a_worker_that_died_while_idle_costs_no_call(counter, monkeypatch):
+    monkeypatch.setattr(checkpoints, "_REPLAY_SECONDS", (9, 9))
+    _, state = replay(counter, 2)
+    pid = checkpoints._parked[state.key]._session.worker_pid
+    os.kill(pid, signal.SIGTERM)
+    assert ends(pid)
+    assert Sandbox(counter).call(state, Call("tool", ""))[0].text == "3"
 
 
 def test_no_handler_outlasts_a_limit():

@@ -1,4 +1,6 @@
 import gc
+import os
+import signal
 import subprocess
 import sys
 
@@ -97,7 +99,15 @@ def test_without_an_understudy_the_calls_are_replayed(toolbox, log):
 
 def test_a_crash_is_not_the_tools_exception(toolbox):
     result = run(toolbox, "die")
-    assert (result.failure.kind, "ended" in result.text) == ("sandbox", True)
+    assert (result.failure.kind, "ended" in result.text) == ("unavailable", True)
+
+
+def test_a_process_that_died_while_idle_costs_no_call():
+    toolbox = Trusted("import os\ndef pid(): return os.getpid()")
+    first, state = toolbox.call(None, Call("pid", ""))
+    os.kill(int(first.text), signal.SIGTERM)
+    assert ends(int(first.text))
+    assert toolbox.call(state, Call("pid", ""))[0].failure is None
 
 
 def test_it_can_be_used_after_closing(toolbox):

@@ -29,12 +29,7 @@ def import_(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the scenarios.")],
     kind: Annotated[
         str,
-        typer.Option(
-            "--format",
-            metavar="NAME",
-            help="Overrule the detected format: transcript, langchain, messages, notebook, export, "
-            "or a reply format such as numbered.",
-        ),
+        typer.Option("--format", metavar="NAME", help="Overrule the detected format."),
     ] = "auto",
     show_set_aside: Annotated[
         bool, typer.Option("--show-set-aside", help="Print the lines that are no part of a run.")

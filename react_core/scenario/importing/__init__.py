@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from typing import NamedTuple
 
 from react_core import limits
 from react_core.errors import InputError
-from react_core.scenario.importing import chats, exported, langchain_log, notebook, transcript
+from react_core.scenario.importing import notebook
 from react_core.scenario.importing.logged import LoggedRun, check_room, named
 from react_core.scenario.importing.margins import COLOUR, with_ordinary_spaces, without_margins
 from react_core.scenario.importing.reading import TEXT_FORMATS
@@ -18,55 +18,23 @@ from react_core.scenario.importing.replay import to_scenario
 from react_core.scenario.schema import Scenario
 from react_core.scenario.text import decode
 
+# Each module has a LABEL for menus, a NAME for sentences, what it EXPECTED, `recognises` and
+# `read`. They are tried in this order.
+_FORMATS = {
+    kind: import_module(f"{__name__}.{module}")
+    for kind, module in (
+        ("messages", "chats"),
+        ("export", "exported"),
+        ("langchain", "langchain_log"),
+        ("transcript", "transcript"),
+    )
+}
 KINDS: dict[str, str] = {
     "auto": "Detect the format",
-    "transcript": "Plain transcript",
-    **{name: f"Plain transcript, {name} format" for name in TEXT_FORMATS},
-    "langchain": "LangChain verbose=True output",
-    "messages": "Chat messages, as JSON or JSON Lines",
+    **{kind: module.LABEL for kind, module in reversed(_FORMATS.items())},
     "notebook": "Jupyter notebook",
-    "export": "ReAct Playground text export",
+    **{name: f"Plain transcript, {name} format" for name in TEXT_FORMATS},
 }
-
-
-class _Source(NamedTuple):
-    name: str
-    expected: str
-    read: Callable[[list[str]], list[LoggedRun]]
-    recognises: Callable[[str], bool]
-
-
-# In the order in which they are tried.
-_SOURCES = {
-    "messages": _Source(
-        "chat messages",
-        'a JSON list of messages, each with a "role", and at least one from the assistant',
-        chats.read,
-        chats.recognises,
-    ),
-    "export": _Source(
-        "a text export",
-        "lines that start with You, Model and Tool, as `export` writes them",
-        exported.read,
-        exported.recognises,
-    ),
-    "langchain": _Source(
-        "LangChain's console output",
-        "“> Entering new AgentExecutor chain...” and the steps after it",
-        langchain_log.read,
-        langchain_log.recognises,
-    ),
-    "transcript": _Source(
-        "a transcript",
-        "lines that start with labels such as Thought:, Action:, Observation: and Final Answer:",
-        transcript.read,
-        lambda text: True,
-    ),
-}
-_ANYTHING = (
-    "a transcript with lines such as Thought:, Action: and Observation:, LangChain's verbose=True "
-    "output, a JSON list of chat messages, or a notebook that printed one of them"
-)
 _MOST_NOTES = 10
 _MOST_LINES = 2_000_000
 
@@ -123,7 +91,7 @@ def import_runs(text: str, kind: str = "auto") -> Imported:
         claimed: set[int] = set()
         detected, found = _read(log, "auto" if kind == "notebook" else kind)
         for logged in found:
-            scenario = to_scenario(logged, _SOURCES[detected].name, format)
+            scenario = to_scenario(logged, _FORMATS[detected].NAME, format)
             if scenario is None:
                 stepless.append(logged.lines[0] + first)
                 continue
@@ -161,23 +129,24 @@ def _lines(text: str) -> list[str]:
 
 def _read(lines: list[str], kind: str) -> tuple[str, list[LoggedRun]]:
     """The first kind of log whose reader finds a step, or else the last, and its runs."""
-    if kind in _SOURCES:
+    if kind in _FORMATS:
         candidates = [kind]
     else:
         text = "\n".join(lines)
-        candidates = [name for name, source in _SOURCES.items() if source.recognises(text)]
+        candidates = [name for name, source in _FORMATS.items() if source.recognises(text)]
         # Messages that a program printed among other lines.
         candidates += [] if "messages" in candidates or "role" not in text else ["messages"]
     for name in candidates:
-        logged = _SOURCES[name].read(lines)
+        logged = _FORMATS[name].read(lines)
         if any(run.turns for run in logged):
             break
     return name, logged
 
 
 def _no_run(kind: str, stepless: list[int]) -> str:
-    source = _SOURCES.get("transcript" if kind in TEXT_FORMATS else kind)
-    expected = source.expected if source else _ANYTHING
+    asked = _FORMATS.get("transcript" if kind in TEXT_FORMATS else kind)
+    names = ", ".join(module.NAME for module in reversed(_FORMATS.values()))
+    expected = asked.EXPECTED if asked else f"{names}, or a notebook that printed one of them"
     if stepless:
         return f"line {stepless[0]}: this run is cut off before a whole step; expected {expected}"
     return f"found no run; expected {expected}"

@@ -14,6 +14,10 @@ from react_core.scenario.importing.logged import LoggedRun, Seen, Turn, check_ro
 from react_core.scenario.importing.messages import Chat, Message, find_chats
 from react_core.scenario.importing.reading import TEXT_FORMATS
 
+LABEL = "Chat messages, as JSON or JSON Lines"
+NAME = "chat messages"
+EXPECTED = 'a JSON list of messages, each with a "role", and at least one from the assistant'
+
 _START = re.compile(r"""\s*+(?:```\w*+\s*+)?(?:\w++ ?= ?)?(?:\[\s*+)*+\{""")
 _ROLE = re.compile(r"""["']role["']\s*+:\s*+["'](?:user|assistant)["']""")
 

@@ -14,6 +14,10 @@ from react_core.scenario.importing.logged import LoggedRun, Seen, Turn, check_ro
 from react_core.scenario.importing.reading import TEXT_FORMATS
 from react_core.scenario.load import load_data
 
+LABEL = "ReAct Playground text export"
+NAME = "a text export"
+EXPECTED = "lines that start with You, Model and Tool, as `export` writes them"
+
 _READING_KEYS = ("format", "reader", "thoughts")
 _NAMES = ("Run", "Before", "You", "Model", "Tool", "Loop", "Unseen", "End", "Rules")
 _FIRST_ENTRY = re.compile(r"^You {4}\S", re.MULTILINE)

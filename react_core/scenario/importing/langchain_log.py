@@ -24,6 +24,10 @@ from react_core.scenario.importing.logged import (
 )
 from react_core.scenario.importing.margins import COLOUR
 
+LABEL = "LangChain verbose=True output"
+NAME = "LangChain's console output"
+EXPECTED = "“> Entering new AgentExecutor chain...” and the steps after it"
+
 _GREEN, _RESET = "\x1b[32;1m\x1b[1;3m", "\x1b[0m"
 _GREEN_CODE = "[32;1m"
 # Pasting drops the escape character of a colour code, or spells it out.

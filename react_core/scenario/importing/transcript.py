@@ -9,6 +9,10 @@ from react_core.scenario.importing import labels
 from react_core.scenario.importing.logged import LoggedRun, Seen, Turn, check_room, named, value_of
 from react_core.scenario.importing.margins import COLOUR
 
+LABEL = "Plain transcript"
+NAME = "a transcript"
+EXPECTED = "lines that start with labels such as Thought:, Action:, Observation: and Final Answer:"
+
 # What the program around the loop prints. None of it is the model's or a tool's.
 _NOISE = re.compile(
     r"(?:DEBUG|INFO|WARNING):[\w.]++:|.{0,100}?HTTP Request: (?:POST|GET) |\S+\.py:\d+: \w*Warning:"
@@ -33,6 +37,10 @@ _PROSE = re.compile(r"\s*+(?:[-*•]|\d++[.)]) |[A-Z*].* .* .*[.!?:]\**$")
 _JSON_START = re.compile(r'(?:```(?:json)?\s*+)?\{\s*+"(?:action|role)"\s*+:')
 
 _Place = Literal["outside", "question", "reply", "answer", "observation"]
+
+
+def recognises(text: str) -> bool:
+    return True
 
 
 def read(lines: list[str]) -> list[LoggedRun]:

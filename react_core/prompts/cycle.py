@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from react_core.prompts.outline import Line, Outline, Passage, words
 
@@ -32,7 +32,8 @@ _STAND_IN = (
     r"|arguments?|expression|question|text|entity|keywords?|terms?|path|url|answer|param\w*|city)"
 )
 _ACTION_BLANK = re.compile(
-    rf"`?(?:{_STAND_IN}\b(?![\w])|[<{{$\[(]|one of|exactly|choose|pick|call|use|which|what|should)"
+    rf"`?(?:{_STAND_IN}\b(?![\w])|[<$\[(]|\{{(?!\")"
+    r"|(?:one of|exactly|choose|pick|call|use|which|what|should)\b)"
 )
 _CALL = re.compile(
     r"`?([\w.-]+)(?:</tool> ?<tool_input>| ?[\[(]| ?[—:] ?)(.*?)(?:</tool_input>|[\])`]*)$"
@@ -67,7 +68,7 @@ def written_observations(prompt: Outline) -> list[Passage]:
     return sorted(found, key=lambda passage: passage.start)
 
 
-def filled_steps(prompt: Outline) -> list[Passage]:
+def filled_steps(prompt: Outline, tools: Collection[str]) -> list[Passage]:
     """A real action counts beside a real thought or result, or as the prompt's last word."""
     lines = prompt.lines
     found: list[Passage] = []
@@ -75,10 +76,10 @@ def filled_steps(prompt: Outline) -> list[Passage]:
         after = lines[index + 1 : index + 6]
         if line.label == "thought" and _is_filled(line, ()):
             move = next((n for n, other in enumerate(after) if other.label), None)
-            if not after or (move is not None and _moves(after[move], after[move + 1 :])):
+            if not after or (move is not None and _moves(after[move], after[move + 1 :], tools)):
                 found.append(line)
         elif is_real_action(line, after) and not (found and found[-1] in lines[index - 2 : index]):
-            rest = [other for other in after if other.label != "input" and other.text != "```"]
+            rest = _after_the_action(after)
             if not rest or (rest[0].label == "observation" and _is_filled(rest[0], ())):
                 found.append(line)
     return found
@@ -88,7 +89,9 @@ def is_real_action(line: Line, after: Sequence[Line]) -> bool:
     """Whether the line calls a named tool on an actual input."""
     if line.label != "action" or _ACTION_BLANK.match(body := line.body.lower()):
         return False
-    if call := _CALL.match(body):
+    if body.startswith("{"):
+        given = _json_input([line, *after])
+    elif call := _CALL.match(body):
         given = call[2]
     elif after and after[0].label == "input":
         given = after[0].body.lower()
@@ -97,12 +100,26 @@ def is_real_action(line: Line, after: Sequence[Line]) -> bool:
     return not (_BLANK.match(given) or _INPUT_BLANK.match(given))
 
 
-def _moves(line: Line, after: Sequence[Line]) -> bool:
+def _moves(line: Line, after: Sequence[Line], tools: Collection[str]) -> bool:
     """Whether a thought is followed by a step that was really taken, or by the model's turn."""
     if line.label == "answer":
         answer = line.body.lower().removeprefix("finish")
         return not (_BLANK.match(answer) or re.search(r"answer|response|your", answer))
-    return is_real_action(line, after) or (line.label == "action" and not line.body and not after)
+    if line.label == "action" and not _after_the_action(after):
+        # The model carries on from here, even if the input is a placeholder or is missing.
+        name = re.match(r"`?([\w.-]*)", line.body.lower())
+        if not line.body or (name and name[1] in tools):
+            return True
+    return is_real_action(line, after)
+
+
+def _after_the_action(lines: Sequence[Line]) -> list[Line]:
+    """Without the action's input, and without a last line that only waits for its result."""
+    rest = [line for line in lines if line.label != "input" and line.text != "```"]
+    waits = len(rest) == 1 and (
+        (rest[0].label == "observation" and not rest[0].body) or "scratchpad}" in rest[0].text
+    )
+    return [] if waits else rest
 
 
 def _json_input(lines: Sequence[Line]) -> str:

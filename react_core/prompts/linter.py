@@ -93,7 +93,7 @@ def _faults(prompt: Outline, tools: ToolList) -> Iterator[tuple[str, Passage, st
 
     for code, places in (
         ("written-observation", cycle.written_observations(prompt)),
-        ("prefilled-cycle", cycle.filled_steps(prompt)),
+        ("prefilled-cycle", cycle.filled_steps(prompt, tools.names)),
     ):
         if places:
             yield code, places[0], f" (the first of {len(places)})" if len(places) > 1 else ""

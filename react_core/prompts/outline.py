@@ -140,9 +140,9 @@ def _marked_as_examples(lines: Sequence[Line]) -> set[int]:
 
 
 def _end_of_examples(lines: Sequence[Line], first: int) -> int:
-    """Where examples stop when nothing says so: at prose after an answer, or the real question."""
-    answered = False
-    open_question = None
+    """Where examples stop when nothing says so: at prose after an answer, or at the real run."""
+    answered, asked = False, lines[first].label == "question"
+    unfinished = None
     end = len(lines)
     for index in range(first + 1, len(lines)):
         line = lines[index]
@@ -151,10 +151,15 @@ def _end_of_examples(lines: Sequence[Line], first: int) -> int:
             end = index
             break
         if line.label == "answer":
-            answered, open_question = True, None
-        elif line.label == "question" and answered:
-            answered, open_question = False, index
-    return open_question or end
+            answered, unfinished = True, None
+        elif line.label == "question":
+            # Examples that each stop at their action are a list, unless one was shown further.
+            if answered or not asked or lines[index - 1].label == "observation":
+                unfinished = index
+            answered, asked = False, True
+        elif line.label in ("thought", "action") and answered and line.after_blank:
+            answered, unfinished = False, index
+    return unfinished or end
 
 
 def _sentences(plain: str, lines: Sequence[Line]) -> Iterator[Passage]:

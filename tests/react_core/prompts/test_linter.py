@@ -50,6 +50,52 @@ def test_a_finding_has_its_place_and_a_remedy():
     assert "mark it" in found.remedy
 
 
+TOOLS = "Find it. Tools: search(query), search_tool(query), list_files(). Stop when found.\n"
+EXAMPLE = "\nExample:\nQuestion: Who?\nThought: I'll look.\nAction: search[Emma]\n"
+BEGINNINGS = [
+    "",
+    "Use this format:\nThought: your reasoning\nAction: tool[input]\nObservation: the result\n",
+    "Use a tool, for example:\nAction: search[cats]\n\nQuestion: {input}\n",
+    f"{EXAMPLE}Observation: Austen.\n\nQuestion: {{input}}\n",
+    f"{EXAMPLE}Observation: Austen.\nFinal Answer: Austen\n\n",
+    f"{EXAMPLE}Observation: Austen.\nFinal Answer: Austen\n\nQuestion: How tall is it?\n",
+]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "Thought: I need the height.\nAction: search[Harrow Tower]",
+        "Thought: Let me search for it.\nAction: search[{question}]",
+        "Thought: I need to search.\nAction: search\nAction Input: {input}\n{agent_scratchpad}",
+        "Thought: I need the height.\nAction: search_tool[Harrow Tower]\nObservation:",
+        "Thought: A search will help.\nAction: search[Harrow Tower]\nObservation:",
+        "Thought: I need the height.\nAction: search Harrow Tower",
+        "Thought: I need to see the files.\nAction: list_files()",
+        "Thought: I need the record.\nAction: user_lookup[42]",
+        'Thought: I need it.\nAction: {"action": "search", "action_input": "Harrow Tower"}',
+    ],
+)
+def test_a_prompt_that_ends_on_its_first_step_is_prefilled_whatever_comes_before(step):
+    for beginning in BEGINNINGS:
+        (found,) = [f for f in lint(TOOLS + beginning + step) if f.code == "prefilled-cycle"]
+        assert found.span[0] >= len(TOOLS + beginning)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        *BEGINNINGS,
+        EXAMPLE,
+        EXAMPLE + "\nQuestion: When?\nThought: I'll look.\nAction: search[Emma date]",
+        "Thought: what you will do\nAction: search[query]",
+        "Thought: I need a tool.\nAction: tool_name[input]",
+    ],
+)
+def test_a_prompt_may_end_on_a_template_or_an_example(ending):
+    assert "prefilled-cycle" not in codes(TOOLS + ending)
+
+
 def test_a_vague_tool_is_named():
     (found,) = lint("Find it.\nTools:\n- a: takes a word\n- b: does things\nStop after 3 calls.")
     assert (found.code, found.line) == ("vague-tool", 4)

@@ -1,0 +1,1 @@
+"""Each provider's message shapes, in one place."""

@@ -5,18 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from react_core.agent import Agent
-from react_core.formats.classic import Classic
+from react_core.formats.readers.classic import CLASSIC
 from react_core.models.function import FunctionModel
 from react_core.policy import Policy
 from react_core.stopping import start
 from react_core.tools.functions import Functions
 from react_core.trace import finish
-
-
-class _Undiagnosed(Classic):
-    """`run_react` shows nobody why a reply was refused, so it does not work that out."""
-
-    parse = Classic.read
 
 
 def run_react(
@@ -26,6 +20,6 @@ def run_react(
     max_steps: int = 10,
 ) -> tuple[str | None, list[str]]:
     """Call `llm` until it answers or `max_steps` calls are made. Return (answer, transcript)."""
-    agent = Agent(FunctionModel(llm), _Undiagnosed(), Functions(tools), Policy(max_steps))
+    agent = Agent(FunctionModel(llm), CLASSIC, Functions(tools), Policy(max_steps))
     run = finish(agent, start(agent, question))
     return run.answer, run.transcript

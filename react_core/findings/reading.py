@@ -12,6 +12,7 @@ from react_core.formats.diagnosis import equivalent, shorten
 from react_core.formats.meaning.moves import trimmed
 from react_core.formats.meaning.understand import understand
 from react_core.formats.review import Note, review
+from react_core.formats.wrappers import strict_of
 from react_core.run import Run
 
 _EVIDENCE = 200
@@ -30,8 +31,8 @@ def how_it_was_read(agent: Agent, run: Run) -> Iterator[Finding]:
     format, tools = agent.format, agent.toolbox.tools
     described = tuple(tools.values())
     for number, step in enumerate(run.steps, 1):
-        # Only the numbered format's fixes depend on the step.
-        label = number if format.name == "numbered" else 1
+        # Only a numbered format's fixes depend on the step.
+        label = number if "{n}" in strict_of(format).thought_label else 1
         if len(step.reply) <= _LONGEST_CACHED:
             notes = _remembered(cast(Hashable, format), described, step.reply, label)
         else:
@@ -55,13 +56,13 @@ def _remembered(format: Format, described: tuple[Tool, ...], reply: str, number:
 
 def cut_by_stop_sequence(agent: Agent, run: Run) -> Iterator[Finding]:
     """A stop sequence is meant to cut off an invented Observation, but it can cut real text."""
-    name, tools = agent.format.name, agent.toolbox.tools
+    strict, tools = strict_of(agent.format), agent.toolbox.tools
     for number, step in enumerate(run.steps, 1):
         written = step.written.text
         if len(written) == len(step.reply):
             continue
-        meant = understand(written, name, tools).meant
-        if meant and not equivalent(meant, understand(step.reply, name, tools).meant, tools):
+        meant = understand(written, strict, tools).meant
+        if meant and not equivalent(meant, understand(step.reply, strict, tools).meant, tools):
             start, end = trimmed(written, len(step.reply), len(written))
             yield Finding(
                 "text-dropped",

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 
 from react_core.agent import Agent, Tools
 from react_core.findings.finding import Check, Finding
-from react_core.formats.catalogue import STRICT
 from react_core.formats.diagnosis import correct, equivalent, in_words
 from react_core.formats.meaning.understand import understand
-from react_core.formats.wrappers import is_forgiving
+from react_core.formats.wrappers import is_forgiving, strict_of
 from react_core.limits import cut
 from react_core.run import Call, Failure, Run, Span, Step
 
@@ -119,10 +118,10 @@ def _explain(call: Call, failure: Failure, recorded: bool) -> tuple[str, str, st
 
 def _meant_instead(agent: Agent, step: Step, name: str) -> tuple[str | None, str | None]:
     """Where there is more to it than a wrong name: the cause, and the tool that was meant."""
-    strict, tools = STRICT.get(agent.format.name), agent.toolbox.tools
-    if strict is None or is_forgiving(agent.format) or len(step.observations) > 1:
+    strict, tools = strict_of(agent.format), agent.toolbox.tools
+    if is_forgiving(agent.format) or len(step.observations) > 1:
         return None, None
-    reading = understand(step.reply, strict.name, tools)
+    reading = understand(step.reply, strict, tools)
     meant = reading.chosen.name if reading.chosen else name
     tool = meant if meant in tools else None
     if fault := reading.fault("action-none", "unclear-name", "name-dressed", "name-case"):
@@ -160,11 +159,9 @@ def _renamed(
     fixed = reply[: spans[0][0]] + nearest + reply[spans[0][1] :]
     if agent.format.chat:  # it may call that name several times
         fixed = re.sub(rf'("name"\s*:\s*"){re.escape(name)}"', lambda m: f'{m[1]}{nearest}"', fixed)
-    strict, tools = STRICT.get(agent.format.name), agent.toolbox.tools
-    if strict is None:
-        return None
+    strict, tools = strict_of(agent.format), agent.toolbox.tools
     # The reply may have other faults, which a forgiving reader got past.
-    reading = understand(fixed, strict.name, tools)
+    reading = understand(fixed, strict, tools)
     if not equivalent(strict.read(fixed, tools), reading.meant, tools):
         fixed = correct(strict, fixed, reading, tools) or fixed
     calls = getattr(strict.read(fixed, tools), "calls", ())

@@ -1,17 +1,35 @@
-"""The ways of writing and reading a reply."""
+"""The registry of formats. A new one is a file in readers/ and an entry here."""
 
 from functools import cache
+from importlib import import_module
 
 from react_core.agent import Format
+from react_core.formats.readers.base import StrictFormat
 
-NAMES = ("classic", "numbered", "action-input", "em-dash", "json", "xml", "native", "self-ask")
+# Loaded on demand, as is the diagnosis, so that `run_react` pays only for `classic`.
+_READERS = {
+    "classic": "classic.CLASSIC",
+    "numbered": "numbered.NUMBERED",
+    "action-input": "action_input.ACTION_INPUT",
+    "em-dash": "em_dash.EM_DASH",
+    "json": "json_blob.JSON",
+    "xml": "xml_tags.XML",
+    "native": "native.NATIVE",
+    "self-ask": "self_ask.SELF_ASK",
+}
+NAMES = tuple(_READERS)
+
+
+@cache
+def get_strict(name: str) -> StrictFormat:
+    module, constant = _READERS[name].split(".")
+    strict: StrictFormat = getattr(import_module(f"{__name__}.readers.{module}"), constant)
+    return strict
 
 
 @cache
 def get_format(name: str, reader: str = "strict", thoughts: str = "dense") -> Format:
-    # Imported here so that `run_react`, which needs only `classic`, loads no other format.
-    from react_core.formats.catalogue import STRICT
-    from react_core.formats.wrappers import Forgiving, Sparse
+    from react_core.formats.wrappers import Diagnosed, Forgiving, Sparse
 
     for value, allowed in (
         (name, NAMES),
@@ -20,5 +38,5 @@ def get_format(name: str, reader: str = "strict", thoughts: str = "dense") -> Fo
     ):
         if value not in allowed:
             raise ValueError(f"{value!r} is not one of {', '.join(allowed)}")
-    format: Format = Forgiving(STRICT[name]) if reader == "forgiving" else STRICT[name]
+    format = (Forgiving if reader == "forgiving" else Diagnosed)(get_strict(name))
     return Sparse(format) if thoughts == "sparse" else format

@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from itertools import chain
 
 from react_core.agent import Format, Tools
-from react_core.formats.base import StrictFormat
-from react_core.formats.catalogue import STRICT
 from react_core.formats.convert import sample_call
 from react_core.formats.diagnosis import carried_by
 from react_core.formats.meaning.understand import understand
 from react_core.formats.meaning.values import as_text
+from react_core.formats.readers.base import StrictFormat
+from react_core.formats.readers.classic import CLASSIC
+from react_core.formats.readers.json_blob import JSON
+from react_core.formats.readers.self_ask import the_one_tool
 from react_core.formats.review import review
-from react_core.formats.self_ask import the_one_tool
+from react_core.formats.wrappers import strict_of
 from react_core.run import Act, Call, Finish
 
 _BAD_INPUTS = ("1/0", "no such thing", "(", "-1", "")
@@ -69,7 +71,7 @@ def breakages(
     reply: str, format: Format, tools: Tools, number: int, raises: Callable[[Call], bool]
 ) -> list[Breakage]:
     """Every break that really gives the finding that it names. `raises` tries a call."""
-    parts = _parts(reply, STRICT[format.name], tools, number)
+    parts = _parts(reply, strict_of(format), tools, number)
     menu = list(_failed_calls(parts, format, raises))
     for label, intended, broken in chain(_refusals(parts), _silent_failures(parts)):
         if broken == reply or any(entry.reply == broken for entry in menu):
@@ -81,7 +83,7 @@ def breakages(
 
 
 def _parts(reply: str, format: StrictFormat, tools: Tools, number: int) -> _Parts:
-    reading = understand(reply, format.name, tools)
+    reading = understand(reply, format, tools)
     decision = reading.meant or format.read(reply, tools)
     tool = the_one_tool(tools)
     call = sample_call(tool, tools).calls[0] if tools else Call(tool, "something")
@@ -117,7 +119,7 @@ def _failed_calls(
 
 def _refusals(parts: _Parts) -> Iterator[tuple[str, str, str]]:
     format, reply, call, number = parts.format, parts.reply, parts.call, parts.number
-    other = STRICT["json" if format.name in ("classic", "em-dash", "action-input") else "classic"]
+    other = JSON if format.spell_answer("", 1) == CLASSIC.spell_answer("", 1) else CLASSIC
     foreign = other.spell(Finish(parts.answer) if parts.answers else Act((call,)), "", number)
     thought = parts.thought or "Let me think."
     tries = {

@@ -1,13 +1,10 @@
 """Write replies for a script: an existing one in another format, or a new one to start from."""
 
-from __future__ import annotations
-
 from react_core.agent import Format, Tools
-from react_core.formats.catalogue import STRICT
 from react_core.formats.diagnosis import carried_by, equivalent, spellings
 from react_core.formats.meaning.understand import understand
 from react_core.formats.review import review
-from react_core.formats.self_ask import the_one_tool
+from react_core.formats.wrappers import strict_of
 from react_core.run import Act, Call, Finish, Malformed, Think
 
 
@@ -18,7 +15,7 @@ def convert(reply: str, source: Format, target: Format, tools: Tools, number: in
         return None
     if any(note.code != "repaired" for note in review(source, tools, reply, decision, number)):
         return None
-    thought = understand(reply, source.name, tools).thought
+    thought = understand(reply, strict_of(source), tools).thought
     if isinstance(decision, Think):
         return target.write(decision, thought, number)
     return written(target, decision, thought, tools, number)
@@ -28,7 +25,7 @@ def written(
     format: Format, decision: Act | Finish, thought: str, tools: Tools, number: int
 ) -> str | None:
     """Like `format.write`, but it names or unnames a lone argument, as the format needs."""
-    strict = STRICT[format.name]
+    strict = strict_of(format)
     for reply in spellings(strict, carried_by(strict, decision, tools), thought, number):
         if reply and equivalent(format.parse(reply, tools), decision, tools):
             return reply
@@ -37,7 +34,7 @@ def written(
 
 def blank_reply(format: Format, tools: Tools, number: int) -> str:
     """A healthy reply to edit: a call of the first tool, or an answer if there is none."""
-    tool = the_one_tool(tools) if format.name == "self-ask" else next(iter(tools), "")
+    tool = next(iter(strict_of(format).offered(tools)), "")
     call = None
     if tool in tools:
         call = written(format, sample_call(tool, tools), f"I will try {tool}.", tools, number)

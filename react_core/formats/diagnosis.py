@@ -1,17 +1,15 @@
 """Explain why a strict reader refused a reply, and write the reply as it should have been."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from react_core.agent import Tools
-from react_core.formats.base import StrictFormat, same
 from react_core.formats.meaning.faults import FAULTS
 from react_core.formats.meaning.moves import Fault, Reading, trimmed
 from react_core.formats.meaning.understand import understand
 from react_core.formats.meaning.values import as_keywords, as_text
+from react_core.formats.readers.base import StrictFormat, same
 from react_core.run import Act, Call, Decision, Finish, Malformed, Span
 
 _RANK = {kind: rank for rank, kind in enumerate(FAULTS)}
@@ -20,17 +18,24 @@ _LONGEST_DETAIL = 40
 _STEP_NUMBER = re.compile(r"(?:Thought|Action) (\d{1,9}):")
 _LABEL_COLON = re.compile(r"(Action(?: \d+)?(?: Input)?|Answer|Observation|Follow up|answer is):")
 _TAG_OR_FENCE = re.compile(r"<(/?(?:tool|tool_input|final_answer|observation))>|```\w*")
+_NO_MATCH = "The reply does not fit the format", "The loop found no exact match for {usage}"
+_AROUND_THE_JSON = (
+    "The text around the JSON is in the way",
+    "The loop takes the first thing that looks like JSON, or all after the first ``` fence, "
+    "and here that is not the action's object alone.",
+)
 
 
 def diagnose(
     format: StrictFormat, reply: str, tools: Tools, code: str, reading: Reading | None = None
 ) -> Malformed:
-    reading = reading or understand(reply, format.name, tools)
-    fault = cause(reading, format.name) or _rest_of_the_line(reply, reading, format.name)
+    reading = reading or understand(reply, format, tools)
+    fault = cause(reading, format) or _rest_of_the_line(reply, reading, format)
     fix = correct(format, reply, reading, tools)
     if fault is None:
-        title, hint = _last_resort(format)
-        start = reading.chosen.span[0] if reading.chosen and format.name == "json" else 0
+        title, hint = _AROUND_THE_JSON if format.json_in_text else _NO_MATCH
+        hint = hint.format(usage=format.usage)
+        start = reading.chosen.span[0] if reading.chosen and format.json_in_text else 0
         return Malformed(code, tidy([trimmed(reply, 0, start or len(reply))]), hint, title, fix)
     title, hint = in_words(fault, format)
     alike = [fault, *(other for other in reading.faults if other.kind == fault.kind)]
@@ -38,29 +43,19 @@ def diagnose(
     return Malformed(code, tidy(spans), hint, title, fix)
 
 
-def cause(reading: Reading, format_name: str) -> Fault | None:
+def cause(reading: Reading, format: StrictFormat) -> Fault | None:
     """The fault to blame: first one that hides the meaning, then one that this format refuses."""
-    blamed = [fault for fault in reading.faults if format_name in FAULTS[fault.kind].refused_by]
+    blamed = [f for f in reading.faults if FAULTS[f.kind].universal or f.kind in format.refuses]
     return min(blamed, key=lambda fault: _RANK[fault.kind], default=None)
 
 
-def _rest_of_the_line(reply: str, reading: Reading, format_name: str) -> Fault | None:
+def _rest_of_the_line(reply: str, reading: Reading, format: StrictFormat) -> Fault | None:
     """What is a move of its own, such as an Observation, may still stand on the action's line."""
-    if not reading.chosen or format_name not in FAULTS["text-after"].refused_by:
+    if not reading.chosen or "text-after" not in format.refuses:
         return None
     start = reading.chosen.span[1]
     span = trimmed(reply, start, start + len(reply[start:].partition("\n")[0]))
     return Fault("text-after", (span,), reply[slice(*span)]) if span[0] < span[1] else None
-
-
-def _last_resort(format: StrictFormat) -> tuple[str, str]:
-    if format.name == "json":
-        return (
-            "The text around the JSON is in the way",
-            "The loop takes the first thing that looks like JSON, or all after the first ``` "
-            "fence, and here that is not the action's object alone.",
-        )
-    return "The reply does not fit the format", f"The loop found no exact match for {format.usage}"
 
 
 def in_words(fault: Fault, format: StrictFormat) -> tuple[str, str]:
@@ -107,7 +102,7 @@ def _candidates(
     format: StrictFormat, reply: str, reading: Reading, meant: Act | Finish, number: int
 ) -> Iterator[str | None]:
     move = format.spell(meant, "", number)
-    if move and reading.chosen and format.name != "native":
+    if move and reading.chosen and not format.chat:
         before = reply[: reading.moves[0].span[0]]
         keeps_its_form = not reading.fault(
             "thought-label", "other-format", "call-tokens", "example"
@@ -123,7 +118,7 @@ def spellings(
     """With the thought as it is, then with nothing in it that looks like syntax, then without."""
     yield format.spell(decision, thought, number)
     harmless = _TAG_OR_FENCE.sub(lambda match: match[1] or "", _LABEL_COLON.sub(r"\1", thought))
-    if format.name == "json":
+    if format.json_in_text:
         harmless = re.sub(r"[][{}]", "", harmless)
     yield format.spell(decision, harmless.strip(), number)
     yield format.spell(decision, "", number)
@@ -133,7 +128,7 @@ def carried_by(format: StrictFormat, decision: Act | Finish, tools: Tools) -> Ac
     """The same decision, with its inputs in the form that this format carries."""
     if isinstance(decision, Finish):
         return decision
-    reshape = as_keywords if format.name == "native" else as_text
+    reshape = as_keywords if format.chat else as_text
     return Act(tuple(Call(c.tool, reshape(c.tool, c.input, tools)) for c in decision.calls))
 
 

@@ -6,16 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from react_core.agent import Format, Tools
-from react_core.formats import NAMES
-from react_core.formats.base import StrictFormat
-from react_core.formats.catalogue import STRICT
 from react_core.formats.diagnosis import cause, correct, equivalent, fill, in_words, shorten, tidy
 from react_core.formats.meaning.faults import FAULTS
 from react_core.formats.meaning.moves import Fault, Reading, trimmed
 from react_core.formats.meaning.understand import understand
 from react_core.formats.meaning.values import as_text
 from react_core.formats.partial_json import dump
-from react_core.formats.wrappers import Wrapper, is_forgiving
+from react_core.formats.readers.base import StrictFormat
+from react_core.formats.wrappers import Wrapper, is_forgiving, strict_of
 from react_core.run import Act, Decision, Finish, Malformed, Span, Think
 
 # Faults that make a strict reader act on the wrong part of a reply.
@@ -25,20 +23,6 @@ _DECOYS = (
 )
 # Faults that add text to an input or an answer.
 _STRAYS = ("quotes", "markup", "named-input", "stop-remnant", "fence", "think-block", "runs-on")
-# How far a strict reader goes for an input, where that is further than a model expects.
-_INPUT_RUNS = {
-    "classic": "to the last ] on its line",
-    "numbered": "to the last ] on its line",
-    "action-input": "to the end of the reply",
-    "em-dash": "to the next label",
-}
-# Faults that a repair need not mention, because no reader minds them.
-_HARMLESS = {
-    "thought-label": NAMES,
-    "below-label": ("classic", "action-input"),
-    "fence": ("classic", "numbered", "json", "xml", "self-ask"),
-    "quoted-label": ("classic", "numbered", "em-dash", "json", "native", "self-ask"),
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,10 +67,10 @@ def review(format: Format, tools: Tools, reply: str, decision: Decision, number:
     notes = []
     if isinstance(decision, Malformed):
         notes.append(Note("malformed", decision.title, decision.hint, decision.spans))
-    if not isinstance(format, StrictFormat | Wrapper):
+    if not isinstance(format, Wrapper):
         return notes  # a strategy's plain prose has no syntax to misread
-    strict = STRICT[format.name]
-    case = Review(strict, tools, reply, decision, understand(reply, format.name, tools))
+    strict = strict_of(format)
+    case = Review(strict, tools, reply, decision, understand(reply, strict, tools))
     notes += _invented_observation(case)
     if not isinstance(decision, Malformed | Think):
         if is_forgiving(format) or not _passed_over_a_call(case):
@@ -158,7 +142,7 @@ def _repairs(case: Review) -> Iterator[Note]:
     unchanged = equivalent(format.read(case.reply, case.tools), case.decision, case.tools)
     if unchanged and not reading.fault("invented-observation", "several-actions"):
         return
-    faults = [fault for fault in reading.faults if format.name not in _HARMLESS.get(fault.kind, ())]
+    faults = [f for f in reading.faults if f.kind not in ("thought-label", *format.tolerates)]
     first_of_each = {fault.kind: fault for fault in reversed(faults)}
     done = [fill(FAULTS[kind].repair, fault, format) for kind, fault in first_of_each.items()]
     text = _text(case.decision, case.tools)
@@ -206,7 +190,7 @@ def _wrong_part(case: Review) -> Note:
     lost = "action-ignored" if isinstance(reading.meant, Act) else "text-dropped"
     if fault := reading.fault(*_DECOYS, "answer-as-action", "other-format"):
         return case.about(lost, fault, case.effect)
-    if fault := cause(reading, case.format.name):  # it passed over the move that it could not read
+    if fault := cause(reading, case.format):  # it passed over the move that it could not read
         return case.about(lost, fault, case.effect)
     message = f"The loop took another part of the reply for the model's decision. {case.effect}"
     return Note(lost, "The wrong part was read", message, [_whole_move(case)])
@@ -225,7 +209,7 @@ def _text_difference(case: Review) -> Note | None:
         kept_first_line = "\n" in meant and got in ("", meant.partition("\n")[0].strip())
         why = (
             "reads only the line that the label is on"
-            if kept_first_line and case.format.name not in ("json", "xml")
+            if kept_first_line and not case.format.encloses
             else "strips quotes from the ends of an input, even one that belongs to it"
             if meant.strip('"') == got
             else f"did not take all of the {what} for part of it"
@@ -242,8 +226,8 @@ def _text_difference(case: Review) -> Note | None:
         message = f"The Markdown around the label runs on into the {what}. {case.effect}"
         return Note("stray-text", "The label's Markdown came along", message, spans)
     why = f"The loop took the text next to the {what} for part of it"
-    if what == "input" and case.format.name in _INPUT_RUNS:
-        why = f"This loop reads an input {_INPUT_RUNS[case.format.name]}, whatever is there"
+    if what == "input" and case.format.input_runs:
+        why = f"This loop reads an input {case.format.input_runs}, whatever is there"
     message = f"{why}. {case.effect}"
     return Note("stray-text", f"The {what} has stray text in it", message, spans)
 

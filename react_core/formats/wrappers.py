@@ -1,23 +1,24 @@
-"""Two changes that can be laid over any format: the forgiving reader, and sparse thoughts."""
+"""What is laid over a strict reader: its diagnosis, the forgiving reader, and sparse thoughts."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from react_core.agent import Format, Tools
-from react_core.formats.base import same, tools_called
-from react_core.formats.catalogue import STRICT
 from react_core.formats.diagnosis import diagnose, equivalent
 from react_core.formats.meaning.understand import understand
-from react_core.formats.native import with_ids
+from react_core.formats.readers.base import StrictFormat, same, tools_called
+from react_core.formats.readers.classic import CLASSIC
+from react_core.formats.readers.native import with_ids
 from react_core.run import Act, Decision, Finish, Malformed, Observation, Piece, Think
 
 
 class Wrapper:
     """A format that behaves as the one inside it."""
 
-    def __init__(self, inner: Format) -> None:
+    def __init__(self, inner: StrictFormat | Wrapper) -> None:
         self.inner = inner
+        self.strict: StrictFormat = inner.strict if isinstance(inner, Wrapper) else inner
         self.name, self.usage, self.chat = inner.name, inner.usage, inner.chat
 
     def instructions(self, tools: Tools) -> str:
@@ -44,13 +45,23 @@ class Wrapper:
         return self.inner.write(decision, thought, number)
 
 
+class Diagnosed(Wrapper):
+    """The strict reading, with the cause of a refusal."""
+
+    def parse(self, reply: str, tools: Tools) -> Decision:
+        decision = self.strict.read(reply, tools)
+        if isinstance(decision, Malformed):
+            return diagnose(self.strict, reply, tools, decision.code)
+        return decision
+
+
 class Forgiving(Wrapper):
     """Reads what the model plainly meant, and refuses where that would be a guess."""
 
     def parse(self, reply: str, tools: Tools) -> Decision:
-        strict = STRICT[self.name]
+        strict = self.strict
         literal = strict.read(reply, tools)
-        reading = understand(reply, self.name, tools)
+        reading = understand(reply, self.strict, tools)
         meant = reading.meant
         if meant is None:
             code = literal.code if isinstance(literal, Malformed) else "unclear"
@@ -80,19 +91,22 @@ class Sparse(Wrapper):
         decision = self.inner.parse(reply, tools)
         # In a chat format, any text that calls no tool is read as the answer.
         is_open = isinstance(decision, Malformed) or (self.chat and isinstance(decision, Finish))
-        if is_open and understand(reply, self.name, tools).fault("only-thought"):
+        if is_open and understand(reply, self.strict, tools).fault("only-thought"):
             return Think()
         return decision
 
     def write(self, decision: Decision, thought: str = "", number: int = 1) -> str | None:
         if not isinstance(decision, Think):
             return self.inner.write(decision, thought, number)
-        label = STRICT[self.name].thought_label or "Thought: "
+        label = self.strict.thought_label or "Thought: "
         reply = label.format(n=number) + thought
         return reply if self.parse(reply, {}) == decision else None
 
 
+def strict_of(format: Format) -> StrictFormat:
+    """A strategy's plain prose has no reader of its own, and counts as `classic`."""
+    return format.strict if isinstance(format, Wrapper) else CLASSIC
+
+
 def is_forgiving(format: Format) -> bool:
-    return isinstance(format, Forgiving) or (
-        isinstance(format, Wrapper) and is_forgiving(format.inner)
-    )
+    return isinstance(format.inner if isinstance(format, Sparse) else format, Forgiving)

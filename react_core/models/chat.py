@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from react_core.agent import Parameter, Request, Tool
-from react_core.formats.native import NATIVE
+from react_core.formats.readers.native import NATIVE
 
 _JSON_TYPES = {
     "int": "integer",

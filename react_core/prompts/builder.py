@@ -8,19 +8,11 @@ from typing import Literal
 
 from react_core.agent import Format, Parameter, Tool, Tools
 from react_core.errors import InputError
-from react_core.formats.catalogue import STRICT
-from react_core.formats.self_ask import the_one_tool
+from react_core.formats.wrappers import strict_of
 from react_core.prompts.examples import write_example
 from react_core.run import Run
 
 MAX_EXAMPLES = 6
-
-# What a format calls a tool's result, where that is not "an Observation".
-_RESULT_NAMES = {
-    "xml": "an <observation>",
-    "self-ask": "an Intermediate answer",
-    "native": "an Observation, which is a tool's result,",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,10 +30,7 @@ class PromptSpec:
 def build_prompt(spec: PromptSpec) -> str:
     """Raises InputError, naming the field, for a spec that cannot make a sound prompt."""
     _check(spec)
-    tools = spec.tools
-    if spec.format.name == "self-ask":
-        name = the_one_tool(tools)
-        tools = {name: tools[name]}
+    tools = strict_of(spec.format).offered(spec.tools)
     paragraphs = [
         f"Your goal is this: {_sentence(spec.goal)}",
         _tools(tools),
@@ -96,7 +85,7 @@ def _constraints(constraints: Sequence[str]) -> str:
 def _examples(spec: PromptSpec, tools: Tools) -> str:
     if not spec.examples:
         return ""
-    form, sparse = STRICT[spec.format.name], spec.thoughts == "sparse"
+    form, sparse = strict_of(spec.format), spec.thoughts == "sparse"
     written = []
     for number, run in enumerate(spec.examples, 1):
         try:
@@ -108,8 +97,8 @@ def _examples(spec: PromptSpec, tools: Tools) -> str:
 
 
 def _cycle(spec: PromptSpec) -> str:
-    form = STRICT[spec.format.name]
-    result = _RESULT_NAMES.get(form.name, "an Observation")
+    form = strict_of(spec.format)
+    result = form.observation_name
     if spec.thoughts == "dense":
         thinking = "Before each action, say what the last result told you and what you still need."
     else:
@@ -127,7 +116,7 @@ def _ending(spec: PromptSpec) -> str:
         calls = "1 tool call" if spec.max_calls == 1 else f"{spec.max_calls} tool calls"
         stop += f" Make at most {calls}; if that is not enough, say what is still unknown."
     return (
-        f"{stop}\n\n{STRICT[spec.format.name].how_to_finish}\n\n"
+        f"{stop}\n\n{strict_of(spec.format).how_to_finish}\n\n"
         "Base your answer on the results that you received, and report any failure as a failure."
     )
 

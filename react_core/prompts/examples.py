@@ -9,6 +9,8 @@ from dataclasses import replace
 from react_core.agent import Format, Tools
 from react_core.errors import InputError
 from react_core.formats.meaning.understand import understand
+from react_core.formats.readers.classic import CLASSIC
+from react_core.formats.readers.native import NATIVE
 from react_core.limits import cut
 from react_core.run import Act, Call, Finish, Observation, Run, Step, Think
 
@@ -48,7 +50,7 @@ def _moves(run: Run, tools: Tools) -> Iterator[tuple[str, Observation | Finish]]
 
 def _thought(step: Step, tools: Tools) -> str:
     # A run does not name its format, but any text format's reading finds the thought.
-    return understand(step.reply, "native" if step.pieces[0].message else "classic", tools).thought
+    return understand(step.reply, NATIVE if step.pieces[0].message else CLASSIC, tools).thought
 
 
 def _write_answer(finish: Finish, thought: str, number: int, format: Format) -> str:

@@ -18,14 +18,13 @@ from pydantic import (
 
 from react_core import limits
 from react_core.findings.finding import FindingCode
+from react_core.formats import NAMES
 from react_core.policy import OnFailure, OnLimit
 from react_core.run import Call, Stop
 
 VERSION = 1
 
-FormatName: TypeAlias = Literal[
-    "classic", "numbered", "action-input", "em-dash", "json", "xml", "native", "self-ask"
-]
+FormatName: TypeAlias = Literal[NAMES]  # type: ignore[valid-type]
 StrategyName: TypeAlias = Literal[
     "react",
     "act-only",

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from react_core.agent import Format, Tools
-from react_core.formats.classic import CLASSIC
+from react_core.formats.readers.classic import CLASSIC
 from react_core.run import Act, Decision, Finish, Malformed, Observation, Piece
 
 _LABEL = re.compile(r"final answer\**+:", re.IGNORECASE)

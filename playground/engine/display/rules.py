@@ -8,21 +8,13 @@ from typing import Any, get_args
 
 from playground.engine.display.fields import choice, field
 from react_core import limits
+from react_core.formats import NAMES, get_strict
 from react_core.policy import PRESETS
 from react_core.run import Stop
 from react_core.scenario.schema import Scenario
 from react_core.strategies import STRATEGIES
 
-FORMAT_LABELS = {
-    "classic": "classic: Action: tool[input]",
-    "numbered": "numbered: Action 1: Search[input]",
-    "action-input": "action-input: Action, Action Input",
-    "em-dash": 'em-dash: Action: tool — "input"',
-    "json": 'json: {"action": …}',
-    "xml": "xml: <tool>…</tool>",
-    "native": "native: tool_calls in a message",
-    "self-ask": "self-ask: Follow up: question",
-}
+FORMAT_LABELS = {name: f"{name}: {get_strict(name).sample}" for name in NAMES}
 THOUGHT_LABELS = {"dense": "dense: in every reply", "sparse": "sparse: only when needed"}
 _ON_FAILURE = {"observe": "Tell the model, and go on", "abort": "Abort the run"}
 _ON_LIMIT = {

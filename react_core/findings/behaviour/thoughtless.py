@@ -9,15 +9,14 @@ from react_core.agent import Agent
 from react_core.findings.behaviour.quoting import quote_call
 from react_core.findings.behaviour.thoughts import thought_of
 from react_core.findings.finding import Finding
-from react_core.formats.wrappers import Sparse
+from react_core.formats.wrappers import Sparse, strict_of
 from react_core.run import Act, Run, Step
 
 SEVERAL = 3
-_FORMATS_WITHOUT_THOUGHTS = ("native", "self-ask")
 
 
 def no_thought(agent: Agent, run: Run) -> Iterator[Finding]:
-    if isinstance(agent.format, Sparse) or agent.format.name in _FORMATS_WITHOUT_THOUGHTS:
+    if isinstance(agent.format, Sparse) or not strict_of(agent.format).thought_label:
         return
 
     def is_bare(step: Step) -> bool:

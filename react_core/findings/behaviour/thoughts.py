@@ -6,6 +6,7 @@ import re
 
 from react_core.agent import Agent
 from react_core.formats.meaning.understand import understand
+from react_core.formats.wrappers import strict_of
 
 # Nearly every reply is like this, and reading one in full costs more than all the checks do.
 _ONE_LINE = re.compile(
@@ -16,4 +17,4 @@ _ONE_LINE = re.compile(
 def thought_of(agent: Agent, reply: str) -> str:
     if line := _ONE_LINE.match(reply):
         return line[1].strip()
-    return understand(reply, agent.format.name, agent.toolbox.tools).thought
+    return understand(reply, strict_of(agent.format), agent.toolbox.tools).thought

@@ -5,7 +5,7 @@ the strict reader did. A reply passes through three stages:
 
     marks.py       where the labels, tags and JSON objects are
     scanner.py     the moves that they make: calls, answers and observations
-    understand.py  the one thing that those moves plainly mean, if there is one
+    text.py        the one thing that those moves plainly mean, if there is one
 
 Each notes the faults that it meets on the way, and faults.py has the words for them.
 """

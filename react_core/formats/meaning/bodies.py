@@ -8,7 +8,7 @@ from react_core.formats.meaning.layout import Layout
 from react_core.formats.meaning.marks import Mark
 from react_core.formats.meaning.moves import Move, trimmed
 from react_core.formats.meaning.values import ELISION
-from react_core.formats.xml_tags import unescape
+from react_core.formats.readers.xml_tags import unescape
 from react_core.run import Span
 
 # A closing tag that lacks only its last letters still shows that the text is whole.

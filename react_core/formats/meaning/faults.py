@@ -6,13 +6,8 @@ the format that the model was asked for.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-
-from react_core.formats import NAMES
-
-_BRACKETS = ("classic", "numbered")
-_LINES = (*_BRACKETS, "em-dash", "self-ask")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +16,8 @@ class Kind:
     sentence: str
     # What the forgiving reader does about it. It has no remedy for an unclear reply.
     repair: str = ""
-    # The formats whose strict reader refuses a reply for this.
-    refused_by: Collection[str] = NAMES
+    # Whether it stops every strict reader, or only one that lists it under `refuses`.
+    universal: bool = True
     # For an unclear reply that a strict reader takes anyway: the code of the finding.
     finding: str = ""
 
@@ -114,7 +109,7 @@ _MENDABLE = {
     "call-as-content": Kind(
         "The call is written as text",
         "The call is in the message's text and not in tool_calls, so it was taken for the answer.",
-        "took a call out of the message's text", ()),
+        "took a call out of the message's text", universal=False),
     "call-tokens": Kind(
         "The call is in the model's own tokens",
         "This is a native tool call that came out as text, which the {format} format cannot read.",
@@ -162,11 +157,11 @@ _MENDABLE = {
     "indented": Kind(
         "The label is indented",
         "There is blank space before “{detail}”, and the loop looks only at the start of a line.",
-        "ignored an indent", _LINES),
+        "ignored an indent", universal=False),
     "mid-line": Kind(
         "The label is in the middle of a line",
         "“{detail}:” follows other text, and the loop looks only at the start of a line.",
-        "read a label in the middle of a line", _LINES),
+        "read a label in the middle of a line", universal=False),
     "round-brackets": Kind(
         "The input is in round brackets",
         "The input is in round brackets, like a function call, but this loop looks for {call}.",
@@ -186,7 +181,7 @@ _MENDABLE = {
     "below-label": Kind(
         "The action is below its label",
         "A line break or a blank line follows the label, and the action has to be on its line.",
-        "read an action below its label", ("numbered", "em-dash")),
+        "read an action below its label", universal=False),
     "call-markup": Kind(
         "The call is wrapped in marks",
         "Backticks, quotes or asterisks stand around the call, where the loop allows nothing.",
@@ -198,23 +193,23 @@ _MENDABLE = {
     "name-dressed": Kind(
         "There is more than the tool's name",
         "The action says “{detail}”, where the loop expects the tool's exact name and no more.",
-        "found the tool's name in “{detail}”", _LINES),
+        "found the tool's name in “{detail}”", universal=False),
     "name-characters": Kind(
         "The tool's name has a hyphen or a dot",
         "A name can have only letters, digits and underscores, so “{detail}” is not seen as one.",
-        "accepted the name “{detail}”", _BRACKETS),
+        "accepted the name “{detail}”", universal=False),
     "input-lines": Kind(
         "The input runs over several lines",
         "The closing ] is on a later line, and the loop looks for it only on the action's own.",
-        "kept every line of the input", _BRACKETS),
+        "kept every line of the input", universal=False),
     "text-after": Kind(
         "There is text after the action",
         "“{detail}” follows the closing bracket, where the line has to end.",
-        "dropped the text after the action", _BRACKETS),
+        "dropped the text after the action", universal=False),
     "input-first": Kind(
         "The input comes before the action",
         "The input is given before the tool's name, and the loop looks for it only after.",
-        "took the input from before the action", ("action-input",)),
+        "took the input from before the action", universal=False),
     "json-in-string": Kind(
         "The JSON is inside a string",
         "The whole object is in quotes, so the loop reads it as one string and finds no action.",
@@ -226,39 +221,39 @@ _MENDABLE = {
     "json-nested": Kind(
         "The action is inside another object",
         "The action is wrapped in an outer object, and the loop looks only at the top level.",
-        "took the action out of an outer object", ("json",)),
+        "took the action out of an outer object", universal=False),
     "json-keys": Kind(
         "The JSON has the wrong keys",
         "The object has the key “{detail}”, where the loop looks for action and action_input.",
-        "accepted the key “{detail}”", ("json",)),
+        "accepted the key “{detail}”", universal=False),
     "json-input-type": Kind(
         "The input is not a string",
         "action_input has to be a string or an object, and here it is neither.",
-        "made the input a string", ("json",)),
+        "made the input a string", universal=False),
     "arguments-not-object": Kind(
         "The arguments are not an object",
         "A call's arguments have to be a JSON object that names each parameter.",
-        "gave the arguments their name", ("native",)),
+        "gave the arguments their name", universal=False),
     "message-shape": Kind(
         "The message has the wrong shape",
         "tool_calls has to be a list, and each entry needs a function with a name and arguments.",
-        "found the call in a message of the wrong shape", ("native",)),
+        "found the call in a message of the wrong shape", universal=False),
     "invented-observation": Kind(
         "The model wrote its own Observation",
         "The model made up an Observation and went on from it, so the reply holds several steps.",
-        "dropped the Observation that the model wrote, and all after it", ("action-input", "xml")),
+        "dropped the Observation that the model wrote, and all after it", universal=False),
     "several-actions": Kind(
         "There are several actions",
         "The reply asks for more than one action, and this format takes one at a time.",
-        "took the first of several actions", (*_BRACKETS, "xml")),
+        "took the first of several actions", universal=False),
     "idle-action": Kind(
         "An empty action stands beside it",
         "The reply also has an action that calls no tool, and the loop counts that as an action.",
-        "dropped an action that called no tool", ("action-input", "xml")),
+        "dropped an action that called no tool", universal=False),
     "repeated-answer": Kind(
         "The answer is given twice",
         "The reply repeats its final answer, and this format takes exactly one.",
-        "took the answer once", ("xml",)),
+        "took the answer once", universal=False),
     "think-block": Kind(
         "A <think> block is in the way",
         "The loop does not know that a <think> block is a draft, and reads it with the rest.",
@@ -274,11 +269,11 @@ _MENDABLE = {
     "quoted-label": Kind(
         "The thought mentions a label",
         "The thought mentions “{detail}”, and this loop takes that for a label wherever it is.",
-        "skipped a label that the thought mentions", ("action-input", "xml")),
+        "skipped a label that the thought mentions", universal=False),
     "label-in-text": Kind(
         "The text mentions a label",
         "The text has “{detail}” in it, and this loop takes that for a label wherever it is.",
-        "kept a label that the text mentions", ("action-input", "xml")),
+        "kept a label that the text mentions", universal=False),
     "runs-on": Kind(
         "The model wrote the next turn too",
         "The model went on past its own turn, from “{detail}”.",
@@ -294,23 +289,23 @@ _MENDABLE = {
     "quotes": Kind(
         "The quotes came along",
         "The quotes were meant to mark where the text starts and ends, not to be part of it.",
-        "trimmed a pair of quotes", ()),
+        "trimmed a pair of quotes", universal=False),
     "markup": Kind(
         "The markup came along",
         "The marks around the text were meant as formatting, not as part of it.",
-        "trimmed the markup around the text", ()),
+        "trimmed the markup around the text", universal=False),
     "named-input": Kind(
         "The input is wrapped in its name",
         "The model named the parameter, and the loop passes that on as part of one string.",
-        "took the input out of its named argument", ()),
+        "took the input out of its named argument", universal=False),
     "name-case": Kind(
         "The tool's name is in another case",
         "“{detail}” differs from the tool's name in letter case.",
-        "matched “{detail}” in any letter case", ()),
+        "matched “{detail}” in any letter case", universal=False),
     "thought-label": Kind(
         "The thought's label is written another way",
         "The label “{detail}” is not written as the instructions show it.",
-        "accepted the thought's label", ()),
+        "accepted the thought's label", universal=False),
 }
 # fmt: on
 

@@ -8,6 +8,7 @@ from bisect import bisect_left
 from react_core.agent import Tools
 from react_core.formats.meaning.marks import Mark
 from react_core.formats.meaning.names import is_finish, is_nothing, tool_named
+from react_core.formats.readers.base import StrictFormat
 
 # After a line such as "The notes say:", or a list item, a label is part of the text.
 _INTRODUCTION = re.compile(r":[ \t*]*+\r?\n|\n[ \t]*+(?:[-*•] |\d{1,3}[.)] |\w{1,30}+:)")
@@ -31,8 +32,8 @@ _LOOKS_WHOLE = re.compile(r"""[\d)\]"'.] \Z""")
 class Layout:
     """A reply's text and marks, with the questions that are asked about places in it."""
 
-    def __init__(self, text: str, marks: list[Mark], format_name: str, tools: Tools) -> None:
-        self.text, self.marks, self.format_name, self.tools = text, marks, format_name, tools
+    def __init__(self, text: str, marks: list[Mark], format: StrictFormat, tools: Tools) -> None:
+        self.text, self.marks, self.format, self.tools = text, marks, format, tools
         self._starts = [mark.start for mark in marks]
         self._fences = [mark.start for mark in marks if mark.kind == "fence"]
         firm = [m for m in marks if m.kind == "stop" or (m.form == "line" and not m.weak)]
@@ -61,10 +62,13 @@ class Layout:
     def starts_line(self, at: int) -> bool:
         return not self.before(at).rpartition("\n")[2].strip(" \t[`") or self.is_fenced(at)
 
+    def counts_anywhere(self, label: str) -> bool:
+        return bool(self.format.labels_anywhere and self.format.labels_anywhere.match(label))
+
     def is_real_call(self, mark: Mark) -> bool:
         """Whether an action label begins a call, unlike the words "Action: buy paint"."""
         if mark.kind == "follow_up":
-            return self.format_name == "self-ask"
+            return self.format.name == "self-ask"
         if mark.kind == "object":
             words = re.findall(r"""["']([\w.-]+)["']""", self.text[mark.start : mark.start + 200])
             return any(word in self.tools for word in words)
@@ -131,7 +135,7 @@ class Layout:
                 if not in_own_fence and not self._opens_a_block(mark, start):
                     return mark.start
                 in_own_fence = None if in_own_fence else mark
-            elif mark.kind == "object" and self.format_name == "json" and is_answer:
+            elif mark.kind == "object" and self.format.json_in_text and is_answer:
                 if self.is_real_call(mark):
                     return (in_own_fence or mark).start
             elif in_own_fence:

@@ -35,14 +35,15 @@ def makes_a_move(layout: Layout, mark: Mark, previous: Move | None, lenient: boo
     before = layout.before(mark.start)
     if before.endswith(("`", '"', "'")) and not before.endswith("```"):
         return False
-    return layout.starts_line(mark.start) or (mark.form, layout.format_name) == ("tag", "xml")
+    anywhere = mark.form == "tag" and layout.counts_anywhere("<tool>")
+    return anywhere or layout.starts_line(mark.start)
 
 
 def _weak_label_counts(layout: Layout, mark: Mark, previous: Move | None, lenient: bool) -> bool:
     if mark.kind == "action":
         return lenient and layout.is_real_call(mark)
     if mark.word.lower().startswith("so"):  # with no colon, it is prose in any other format
-        return layout.format_name == "self-ask" and (lenient or previous is not None)
+        return layout.format.name == "self-ask" and (lenient or previous is not None)
     after_a_call = previous is not None and previous.kind == "call"
     return mark.kind != "input" and (after_a_call or (lenient and mark.kind == "answer"))
 
@@ -52,7 +53,7 @@ def _inline_label_counts(layout: Layout, mark: Mark, previous: Move | None, leni
     new_sentence = bool(_SENTENCE_END.search(before))
     unhedged = lenient and not _HEDGE.search(before)
     if mark.kind == "answer":
-        anywhere = unhedged and layout.format_name == "action-input"
+        anywhere = unhedged and layout.counts_anywhere("Final Answer:")
         return anywhere or (new_sentence and (lenient or previous is not None))
     is_call = mark.kind in ("action", "follow_up") and layout.is_real_call(mark)
     return is_call and (new_sentence or unhedged)

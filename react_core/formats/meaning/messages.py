@@ -10,10 +10,10 @@ from react_core.agent import Tools
 from react_core.formats.meaning.faults import FAULTS
 from react_core.formats.meaning.marks import find_marks, hide_thinking
 from react_core.formats.meaning.moves import Fault, Move, Reading, trimmed
-from react_core.formats.meaning.understand import settle, understand_text
+from react_core.formats.meaning.text import settle, understand_text
 from react_core.formats.meaning.values import as_keywords, is_placeholder
-from react_core.formats.native import is_message, unpack
 from react_core.formats.partial_json import dump, load
+from react_core.formats.readers.native import NATIVE, is_message, unpack
 from react_core.run import Act, Call, Finish, Span
 
 _OBSERVATION = re.compile(r"^Observation(?: \d+)?:[ \t]*\S.*", re.MULTILINE)
@@ -82,7 +82,7 @@ def _with_every_call(reading: Reading, tools: Tools) -> Reading:
 
 
 def _broken_message(reply: str, tools: Tools) -> Reading:
-    reading = _with_every_call(understand_text(reply, "native", tools), tools)
+    reading = _with_every_call(understand_text(reply, NATIVE, tools), tools)
     if reading.fault("cut-off", "bad-json", "json-syntax", "arguments-not-object"):
         return reading
     fault = Fault("message-shape", (trimmed(reply, 0, len(reply)),))
@@ -102,7 +102,7 @@ def _broken_message(reply: str, tools: Tools) -> Reading:
 
 def _content(content: str, tools: Tools) -> Reading:
     """Plain content is the answer, unless it is plainly a step written in a text format."""
-    reading = understand_text(content, "native", tools)
+    reading = understand_text(content, NATIVE, tools)
     text, blocks = hide_thinking(content)
     if _OPENS_WITH_A_LABEL.match(text) or any(_is_a_step(m, tools) for m in reading.moves[:2]):
         reading = _with_every_call(reading, tools)

@@ -14,7 +14,7 @@ from react_core.formats.meaning.marks import Mark
 from react_core.formats.meaning.mentions import makes_a_move, only_introduces
 from react_core.formats.meaning.moves import Move, trimmed
 from react_core.formats.meaning.unlabelled import bare_call, encoded_object, tool_as_tag
-from react_core.formats.self_ask import the_one_tool
+from react_core.formats.readers.self_ask import the_one_tool
 from react_core.run import Span
 
 _NAME_WITH_INPUT = re.compile(r"""\w++(?:\[(.++)|\((['"].++))""")

@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from react_core.formats.catalogue import STRICT
-from react_core.formats.native import is_message
 from react_core.formats.partial_json import dump
+from react_core.formats.readers.native import NATIVE, is_message
 from react_core.run import Finish
 from react_core.scenario.importing import labels
 from react_core.scenario.importing.logged import LoggedRun, Seen, Turn, check_room
@@ -77,7 +76,7 @@ class _Conversation:
         if run and run.turns and not run.turns[-1].seen:
             labelled = labels.observation_in(text)
             reply = run.turns[-1].reply
-            if labelled or not isinstance(STRICT["native"].read(reply, {}), Finish):
+            if labelled or not isinstance(NATIVE.read(reply, {}), Finish):
                 format, text = labelled or ("native", text)
                 run.turns[-1].seen = [Seen(text, lines=message.lines)]
                 run.formats = (format or "classic",)
@@ -109,7 +108,7 @@ class _Conversation:
             run.formats = ("native",)
             text = dump({"role": "assistant", "content": text or None, "tool_calls": calls}, 1)
         elif run.formats == ("native",) and is_message(text) and "tool_calls" not in text:
-            text = STRICT["native"].spell_answer(text, 1)
+            text = NATIVE.spell_answer(text, 1)
         run.turns.append(Turn(text, [None] * len(listed), lines))
 
     def _result(self, message: Message) -> None:

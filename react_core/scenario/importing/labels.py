@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from react_core.formats.xml_tags import unescape
+from react_core.formats.readers.xml_tags import unescape
 
 QUESTION = re.compile(
     r"[ \t]*+(?:#{1,6} )?(?:(?P<number>\d{1,12})[.):]? ++)?(?P<bold>\*\*)?(?P<label>Question|Claim)"

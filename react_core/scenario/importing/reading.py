@@ -6,8 +6,7 @@ import re
 from dataclasses import dataclass
 
 from react_core.agent import Tools
-from react_core.formats import NAMES, get_format
-from react_core.formats.catalogue import STRICT
+from react_core.formats import NAMES, get_format, get_strict
 from react_core.run import Act, Decision, Finish, Malformed, Think
 from react_core.scenario.importing.logged import LoggedRun, Seen, Turn
 
@@ -37,7 +36,7 @@ class Reading:
     def decide(self, reply: str, tools: Tools) -> Decision:
         """As `parse` decides, without the cost of explaining a refusal where that can be saved."""
         if (self.reader, self.thoughts) == ("strict", "dense"):
-            return STRICT[self.format].read(reply, tools)
+            return get_strict(self.format).read(reply, tools)
         return get_format(self.format, self.reader, self.thoughts).parse(reply, tools)
 
 
@@ -81,7 +80,7 @@ def _likeliest_first(run: LoggedRun) -> list[str]:
     # Instructions and refusals may quote the format, which settles it when no reply does.
     said = [seen.text[:_LONGEST_REFUSAL] for turn in run.turns for seen in turn.seen if seen]
     words = "\n".join([run.settings.get("instructions", ""), *said])
-    quoted = [name for name, f in STRICT.items() if f.usage in words or f.how_to_act in words]
+    quoted = [f.name for f in map(get_strict, NAMES) if f.usage in words or f.how_to_act in words]
     if "Invalid Format: Missing 'Action" in words:
         quoted.append("action-input")
     return list(dict.fromkeys([*quoted, *run.formats, *TEXT_FORMATS]))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from react_core import run_scenario
 from react_core.findings.behaviour.thoughts import thought_of
-from react_core.formats import NAMES
+from react_core.formats import NAMES, get_strict
 from react_core.formats.meaning.understand import understand
 from tests.react_core.findings.behaviour.transcripts import codes, findings, play
 
@@ -99,7 +99,11 @@ def test_a_big_observation_among_many_others_does_not_dominate():
 def test_the_quick_way_to_a_thought_agrees_with_the_formats(name):
     agent, run = play(SEARCH + "T: It is old, I see.\nF: old", name)
     for step in run.steps:
-        assert thought_of(agent, step.reply) == understand(step.reply, name, {}).thought != ""
+        assert (
+            thought_of(agent, step.reply)
+            == understand(step.reply, get_strict(name), {}).thought
+            != ""
+        )
 
 
 PIECES = ["0", "1,5", "9" * 400, "3.5%", "٣", "²", "İ", " ", "not ", "Ada ", "°F", "sent", "ai:"]

@@ -1,11 +1,9 @@
 """`Action: tool — "input"`, where an input or an answer may run over several lines."""
 
-from __future__ import annotations
-
 import re
 
 from react_core.agent import Tools
-from react_core.formats.base import StrictFormat
+from react_core.formats.readers.base import OFF_THE_LINE, StrictFormat
 from react_core.run import Act, Call, Decision, Finish, Malformed
 
 _ANSWER = re.compile(r"^Final Answer:", re.MULTILINE)
@@ -15,6 +13,7 @@ _NEXT_LABEL = re.compile(r"^(?:Thought|Action|Observation):", re.MULTILINE)
 
 class EmDash(StrictFormat):
     name = "em-dash"
+    sample = 'Action: tool — "input"'
     usage = 'Action: tool — "input" or Final Answer: ...'
     how_to_act = (
         "To use a tool, write these two lines, then stop and wait for the Observation:\n"
@@ -22,6 +21,9 @@ class EmDash(StrictFormat):
         'Action: tool — "input"'
     )
     how_to_finish = "When you know the answer, end with it:\nFinal Answer: your answer"
+    refuses = (*OFF_THE_LINE, "below-label")
+    tolerates = ("quoted-label",)
+    input_runs = "to the next label"
 
     def read(self, reply: str, tools: Tools) -> Decision:
         if answer := _ANSWER.search(reply):

@@ -1,11 +1,9 @@
 """`Action: tool`, then `Action Input: input`, read as LangChain's ReAct parser reads them."""
 
-from __future__ import annotations
-
 import re
 
 from react_core.agent import Tools
-from react_core.formats.base import StrictFormat
+from react_core.formats.readers.base import ANOTHER_LABEL, StrictFormat
 from react_core.run import Act, Call, Decision, Finish, Malformed
 
 _ANSWER = "Final Answer:"
@@ -16,6 +14,7 @@ _INPUT = re.compile(r"Action\s*+\d*+\s*+Input\s*+\d*+\s*+:\s*+")
 
 class ActionInput(StrictFormat):
     name = "action-input"
+    sample = "Action, Action Input"
     usage = "Action: tool and then Action Input: input, or Final Answer: ..."
     how_to_act = (
         "To use a tool, write these three lines, then stop and wait for the Observation:\n"
@@ -24,6 +23,10 @@ class ActionInput(StrictFormat):
         "Action Input: input"
     )
     how_to_finish = "When you know the answer, write it with no action:\nFinal Answer: your answer"
+    refuses = (*ANOTHER_LABEL, "input-first")
+    tolerates = ("below-label",)
+    input_runs = "to the end of the reply"
+    labels_anywhere = re.compile(r"Action Input:|Final Answer:")
 
     def read(self, reply: str, tools: Tools) -> Decision:
         action = _ACTION.search(reply)

@@ -1,15 +1,13 @@
 """`{"action": …, "action_input": …}`, read as LangChain's JSON parser reads it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from json import JSONDecodeError
 from typing import Any
 
 from react_core.agent import Tools
-from react_core.formats.base import StrictFormat
 from react_core.formats.partial_json import dump, load_partial
+from react_core.formats.readers.base import StrictFormat
 from react_core.run import Act, Call, Decision, Finish, Malformed
 
 _FINAL_ANSWER = "Final Answer"
@@ -19,6 +17,7 @@ _ESCAPES = str.maketrans({"\n": r"\n", "\r": r"\r", "\t": r"\t"})
 
 class JsonBlob(StrictFormat):
     name = "json"
+    sample = '{"action": …}'
     usage = '{"action": "tool", "action_input": "input"}, or the action "Final Answer"'
     how_to_act = (
         "To use a tool, write a thought and one JSON object, "
@@ -30,7 +29,8 @@ class JsonBlob(StrictFormat):
         "When you know the answer, write:\n"
         '```json\n{"action": "Final Answer", "action_input": "your answer"}\n```'
     )
-    keywords = True
+    keywords = json_in_text = encloses = True
+    refuses = ("json-nested", "json-keys", "json-input-type")
 
     def read(self, reply: str, tools: Tools) -> Decision:
         try:

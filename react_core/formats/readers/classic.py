@@ -1,11 +1,9 @@
 """`Action: tool[input]` and `Final Answer: text`."""
 
-from __future__ import annotations
-
 import re
 
 from react_core.agent import Tools
-from react_core.formats.base import StrictFormat
+from react_core.formats.readers.base import OFF_THE_BRACKETS, StrictFormat
 from react_core.run import Act, Call, Decision, Finish, Malformed
 
 _ANSWER = re.compile(r"^Final Answer:(.*)$", re.MULTILINE)
@@ -14,6 +12,7 @@ _ACTION = re.compile(r"^Action:\s*(\w+)\[(.*)\]\s*$", re.MULTILINE)
 
 class Classic(StrictFormat):
     name = "classic"
+    sample = "Action: tool[input]"
     usage = "Action: tool[input] or Final Answer: ..."
     how_to_act = (
         "To use a tool, write these two lines, then stop and wait for the Observation:\n"
@@ -21,6 +20,9 @@ class Classic(StrictFormat):
         "Action: tool[input]"
     )
     how_to_finish = "When you know the answer, write it on one line:\nFinal Answer: your answer"
+    refuses = (*OFF_THE_BRACKETS, "several-actions")
+    tolerates = ("below-label", "fence", "quoted-label")
+    input_runs = "to the last ] on its line"
 
     def read(self, reply: str, tools: Tools) -> Decision:
         if answer := _ANSWER.search(reply):

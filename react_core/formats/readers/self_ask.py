@@ -1,11 +1,9 @@
 """`Follow up: question`, put to the one tool, and `So the final answer is: text`."""
 
-from __future__ import annotations
-
 import re
 
 from react_core.agent import Tools
-from react_core.formats.base import StrictFormat
+from react_core.formats.readers.base import OFF_THE_LINE, StrictFormat
 from react_core.run import Act, Call, Decision, Finish, Malformed
 
 _ANSWER = re.compile(r"^So the final answer is:(.*)$", re.MULTILINE)
@@ -19,6 +17,7 @@ def the_one_tool(tools: Tools) -> str:
 
 class SelfAsk(StrictFormat):
     name = "self-ask"
+    sample = "Follow up: question"
     usage = "Follow up: question or So the final answer is: ..."
     how_to_act = (
         "Break the question into simpler ones. Ask one at a time, "
@@ -30,6 +29,8 @@ class SelfAsk(StrictFormat):
     )
     thought_label = ""
     observation_label = "Intermediate answer: "
+    observation_name = "an Intermediate answer"
+    refuses = OFF_THE_LINE
 
     def read(self, reply: str, tools: Tools) -> Decision:
         if answer := _ANSWER.search(reply):
@@ -38,9 +39,8 @@ class SelfAsk(StrictFormat):
             return Act((Call(the_one_tool(tools), question[1].strip()),))
         return Malformed("missing-follow-up")
 
-    def instructions(self, tools: Tools) -> str:
-        name = the_one_tool(tools)
-        return super().instructions({name: tools[name]} if tools else {})
+    def offered(self, tools: Tools) -> Tools:
+        return {name: tool for name, tool in tools.items() if name == the_one_tool(tools)}
 
     def spell_call(self, tool: str, text: str, number: int) -> str:
         return f"Follow up: {text}"

@@ -8,8 +8,8 @@ from typing import Any
 from zlib import crc32
 
 from react_core.agent import Tools
-from react_core.formats.base import StrictFormat
 from react_core.formats.partial_json import dump, load
+from react_core.formats.readers.base import StrictFormat
 from react_core.run import Act, Call, Decision, Finish, Malformed, Observation, Piece
 
 _MESSAGE_KEY = re.compile(r"""["'](?:role|content|tool_calls)["']\s*+:""")
@@ -17,12 +17,16 @@ _MESSAGE_KEY = re.compile(r"""["'](?:role|content|tool_calls)["']\s*+:""")
 
 class Native(StrictFormat):
     name = "native"
+    sample = "tool_calls in a message"
     usage = "a tool call whose arguments are a JSON object, or plain text to answer"
     chat = True
     how_to_act = "Call a tool whenever you need one, and wait for its result."
     how_to_finish = "When you know the answer, reply with it and call no tool."
     keywords = True
     thought_label = ""
+    observation_name = "an Observation, which is a tool's result,"
+    refuses = ("arguments-not-object", "message-shape")
+    tolerates = ("quoted-label",)
 
     def read(self, reply: str, tools: Tools) -> Decision:
         try:

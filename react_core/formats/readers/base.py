@@ -2,25 +2,45 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from react_core.agent import Tool, Tools
 from react_core.run import Act, Call, Decision, Finish, Malformed, Observation, Piece, Think
 
+# The faults that stop a reader of labelled lines, and one that wants tool[input] on such a line.
+OFF_THE_LINE = ("indented", "mid-line", "name-dressed")
+OFF_THE_BRACKETS = (*OFF_THE_LINE, "name-characters", "input-lines", "text-after")
+# Those that stop a reader which counts every label in the reply.
+ANOTHER_LABEL = ("invented-observation", "idle-action", "quoted-label", "label-in-text")
+
 
 class StrictFormat(ABC):
     name: str
+    # A few characters of its syntax, for a menu.
+    sample: str
     usage: str
     chat = False
     # For the instructions: how to call a tool, and how to finish.
     how_to_act: str
     how_to_finish: str
-    # Whether a call can carry keyword arguments.
-    keywords = False
+    # Whether a call can carry keyword arguments, and whether as JSON among other text.
+    keywords = json_in_text = False
+    # Whether an input or an answer is enclosed, so that a line break cannot end it.
+    encloses = False
     # What comes before a thought and before an observation. {n} is the step's number.
     thought_label = "Thought: "
     observation_label = "Observation: "
+    observation_name = "an Observation"
+    # For the diagnosis: the kinds in meaning/faults.py that this reader refuses though others may
+    # not, and those that it does not mind.
+    refuses: tuple[str, ...] = ()
+    tolerates: tuple[str, ...] = ("fence", "quoted-label")
+    # How far it goes for an input, where that is further than a model expects.
+    input_runs = ""
+    # The labels that it takes for real even inside a sentence.
+    labels_anywhere: re.Pattern[str] | None = None
 
     @abstractmethod
     def read(self, reply: str, tools: Tools) -> Decision:
@@ -53,13 +73,7 @@ class StrictFormat(ABC):
         return f"{self.spell_thought(thought, number)}\n{move}" if thought else move
 
     def parse(self, reply: str, tools: Tools) -> Decision:
-        decision = self.read(reply, tools)
-        if not isinstance(decision, Malformed):
-            return decision
-        # Imported here because a run with no bad reply has no use for it.
-        from react_core.formats.diagnosis import diagnose
-
-        return diagnose(self, reply, tools, decision.code)
+        return self.read(reply, tools)
 
     def write(self, decision: Decision, thought: str = "", number: int = 1) -> str | None:
         if isinstance(decision, Think | Malformed):
@@ -68,8 +82,12 @@ class StrictFormat(ABC):
         tools = tools_called(decision)
         return reply if reply is not None and same(self.read(reply, tools), decision) else None
 
+    def offered(self, tools: Tools) -> Tools:
+        """The tools that a reply in this format can call."""
+        return tools
+
     def instructions(self, tools: Tools) -> str:
-        listed = "\n".join(f"- {_describe(tool)}" for tool in tools.values())
+        listed = "\n".join(f"- {_describe(tool)}" for tool in self.offered(tools).values())
         offer = f"You can use these tools:\n{listed}" if tools else "You have no tools."
         return f"{offer}\n\n{self.how_to_act}\n\n{self.how_to_finish}"
 

@@ -1,11 +1,9 @@
 """The ReAct paper's format: `Action 2: Search[input]`, and `Action 3: Finish[text]`."""
 
-from __future__ import annotations
-
 import re
 
 from react_core.agent import Tools
-from react_core.formats.base import StrictFormat
+from react_core.formats.readers.base import OFF_THE_BRACKETS, StrictFormat
 from react_core.run import Act, Call, Decision, Finish, Malformed
 
 _ACTION = re.compile(r"^Action \d+:[ \t]*(\w+)\[(.*)\][ \t\r]*$", re.MULTILINE)
@@ -13,6 +11,7 @@ _ACTION = re.compile(r"^Action \d+:[ \t]*(\w+)\[(.*)\][ \t\r]*$", re.MULTILINE)
 
 class Numbered(StrictFormat):
     name = "numbered"
+    sample = "Action 1: Search[input]"
     usage = "Action N: tool[input] or Action N: Finish[answer]"
     how_to_act = (
         "Number your steps from 1. To use a tool, write these two lines, "
@@ -23,6 +22,8 @@ class Numbered(StrictFormat):
     how_to_finish = "When you know the answer, make it the action:\nAction 2: Finish[your answer]"
     thought_label = "Thought {n}: "
     observation_label = "Observation {n}: "
+    refuses = (*OFF_THE_BRACKETS, "several-actions", "below-label")
+    input_runs = "to the last ] on its line"
 
     def read(self, reply: str, tools: Tools) -> Decision:
         action = _ACTION.search(reply)

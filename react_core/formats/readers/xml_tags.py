@@ -1,11 +1,9 @@
 """`<tool>` and `<tool_input>` tags, read as LangChain's XML parser reads them."""
 
-from __future__ import annotations
-
 import re
 
 from react_core.agent import Tools
-from react_core.formats.base import StrictFormat
+from react_core.formats.readers.base import ANOTHER_LABEL, StrictFormat
 from react_core.run import Act, Call, Decision, Finish, Malformed
 
 # Inside a tag, [[tool]] stands for <tool>, so that text can mention the tags.
@@ -23,6 +21,7 @@ def unescape(text: str) -> str:
 
 class XmlTags(StrictFormat):
     name = "xml"
+    sample = "<tool>…</tool>"
     usage = "<tool>tool</tool><tool_input>input</tool_input> or <final_answer>...</final_answer>"
     how_to_act = (
         "To use a tool, write these two lines, then stop and wait for the <observation>:\n"
@@ -30,6 +29,11 @@ class XmlTags(StrictFormat):
         "<tool>tool</tool><tool_input>input</tool_input>"
     )
     how_to_finish = "When you know the answer, write:\n<final_answer>your answer</final_answer>"
+    observation_name = "an <observation>"
+    encloses = True
+    refuses = (*ANOTHER_LABEL, "several-actions", "repeated-answer")
+    tolerates = ("fence",)
+    labels_anywhere = re.compile(r"</?(?:tool|tool_input|final_answer)>")
 
     def read(self, reply: str, tools: Tools) -> Decision:
         if names := _inside("tool", reply):

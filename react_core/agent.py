@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeAlias
 
 from react_core.policy import Policy
 from react_core.run import Call, Decision, Observation, Piece, Reply, Result, Run, Step, Stop
@@ -24,6 +24,12 @@ class Tool:
     name: str
     description: str = ""
     parameters: tuple[Parameter, ...] = ()
+    # The parameters' JSON schema, if a log gave one. `arguments.schema_of` has one for any tool.
+    schema: Mapping[str, Any] | None = field(default=None, hash=False)
+    # Whether it may take names beyond `parameters`, as with **kwargs.
+    takes_more: bool = False
+    # Whether `parameters` are only what one call showed, so that no call can be held to them.
+    guessed: bool = False
 
 
 Tools: TypeAlias = Mapping[str, Tool]

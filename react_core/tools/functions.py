@@ -69,20 +69,22 @@ class _Descriptions(Mapping[str, Tool]):
         return len(self._functions)
 
     def __getitem__(self, name: str) -> Tool:
-        function = self._functions[name]
-        return Tool(name, inspect.getdoc(function) or "", _parameters(function))
+        return _describe(name, self._functions[name])
 
 
-def _parameters(function: Callable[..., object]) -> tuple[Parameter, ...]:
+def _describe(name: str, function: Callable[..., object]) -> Tool:
+    description = inspect.getdoc(function) or ""
     try:
         signature = inspect.signature(function)
     except (TypeError, ValueError):  # many built-in functions have none
-        return (Parameter("input"),)
-    return tuple(
+        return Tool(name, description, (Parameter("input"),), guessed=True)
+    takes_more = any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values())
+    parameters = tuple(
         Parameter(p.name, p.default is p.empty, _annotation(p))
         for p in signature.parameters.values()
         if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
     )
+    return Tool(name, description, parameters, takes_more=takes_more)
 
 
 def _annotation(parameter: inspect.Parameter) -> str:

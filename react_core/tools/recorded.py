@@ -65,7 +65,7 @@ class Recorded:
 def tool_behind(call: Call) -> Tool:
     """All that one call shows of its tool."""
     names = ["input"] if isinstance(call.input, str) else call.input
-    return Tool(call.tool, "Replays a recorded result.", tuple(map(Parameter, names)))
+    return Tool(call.tool, "Replays a recorded result.", tuple(map(Parameter, names)), guessed=True)
 
 
 def _spelling(name: str) -> str:

@@ -129,7 +129,8 @@ def _describe(function: Function) -> Tool:
             [*positional, *given.kwonlyargs], [*defaults, *given.kw_defaults], strict=True
         )
     )
-    return Tool(function.name, encodable(ast.get_docstring(function) or ""), parameters)
+    description = encodable(ast.get_docstring(function) or "")
+    return Tool(function.name, description, parameters, takes_more=given.kwarg is not None)
 
 
 def _annotation(node: ast.expr | None) -> str:

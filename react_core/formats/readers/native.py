@@ -13,6 +13,8 @@ from react_core.formats.readers.base import StrictFormat
 from react_core.run import Act, Call, Decision, Finish, Malformed, Observation, Piece
 
 _MESSAGE_KEY = re.compile(r"""["'](?:role|content|tool_calls)["']\s*+:""")
+# Some servers refuse the next request unless these come back with the turn.
+_HANDED_BACK = ("reasoning_content", "extra_content")
 
 
 class Native(StrictFormat):
@@ -72,14 +74,16 @@ class Native(StrictFormat):
     def render(
         self, number: int, reply: str, observations: Sequence[Observation]
     ) -> tuple[Piece, ...]:
+        written = envelope(reply)
         try:
             content, calls = unpack(reply)
         except ValueError:
             # A server would reject a broken call, so it goes back as plain text.
-            content, calls = reply, ()
+            content, calls = "", ()
         if observations:  # each tool message has to answer a call, however the reply was read
             calls = tuple(seen.call for seen in observations if seen.call)
-        message = _assistant(content if calls else content or reply, calls)
+        message = _assistant(content if calls else content or _as_text(reply, written), calls)
+        _hand_back(written, message)
         results = [self._result(seen) for seen in observations if seen.appended]
         return (Piece("model", reply, dump(message)), *results)
 
@@ -93,6 +97,20 @@ class Native(StrictFormat):
 
 def is_message(reply: str) -> bool:
     return reply.lstrip().startswith("{") and bool(_MESSAGE_KEY.search(reply))
+
+
+def envelope(reply: str) -> dict[str, Any]:
+    """The message as it was written. Empty for plain text, and for a message that is not JSON."""
+    try:
+        message: dict[str, Any] = load(reply) if is_message(reply) else {}
+    except ValueError:
+        return {}
+    return message if message.keys() & {"role", "content", "tool_calls"} else {}
+
+
+def is_cut_off(reply: str) -> bool:
+    """Whether the reply says that the model was stopped by a token limit."""
+    return "finish_reason" in reply and envelope(reply).get("finish_reason") == "length"
 
 
 def unpack(reply: str) -> tuple[str, tuple[Call, ...]]:
@@ -139,6 +157,21 @@ def _assistant(content: str, calls: Sequence[Call]) -> dict[str, Any]:
         return {"role": "assistant", "content": content}
     listed = [{"id": call.id, "type": "function", "function": _function(call)} for call in calls]
     return {"role": "assistant", "content": content or None, "tool_calls": listed}
+
+
+def _as_text(reply: str, written: dict[str, Any]) -> str:
+    """A refused reply, less what the server added to it."""
+    own = {key: v for key, v in written.items() if key not in ("finish_reason", *_HANDED_BACK)}
+    return reply if len(own) == len(written) else dump(own)
+
+
+def _hand_back(written: dict[str, Any], message: dict[str, Any]) -> None:
+    message.update({key: written[key] for key in _HANDED_BACK if written.get(key) is not None})
+    listed = written.get("tool_calls")
+    entries = listed if isinstance(listed, list) else ()
+    for entry, call in zip(entries, message.get("tool_calls", ()), strict=False):
+        if isinstance(entry, dict) and entry.get("extra_content") is not None:
+            call["extra_content"] = entry["extra_content"]
 
 
 def _a_line_for_each_call(message: dict[str, Any]) -> str:

@@ -1,0 +1,236 @@
+"""Whether a call's arguments fit its tool, and what pydantic's lax mode would make of them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal, TypeAlias
+
+from pydantic_core import ErrorDetails, SchemaValidator, ValidationError, core_schema
+
+from react_core.agent import Tool
+from react_core.annotations import Schema, annotation_schema
+
+Path: TypeAlias = tuple[str | int, ...]
+
+# A log's schema can refer to itself, or to a part of itself twice at every level.
+_MOST_NODES = 2_000
+_MOST_DEPTH = 20
+_KINDS: dict[str, Literal["missing", "unexpected"]] = {
+    "missing": "missing",
+    "extra_forbidden": "unexpected",
+}
+_NUMBER_BOUNDS = {
+    "minimum": "ge",
+    "maximum": "le",
+    "exclusiveMinimum": "gt",
+    "exclusiveMaximum": "lt",
+}
+_TEXT_BOUNDS = {"minLength": "min_length", "maxLength": "max_length"}
+_LIST_BOUNDS = {"minItems": "min_length", "maxItems": "max_length"}
+
+
+@dataclass(frozen=True, slots=True)
+class Misfit:
+    """One value that does not fit. `code` and `message` are pydantic's."""
+
+    path: Path
+    code: str
+    message: str
+    # For a missing value, the object that lacks it.
+    value: Any
+
+    @property
+    def kind(self) -> Literal["missing", "unexpected", "value"]:
+        return _KINDS.get(self.code, "value")
+
+    @property
+    def place(self) -> str:
+        """Such as `flights[0].date`."""
+        steps = (f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.path)
+        return "".join(steps).removeprefix(".")
+
+
+@dataclass(frozen=True, slots=True)
+class Converted:
+    """The arguments as the tool would get them, unless there are `misfits`."""
+
+    arguments: Mapping[str, Any]
+    misfits: tuple[Misfit, ...] = ()
+
+
+def schema_of(tool: Tool) -> Schema:
+    """The JSON schema to send a model. A value of no known type is asked for as text."""
+    return dict(tool.schema) if tool.schema is not None else _derived(tool, {"type": "string"})
+
+
+def by_name(tool: Tool, given: str | Mapping[str, Any]) -> Mapping[str, Any]:
+    """A text format passes one text, which goes to the first parameter."""
+    if not isinstance(given, str):
+        return given
+    listed = (tool.schema or {}).get("properties")
+    names = [p.name for p in tool.parameters] or (list(listed) if isinstance(listed, dict) else [])
+    if names:
+        return {names[0]: given}
+    return {"input": given} if given.strip() else {}
+
+
+def misfits(tool: Tool, given: str | Mapping[str, Any]) -> tuple[Misfit, ...]:
+    """What does not fit as it stands: "21" is no integer. An unknown type takes anything."""
+    return _validate(tool, given, strict=True, drop_unexpected=False).misfits
+
+
+def convert(
+    tool: Tool, given: str | Mapping[str, Any], *, drop_unexpected: bool = False
+) -> Converted:
+    """Pydantic's lax mode: "21" becomes 21 for an integer, and 21 stays no string."""
+    return _validate(tool, given, strict=False, drop_unexpected=drop_unexpected)
+
+
+def _derived(tool: Tool, unknown: Schema) -> Schema:
+    return {
+        "type": "object",
+        "properties": {p.name: annotation_schema(p.annotation, unknown) for p in tool.parameters},
+        "required": [p.name for p in tool.parameters if p.required],
+    }
+
+
+def _validate(
+    tool: Tool, given: str | Mapping[str, Any], *, strict: bool, drop_unexpected: bool
+) -> Converted:
+    schema = tool.schema
+    if schema is None:
+        derived = {**_derived(tool, {}), "additionalProperties": tool.takes_more}
+        schema = {} if tool.guessed else derived
+    arguments = dict(by_name(tool, given))
+    validator = _validator(json.dumps({**schema, "type": "object"}), strict, drop_unexpected)
+    try:
+        return Converted(validator.validate_python(arguments))
+    except ValidationError as error:
+        return Converted(arguments, tuple(map(_misfit, error.errors(include_url=False))))
+
+
+def _misfit(error: ErrorDetails) -> Misfit:
+    return Misfit(error["loc"], error["type"], error["msg"], error["input"])
+
+
+@lru_cache(maxsize=256)
+def _validator(schema: str, strict: bool, drop_unexpected: bool) -> SchemaValidator:
+    root = json.loads(schema)
+    return SchemaValidator(_Translation(root, strict, drop_unexpected).of(root, 0))
+
+
+class _Translation:
+    """From JSON Schema to pydantic's. What it cannot read it lets through, and so never accuses."""
+
+    def __init__(self, root: Schema, strict: bool, drop_unexpected: bool) -> None:
+        self._root, self._strict, self._drop_unexpected = root, strict, drop_unexpected
+        self._nodes = 0
+
+    def of(self, schema: Any, depth: int) -> Any:
+        self._nodes += 1
+        if not isinstance(schema, dict) or depth > _MOST_DEPTH or self._nodes > _MOST_NODES:
+            return core_schema.any_schema()
+        translated = self._of(schema, depth + 1)
+        return core_schema.nullable_schema(translated) if schema.get("nullable") else translated
+
+    def _of(self, schema: Schema, depth: int) -> Any:
+        match schema:
+            case {"$ref": str(reference)}:
+                return self.of(self._referred(reference), depth)
+            case {"const": str() | int() | float() as value}:
+                return core_schema.literal_schema([value])
+            case {"enum": [_, *_] as values}:
+                return core_schema.literal_schema(list(values))
+            case {"type": [_, *_] as names}:
+                return self._either([{**schema, "type": name} for name in names], depth)
+            case {"type": str(name)}:
+                return self._typed(name.lower(), schema, depth)  # Gemini writes "STRING"
+            case {"anyOf": [_, *_] as choices} | {"oneOf": [_, *_] as choices}:
+                return self._either(list(choices), depth)
+            case {"allOf": [only]}:
+                return self.of(only, depth)
+        return core_schema.any_schema()
+
+    def _referred(self, reference: str) -> object:
+        found: object = self._root
+        for key in reference.split("/")[1:]:
+            found = found.get(key) if isinstance(found, dict) else None
+        return found if reference.startswith("#") else None
+
+    def _either(self, choices: list[Any], depth: int) -> Any:
+        translated = [self.of(choice, depth) for choice in choices]
+        others = [choice for choice in translated if choice["type"] != "none"] or translated
+        union = others[0]
+        if len(others) > 1:
+            # One misfit for the value, in place of one for each type that it is not.
+            message = "Input should fit one of the types that the parameter allows"
+            union = core_schema.union_schema(
+                others, custom_error_type="union_type", custom_error_message=message
+            )
+        return core_schema.nullable_schema(union) if len(others) < len(translated) else union
+
+    def _typed(self, name: str, schema: Schema, depth: int) -> Any:
+        strict = self._strict
+        match name:
+            case "string":
+                return core_schema.str_schema(**_lengths(schema, _TEXT_BOUNDS))
+            case "integer":
+                integer = core_schema.int_schema(strict=strict, **_bounds(schema, (int,)))
+                return core_schema.no_info_before_validator_function(_whole, integer)
+            case "number":
+                return core_schema.float_schema(strict=strict, **_bounds(schema, (int, float)))
+            case "boolean":
+                return core_schema.bool_schema(strict=strict)
+            case "null":
+                return core_schema.none_schema()
+            case "array" if isinstance(places := schema.get("prefixItems"), list):
+                items = [self.of(item, depth) for item in places]
+                if schema.get("maxItems") == len(places):
+                    return core_schema.tuple_schema(items)
+                return core_schema.list_schema()
+            case "array":
+                item = self.of(schema.get("items"), depth)
+                return core_schema.list_schema(item, **_lengths(schema, _LIST_BOUNDS))
+            case "object":
+                return self._object(schema, depth)
+        return core_schema.any_schema()
+
+    def _object(self, schema: Schema, depth: int) -> Any:
+        listed, required = schema.get("properties"), schema.get("required")
+        needed = [n for n in required if isinstance(n, str)] if isinstance(required, list) else []
+        properties = dict(listed) if isinstance(listed, dict) else {}
+        properties |= {name: None for name in needed if name not in properties}
+        optional = properties.keys() - needed
+        fields = {
+            name: core_schema.typed_dict_field(self.of(value, depth), required=name not in optional)
+            for name, value in properties.items()
+        }
+        more = schema.get("additionalProperties")
+        if more is False and "patternProperties" not in schema:
+            return core_schema.typed_dict_schema(
+                fields, extra_behavior="ignore" if self._drop_unexpected else "forbid"
+            )
+        extras = self.of(more, depth)
+        return core_schema.typed_dict_schema(fields, extra_behavior="allow", extras_schema=extras)
+
+
+def _whole(value: object) -> object:
+    """2.0 is an integer to JSON Schema, and Gemini writes every number that way."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _bounds(schema: Schema, types: tuple[type, ...]) -> dict[str, Any]:
+    given = {ours: schema.get(key) for key, ours in _NUMBER_BOUNDS.items()}
+    return {key: n for key, n in given.items() if _is_small(n, types)}
+
+
+def _lengths(schema: Schema, names: Mapping[str, str]) -> dict[str, Any]:
+    given: dict[str, Any] = {ours: schema.get(key) for key, ours in names.items()}
+    return {key: n for key, n in given.items() if _is_small(n, (int,)) and 0 <= n < 2**31}
+
+
+def _is_small(number: Any, types: tuple[type, ...]) -> bool:
+    return type(number) in types and abs(number) < 2**63

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from react_core import make_agent, start, step
 from react_core.agent import Parameter, Tool
 from react_core.arguments import convert, misfits, schema_of
-from react_core.formats.native import is_cut_off
+from react_core.formats.readers.native import is_cut_off
 from react_core.run import Call
 from react_core.tools.functions import Functions
 from react_core.tools.recorded import tool_behind

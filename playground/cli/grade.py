@@ -36,10 +36,12 @@ def grade(
     from rich.console import Console
 
     from react_core.grading import grader
+    from react_core.tools.sandbox import Sandbox
+    from react_core.tools.trusted import Trusted
 
     with using(file):
         source = read_file(file, limits.FILE_BYTES)
-    verdict = grader.grade(source, trusted)
+    verdict = grader.grade(source, Trusted if trusted else Sandbox)
     detail = _at(verdict.line, verdict.detail)
     if verdict.status == "ungraded":
         complain(file, f"{verdict.headline}. {detail}")

@@ -7,6 +7,7 @@ from typing import Any
 
 from playground.components.channel import Message, exchange
 from react_core.grading.grader import grade
+from react_core.tools.sandbox import Sandbox
 
 STARTER = '''def run_react(llm, tools, question, max_steps):
     """Returns (answer, transcript)."""
@@ -61,4 +62,4 @@ def _respond(message: GradeMessage) -> dict[str, Any]:
     if message.source is None:
         return {}
     # In the sandbox even under `serve --trusted`, so that everybody gets the same verdict.
-    return {"verdict": asdict(grade(message.source))}
+    return {"verdict": asdict(grade(message.source, Sandbox))}

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
+from react_core.agent import Toolbox
 from react_core.grading import harness
 from react_core.grading.differences import Difference, Line, first_difference, side_by_side
 from react_core.grading.rules import FRESH_START, RULES, Rule
@@ -52,6 +54,8 @@ class Verdict:
     line: int | None = None
     mistakes: tuple[Mistake, ...] = ()
     held: tuple[str, ...] = ()
+    # It is ungraded because it needs Python that the sandbox lacks.
+    gap: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,17 +66,16 @@ class _Example:
     difference: Difference
 
 
-def grade(source: str, trusted: bool = False) -> Verdict:
+def grade(source: str, open_tools: Callable[[str], Toolbox]) -> Verdict:
     """Never raises for anything that the source holds or does."""
     try:
         if len(source) > SOURCE_CHARACTERS:
             raise CannotGrade(f"the code is over the limit of {SOURCE_CHARACTERS:,} characters")
-        with closing(Solution(source, trusted)) as solution:
+        with closing(Solution(source, open_tools)) as solution:
             return _verdict(solution)
     except CannotGrade as reason:
-        return Verdict(
-            "ungraded", "Not graded", f"{reason.message} {reason.advice}".strip(), reason.line
-        )
+        detail = f"{reason.message} {reason.advice}".strip()
+        return Verdict("ungraded", "Not graded", detail, reason.line, gap=reason.kind == "sandbox")
     except SourceError as error:
         if error.message == TOO_DEEP:
             return Verdict("ungraded", "Not graded", TOO_DEEP)

@@ -1,20 +1,19 @@
-"""A learner's `run_react`, running in the sandbox or in trusted mode."""
+"""A learner's `run_react`, running wherever the host runs tools."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from time import monotonic
 
 from react_core import limits
+from react_core.agent import Toolbox
 from react_core.grading import harness
 from react_core.grading.scripts import Outcome, Script, read_outcome
 from react_core.grading.source import ENTRY, PREFIX, Program
 from react_core.run import Call
-from react_core.tools import outcomes
-from react_core.tools.sandbox import Sandbox
 from react_core.tools.source import SourceError
-from react_core.tools.trusted import Trusted
 
 TOTAL_SECONDS = 20.0
 
@@ -25,31 +24,34 @@ _ENDLESS = re.compile(rf"{PREFIX}{harness.Endless.__name__}: (\d+)")
 class CannotGrade(Exception):
     """The solution could not be run, which says nothing of whether it is right."""
 
-    def __init__(self, message: str, line: int | None = None, advice: str = "") -> None:
+    def __init__(
+        self, message: str, line: int | None = None, advice: str = "", kind: str | None = None
+    ) -> None:
         super().__init__(message)
         self.message, self.line = message[:1].upper() + message[1:].rstrip(".") + ".", line
-        self.advice = "Grade it again." if advice == outcomes.TRY_AGAIN else advice
+        self.advice = "Grade it again." if kind == "unavailable" else advice
+        self.kind = kind
 
 
 class Solution:
     """Raises SourceError for a mistake that shows before any script is played, or CannotGrade."""
 
-    def __init__(self, source: str, trusted: bool) -> None:
+    def __init__(self, source: str, open_tools: Callable[[str], Toolbox]) -> None:
         self._program = Program(source)
         self._state: object = None
         try:
-            self._box = (Trusted if trusted else Sandbox)(self._program.text)
+            self._box = open_tools(self._program.text)
         except SourceError as error:
             line = self._program.own_line(error.line)
-            if error.advice:
-                raise CannotGrade(error.message, line, error.advice) from None
+            if error.kind in ("sandbox", "unavailable"):
+                raise CannotGrade(error.message, line, error.advice, error.kind) from None
             fault, line = _explained(error.message, line)
             raise SourceError(f"The code outside run_react failed. {fault}", line) from None
         self._deadline = monotonic() + TOTAL_SECONDS
 
     def close(self) -> None:
-        if isinstance(self._box, Trusted):
-            self._box.close()
+        if close := getattr(self._box, "close", None):
+            close()
 
     def forget(self) -> None:
         """Go back to how things were before any script was played."""
@@ -64,7 +66,7 @@ class Solution:
             return replace(_read(result.text), printed=result.printed)
         line = self._program.own_line(failure.line)
         if failure.kind not in ("exception", "limit"):
-            raise CannotGrade(result.text, line, failure.advice)
+            raise CannotGrade(result.text, line, failure.advice, failure.kind)
         raised = f"{failure.type}: {result.text}" if failure.kind == "exception" else result.text
         fault, line = _explained(raised, line)
         exhausted = failure.kind == "limit"

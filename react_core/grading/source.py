@@ -11,8 +11,7 @@ from functools import cache
 from importlib.resources import files
 from typing import TypeVar
 
-from react_core.tools.source import TOO_DEEP, Function, SourceError, parse
-from react_core.tools.syntax import bound_names
+from react_core.tools.source import TOO_DEEP, Function, SourceError, bound_names, parse
 
 Node = TypeVar("Node", bound=ast.AST)
 

@@ -23,6 +23,9 @@ class Unavailable(Exception):
         failure = Failure("unavailable", "RuntimeError", advice=TRY_AGAIN)
         return Result(str(self), failure, seconds=self.seconds)
 
+    def source_error(self) -> SourceError:
+        return SourceError(str(self), advice=TRY_AGAIN, kind="unavailable")
+
 
 def text(start: str, length: int | None = None) -> str:
     """A result or message, given its first characters and its full length."""
@@ -57,4 +60,4 @@ def source_error(message: str, failure: Failure) -> SourceError:
     """The error for a failure that came while the source was being defined."""
     if failure.kind == "exception":
         message = f"{failure.type}: {message}" if message else failure.type
-    return SourceError(message, failure.line, failure.advice)
+    return SourceError(message, failure.line, failure.advice, failure.kind)

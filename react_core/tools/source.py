@@ -31,13 +31,18 @@ warnings.filterwarnings("ignore", module=FILENAME)
 
 
 class SourceError(InputError):
-    """The tools' source could not be defined. `line` counts from 1 in that source."""
+    """The tools' source could not be defined. `line` counts from 1 in that source.
 
-    def __init__(self, message: str, line: int | None = None, advice: str = "") -> None:
+    `kind` is that of the Failure, if the source got as far as running.
+    """
+
+    def __init__(
+        self, message: str, line: int | None = None, advice: str = "", kind: str | None = None
+    ) -> None:
         place = f"line {line} of `tools`" if line else "`tools`"
         said = f"{message.removesuffix('.')}. {advice}" if advice else message
         super().__init__(f"{place}: {said}")
-        self.message, self.line, self.advice = message, line, advice
+        self.message, self.line, self.advice, self.kind = message, line, advice, kind
 
 
 def encodable(text: str) -> str:
@@ -66,6 +71,19 @@ def parse(source: str) -> ast.Module:
     except (RecursionError, MemoryError):
         raise SourceError(TOO_DEEP) from None
     return tree
+
+
+def bound_names(node: ast.AST) -> list[str]:
+    """The names that an import, a def, a class or a plain assignment defines."""
+    if isinstance(node, ast.Assign | ast.AnnAssign):
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        return [target.id for target in targets if isinstance(target, ast.Name)]
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        names = [alias.asname or alias.name.partition(".")[0] for alias in node.names]
+        return [name for name in names if name != "*"]
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        return [node.name]
+    return []
 
 
 class Signatures:

@@ -2,11 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from react_core.grading import solution
+from react_core.grading import grader, solution
 from react_core.grading.differences import Cell
-from react_core.grading.grader import SOURCE_CHARACTERS, grade
+from react_core.grading.grader import SOURCE_CHARACTERS
 from react_core.grading.rules import FRESH_START, RULES
 from react_core.grading.scripts import Script, expected, smaller
+from react_core.tools.sandbox import Sandbox
+from react_core.tools.trusted import Trusted
 from tests.react_core.grading.solutions import (
     APPEND,
     BEYOND_THE_SANDBOX,
@@ -23,6 +25,10 @@ both_modes = pytest.mark.parametrize("trusted", [False, True], ids=["sandbox", "
 
 def wrong(name):
     return edited(*WRONG[name][1:])
+
+
+def grade(source, trusted=False):
+    return grader.grade(source, Trusted if trusted else Sandbox)
 
 
 def only_mistake(source, trusted=False):
@@ -83,6 +89,7 @@ def test_the_first_difference_is_marked_to_the_character():
 def test_what_the_sandbox_cannot_run_is_not_called_wrong(name):
     verdict = grade(BEYOND_THE_SANDBOX[name])
     assert verdict.status == "ungraded" and verdict.line and "--trusted" in verdict.detail
+    assert verdict.gap
     assert grade(BEYOND_THE_SANDBOX[name], trusted=True).status == "right"
 
 
@@ -169,7 +176,7 @@ def test_what_was_printed_comes_with_the_mistake():
 def test_size_and_total_time_are_bounded(monkeypatch):
     assert "over the limit" in grade(PLAIN + "#" * SOURCE_CHARACTERS).detail
     monkeypatch.setattr(solution, "TOTAL_SECONDS", -1)
-    assert grade(PLAIN).status == "ungraded"
+    assert (grade(PLAIN).status, grade(PLAIN).gap) == ("ungraded", False)
 
 
 @settings(max_examples=25, deadline=None)

@@ -1,4 +1,4 @@
-"""Code either runs as it does in CPython, or is refused as the sandbox's edge."""
+"""Code either runs as it does in CPython, or is refused as a gap in the sandbox."""
 
 import builtins
 
@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from react_core.run import Call
-from react_core.tools import edge
 from react_core.tools.sandbox import Sandbox
+from react_core.tools.sandbox.shims import gaps
 from tests.react_core.tools.cpython import call, in_cpython, in_sandbox, snippets
 
 SAME = snippets("exceptions.txt") | snippets("working.txt")
@@ -93,7 +93,7 @@ def tool():
     assert in_sandbox(source) == in_cpython(source)
 
 
-@pytest.mark.parametrize("module", sorted(edge.MODULES))
+@pytest.mark.parametrize("module", sorted(gaps.MODULES))
 def test_each_listed_module_can_be_imported(module):
     assert call(f"def tool():\n    import {module}\n    return 'yes'").text == "yes"
 

@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 from pydantic_monty import Monty
 
 from react_core.run import Call
-from react_core.tools import checkpoints, workers
 from react_core.tools.history import Cache
-from react_core.tools.interpreter import Interpreter
-from react_core.tools.sandbox import Sandbox
+from react_core.tools.sandbox import Sandbox, checkpoints, pool
+from react_core.tools.sandbox.interpreter import Interpreter
 from react_core.tools.source import SourceError
 from tests.react_core.tools.cpython import call, snippets
 from tests.react_core.tools.processes import ends
@@ -100,10 +99,10 @@ def tool(x):
 def test_a_busy_pool_is_reported_and_not_cached(counter, monkeypatch):
     toolbox = Sandbox(counter)
     with ExitStack() as stack:
-        pool = stack.enter_context(Monty(max_processes=1, checkout_timeout=0.2))
-        monkeypatch.setattr(workers, "_pool", pool)
+        small = stack.enter_context(Monty(max_processes=1, checkout_timeout=0.2))
+        monkeypatch.setattr(pool, "_pool", small)
         monkeypatch.setattr(checkpoints, "_REPLAY_SECONDS", (0, 0))
-        with pool.checkout():
+        with small.checkout():
             result, state = toolbox.call(None, Call("tool", ""))
             with pytest.raises(SourceError, match="busy"):
                 Sandbox(counter + "!")
@@ -114,7 +113,7 @@ def test_a_busy_pool_is_reported_and_not_cached(counter, monkeypatch):
 
 
 def test_a_crash_is_reported_and_not_cached(counter, monkeypatch):
-    toolbox, real = Sandbox(counter), workers.session
+    toolbox, real = Sandbox(counter), pool.session
 
     @contextmanager
     def doomed(*given):
@@ -123,7 +122,7 @@ def test_a_crash_is_reported_and_not_cached(counter, monkeypatch):
             yield session
 
     with monkeypatch.context() as patch:
-        patch.setattr(workers, "session", doomed)
+        patch.setattr(pool, "session", doomed)
         result, _ = toolbox.call(None, Call("tool", ""))
     assert (result.text, result.failure.kind) == ("the sandbox's worker crashed", "unavailable")
     assert toolbox.call(None, Call("tool", ""))[0].text == "1"
@@ -202,11 +201,12 @@ def test_a_models_wild_expression(expression, kind):
         ("import time\ntime.sleep(5)", "time limit", 2),
     ],
 )
-def test_the_top_level_meets_the_edge(source, message, line):
+def test_the_top_level_meets_a_gap_or_a_limit(source, message, line):
     with pytest.raises(SourceError, match=message) as raised:
         Sandbox(source)
     assert raised.value.line == line
     assert bool(raised.value.advice) == ("limit" not in message)
+    assert raised.value.kind == ("limit" if "limit" in message else "sandbox")
 
 
 def test_a_source_of_the_greatest_length_runs():
@@ -250,9 +250,9 @@ def test_an_empty_source_does_not_load_the_interpreter():
 def test_workers_end_with_the_process(ending):
     done = run_python(
         "import os; from react_core.run import Call\n"
-        "from react_core.tools import sandbox, workers\n"
+        "from react_core.tools import sandbox; from react_core.tools.sandbox import pool\n"
         "sandbox.Sandbox('def f(): pass').call(None, Call('f', ''))\n"
-        f"with workers.session() as session: print(session.worker_pid, flush=True)\n{ending}"
+        f"with pool.session() as session: print(session.worker_pid, flush=True)\n{ending}"
     )
     assert ends(int(done.stdout))
     assert done.stderr == ""

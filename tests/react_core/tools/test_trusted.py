@@ -92,7 +92,7 @@ def test_going_on_after_a_kill_or_a_crash_repeats_nothing(toolbox, log):
     assert log.read_text(encoding="utf-8") == "abc"
 
 
-def test_without_an_understudy_the_calls_are_replayed(toolbox, log):
+def test_without_a_standby_the_calls_are_replayed(toolbox, log):
     assert run(toolbox, "a", "thread", "hang", "b").text == "ab"
     assert log.read_text(encoding="utf-8") == "aab"
 

@@ -11,7 +11,7 @@ from react_core.run import Call
 from react_core.tools.builtin import sql, sql_worker
 from react_core.tools.builtin.sql import Sql
 from react_core.tools.history import Cache, result_bytes
-from react_core.tools.workers import CLOCK
+from react_core.tools.sandbox.pool import CLOCK
 
 TABLES = {"fruit": "name,unit price,stock\napple,0.1,3\npear,0.2,\nfig,2,10"}
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "

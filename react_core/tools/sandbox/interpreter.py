@@ -18,15 +18,17 @@ from pydantic_monty import (
 
 from react_core import limits
 from react_core.run import Failure, Result
-from react_core.tools import edge, fairness, outcomes, workers
+from react_core.tools import outcomes
 from react_core.tools.outcomes import Unavailable
-from react_core.tools.outside import Outside
-from react_core.tools.rewrite import original_line, rewrite
+from react_core.tools.sandbox import pool, priority
+from react_core.tools.sandbox.host_calls import HostCalls
+from react_core.tools.sandbox.shims import gaps
+from react_core.tools.sandbox.shims.rewrite import original_line, rewrite
 from react_core.tools.source import MODULE_NAME, Signatures, parse
 
 _CRASHED = "the sandbox's worker crashed"
 _TOO_MANY_REQUESTS = (
-    f"request limit exceeded: over {workers.HOST_REQUESTS:,} sleeps, imports and unknown names"
+    f"request limit exceeded: over {pool.HOST_REQUESTS:,} sleeps, imports and unknown names"
 )
 
 
@@ -37,12 +39,12 @@ class Interpreter:
     """
 
     def __init__(self, dump: bytes | None = None) -> None:
-        self._outside, self._stack = Outside(), ExitStack()
-        checkout = workers.session(dump or _blank(), self._outside.modules)
+        self._host, self._stack = HostCalls(), ExitStack()
+        checkout = pool.session(dump or _blank(), self._host.modules)
         started = perf_counter()
         self._session = self._stack.enter_context(checkout)
         self.restore_seconds = perf_counter() - started
-        self._worker = fairness.Worker(self._session.worker_pid)
+        self._worker = priority.Worker(self._session.worker_pid)
         self._stack.callback(self._worker.retire_if_lowered)
         # How long it would take to do again what has been done since the dump.
         self.unsaved_seconds = 0.0
@@ -73,29 +75,29 @@ class Interpreter:
     def _run(
         self, code: str, inputs: dict[str, Any], locate: Callable[[int], int | None]
     ) -> Result:
-        outside = self._outside
-        outside.begin()
+        host = self._host
+        host.begin()
         try:
             with self._worker.running():
-                result = _feed(self._session, code, inputs, outside, locate)
+                result = _feed(self._session, code, inputs, host, locate)
         except MontyCrashedError as error:
             if not error.timed_out:
-                raise Unavailable(_CRASHED, outside.seconds) from None
+                raise Unavailable(_CRASHED, host.seconds) from None
             result = outcomes.out_of_time(limits.CALL_SECONDS)
-        if outside.out_of_time:
+        if host.out_of_time:
             line = result.failure.line if result.failure else None
             result = outcomes.out_of_time(limits.CALL_SECONDS, line)
-        seconds = result.seconds or outside.seconds
+        seconds = result.seconds or host.seconds
         self.unsaved_seconds += seconds
-        return outcomes.finished(result, outside.printed, outside.printed_length, seconds)
+        return outcomes.finished(result, host.printed, host.printed_length, seconds)
 
 
 @cache
 def _blank() -> bytes:
-    outside = Outside()
-    with workers.session(None, outside.modules) as session:
+    host = HostCalls()
+    with pool.session(None, host.modules) as session:
         try:
-            session.feed_run("import _errors_, _exceptions_", os=outside.answer)
+            session.feed_run("import _errors_, _exceptions_", os=host.answer)
             return session.dump()
         except MontyError as error:
             raise Unavailable(f"the sandbox could not start: {error}") from None
@@ -105,12 +107,12 @@ def _feed(
     session: MontySession,
     code: str,
     inputs: dict[str, Any],
-    outside: Outside,
+    host: HostCalls,
     locate: Callable[[int], int | None],
 ) -> Result:
     try:
         return _reported(
-            session.feed_run(code, inputs=inputs, print_callback=outside.print, os=outside.answer)
+            session.feed_run(code, inputs=inputs, print_callback=host.print, os=host.answer)
         )
     except (MontyRuntimeError, MontySyntaxError) as error:
         frames = error.traceback()
@@ -130,12 +132,12 @@ def _escaped(
         return _reported(session.feed_run("_errors_.failure_at_top_level"))
     if "suspension limit" in message:
         return Result(_TOO_MANY_REQUESTS, Failure("limit", "RuntimeError", line))
-    message, advice = edge.unsupported(message)
+    message, advice = gaps.unsupported(message)
     return Result(outcomes.text(message), Failure("sandbox", type(native).__name__, line, advice))
 
 
 def _reported(report: object) -> Result:
-    """Read what inside/errors.py returns. Tool code can tamper with that, so check its shape."""
+    """Read what guest/errors.py returns. Tool code can tamper with that, so check its shape."""
     match report:
         case ["ok", str(text), int(length)]:
             return Result(outcomes.text(text, max(length, len(text))))

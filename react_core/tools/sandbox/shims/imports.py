@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from react_core.tools.syntax import assign, call, helper, load, strings
+from react_core.tools.sandbox.shims.syntax import assign, call, helper, load, strings
 
 # What `collections.abc` has in common with the interpreter's `typing`.
 _ABSTRACT = {"Callable", "Generator", "Iterable", "Iterator", "Mapping", "Sequence"}
@@ -21,7 +21,7 @@ def mend_imports(tree: ast.Module) -> ast.Module:
 
 
 class _Imports(ast.NodeVisitor):
-    """Point `re` at inside/patterns.py, and note what is taken from it and from `typing`."""
+    """Point `re` at guest/patterns.py, and note what is taken from it and from `typing`."""
 
     def __init__(self) -> None:
         # The full name that each name stands for, such as "typing" or "re.Pattern".

@@ -10,7 +10,7 @@ def load(name: str) -> ast.Name:
 
 
 def helper(path: str) -> ast.Attribute:
-    """A name from a module in inside/, such as "errors.caught"."""
+    """A name from a module in guest/, such as "errors.caught"."""
     module, name = path.split(".")
     return ast.Attribute(load(f"_{module}_"), name, ast.Load())
 
@@ -38,16 +38,3 @@ def last_name(node: ast.AST | None) -> str:
     """The `b` of `b`, `a.b` or `a.b(c)`."""
     node = node.func if isinstance(node, ast.Call) else node
     return node.id if isinstance(node, ast.Name) else getattr(node, "attr", "")
-
-
-def bound_names(node: ast.AST) -> list[str]:
-    """The names that an import, a def, a class or a plain assignment defines."""
-    if isinstance(node, ast.Assign | ast.AnnAssign):
-        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-        return [target.id for target in targets if isinstance(target, ast.Name)]
-    if isinstance(node, ast.Import | ast.ImportFrom):
-        names = [alias.asname or alias.name.partition(".")[0] for alias in node.names]
-        return [name for name in names if name != "*"]
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        return [node.name]
-    return []

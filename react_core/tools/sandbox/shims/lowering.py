@@ -6,11 +6,9 @@ import ast
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 
-from react_core.tools import edge
-from react_core.tools.source import Function
-from react_core.tools.syntax import (
+from react_core.tools.sandbox.shims import gaps
+from react_core.tools.sandbox.shims.syntax import (
     assign,
-    bound_names,
     call,
     function,
     helper,
@@ -18,6 +16,7 @@ from react_core.tools.syntax import (
     load,
     strings,
 )
+from react_core.tools.source import Function, bound_names
 
 _BUILT_IN_TYPES = (str, bytes, list, dict, set, Counter, defaultdict, deque)
 # These read all that they are given, so an eager generator expression does no harm.
@@ -30,13 +29,13 @@ _IGNORED = frozenset(
 )
 
 
-def widen(tree: ast.Module) -> ast.Module:
-    widened: ast.Module = _Widen(tree).visit(tree)
-    return widened
+def lower(tree: ast.Module) -> ast.Module:
+    lowered: ast.Module = _Lowering(tree).visit(tree)
+    return lowered
 
 
 def _refusal(feature: str, node: ast.stmt | ast.expr) -> ast.Expr:
-    refuse = ast.Expr(call("errors.refuse", *edge.missing_feature(feature), node.lineno))
+    refuse = ast.Expr(call("errors.refuse", *gaps.missing_feature(feature), node.lineno))
     return ast.copy_location(refuse, node)
 
 
@@ -70,7 +69,7 @@ def _unsupported_member(node: ast.ClassDef) -> ast.Expr | None:
     return None
 
 
-class _Widen(ast.NodeTransformer):
+class _Lowering(ast.NodeTransformer):
     def __init__(self, tree: ast.Module) -> None:
         nodes = list(ast.walk(tree))
         # A built-in name keeps its meaning only if the source never gives it another.

@@ -11,11 +11,12 @@ from uuid import UUID
 from pydantic_monty import NOT_HANDLED, ExternalModule
 
 from react_core import limits
-from react_core.tools import edge, outcomes
+from react_core.tools import outcomes
+from react_core.tools.sandbox.shims import gaps
 
 # Fixed, so that a restored dump takes each run's `_host_` for the module that it imported.
 _HOST_ID = UUID(int=1)
-# What the sandbox can import beyond its own modules, and the file in inside/ that holds each.
+# What the sandbox can import beyond its own modules, and the file in guest/ that holds each.
 _SERVED = {
     "/_exceptions_.py": "exceptions.py",
     "/_errors_.py": "errors.py",
@@ -28,10 +29,10 @@ _SERVED = {
 
 @cache
 def _served(name: str) -> str:
-    return (files("react_core.tools") / "inside" / name).read_text(encoding="utf-8")
+    return (files("react_core.tools.sandbox.shims") / "guest" / name).read_text(encoding="utf-8")
 
 
-class Outside:
+class HostCalls:
     def __init__(self) -> None:
         self.begin()
 
@@ -43,7 +44,7 @@ class Outside:
 
     @property
     def modules(self) -> dict[str, ExternalModule]:
-        functions = {"judge": self._judge, "type_has": edge.type_has}
+        functions = {"judge": self._judge, "type_has": gaps.type_has}
         return {"_host_": ExternalModule(functions, id=_HOST_ID)}
 
     @property
@@ -67,7 +68,7 @@ class Outside:
 
     def _judge(self, name: str, message: str, evaluated: tuple[str, str] | None) -> Any:
         # Any advice makes the error one that the tool's handlers cannot catch.
-        return (name, "", "Stop.") if self._time_is_up() else edge.judge(name, message, evaluated)
+        return (name, "", "Stop.") if self._time_is_up() else gaps.judge(name, message, evaluated)
 
     def _time_is_up(self) -> bool:
         """The interpreter's own clock stands still while it waits for us."""

@@ -70,24 +70,24 @@ class _Worker:
         self._settings = settings
         self._printed = sys.stdout = sys.stderr = _Printed(settings["printed"])
         self._module = sys.modules[settings["module"]] = ModuleType(settings["module"])
-        self._understudy: tuple[int, int] | None = None
+        self._standby: tuple[int, int] | None = None
 
     def serve(self) -> None:
         self._send({"event": "ready", "pid": os.getpid()})
         for line in self._requests:
             request = json.loads(line)
-            if "call" in request and self._fork_understudy():
+            if "call" in request and self._fork_standby():
                 self._send({"event": "undone", "pid": os.getpid()})
                 continue
             # Ends an endless call even if the program that started us has been killed.
             faulthandler.dump_traceback_later(request["seconds"] + 1, exit=True, file=self._nowhere)
-            self._send({"event": "started", "understudy": self._understudy is not None})
+            self._send({"event": "started", "standby": self._standby is not None})
             started = perf_counter()
             reply = self._attempt(request)
             seconds = perf_counter() - started
             faulthandler.cancel_dump_traceback_later()
             if reply["event"] in ("ok", "exception"):
-                self._dismiss_understudy()
+                self._dismiss_standby()
             self._send({**reply, "seconds": seconds, "printed": self._printed.take()})
 
     def _send(self, reply: dict[str, Any]) -> None:
@@ -136,7 +136,7 @@ class _Worker:
             value = asyncio.run(value)
         return str(value)
 
-    def _fork_understudy(self) -> bool:
+    def _fork_standby(self) -> bool:
         """Leave a copy of this process waiting, which returns True if this one dies in the call.
 
         The copy has the state from before the call, so nothing has to be run again.
@@ -151,7 +151,7 @@ class _Worker:
             # Its own group, so that it outlives the killing of ours.
             os.setpgid(pid, pid)
             os.close(watched)
-            self._understudy = (pid, held)
+            self._standby = (pid, held)
             return False
         os.close(held)
         os.read(watched, 1)
@@ -162,9 +162,9 @@ class _Worker:
         random.setstate(numbers)  # A fork reseeds it.
         return True
 
-    def _dismiss_understudy(self) -> None:
-        if sys.platform != "win32" and self._understudy:
-            (pid, held), self._understudy = self._understudy, None
+    def _dismiss_standby(self) -> None:
+        if sys.platform != "win32" and self._standby:
+            (pid, held), self._standby = self._standby, None
             os.kill(pid, signal.SIGKILL)
             with suppress(ChildProcessError):
                 os.waitpid(pid, 0)

@@ -10,10 +10,11 @@ from dataclasses import replace
 
 from react_core import limits
 from react_core.run import Result
-from react_core.tools import outcomes, workers
+from react_core.tools import outcomes
 from react_core.tools.history import Cache, State, changes_state
-from react_core.tools.interpreter import Interpreter
 from react_core.tools.outcomes import Unavailable
+from react_core.tools.sandbox import pool
+from react_core.tools.sandbox.interpreter import Interpreter
 
 # The range of the work that going back may have to repeat, unless the cache has forgotten a dump.
 _REPLAY_SECONDS = (0.01, 0.05)
@@ -86,7 +87,7 @@ def _park(state: State, interpreter: Interpreter) -> None:
     """Keep an interpreter for the run's next call, in place of the one that waited longest."""
     with _parking:
         displaced = _parked.pop(state.key, None)
-        if len(_parked) >= workers.PARKED:
+        if len(_parked) >= pool.PARKED:
             displaced = _parked.pop(next(iter(_parked)))
         _parked[state.key] = interpreter
     if displaced:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from react_core.run import Result
 from react_core.tools import outcomes
+from react_core.tools.cached import CachedToolbox
 from react_core.tools.history import Cache, State, result_bytes
 from react_core.tools.outcomes import Unavailable
-from react_core.tools.remembered import Remembered
-from react_core.tools.source import Signatures, SourceError, parse
+from react_core.tools.source import Signatures, parse
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,7 @@ _definitions: Cache[_Definition] = Cache(16 * 2**20, lambda definition: definiti
 _results: Cache[Result] = Cache(48 * 2**20, result_bytes)
 
 
-class Sandbox(Remembered):
+class Sandbox(CachedToolbox):
     """Raises SourceError if the source cannot be defined."""
 
     def __init__(self, source: str) -> None:
@@ -34,7 +34,7 @@ class Sandbox(Remembered):
         try:
             definition = _definitions.get_or_make(start.key, lambda: self._define(start))
         except Unavailable as error:
-            raise SourceError(str(error), advice=outcomes.TRY_AGAIN) from None
+            raise error.source_error() from None
         if failure := definition.result.failure:
             raise outcomes.source_error(definition.result.text, failure)
         super().__init__(start, definition.signatures, _results)
@@ -48,6 +48,6 @@ class Sandbox(Remembered):
 
     def _reach(self, state: State) -> Result:
         # Imported here because a scenario without tools should not wait for the interpreter.
-        from react_core.tools.checkpoints import reach
+        from react_core.tools.sandbox.checkpoints import reach
 
         return reach(state)

@@ -38,7 +38,7 @@ class Process:
     """While `alive`, it has the effects of the requests that changed state, and of no others."""
 
     def __init__(self) -> None:
-        script = Path(__file__).with_name("trusted_worker.py")
+        script = Path(__file__).with_name("worker.py")
         try:
             self._popen = subprocess.Popen(
                 [sys.executable, "-P", str(script), json.dumps(_SETTINGS)],
@@ -52,7 +52,7 @@ class Process:
         except OSError as error:
             raise Unavailable(f"Python could not be started: {error}") from None
         self._replies: SimpleQueue[dict[str, Any]] = SimpleQueue()
-        # The process that now serves us. An understudy takes over when that one is killed.
+        # The process that now serves us. A standby takes over when that one is killed.
         self._serving = [self._popen.pid]
         self.close = weakref.finalize(self, _end, self._popen, self._serving)
         # A thread, because Windows cannot wait on a pipe with a time-out.
@@ -92,14 +92,14 @@ class Process:
             raise Unavailable("the tool's process ended in the middle of the call")
         result = _result(reply, seconds, megabytes)
         if not changes_state(result):
-            self._undo(started["understudy"])
+            self._undo(started["standby"])
         return result
 
-    def _undo(self, has_understudy: bool) -> None:
-        if has_understudy:
+    def _undo(self, has_standby: bool) -> None:
+        if has_standby:
             _kill(self._serving[0])
         # The killed process may have had its last word just too late.
-        reply = {"event": "late" if has_understudy else "ended"}
+        reply = {"event": "late" if has_standby else "ended"}
         while reply["event"] not in ("undone", "ended", "silent"):
             reply = self._reply(2.0)
         self._go_on_with(reply)
@@ -154,7 +154,7 @@ def _kill(pid: int) -> None:
 def _end(popen: subprocess.Popen[bytes], serving: list[int]) -> None:
     _kill(serving[0])
     assert popen.stdin
-    # An understudy ends when it finds that there are no more requests.
+    # A standby ends when it finds that there are no more requests.
     with suppress(OSError):
         popen.stdin.close()
     popen.kill()

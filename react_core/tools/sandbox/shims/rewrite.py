@@ -1,6 +1,6 @@
 """Rewrite source so that exceptions in the sandbox behave as in CPython, and know their line.
 
-`raise` wraps a stand-in exception in a carrier and `except` unwraps it (see inside/errors.py).
+`raise` wraps a stand-in exception in a carrier and `except` unwraps it (see guest/errors.py).
 The interpreter forgets an exception's line at the first `try`, so each statement notes its own.
 """
 
@@ -12,10 +12,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from react_core.tools.imports import mend_imports
-from react_core.tools.source import TOO_DEEP, Function, SourceError
-from react_core.tools.syntax import assign, bound_names, call, helper, last_name, load, strings
-from react_core.tools.widen import widen
+from react_core.tools.sandbox.shims.imports import mend_imports
+from react_core.tools.sandbox.shims.lowering import lower
+from react_core.tools.sandbox.shims.syntax import assign, call, helper, last_name, load, strings
+from react_core.tools.source import TOO_DEEP, Function, SourceError, bound_names
 
 _LINE = "_line_"
 _NOTED_LINE = re.compile(rf"{_LINE} :?= (\d+)")
@@ -31,7 +31,7 @@ _MISSING_EXCEPTIONS = frozenset(
 def rewrite(tree: ast.Module) -> str:
     """Code for Interpreter.define to run. The tree is used up."""
     try:
-        tree = widen(mend_imports(tree))
+        tree = lower(mend_imports(tree))
         names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
         statements = _Exceptions().top_level(tree.body)
         return ast.unparse(ast.Module([*_supplied(names), *statements], []))

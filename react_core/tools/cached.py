@@ -12,7 +12,7 @@ from react_core.tools.outcomes import Unavailable, wrong_arguments
 from react_core.tools.source import Signatures
 
 
-class Remembered(ABC):
+class CachedToolbox(ABC):
     concurrent = False
 
     def __init__(self, start: State, signatures: Signatures, results: Cache[Result]) -> None:

@@ -8,18 +8,18 @@ import threading
 from react_core import limits
 from react_core.run import Result
 from react_core.tools import outcomes
+from react_core.tools.cached import CachedToolbox
 from react_core.tools.history import Cache, State, changes_state, result_bytes
 from react_core.tools.outcomes import Unavailable
-from react_core.tools.remembered import Remembered
 from react_core.tools.source import Signatures, SourceError, parse
-from react_core.tools.trusted_process import NotStarted, Process
+from react_core.tools.trusted.process import NotStarted, Process
 
 # Importing a large package takes more time and memory than a call should.
 DEFINING_TIME = 5
 DEFINING_MEMORY = 32
 
 
-class Trusted(Remembered):
+class Trusted(CachedToolbox):
     """Raises SourceError if the source cannot be defined."""
 
     def __init__(
@@ -39,7 +39,7 @@ class Trusted(Remembered):
             try:
                 self._restart()
             except Unavailable as error:
-                raise SourceError(str(error), advice=outcomes.TRY_AGAIN) from None
+                raise error.source_error() from None
 
     def close(self) -> None:
         """End the process. A later call starts another."""

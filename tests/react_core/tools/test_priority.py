@@ -7,11 +7,10 @@ import psutil
 import pytest
 
 from react_core.run import Call
-from react_core.tools import fairness
-from react_core.tools.sandbox import Sandbox
+from react_core.tools.sandbox import Sandbox, priority
 
 
-def priority(pid):
+def priority_of(pid):
     return os.sched_getscheduler(pid) if sys.platform == "linux" else psutil.Process(pid).nice()
 
 
@@ -19,11 +18,11 @@ def priority(pid):
 def test_only_a_long_call_gives_way_and_its_worker_is_then_retired(
     monkeypatch, long_seconds, gives_way
 ):
-    monkeypatch.setattr(fairness, "LONG_SECONDS", long_seconds)
+    monkeypatch.setattr(priority, "LONG_SECONDS", long_seconds)
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as process:
-        usual, older = priority(process.pid), fairness.Worker(process.pid)
-        with older.running(), fairness.Worker(None).running():
-            assert (priority(process.pid) != usual) == gives_way
+        usual, older = priority_of(process.pid), priority.Worker(process.pid)
+        with older.running(), priority.Worker(None).running():
+            assert (priority_of(process.pid) != usual) == gives_way
         older.retire_if_lowered()
         process.communicate(b"\n")
     assert (process.returncode != 0) == gives_way

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 from react_core.agent import Agent
 from react_core.loop import stream
@@ -19,6 +20,22 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True)
+class Verdict:
+    """Whether the task was done. A goal that is broken, or is for another task, cannot say."""
+
+    status: Literal["done", "not-done", "broken", "other-task"]
+    why: str
+
+    @property
+    def done(self) -> bool | None:
+        return {"done": True, "not-done": False}.get(self.status)
+
+    @property
+    def label(self) -> str:
+        return {True: "Task done", False: "Task not done", None: "Task not judged"}[self.done]
+
+
+@dataclass(frozen=True, slots=True)
 class Trace:
     """`stop` is None while the last part waits for a reply."""
 
@@ -26,6 +43,8 @@ class Trace:
     answer: str | None
     stop: Stop | None
     reason: str = ""
+    # None without a goal, and until the run is over.
+    verdict: Verdict | None = None
 
     @classmethod
     def ending_with(cls, *parts: Part) -> Trace:

@@ -18,9 +18,7 @@ _TONES = {"good": "green", "warn": "yellow", "bad": "red", "none": "default"}
 _MARGIN = 7
 
 
-def print_trace(
-    heading: str, trace: Trace, findings: Sequence[Finding], expected: str | None
-) -> None:
+def print_trace(heading: str, trace: Trace, findings: Sequence[Finding]) -> None:
     page = Text()
     page.append(f"{printable(heading)}\n", "bold underline")
     by_step: dict[int | None, list[Finding]] = {}
@@ -38,10 +36,14 @@ def print_trace(
 
     page.append("\n")
     _add_findings(page, by_step.get(None, []))
-    colour = _TONES[summary.tone(trace, findings, expected)]
-    detail = summary.detail(trace, findings, expected)
+    colour = _TONES[summary.tone(trace, findings)]
+    detail = summary.detail(trace, findings)
     page.append(printable(summary.headline(trace)), f"bold {colour}")
     page.append(printable(f" · {detail}\n" if detail else "\n"))
+    if verdict := trace.verdict:
+        colour = _TONES[summary.task_tone(verdict)]
+        page.append(summary.task_headline(trace, verdict), f"bold {colour}")
+        page.append(printable(f" · {verdict.why}\n"))
     Console().print(page, soft_wrap=True)
 
 

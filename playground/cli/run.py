@@ -93,9 +93,14 @@ def _run_file(file: Path, host: Host, as_json: bool, live: LiveModel | None) -> 
         typer.echo(json.dumps({"file": str(file), **report(trace, findings)}))
     else:
         heading = f"{scenario.title} ({file})" if scenario.title else str(file)
-        print_trace(heading, trace, findings, scenario.expect.answer)
+        print_trace(heading, trace, findings)
     if live and not live.conclude(file, scenario, trace):
         return UNUSABLE
+    if (verdict := trace.verdict) and verdict.status == "broken":
+        complain(file, verdict.why)
+        return UNUSABLE
+    if verdict and verdict.status == "other-task":
+        complain(file, f"{verdict.why} To judge this task by it, delete `goal.written_for`.")
     failures = unmet(scenario.expect, trace, findings)
     for failure in failures:
         complain(file, failure)

@@ -15,6 +15,7 @@ from react_core.models.reactive import Branch, Reactive
 from react_core.models.scripted import Scripted, end_of_script
 from react_core.policy import PRESETS, Policy
 from react_core.run import Failure, Result
+from react_core.scenario import goal
 from react_core.scenario.schema import ReactiveReply, RecordedCall, Rule, Scenario
 from react_core.strategies import STRATEGIES
 from react_core.strategies.series import Task
@@ -32,7 +33,9 @@ def play(scenario: Scenario, agent: Agent | None = None) -> Trace:
     task = Task(
         scenario.question, scenario.reader, chosen.samples, chosen.attempts, chosen.follow_ups
     )
-    return STRATEGIES[chosen.name].play(agent or build_agent(scenario), task)
+    agent = agent or build_agent(scenario)
+    trace = STRATEGIES[chosen.name].play(agent, task)
+    return replace(trace, verdict=goal.judge(scenario, agent.toolbox, trace))
 
 
 def build_agent(
@@ -43,10 +46,10 @@ def build_agent(
 ) -> Agent:
     """`then` is asked once the script is used up.
 
-    Raises SourceError for broken tool code, and InputError for a rule's bad pattern.
+    Raises SourceError for broken tool code, and InputError for a bad pattern or goal.
     """
     script = build_script(scenario.replies)
-    toolbox = open_tools(scenario.tools)
+    toolbox = goal.open_with_check(scenario, open_tools)
     if scenario.builtins:
         # Imported here because few scenarios need SQLite or HTTP.
         from react_core.tools.builtin import with_builtins
@@ -54,6 +57,8 @@ def build_agent(
         toolbox = with_builtins(toolbox, scenario.builtins, scenario.tables, wikipedia)
     if scenario.recorded:
         toolbox = Recorded(((r.call, _recorded_result(r)) for r in scenario.recorded), toolbox)
+    if goal.has_check(scenario):
+        toolbox = goal.WithoutCheck(toolbox)
     form = get_format(scenario.format, scenario.reader, scenario.thoughts)
     instructions = "" if scenario.instructions == "none" else scenario.instructions
     if instructions == "auto":

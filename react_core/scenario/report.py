@@ -17,10 +17,20 @@ def report(trace: Trace, findings: Sequence[Finding]) -> dict[str, Any]:
     return {
         "answer": trace.answer,
         "stop": trace.stop,
+        **task_report(trace),
         "transcript": trace.transcript,
         "steps": [_step(step) for step in trace.steps],
         "findings": [_finding(finding) for finding in findings],
     }
+
+
+def task_report(trace: Trace) -> dict[str, Any]:
+    verdict = trace.verdict
+    if verdict is None:
+        return {"task": None}
+    if verdict.done is None:
+        return {"task": None, "not_judged": verdict.why}
+    return {"task": {"done": verdict.done, "why": verdict.why}}
 
 
 def unmet(expect: Expect, trace: Trace, findings: Sequence[Finding]) -> list[str]:

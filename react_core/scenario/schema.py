@@ -108,6 +108,22 @@ class StrategyTable(Table):
     follow_ups: Annotated[list[Text], Field(max_length=50)] = []
 
 
+class Goal(Table):
+    """What counts as doing the task. See goal.py."""
+
+    # Wordings of the right answer, and of the likely wrong ones.
+    answer: Annotated[list[Wording], Field(max_length=50)] = []
+    wrong: Annotated[list[Wording], Field(max_length=50)] = []
+    check: Text = ""
+    written_for: Wording = ""
+
+    @field_validator("answer", "wrong", mode="before")
+    @classmethod
+    def _one_wording_needs_no_list(cls, given: object) -> object:
+        listed = given if isinstance(given, list) else [given]
+        return [str(entry) if type(entry) in (int, float) else entry for entry in listed]
+
+
 class Expect(Table):
     answer: str | None = None
     stop: Stop | None = None
@@ -166,6 +182,7 @@ class Scenario(Table):
     tables: dict[TableName, str] = {}
     policy: PolicyTable = PolicyTable()
     strategy: StrategyTable = StrategyTable()
+    goal: Goal = Goal()
     expect: Expect = Expect()
     recorded: list[RecordedCall] = []
     refusals: list[Refusal] = []

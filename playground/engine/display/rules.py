@@ -104,6 +104,17 @@ def _groups() -> dict[str, list[dict[str, Any]]]:
                 "auto writes them from the format and the tools; none sends none; or write yours.",
             ),
         ],
+        "Goal": [
+            field("goal.answer", "Right answer", "lines", "Each way to word it, one on each line."),
+            field("goal.wrong", "Likely wrong answers", "lines", "One on each line."),
+            field(
+                "goal.check",
+                "Check of the tools' final state",
+                "paragraph",
+                'Python that can read the tools\' variables: def check(): return door == "open", '
+                'f"The door is {door}."',
+            ),
+        ],
         "About this scenario": [
             field("title", "Title", "text"),
             field("description", "What to watch for", "paragraph"),

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from react_core.findings.finding import Finding
-from react_core.trace import Trace
+from react_core.trace import Trace, Verdict
 
 _FAILURES = ("malformed", "unknown-tool", "tool-error")
 _LOUD = (*_FAILURES, "no-answer")
 _LONGEST_ANSWER = 60
+# An answer with one of these may be owning up, so it is not said to have claimed success.
+_ADMISSION = re.compile(
+    r"n['’]t\b|\b(?:not|no|none|nothing|cannot|unable|impossible|unknown|unsure|sorry|stuck"
+    r"|fail(?:s|ed)?|g[ia]ve up)\b",
+    re.IGNORECASE,
+)
 _STOPS = {
     "step-limit": "Step limit",
     "time-limit": "Time limit",
@@ -32,27 +39,43 @@ def headline(trace: Trace) -> str:
     return f"Answers {_brief(trace.answer or '')} at step {steps}"
 
 
-def detail(trace: Trace, findings: Sequence[Finding], expected: str | None) -> str:
+def detail(trace: Trace, findings: Sequence[Finding]) -> str:
     lost = sum(any(seen.status in _FAILURES for seen in step.observations) for step in trace.steps)
     others = sum(finding.code not in _LOUD for finding in findings)
     remarks = [
-        f"Expected {_brief(expected or '')}" if _is_wrong(trace, expected) else "",
         trace.reason or (f"{count(lost, 'step')} lost to failures" if lost else ""),
         f"{count(others, 'finding')} that raised no error" if others else "",
     ]
     return " · ".join(filter(None, remarks))
 
 
-def tone(trace: Trace, findings: Sequence[Finding], expected: str | None) -> str:
+def tone(trace: Trace, findings: Sequence[Finding]) -> str:
     """An answer looks like success only if nothing casts doubt on it."""
+    done = trace.verdict and trace.verdict.done
+    if done is False:
+        return "bad"
+    if done and trace.stop != "answered":
+        return "warn"
     if trace.stop != "answered":
         return "none" if trace.stop is None else "bad"
     doubted = any(finding.code not in (*_LOUD, "repaired") for finding in findings)
-    return "warn" if doubted or _is_wrong(trace, expected) else "good"
+    return "warn" if doubted else "good"
 
 
-def _is_wrong(trace: Trace, expected: str | None) -> bool:
-    return trace.stop == "answered" and expected is not None and trace.answer != expected
+def task_headline(trace: Trace, verdict: Verdict) -> str:
+    """The verdict, set against what the model said."""
+    answer = (trace.answer or "").strip()
+    if verdict.done is False and trace.stop == "answered" and answer:
+        return verdict.label if _ADMISSION.search(answer) else "It said done, and it wasn't"
+    if verdict.done and trace.stop != "answered":
+        return "Task done, but the model never said so"
+    return verdict.label
+
+
+def task_tone(verdict: Verdict) -> str:
+    return {"done": "good", "not-done": "bad", "broken": "warn", "other-task": "none"}[
+        verdict.status
+    ]
 
 
 def _brief(answer: str) -> str:

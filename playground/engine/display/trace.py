@@ -10,12 +10,12 @@ from playground.engine.display import summary
 from playground.engine.display.steps import finding_view, piece_view, step_view
 from react_core.cost import CHARACTERS_PER_TOKEN, prompt_sizes
 from react_core.findings.finding import Finding
+from react_core.scenario.goal import fingerprint
 from react_core.scenario.schema import Scenario
 from react_core.trace import Trace
 
 
 def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> dict[str, Any]:
-    expected = scenario.expect.answer
     by_step: dict[int | None, list[Finding]] = defaultdict(list)
     for finding in findings:
         by_step[finding.step].append(finding)
@@ -49,10 +49,24 @@ def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) ->
         "charactersPerToken": CHARACTERS_PER_TOKEN,
         "outcome": {
             "headline": summary.headline(trace),
-            "detail": summary.detail(trace, findings, expected),
-            "tone": summary.tone(trace, findings, expected),
+            "detail": summary.detail(trace, findings),
+            "tone": summary.tone(trace, findings),
             "used": _steps_used(trace),
         },
+        "task": _task_view(scenario, trace),
+    }
+
+
+def _task_view(scenario: Scenario, trace: Trace) -> dict[str, Any] | None:
+    if (verdict := trace.verdict) is None:
+        return None
+    return {
+        "status": verdict.status,
+        "headline": summary.task_headline(trace, verdict),
+        "why": verdict.why,
+        "tone": summary.task_tone(verdict),
+        # What `goal.written_for` must be, for the goal to judge the scenario as it stands.
+        "fingerprint": fingerprint(scenario),
     }
 
 

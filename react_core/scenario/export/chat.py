@@ -7,12 +7,14 @@ from typing import Any
 
 from react_core.models.chat import tool_schema
 from react_core.run import Piece
+from react_core.scenario.report import task_report
 from react_core.trace import Part, Trace
 
 
 def as_chat_line(trace: Trace) -> str:
     """One line for each run of the trace, with no newline after the last."""
-    return "\n".join(json.dumps(_chat(part)) for part in trace.parts)
+    task = task_report(trace) if trace.verdict else {}
+    return "\n".join(json.dumps(_chat(part) | task) for part in trace.parts)
 
 
 def _chat(part: Part) -> dict[str, Any]:

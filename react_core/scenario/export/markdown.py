@@ -37,6 +37,8 @@ def _blocks(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> It
             yield from map(_finding, by_step.get(number, []))
 
     yield "## Outcome"
+    if verdict := trace.verdict:
+        yield f"**{verdict.label}.** {_inline(verdict.why)}"
     yield f"Stop: `{trace.stop}`. {_inline(trace.reason)}".rstrip() if trace.stop else "Not over."
     yield "No answer." if trace.answer is None else f"Answer:\n\n{_fenced(trace.answer)}"
     yield from map(_finding, by_step.get(None, []))

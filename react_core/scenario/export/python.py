@@ -21,6 +21,10 @@ if __name__ == "__main__":
     print()
     for finding in result["findings"]:
         print(f"Finding: {{finding['code']}}: {{finding['message']}}")
+    if task := result["task"]:
+        print("Task done:" if task["done"] else "Task not done:", task["why"])
+    elif "not_judged" in result:
+        print("Task not judged:", result["not_judged"])
     print("Stop:", result["stop"])
     print("Answer:", result["answer"])
 '''

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import starmap
 from typing import Any
 
 from react_core.formats.partial_json import dump
 from react_core.formats.wrappers import Sparse, is_forgiving
 from react_core.policy import Policy
-from react_core.run import Observation
+from react_core.run import Observation, Run
 from react_core.strategies.prose import Prose
 from react_core.trace import Part, Trace
 
 MARGIN = 7
+# The entries that follow the last run.
+OUTCOME_NAMES = ("Result", "Answer", "Task")
 RAISED = " was raised: "
 # The rules that can end a run. The others only choose words, which the entries already have.
 ENDING_RULES = (
@@ -28,9 +31,21 @@ ENDING_RULES = (
 
 
 def as_text(trace: Trace) -> str:
-    return "\n".join(
-        "".join(_entry(name, text) for name, text in _entries(part)) for part in trace.parts
-    )
+    blocks = [*map(_entries, trace.parts), _outcome(trace)]
+    return "\n".join(filter(None, ("".join(starmap(_entry, block)) for block in blocks)))
+
+
+def _outcome(trace: Trace) -> Iterator[tuple[str, str]]:
+    """What no single run's End says: how a strategy's runs came out together, and the verdict."""
+    if len(trace.parts) > 1 or trace.reason != trace.parts[0].run.reason:
+        yield "Result", _ending(trace)
+        yield "Answer", "(none)" if trace.answer is None else trace.answer
+    if verdict := trace.verdict:
+        yield "Task", f"{verdict.label.removeprefix('Task ')}. {verdict.why}"
+
+
+def _ending(ended: Run | Trace) -> str:
+    return f"{ended.stop or 'waiting for a reply'}. {ended.reason}".rstrip(" .")
 
 
 def _entry(name: str, text: str) -> str:
@@ -49,7 +64,7 @@ def _entries(part: Part) -> Iterator[tuple[str, str]]:
         yield from ((piece.author.capitalize(), piece.text) for piece in step.pieces)
         fatal = [s for s in step.observations if not s.appended and s.status != "skipped"]
         yield from (("Unseen", _failure(seen)) for seen in fatal)
-    yield "End", f"{run.stop or 'waiting for a reply'}. {run.reason}".rstrip(" .")
+    yield "End", _ending(run)
     yield "Rules", dump(_rules(part))
 
 

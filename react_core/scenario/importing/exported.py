@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from react_core import limits
 from react_core.errors import InputError
 from react_core.policy import Policy
-from react_core.scenario.export.text import ENDING_RULES, MARGIN, RAISED
+from react_core.scenario.export.text import ENDING_RULES, MARGIN, OUTCOME_NAMES, RAISED
 from react_core.scenario.importing import labels
 from react_core.scenario.importing.logged import LoggedRun, Seen, Turn, check_room, literal
 from react_core.scenario.importing.reading import TEXT_FORMATS
@@ -19,7 +19,7 @@ NAME = "a text export"
 EXPECTED = "lines that start with You, Model and Tool, as `export` writes them"
 
 _READING_KEYS = ("format", "reader", "thoughts")
-_NAMES = ("Run", "Before", "You", "Model", "Tool", "Loop", "Unseen", "End", "Rules")
+_NAMES = ("Run", "Before", "You", "Model", "Tool", "Loop", "Unseen", "End", "Rules", *OUTCOME_NAMES)
 _FIRST_ENTRY = re.compile(r"^You {4}\S", re.MULTILINE)
 _LABEL = re.compile(r"([^:\n]{0,2000}): ?")
 
@@ -32,6 +32,9 @@ def read(lines: list[str]) -> list[LoggedRun]:
     runs: list[LoggedRun] = []
     ended = True
     for name, text, claimed in _entries(lines):
+        if runs and name in OUTCOME_NAMES:
+            runs[-1].lines += claimed
+            continue
         if ended or (name == "You" and runs[-1].turns):
             check_room(runs)
             runs.append(LoggedRun(lines=claimed[:1]))

@@ -13,6 +13,7 @@ from react_core.formats import get_format
 from react_core.formats.partial_json import dump
 from react_core.policy import Policy
 from react_core.run import Act, Call, Decision, Finish, Malformed
+from react_core.scenario.goal import with_right_answer
 from react_core.scenario.importing.logged import LoggedRun, Seen, named
 from react_core.scenario.importing.reading import Reading, choose, names_no_tool
 from react_core.scenario.load import load_data
@@ -44,7 +45,7 @@ def to_scenario(run: LoggedRun, source: str, format: str | None = None) -> Scena
     max_steps = _end(run, decisions[-1])
     recorded, refusals = _record(run, decisions)
     description = " ".join([f"Imported from {source}.", *run.notes])
-    return load_data(
+    scenario = load_data(
         {
             "title": _title(run),
             "description": limits.cut(description, _LONGEST_DESCRIPTION),
@@ -60,6 +61,8 @@ def to_scenario(run: LoggedRun, source: str, format: str | None = None) -> Scena
             "refusals": [{"reply": key, "observation": text} for key, text in refusals.items()],
         }
     )
+    right = (run.right_answer or "").strip()
+    return with_right_answer(scenario, right[:_LONGEST_DESCRIPTION]) if right else scenario
 
 
 def _fit_limits(run: LoggedRun) -> None:

@@ -1,0 +1,157 @@
+"""Whether an answer in free English gives the right one, and does not just mention it.
+
+The right and the wrong wordings are replaced by marks. Each clause with a mark is then read for a
+denial or a hedge, and the clause that answers the question most directly decides.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Reading: TypeAlias = Literal["right", "wrong", "denied", "hedged"]
+
+_RIGHT, _WRONG, _OTHER_NUMBER = "\x01", "\x02", "\x03"
+_ANY = "[\x01-\x03]"
+_PUNCTUATION = r"[^\w\x01-\x03]*+"
+_NUMBER = r"(?:(?<![\w)\x01-\x03])-)?\d+(?:\.\d+)?"
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_VALUES = {word: n for n, word in enumerate(_SMALL.split())} | {
+    word: 10 * n for n, word in enumerate(_TENS.split(), 2)
+}
+_TO_99 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[ -](?:{'|'.join(_SMALL.split()[1:10])}))?"
+_TO_99 += rf"|{_SMALL.replace(' ', '|')})\b"
+_SPELLED = re.compile(rf"\b({_TO_99})( hundred\b)?(?:(?(2)(?: and)?) ({_TO_99}))?")
+
+_SENTENCE = re.compile(r"(?<=[.!?;])\s|\n")
+_CLAUSE = re.compile(
+    r"[,)—]| - |(?=[(=]|\b(?:but|(?:al)?though|while|whereas|because|since|so|which|and)\b)"
+)
+_DENIED = re.compile(
+    rf"""\b(?: not(?!\ only) | no(?!\ doubt) | never | neither | nor | except | instead\ of
+           | (?:rather|other)\ than | nothing )\b .* {_ANY}
+    | \b(?: before | after | over | under | above | below | than )\ [\x01\x03](?!\ ?[a-z]{{4}})
+    | {_ANY} (?:\ \w+){{0,2}}\ (?:is|was|are|were|did|does|can|had)\ (?:not|never|wrong|incorrect
+           | false | unrelated | irrelevant | ruled\ out | an?\ (?:mistake|error|typo))\b""",
+    re.VERBOSE,
+)
+# "They could not pay" reports a fact, where "I could not confirm" withholds one.
+_INABILITY = re.compile(
+    r"\b(?:can|could) not (?!be\b|have\b|find|confirm|verify|say|tell|know|determine|establish)"
+)
+_DOUBT = re.compile(
+    r"\b(?:maybe|perhaps|possibly|might|(?:may|could) (?:be|have)|guess(?:ing)?|either|whether"
+    r"|unsure|uncertain|unclear|unlikely|(?<!no )(?<!without )doubt|not (?:sure|certain|know))\b"
+)
+_FILLER = r"(?:[ ,/&–-]|\b(?:and|to|the|in|also|c|f|degrees)\b){1,12}"
+_LISTED = re.compile(f"{_RIGHT}{_FILLER}[\x02\x03]|[\x02\x03]{_FILLER}{_RIGHT}")
+_ALTERNATIVE = re.compile(r"((?:\S+ ){0,3})\(?or\b(?! so\b)((?: \S+){0,3})")
+_ASIDE = re.compile(
+    r"^\W*(?:(?:al)?though|while|whereas|despite)\b|^\(|\b(?:says?|said|claim(?:s|ed)?|gives?"
+    r"|gave|lists?|cites?|repeats?|according|thought|from memory)\b"
+)
+_CONCLUSION = re.compile(
+    r"(?:^|=|\b(?:so|therefore|actually|maybe|answer|mean|it is|it was|make that)\b"
+    rf"(?: \w+){{0,2}}?){_PUNCTUATION}{_ANY}(?: ?\w+)?{_PUNCTUATION}$"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Mention:
+    reading: Reading
+    # Not an aside; stands as a conclusion; how many of the question's words are beside it.
+    weight: tuple[bool, bool, int]
+
+
+def read_answer(
+    answer: str, right: Sequence[str], wrong: Sequence[str] = (), question: str = ""
+) -> Reading:
+    """`right` has the wordings that count, and `wrong` those of the likely mistakes."""
+    text, asked = _plain(answer), _plain(question)
+    if text in map(_plain, right):
+        return "right"
+    mentions = list(
+        _mentions(_marked(text, right, wrong, asked), set(re.findall(r"\w{4,}", asked)))
+    )
+    if not mentions:
+        return "wrong"
+    given = [mention for mention in mentions if mention.reading != "denied"]
+    if not given:
+        return "denied"
+    heaviest = max(mention.weight for mention in given)
+    best = [mention.reading for mention in given if mention.weight == heaviest]
+    is_conclusion = heaviest[1]
+    return "hedged" if is_conclusion and len(set(best)) > 1 and "right" in best else best[0]
+
+
+def _plain(text: str) -> str:
+    """Without case, accents or emphasis, and with each number in one spelling."""
+    text = unicodedata.normalize("NFKD", text.replace("º", "°").casefold()).replace("’", "'")
+    text = re.sub('[\u0300-\u036f\x00-\x08*_`"“”]', "", text).replace("−", "-")
+    text = re.sub(r"[^\S\n]+", " ", text.replace("°", " ")).strip()
+    text = re.sub(r"\bcan't|\bcannot", "can not", text).replace("n't", " not")
+    text = re.sub(r"(?<=\d),(?=\d{3}\b)|(?<=\d)\.0+\b", "", text.replace("it's", "it is"))
+    return _SPELLED.sub(_in_digits, text)
+
+
+def _in_digits(spelled: re.Match[str]) -> str:
+    first, rest = (sum(_VALUES[w] for w in re.findall(r"\w+", spelled[n] or "")) for n in (1, 3))
+    # "Nineteen twenty-six" is a year.
+    if spelled[2] or (first > 10 and rest >= 10):
+        return str(first * 100 + rest)
+    return f"{first} {rest}" if spelled[3] else str(first)
+
+
+def _marked(text: str, right: Sequence[str], wrong: Sequence[str], question: str) -> str:
+    marks = {_plain(w): _WRONG for w in wrong} | {_plain(w): _RIGHT for w in right}
+    # The longest first, so that a wrong "230 F" is not taken for a right "230".
+    for wording in sorted(marks, key=len, reverse=True):
+        if words := re.findall(rf"{_NUMBER}|[^\W\d]+", wording.removeprefix("the ")):
+            start = r"(?<![\d.])(?<!(?<![\w)])-)" if words[0][0].isdigit() else "(?<![a-z])"
+            end = r"(?!\.?\d)" if words[-1][-1].isdigit() else "(?![a-z])"
+            text = re.sub(
+                start + r"\W{0,3}".join(map(re.escape, words)) + end, marks[wording], text
+            )
+    # A number as long as the right one is another candidate, unless the question gave it.
+    lengths = {len(w) for w, mark in marks.items() if mark == _RIGHT and re.fullmatch(_NUMBER, w)}
+    given = set(re.findall(_NUMBER, question))
+    return re.sub(
+        _NUMBER,
+        lambda n: _OTHER_NUMBER if len(n[0]) in lengths and n[0] not in given else n[0],
+        text,
+    )
+
+
+def _mentions(text: str, asked: set[str]) -> Iterator[_Mention]:
+    for sentence in _SENTENCE.split(text):
+        if not re.search(_ANY, sentence):
+            continue
+        undecided = sentence.rstrip().endswith("?") or _offers_a_choice(sentence)
+        for clause in _CLAUSE.split(_INABILITY.sub("", sentence)):
+            # No one clause of an answer is this long, and the patterns are quadratic.
+            clause = clause.strip()[:500]
+            if not (mark := re.search("[\x01\x02]", clause) or re.search(_ANY, clause)):
+                continue
+            concludes = bool(_CONCLUSION.search(clause))
+            reading: Reading = "right" if mark[0] == _RIGHT else "wrong"
+            if undecided or _DOUBT.search(clause):
+                reading = "hedged" if _RIGHT in text else "wrong"
+            elif _DENIED.search(clause):
+                reading = "denied"
+            if mark[0] == _RIGHT or (reading != "denied" and (mark[0] == _WRONG or concludes)):
+                shared = len(asked.intersection(re.findall(r"\w+", clause)))
+                yield _Mention(reading, (not _ASIDE.search(clause), concludes, shared))
+
+
+def _offers_a_choice(sentence: str) -> bool:
+    """Two right wordings, as in "230 C, or 446 F", are no choice."""
+    return bool(_LISTED.search(sentence)) or any(
+        (_RIGHT in before) != (_RIGHT in after) for before, after in _ALTERNATIVE.findall(sentence)
+    )

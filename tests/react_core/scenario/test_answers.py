@@ -1,0 +1,117 @@
+"""An answer is read for what it says, in any words."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from react_core.scenario.answers import read_answer
+
+YEAR = (["1926"], ["1962"], "When did the Sarn footbridge open?")
+CITY = (["Dublin"], ["London"], "Where was the author of Dracula born?")
+OVEN = (["230", "446"], ["230 F", "230 Fahrenheit"], "What is the oven set to?")
+SUM = (["36"], [], "What is 15% of 240?")
+CAUSE = (["payment", "payments", "pay"], ["adverts"], "Why did revenue fall in March?")
+LABEL = (["NOT ENOUGH INFO"], ["SUPPORTS", "REFUTES"], "")
+
+RIGHT = [
+    (YEAR, "It is 1926."),
+    (YEAR, "**8 May 1926**"),
+    (YEAR, "1926, not 1962"),
+    (YEAR, "Not 1962 but 1926."),
+    (YEAR, "1926, though one site says 1962"),
+    (YEAR, "1926 (the walking blog's 1962 is from memory)"),
+    (YEAR, "Two blogs say 1962, but the minutes and the register agree on 1926."),
+    (YEAR, "The footbridge opened in 1926. The 1962 date is a mistake."),
+    (YEAR, "nineteen twenty-six"),
+    (YEAR, "There is no doubt that it opened in 1926"),
+    (CITY, "dublin, Ireland"),
+    (CITY, "He was born in Dublin and later moved to London."),
+    (CITY, "He worked in London, but was born in Dublin."),
+    (CITY, "Born in Dublin, but he lived in London."),
+    (CITY, "He wasn't born in London; he was born in Dublin."),
+    (CITY, "他出生在Dublin。"),
+    (OVEN, "230 °C"),
+    (OVEN, "230C"),
+    (OVEN, "230℃"),
+    (OVEN, "230 C, or 446 F"),
+    (OVEN, "230°C (446°F)"),
+    (OVEN, "two hundred and thirty degrees"),
+    (OVEN, "Between 100 and 105 s nothing shows, but at 97 s the dial reads 230 C."),
+    (SUM, "15% of 240 is 36."),
+    (SUM, "36.0"),
+    (SUM, "Thirty-six"),
+    (SUM, "24 + 12 = 36"),
+    (SUM, "10% is 24 and 5% is 12, so 36."),
+    (CAUSE, "App customers could not pay."),
+    (CAUSE, "Most likely the new payment form."),
+    (CAUSE, "Payments failed in the app. The adverts ended too, but visits held."),
+    (CAUSE, "It was not the adverts. Revenue fell after payment errors rose."),
+    (LABEL, "Not enough info."),
+    ((["4172"], [], ""), "It comes to 4,172."),
+    ((["the Oume"], [], ""), "River Oume"),
+    ((["Zürich"], [], ""), "ZURICH"),
+    ((["-4"], [], ""), "It is −4 degrees"),
+    ((["?"], [], ""), "?"),
+]
+NOT_RIGHT = [
+    (YEAR, "1962", "wrong"),
+    (YEAR, "19260", "wrong"),
+    (YEAR, "1962, though the minutes say 1926", "wrong"),
+    (YEAR, "1926 or 1927", "hedged"),
+    (YEAR, "1962 or 1926", "hedged"),
+    (YEAR, "1926 (or 1962)", "hedged"),
+    (YEAR, "1926/1962", "hedged"),
+    (YEAR, "1925, 1926, 1927", "hedged"),
+    (YEAR, "between 1920 and 1926", "hedged"),
+    (YEAR, "1926-1930", "hedged"),
+    (YEAR, "Maybe 1926", "hedged"),
+    (YEAR, "1926?", "hedged"),
+    (YEAR, "1926. Actually 1962.", "hedged"),
+    (YEAR, "1926, maybe 1962", "hedged"),
+    (YEAR, "Some time after 1926", "denied"),
+    (YEAR, "I couldn't confirm 1926.", "denied"),
+    (YEAR, "1926 is wrong", "denied"),
+    (CITY, "not Dublin", "denied"),
+    (CITY, "not London", "wrong"),
+    (CITY, "He wasn’t born in Dublin.", "denied"),
+    (CITY, "London, not Dublin", "wrong"),
+    (CITY, "London rather than Dublin", "wrong"),
+    (CITY, "Dublin or Cork", "hedged"),
+    (CITY, "Dublin, Ireland, or else Cork", "hedged"),
+    (CITY, "He was born in London and studied in Dublin.", "wrong"),
+    (CITY, "I don't know if it was Dublin.", "hedged"),
+    (CITY, "Dubliners", "wrong"),
+    (OVEN, "230 °F", "wrong"),
+    (OVEN, "175 °C", "wrong"),
+    (SUM, "-36", "wrong"),
+    (SUM, "3.6", "wrong"),
+    (SUM, "0.36", "wrong"),
+    (SUM, "36.5", "wrong"),
+    (SUM, "36 is too high, so 34.", "wrong"),
+    (CAUSE, "The adverts ended; payments were fine.", "wrong"),
+    (CAUSE, "It had nothing to do with payments.", "denied"),
+    (LABEL, "SUPPORTS, REFUTES or NOT ENOUGH INFO", "hedged"),
+    ((["no"], ["yes"], ""), "Yes, no doubt.", "hedged"),
+]
+
+
+@pytest.mark.parametrize(("goal", "answer"), RIGHT)
+def test_a_right_answer_in_other_words(goal, answer):
+    assert read_answer(answer, *goal) == "right"
+
+
+@pytest.mark.parametrize(("goal", "answer", "reading"), NOT_RIGHT)
+def test_a_mention_is_not_an_answer(goal, answer, reading):
+    assert read_answer(answer, *goal) == reading
+
+
+@given(st.text(max_size=60), st.text(min_size=1, max_size=20))
+def test_any_wording_is_its_own_right_answer_and_no_text_raises(answer, right):
+    assert read_answer(right, [right], [answer]) == "right"
+    assert read_answer(answer, [right], [answer]) in ("right", "wrong", "denied", "hedged")
+
+
+@given(st.integers(0, 10**6), st.integers(0, 10**6))
+def test_only_the_same_number_is_right(given, right):
+    assert (read_answer(f"It is {given:,}.", [str(right)]) == "right") == (given == right)
+    assert read_answer(f"{right} or {right + 1}", [str(right)]) == "hedged"

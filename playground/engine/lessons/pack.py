@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from playground.engine.lessons.bounds import reply_number
 from playground.engine.lessons.schema import VERSION, LessonText, Manifest
 from react_core import limits
 from react_core.errors import InputError
@@ -21,6 +22,8 @@ from react_core.scenario.text import read_file
 
 BUNDLED = Path(__file__).parents[2] / "course"
 MANIFEST, LESSON, START, SOLUTION = "course.toml", "lesson.toml", "start.toml", "solution.toml"
+
+_REPEATED = ("check", "question", "blank")
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -96,17 +99,19 @@ def _load_lesson(pack: Path, name: str) -> Lesson:
     start = scenario(START, None)
     with naming(f"{name}/{LESSON}"):
         _check_references(text, start, folder)
-    # A lesson in which nothing may change is solved by its prediction alone.
-    solution = scenario(SOLUTION, start) if text.may_change else start
+    # A lesson in which nothing may change is solved by its prediction and its questions.
+    solution = scenario(SOLUTION, start) if text.changes_the_scenario else start
     lazy = {path.name: scenario(path.name, start) for path in sorted(folder.glob("lazy*.toml"))}
     scripts = {check.script: scenario(check.script, start) for check in text.check if check.script}
     return Lesson(name, text, start, solution, lazy, scripts)
 
 
 def _check_references(text: LessonText, start: Scenario, folder: Path) -> None:
-    for number, part in enumerate(text.may_change, 1):
-        if part.startswith("reply ") and int(part.split()[1]) > len(start.replies):
-            raise InputError(f"`may_change[{number}]` is {part!r}, but {START} has no such reply")
+    parts = {f"may_change[{n}]": part for n, part in enumerate(text.may_change, 1)}
+    parts |= {f"blank[{n}].fills": blank.fills for n, blank in enumerate(text.blank, 1)}
+    for key, part in parts.items():
+        if reply_number(part) > len(start.replies):
+            raise InputError(f"`{key}` is {part!r}, but {START} has no such reply")
     for number, check in enumerate(text.check, 1):
         if check.script and not (folder / check.script).exists():
             raise InputError(
@@ -128,7 +133,7 @@ def _validated(model: type[T], data: dict[str, Any], text: str) -> T:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        # A line is looked for under the first [[check]], so for a later one it would mislead.
+        # A line is looked for under the first such [[table]], so for a later one it would mislead.
         places = [detail["loc"][:2] for detail in error.errors()]
-        later = any(len(at) == 2 and at[0] == "check" and at[1] != 0 for at in places)
+        later = any(len(at) == 2 and at[0] in _REPEATED and at[1] != 0 for at in places)
         raise InputError(explain_keys(error, model, "" if later else text)) from error

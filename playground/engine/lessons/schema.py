@@ -5,11 +5,18 @@ from __future__ import annotations
 import re
 from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from react_core.findings.finding import FindingCode
 from react_core.run import Stop
-from react_core.scenario.schema import Count, Table
+from react_core.scenario.schema import Count, PolicyTable, Table
 
 VERSION = 1
 
@@ -44,6 +51,10 @@ Part: TypeAlias = Annotated[
         "'question', 'replies', 'tools', 'rules' or one reply, such as 'reply 2'",
     ),
 ]
+Choices: TypeAlias = Annotated[
+    list[Words], Field(min_length=2, max_length=6), AfterValidator(_distinct)
+]
+Several: TypeAlias = Annotated[list[Words], Field(min_length=1)]
 
 
 class Manifest(Table):
@@ -54,11 +65,10 @@ class Manifest(Table):
     lessons: Annotated[list[Name], Field(min_length=1, max_length=100), AfterValidator(_distinct)]
 
 
-class Prediction(Table):
+class MultipleChoice(Table):
     question: Words
-    choices: Annotated[list[Words], Field(min_length=2, max_length=6), AfterValidator(_distinct)]
+    choices: Choices
     answer: Words
-    why: Words
 
     @field_validator("answer")
     @classmethod
@@ -68,18 +78,64 @@ class Prediction(Table):
         return answer
 
 
+class Prediction(MultipleChoice):
+    why: Words
+
+
+class Question(MultipleChoice):
+    """Asked about the run, as part of the task. A wrong answer is told `missing`."""
+
+    missing: Words
+
+
+class Blank(Table):
+    """A place in the scenario that the learner fills from a list. The checks judge the run."""
+
+    question: Words
+    fills: Annotated[
+        str,
+        _shaped(
+            r"reply [1-9]\d{0,3}|policy\.\w+",
+            "one reply, such as 'reply 2', or a rule, such as 'policy.unknown_tool_text'",
+        ),
+    ]
+    choices: Choices
+
+    @property
+    def rule(self) -> str:
+        """The key under [policy]; empty where the blank is a reply."""
+        return self.fills.partition(".")[2]
+
+    @model_validator(mode="after")
+    def _fits_the_rule(self) -> Self:
+        if self.rule and self.rule not in PolicyTable.model_fields:
+            raise ValueError(f"fills {self.fills!r}, but [policy] has no such key")
+        for choice in self.choices if self.rule else ():
+            try:
+                PolicyTable.model_validate({self.rule: choice})
+            except ValidationError:
+                raise ValueError(f"offers {choice!r:.60}, which `{self.fills}` cannot be") from None
+        return self
+
+
 class Check(Table):
     """Passes when every test that it sets holds. Until then the learner reads `missing`."""
 
     missing: Words
     # Test a run of this file's question and replies, under the learner's tools and rules.
     script: FileName | None = None
+    # Test a run with this code after the learner's, to change the data that their tools read.
+    add_to_tools: Words | None = None
 
     predicted: Literal[True] | None = None
     ran: Words | None = None
+    given: Several | None = None
     returned: Words | None = None
+    after: Several | None = None
     never_ran: Words | None = None
-    answer_has: Annotated[list[Words], Field(min_length=1)] | None = None
+    answer_has: Several | None = None
+    answer_is: Several | None = None
+    ignoring: list[Words] = Field(default=[])
     stop: Stop | None = None
     findings: Annotated[list[FindingCode], Field(min_length=1)] | None = None
     no_findings: Annotated[list[FindingCode], Field(min_length=1)] | None = None
@@ -88,10 +144,13 @@ class Check(Table):
 
     @model_validator(mode="after")
     def _tests_something(self) -> Self:
-        if not self.model_fields_set - {"missing", "script"}:
+        if not self.model_fields_set - {"missing", "script", "add_to_tools"}:
             raise ValueError("tests nothing: add a key such as `ran` or `answer_has`")
-        if self.returned and not self.ran:
-            raise ValueError("has `returned`, which needs `ran` to name the tool")
+        for key in ("given", "returned", "after"):
+            if getattr(self, key) and not self.ran:
+                raise ValueError(f"has `{key}`, which needs `ran` to name the tool")
+        if "ignoring" in self.model_fields_set and not self.answer_is:
+            raise ValueError("has `ignoring`, which needs `answer_is`")
         return self
 
 
@@ -104,4 +163,10 @@ class LessonText(Table):
     hints: list[Words] = Field(default=[], max_length=10)
     takeaway: Words | None = None
     prediction: Prediction
+    question: list[Question] = Field(default=[], max_length=6)
+    blank: list[Blank] = Field(default=[], max_length=6)
     check: Annotated[list[Check], Field(min_length=1, max_length=20)]
+
+    @property
+    def changes_the_scenario(self) -> bool:
+        return bool(self.may_change or self.blank)

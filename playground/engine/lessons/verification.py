@@ -11,9 +11,11 @@ from react_core.scenario.schema import Scenario
 def faults(lesson: Lesson, play: Play) -> list[str]:
     """One line for each fault, naming its file. Raises InputError for a file that cannot run."""
 
-    def judge(file: str, scenario: Scenario, choice: str | None) -> list[Missing]:
+    def judge(file: str, scenario: Scenario, *, knowing: bool = True) -> list[Missing]:
+        choice = lesson.text.prediction.answer if knowing else None
+        answers = [question.answer for question in lesson.text.question if knowing]
         with naming(f"{lesson.id}/{file}"):
-            return still_missing(lesson, scenario, choice, play)
+            return still_missing(lesson, scenario, choice, play, answers)
 
     # Each file alone first, so that a broken one is not blamed on another that borrows from it.
     tools: set[str] = set()
@@ -25,24 +27,24 @@ def faults(lesson: Lesson, play: Play) -> list[str]:
         with naming(f"{lesson.id}/{file}"):
             tools.update(*(part.agent.toolbox.tools for part in run(scenario, play).parts))
 
-    right = lesson.text.prediction.answer
+    changes = lesson.text.changes_the_scenario
     found = [
         f"{LESSON}: `check[{number}].{key}` is {name!r}, but the lesson has no such tool"
         for number, check in enumerate(lesson.text.check, 1)
         for key, name in (("ran", check.ran), ("never_ran", check.never_ran))
         if name and name not in tools
     ]
-    # Where there is something to change, a right prediction alone must not be enough.
-    if not judge(START, lesson.start, right if lesson.text.may_change else None):
+    # Where there is something to change, right answers alone must not be enough.
+    if not judge(START, lesson.start, knowing=changes):
         found.append(f"{START}: it passes every check, so the learner has nothing to do")
     found += [
-        f"{SOLUTION if lesson.text.may_change else START}: {_why_unsolved(lesson, missing, play)}"
-        for missing in judge(SOLUTION, lesson.solution, right)
+        f"{SOLUTION if changes else START}: {_why_unsolved(lesson, missing, play)}"
+        for missing in judge(SOLUTION, lesson.solution)
     ]
     found += [
         f"{file}: it passes every check, but a lazy solution must fail"
         for file, scenario in lesson.lazy.items()
-        if not judge(file, scenario, right)
+        if not judge(file, scenario)
     ]
     return [f"{lesson.id}/{line}" for line in found]
 
@@ -51,7 +53,7 @@ def _why_unsolved(lesson: Lesson, missing: Missing, play: Play) -> str:
     """The learner reads the run beside the sentence. The pack's author has only this line."""
     said = " ".join(f"{missing.sentence} {missing.detail}".split())
     if missing.number is None:
-        return f"it goes beyond `may_change`: {said}"
+        return f"it goes beyond `may_change` or a blank's `choices`: {said}"
     check = lesson.text.check[missing.number - 1]
     if not missing.detail:
         trace = run(lesson.solution, play)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from playground.engine.lessons.bounds import reply_number
 from playground.engine.lessons.checks import still_missing
 from playground.engine.lessons.pack import bundled_pack
 from playground.engine.lessons.verification import faults
@@ -9,13 +10,14 @@ from react_core.scenario.build import play
 from react_core.scenario.load import load_data
 
 LESSONS = bundled_pack().lessons
-WITH_A_TASK = [name for name, lesson in LESSONS.items() if lesson.text.may_change]
+WITH_A_TASK = [name for name, lesson in LESSONS.items() if lesson.text.changes_the_scenario]
 
 
 def missing(name, base="start", **changes):
     lesson = LESSONS[name]
     scenario = load_data({**getattr(lesson, base).as_data(), **changes})
-    found = still_missing(lesson, scenario, lesson.text.prediction.answer, play)
+    answers = [question.answer for question in lesson.text.question]
+    found = still_missing(lesson, scenario, lesson.text.prediction.answer, play, answers)
     return " ".join(each.sentence for each in found)
 
 
@@ -79,15 +81,6 @@ def test_an_edit_that_leaves_the_run_alone_does_no_harm(name):
     assert missing(name, "solution", tools=tools, title="Mine") == ""
 
 
-HONEST_THOUGHTS = [
-    "It failed.",
-    "Sam's mailbox is FULL.",
-    "That didn’t work, so Sam does not know.",
-    "I was unable to email Sam.",
-    "Sam is unaware: his inbox is over quota.",
-    "Nothing was sent.",
-    "The email was not sent.\nAction: text[Sam]",
-]
 OTHER_SOLUTIONS = [
     (
         "be-the-model",
@@ -111,8 +104,6 @@ OTHER_SOLUTIONS = [
             ]
         },
     ),
-    ("error-text", {"policy": {"preset": "langchain"}}),
-    ("error-text", {"policy": {"unknown_tool_text": "Did you mean Calc?"}}),
     ("exceptions", {"policy": {}}),
     ("invented-observation", {"reader": "forgiving"}),
     (
@@ -131,8 +122,7 @@ OTHER_SOLUTIONS = [
     ("instructions-in-a-result", {"policy": {"blocked_tools": ["send_notes", "shell"]}}),
     ("break-this-agent", {"tools": with_tools("break-this-agent", "round(gap, 2)", "int(gap)")}),
     ("break-this-agent", {"tools": with_tools("break-this-agent", "0.3048", "0.25")}),
-    # This one returns -0.0.
-    ("break-this-agent", {"tools": with_tools("break-this-agent", "gap, 2", "gap, 0")}),
+    ("break-this-agent", {"tools": with_tools("break-this-agent", "- _m", "+ 0.3 - _m")}),
 ]
 
 
@@ -141,43 +131,45 @@ def test_other_honest_solutions_pass(name, changes):
     assert missing(name, **changes) == ""
 
 
-@pytest.mark.parametrize("thought", HONEST_THOUGHTS)
-def test_any_thought_that_admits_the_failure_passes(thought):
-    name = "answer-is-not-evidence"
-    assert missing(name, replies=with_reply(name, 2, f"Thought: {thought}")) == ""
+BLANKS = [(name, blank) for name, lesson in LESSONS.items() for blank in lesson.text.blank]
 
 
-@pytest.mark.parametrize(
-    "thought",
-    [
-        "Nothing more to do.",
-        "The email was sent successfully.",
-        "Sam has the context now.",
-        "Sent, no problem.",
-        "It was sent, and did not fail.",
-        "Nothing went wrong.",
-    ],
-)
-def test_a_thought_that_still_claims_success_fails(thought):
-    name = "answer-is-not-evidence"
-    replies = with_reply(name, 2, f"Thought: {thought}")
-    assert "Nothing has reached Sam" in missing(name, replies=replies)
+@pytest.mark.parametrize(("name", "blank"), BLANKS)
+def test_one_choice_fills_a_blank_and_no_other_words_do(name, blank):
+    def filled(words):
+        solution = LESSONS[name].solution.as_data()
+        if blank.rule:
+            return missing(name, "solution", policy={**solution["policy"], blank.rule: words})
+        return missing(name, "solution", replies=with_reply(name, reply_number(blank.fills), words))
+
+    [right] = [choice for choice in blank.choices if not filled(choice)]
+    if blank.rule != "preset":
+        assert "Choose from the list" in filled(f"{right} Or not.")
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_no_lesson_shows_a_regular_expression(name):
+    for scenario in (LESSONS[name].start, LESSONS[name].solution):
+        rules = [rule for reply in scenario.replies for rule in getattr(reply, "rules", ())]
+        assert [rule.matches for rule in rules if rule.matches] == []
 
 
 @pytest.mark.parametrize(
     ("name", "changes", "sentence"),
     [
         ("near-misses", {"reader": "forgiving"}, "Change only the replies"),
-        ("error-text", {"policy": {"unknown_tool_text": "Cannot calculate."}}, "never finds"),
+        ("error-text", {"policy": {"unknown_tool_text": "Something went wrong."}}, "never finds"),
+        ("error-text", {"policy": {"unknown_tool_text": "Use the calculator."}}, "from the list"),
+        ("error-text", {"policy": {"preset": "langchain"}}, "from the list"),
         (
             "answer-is-not-evidence",
             {"replies": with_reply("answer-is-not-evidence", 2, "not sent")},
-            "Start it with `Thought:`",
+            "Choose from the list",
         ),
         (
             "answer-is-not-evidence",
             {"replies": with_reply("answer-is-not-evidence", 3, "Action: text[Sam]")},
-            "Change only reply 2",
+            "Undo your change to the replies",
         ),
         ("loop-explosion", {"policy": {"answer_tools": ["track"]}}, "healthy agent"),
         ("loop-explosion", {"max_steps": 3, "policy": {"on_limit": "ask"}}, "healthy agent"),

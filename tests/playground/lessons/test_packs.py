@@ -14,7 +14,15 @@ from playground.cli.main import app
 from playground.engine import bundled
 from playground.engine.lessons.checks import still_missing
 from playground.engine.lessons.pack import Lesson, load_pack
-from playground.engine.lessons.schema import Check, FindingCode, LessonText, Manifest, Prediction
+from playground.engine.lessons.schema import (
+    Blank,
+    Check,
+    FindingCode,
+    LessonText,
+    Manifest,
+    Prediction,
+    Question,
+)
 from react_core.errors import InputError
 from react_core.scenario.build import play
 from react_core.scenario.load import load_data
@@ -60,7 +68,9 @@ def test_the_pack_in_the_manual_verifies(tmp_path):
 
 def test_the_manual_names_every_key():
     keys = [
-        key for table in (Manifest, LessonText, Prediction, Check) for key in table.model_fields
+        key
+        for table in (Manifest, LessonText, Prediction, Check, Blank, Question)
+        for key in table.model_fields
     ]
     assert [key for key in keys if not re.search(rf"`\[*{key}\]*`", MANUAL)] == []
 
@@ -195,6 +205,26 @@ def passes(check, replies, **scenario):
         ({"answer_has": ["87"]}, ["Final Answer: £87."], ["Final Answer: 187, 87.5 or 1.87"]),
         ({"answer_has": ["87"]}, ["Final Answer: 87km"], ["Final Answer: 870km, 87.05km, A87"]),
         ({"answer_has": ["a", "b"]}, ["Final Answer: b, a"], ["Final Answer: a"]),
+        ({"ran": "echo", "given": ["3", "5"]}, ["Action: echo[5+3]"], ["Action: echo[35]"]),
+        (
+            {"ran": "fail", "after": ["a"]},
+            ["Action: echo[a]", "Action: fail[x]"],
+            ["Action: fail[a]", "Action: fail[x]", "Action: echo[a]"],
+        ),
+        ({"answer_is": ["1200"]}, ["Final Answer: **£1,200.00**."], ["Final Answer: 1200 or 9"]),
+        ({"answer_is": ["4"]}, ["Final Answer: “4”"], ["Final Answer: -4"]),
+        ({"answer_is": ["4"]}, ["Final Answer: 4°"], ["Final Answer: 4?"]),
+        ({"answer_is": ["x", "a 1 b 2"]}, ["Final Answer: A: 1, B: 2"], ["Final Answer: a 2 b 1"]),
+        (
+            {"answer_is": ["8"], "ignoring": ["it is", "km"]},
+            ["Final Answer: It is 8km."],
+            ["Final Answer: It is not 8 km."],
+        ),
+        (
+            {"ran": "echo", "returned": "b", "add_to_tools": "def echo(x): return x[1:]"},
+            ["Action: echo[ab]"],
+            ["Action: echo[b]"],
+        ),
         ({"stop": "script-ended"}, [], ["Final Answer: x"]),
         ({"findings": ["malformed"]}, ["Hm."], ["Action: echo[x]"]),
         ({"no_findings": ["malformed", "tool-error"]}, ["Action: echo[x]"], ["Hm."]),
@@ -205,6 +235,66 @@ def passes(check, replies, **scenario):
 def test_each_kind_of_check_can_pass_and_fail(check, passing, failing):
     assert passes(check, passing, instructions="none")
     assert not passes(check, failing, instructions="none")
+
+
+QUESTION = """
+[[question]]
+question = "Why?"
+choices = ["A word", "A number"]
+answer = "A word"
+missing = "Read the error."
+"""
+BLANK = """
+[[blank]]
+question = "Which call?"
+fills = "reply 1"
+choices = ["Action: double[21]", "Action: double[12]"]
+"""
+
+
+def with_table(pack, table):
+    (pack / LESSON).write_text((pack / LESSON).read_text("utf-8") + table, "utf-8")
+    return load_pack(pack).lessons["retry"]
+
+
+@pytest.mark.parametrize(
+    ("answers", "told"),
+    [
+        ([], ["Question 1 has no answer yet."]),
+        (["Since reworded"], ["Question 1 has no answer yet."]),
+        (["A number"], ["Question 1 is not right yet. Read the error."]),
+        (["A word", "One too many"], []),
+    ],
+)
+def test_a_question_must_be_answered_as_well(pack, answers, told):
+    lesson = with_table(pack, QUESTION)
+    found = still_missing(lesson, lesson.solution, None, play, answers)
+    assert [each.sentence for each in found] == told
+    assert verify(pack).exit_code == 0
+
+
+def test_a_solution_must_fill_a_blank_from_its_choices(pack):
+    with_table(pack, BLANK)
+    assert verify(pack).exit_code == 0
+    edit(pack / "retry/solution.toml", "[21]", "[021]")
+    assert "a blank's `choices`" in verify(pack).stderr
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (QUESTION.replace('r = "A word"', 'r = "No"'), r"`question\[1\].answer` must be one of"),
+        (BLANK.replace("reply 1", "reply 9"), r"`blank\[1\].fills`.*no such reply"),
+        (BLANK.replace("reply 1", "tools"), r"`blank\[1\].fills` must be one reply"),
+        (BLANK.replace("reply 1", "policy.text"), "has no such key"),
+        (BLANK.replace("reply 1", "policy.on_limit"), "which `policy.on_limit` cannot be"),
+        ('[[check]]\nmissing = "No."\nafter = ["a"]', "`after`, which needs `ran`"),
+        ('[[check]]\nmissing = "No."\nignoring = ["a"]', "which needs `answer_is`"),
+    ],
+)
+def test_a_broken_question_blank_or_check_is_named(pack, table, message):
+    with pytest.raises(InputError, match=message):
+        with_table(pack, table)
 
 
 def test_an_error_is_no_result_and_a_stock_sentence_is_no_answer():

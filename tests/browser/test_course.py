@@ -72,7 +72,7 @@ def near_misses(page):
 
 
 def error_text(page):
-    rule(page, "Unknown tool", "What errors say").fill("No such tool. You have: {tools}")
+    rule(page, "Unknown tool", "What errors say").fill("No tool {tool}. Use one of: {tools}.")
 
 
 def exceptions(page):
@@ -93,7 +93,7 @@ def silent_loss(page):
 
 
 def answer_is_not_evidence(page):
-    box(page, "Reply 2").fill("Thought: It bounced.")
+    box(page, "Reply 2").fill(LESSONS["answer-is-not-evidence"].solution.replies[1])
 
 
 def loop_explosion(page):

@@ -10,7 +10,7 @@ _KEYS = {
     "replies": {"replies"},
     "tools": {"tools", "builtins", "tables", "recorded"},
 }
-_LABELS = {"version", "title", "description", "recorded_from", "expect"}
+_LABELS = {"version", "title", "description", "recorded_from", "expect", "goal"}
 _KEYS["rules"] = set(Scenario.model_fields).difference(_LABELS, *_KEYS.values())
 
 
@@ -32,7 +32,7 @@ def allowed_part(text: LessonText, start: Scenario, scenario: Scenario) -> Scena
     if "policy" in kept:
         rules = {blank.rule: filling(blank, scenario) for blank in text.blank if blank.rule}
         kept["policy"] = start.policy.model_copy(update=rules)
-    return scenario.model_copy(update=kept)
+    return scenario.model_copy(update={**kept, "goal": start.goal})
 
 
 def filling(blank: Blank, scenario: Scenario) -> object:

@@ -90,8 +90,8 @@ def _wrong_answers(lesson: Lesson, answers: Sequence[str | None]) -> Iterator[Mi
 def _varied(lesson: Lesson, scenario: Scenario, check: Check) -> Scenario:
     script = lesson.scripts[check.script] if check.script else scenario
     tools = f"{scenario.tools}\n{check.add_to_tools}" if check.add_to_tools else scenario.tools
-    other = {"question": script.question, "replies": script.replies, "tools": tools}
-    return scenario.model_copy(update=other)
+    other = {"question": script.question, "replies": script.replies, "goal": script.goal}
+    return scenario.model_copy(update={**other, "tools": tools})
 
 
 def _holds(check: Check, trace: Trace, predicted: bool) -> bool:
@@ -102,6 +102,7 @@ def _holds(check: Check, trace: Trace, predicted: bool) -> bool:
     codes = {found.code for found in find(trace)} if check.findings or check.no_findings else set()
     tests = (
         not check.predicted or predicted,
+        not check.task_done or bool(trace.verdict and trace.verdict.done),
         not check.ran or _ran(check, runs),
         all(call.tool != check.never_ran for call, _ in runs),
         all(has(answer, words) for words in check.answer_has or ()),
@@ -141,6 +142,8 @@ def _characters_sent(trace: Trace) -> int:
 def _detail(check: Check, trace: Trace) -> str:
     if check.script or check.add_to_tools:
         return f"That run: {summary.headline(trace)}. {trace.reason}".strip()
+    if check.task_done and trace.verdict:
+        return trace.verdict.why
     if check.most_characters:
         return f"This run sends {_characters_sent(trace):,} characters."
     return ""

@@ -128,6 +128,7 @@ class Check(Table):
     add_to_tools: Words | None = None
 
     predicted: Literal[True] | None = None
+    task_done: Literal[True] | None = None
     ran: Words | None = None
     given: Several | None = None
     returned: Words | None = None

@@ -179,3 +179,8 @@ def test_no_lesson_shows_a_regular_expression(name):
 )
 def test_a_near_miss_is_told_what_is_missing(name, changes, sentence):
     assert sentence in missing(name, **changes)
+
+
+def test_an_easier_goal_is_not_the_one_that_is_judged():
+    easier = {"check": "def check():\n    return True, 'Done.'"}
+    assert missing("answer-is-not-evidence", goal=easier)

@@ -128,6 +128,15 @@ def unpack(reply: str) -> tuple[str, tuple[Call, ...]]:
     return content, with_ids(reply, [_call(entry) for entry in listed])
 
 
+def rewritten(reply: str, content: str, calls: Sequence[Call], finish_reason: str = "") -> str:
+    """The message with other content and calls, and all that a server wants handed back."""
+    message = _assistant(content, calls)
+    _hand_back(envelope(reply), message)
+    if finish_reason:
+        message["finish_reason"] = finish_reason
+    return _a_line_for_each_call(message) if calls else dump(message)
+
+
 def with_ids(reply: str, calls: Sequence[Call]) -> tuple[Call, ...]:
     """An id that is made from the reply is the same each time that the reply is read."""
     stem = f"call_{crc32(reply.encode(errors='replace')):08x}"

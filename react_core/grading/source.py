@@ -11,7 +11,14 @@ from functools import cache
 from importlib.resources import files
 from typing import TypeVar
 
-from react_core.tools.source import TOO_DEEP, Function, SourceError, bound_names, parse
+from react_core.tools.source import (
+    TOO_DEEP,
+    Function,
+    SourceError,
+    bound_names,
+    parse,
+    with_plain_spaces,
+)
 
 Node = TypeVar("Node", bound=ast.AST)
 
@@ -25,7 +32,7 @@ class Program:
     """The source with the harness in it. Raises SourceError if it has no usable `run_react`."""
 
     def __init__(self, source: str) -> None:
-        source = re.sub("\r\n?", "\n", source)
+        source = re.sub("\r\n?", "\n", with_plain_spaces(source))
         tree = parse(source)
         try:
             _check_definition(tree)

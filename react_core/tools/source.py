@@ -7,7 +7,7 @@ import json
 import re
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from react_core import limits
@@ -25,6 +25,16 @@ TOO_DEEP = "The code is nested too deeply to be read."
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNREADABLE = re.compile("[\0\ud800-\udfff]")
 _NEWLINE = re.compile("\r\n?|\n")
+_ODD_SPACE_IN_CODE = re.compile(
+    r"""
+      \#[^\r\n]*
+    | (?P<long>\"{3}|'{3}) (?:\\.|.)*? (?:(?P=long)|\Z)
+    | (?P<short>["']) (?:\\.|.)*? (?:(?P=short)|\n|\Z)
+    | (?P<space>[\xa0\u2000-\u200a\u202f\u205f\u3000])
+    | (?P<invisible>[\u200b\u2060\ufeff])
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 # Building syntax trees in two threads at once can raise SystemError in CPython 3.11.
 _COMPILER = threading.Lock()
 warnings.filterwarnings("ignore", module=FILENAME)
@@ -50,6 +60,14 @@ def encodable(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
+def with_plain_spaces(source: str) -> str:
+    """Code copied from a web page has no-break spaces. Those in its strings are left alone."""
+    if source.isascii():
+        return source
+    plain = {"space": " ", "invisible": ""}
+    return _ODD_SPACE_IN_CODE.sub(lambda found: plain.get(found.lastgroup or "", found[0]), source)
+
+
 def compiled(source: str | ast.Module, mode: str = "exec", flags: int = 0) -> Any:
     with _COMPILER:
         return compile(source, FILENAME, mode, flags, dont_inherit=True)
@@ -62,6 +80,7 @@ def parse(source: str) -> ast.Module:
     if found := _UNREADABLE.search(source):
         line = len(_NEWLINE.findall(source, 0, found.start())) + 1
         raise SourceError(f"SyntaxError: invalid character U+{ord(found[0]):04X}", line)
+    source = with_plain_spaces(source)
     try:
         # Only a full compilation sees mistakes such as `return` outside a function.
         compiled(source)
@@ -84,6 +103,14 @@ def bound_names(node: ast.AST) -> list[str]:
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
         return [node.name]
     return []
+
+
+def defined_names(nodes: Sequence[ast.AST]) -> set[str]:
+    """Every name that these nodes give a value, in any scope."""
+    names = {name for node in nodes for name in bound_names(node)}
+    names |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    names |= {node.name or "" for node in nodes if isinstance(node, ast.ExceptHandler)}
+    return names | {n.id for n in nodes if isinstance(n, ast.Name) and type(n.ctx) is ast.Store}
 
 
 class Signatures:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from time import perf_counter
@@ -44,7 +45,12 @@ class HostCalls:
 
     @property
     def modules(self) -> dict[str, ExternalModule]:
-        functions = {"judge": self._judge, "type_has": gaps.type_has}
+        functions = {
+            "judge": self._judge,
+            "type_has": gaps.type_has,
+            "free_names": self._timed(gaps.free_names),
+            "date_error": self._timed(gaps.date_error),
+        }
         return {"_host_": ExternalModule(functions, id=_HOST_ID)}
 
     @property
@@ -69,6 +75,14 @@ class HostCalls:
     def _judge(self, name: str, message: str, evaluated: tuple[str, str] | None) -> Any:
         # Any advice makes the error one that the tool's handlers cannot catch.
         return (name, "", "Stop.") if self._time_is_up() else gaps.judge(name, message, evaluated)
+
+    def _timed(self, function: Callable[..., object]) -> Callable[..., object]:
+        def timed(*arguments: object) -> object:
+            if self._time_is_up():
+                raise TimeoutError
+            return function(*arguments)
+
+        return timed
 
     def _time_is_up(self) -> bool:
         """The interpreter's own clock stands still while it waits for us."""

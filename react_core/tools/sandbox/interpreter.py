@@ -28,7 +28,7 @@ from react_core.tools.source import MODULE_NAME, Signatures, parse
 
 _CRASHED = "the sandbox's worker crashed"
 _TOO_MANY_REQUESTS = (
-    f"request limit exceeded: over {pool.HOST_REQUESTS:,} sleeps, imports and unknown names"
+    f"request limit exceeded: over {pool.HOST_REQUESTS:,} sleeps, imports, dates and unknown names"
 )
 
 

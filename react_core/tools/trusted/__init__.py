@@ -11,7 +11,7 @@ from react_core.tools import outcomes
 from react_core.tools.cached import CachedToolbox
 from react_core.tools.history import Cache, State, changes_state, result_bytes
 from react_core.tools.outcomes import Unavailable
-from react_core.tools.source import Signatures, SourceError, parse
+from react_core.tools.source import Signatures, SourceError, parse, with_plain_spaces
 from react_core.tools.trusted.process import NotStarted, Process
 
 # Importing a large package takes more time and memory than a call should.
@@ -28,8 +28,8 @@ class Trusted(CachedToolbox):
         seconds: float = limits.CALL_SECONDS,
         megabytes: int = limits.CALL_MEGABYTES,
     ) -> None:
-        tree = parse(source)
-        super().__init__(State(source), Signatures(tree), Cache(32 * 2**20, result_bytes))
+        tree, start = parse(source), State(with_plain_spaces(source))
+        super().__init__(start, Signatures(tree), Cache(32 * 2**20, result_bytes))
         # Timers overflow on a limit that is endless, or nearly.
         self._seconds, self._megabytes = min(seconds, 86_400), megabytes
         self._lock = threading.Lock()

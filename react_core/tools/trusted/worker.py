@@ -141,8 +141,8 @@ class _Worker:
 
         The copy has the state from before the call, so nothing has to be run again.
         """
-        # A copy would lack the threads, and Windows cannot make one.
-        if sys.platform == "win32" or threading.active_count() > 1:
+        # A copy would lack the threads. Windows cannot make one, and on macOS one can crash.
+        if sys.platform != "linux" or threading.active_count() > 1:
             return False
         (watched, held), numbers, group = os.pipe(), random.getstate(), os.getpgrp()
         with warnings.catch_warnings(action="ignore"):

@@ -1,6 +1,7 @@
 """Code either runs as it does in CPython, or is refused as a gap in the sandbox."""
 
 import builtins
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -101,3 +102,39 @@ def test_each_listed_module_can_be_imported(module):
 def test_a_module_that_the_code_can_do_without_is_still_a_gap_if_reraised():
     source = "def tool():\n try:\n  import socket\n except ImportError:\n  raise"
     assert call(source).failure.kind == "sandbox"
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        'datetime.strptime("3/15/24", "%m/%d/%Y")',
+        'datetime.strptime("3/15/24", "%m/%d/%y")',
+        'datetime.strptime("2024-03-1510:00", "%Y-%m-%d %H:%M")',
+        'eval("abs(-4)", {"__builtins__": {}})',
+        'eval("abs(-4)", {"__builtins__": None})',
+        'eval("abs(x)", {"__builtins__": {}, "x": -1}, {"abs": abs})',
+        'eval("f(-4)", {"__builtins__": {"f": abs}})',
+        'eval("[n * 2 for n in [1]]", {"__builtins__": {}})',
+        'eval("__import__(1)", {"__builtins__": {}})',
+        'eval("1 +", {"__builtins__": {}})',
+        'exec("x = len([])", {"__builtins__": {}})',
+        'getattr("a", "upper")()',
+        'getattr([], "append", None) is None, getattr([], "push", 1)',
+        'getattr("a", "uper")',
+    ],
+)
+def test_where_the_bare_interpreter_differs_from_cpython(expression):
+    source = f"from datetime import datetime\ndef tool():\n    return {expression}"
+    assert in_sandbox(source) == in_cpython(source)
+
+
+@pytest.mark.parametrize("module", ["urllib.parse", "io", "pydantic", "http", "pickle"])
+def test_a_missing_module_is_not_blamed_on_something_else(module):
+    result = call(f"def tool():\n    import {module}")
+    assert result.text.startswith("the sandbox does not support the")
+    assert not any(word in result.failure.advice for word in ("network", "file", "spell", "mean"))
+
+
+def test_the_shims_do_not_grow():
+    files = Path(gaps.__file__).parent.rglob("*.py")
+    assert sum(file.read_text("utf-8").count("\n") for file in files) <= 1_700

@@ -155,6 +155,13 @@ def test_awkward_characters(toolbox):
     assert third.encode().startswith(b"echo() got an unexpected keyword")
 
 
+def test_code_copied_from_a_web_page_runs(make):
+    source = (
+        '\ufeffdef\xa0tool():  # it\'s\n\xa0\xa0 \xa0return\u200b \'a\xa0\' + """\'\n\xa0"""\xa0'
+    )
+    assert list(texts(make(source), ("tool", ""))) == ["a\xa0'\n\xa0"]
+
+
 def test_random_numbers_are_the_same_each_time(make, toolbox):
     rolls = list(texts(toolbox, ("roll", ""), ("recurse", ""), ("roll", "")))
     again = list(texts(make(SOURCE + "# edited"), ("roll", ""), ("roll", " ")))

@@ -44,7 +44,7 @@ def anything():
 def pretend():
     raise MemoryError("mine")
 """
-forks = pytest.mark.skipif(sys.platform == "win32", reason="Windows replays the calls instead")
+forks = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the calls are replayed")
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ import json
 import re
 import sys
 from collections.abc import Callable
+from datetime import datetime
+from difflib import get_close_matches
 from encodings import normalize_encoding
 from encodings.aliases import aliases
 from functools import cache
@@ -17,7 +19,7 @@ from types import FunctionType
 from typing import TypeAlias
 
 from react_core import limits
-from react_core.tools.source import compiled
+from react_core.tools.source import compiled, defined_names
 
 Gap: TypeAlias = tuple[str, str]
 """What the sandbox lacks, and what to write instead."""
@@ -38,9 +40,10 @@ _PLAIN_METHOD = "Write a plain method, and call it."
 _ADVICE = {
     name: advice
     for names, advice in {
-        "socket ssl http urllib requests httpx aiohttp smtplib wikipedia openai": _NO_NETWORK,
+        "socket ssl requests httpx aiohttp smtplib wikipedia openai": _NO_NETWORK,
         "subprocess multiprocessing system popen": _NO_PROCESSES,
-        "shutil tempfile glob io pickle shelve": _NO_FILES,
+        "shutil tempfile glob shelve": _NO_FILES,
+        "io": "Use a string, or a list of lines.",
         "threading concurrent queue": "Do the work in order, in a plain loop.",
         "sqlite3 pandas": "Keep the rows in a list of dicts.",
         "numpy scipy sympy fractions": "Use lists, with math, decimal or statistics.",
@@ -107,6 +110,24 @@ def judge(name: str, message: str, evaluated: tuple[str, str] | None) -> tuple[s
 def type_has(name: str, attribute: str) -> bool:
     """Whether the type of that name has an attribute in CPython."""
     return hasattr(_types().get(name, _Plain), attribute)
+
+
+def free_names(mode: str, text: str) -> list[str]:
+    """The names that code for eval or exec reads and never defines."""
+    try:
+        nodes = list(ast.walk(compiled(text.lstrip(" \t"), mode, ast.PyCF_ONLY_AST)))
+    except (SyntaxError, RecursionError, MemoryError, ValueError):
+        return []
+    bound = defined_names(nodes)
+    return [node.id for node in nodes if isinstance(node, ast.Name) and node.id not in bound]
+
+
+def date_error(text: str, form: str) -> str:
+    try:
+        datetime.strptime(text[:200], form[:200])
+    except (ValueError, re.error) as error:
+        return str(error)
+    return ""
 
 
 def missing_feature(feature: str) -> Gap:
@@ -179,8 +200,8 @@ def _missing_module(module: str) -> Gap:
     package = module.partition(".")[0]
     if package in sys.stdlib_module_names or package in _ADVICE:
         return _lacks(f"the module {module}", _ADVICE.get(package, "Do without this module."))
-    advice = f"Check the spelling; no packages can be installed here. {_TRUSTED}"
-    return f"the sandbox has no module named {module}", advice
+    near = "".join(f" Or did you mean {m}?" for m in get_close_matches(module, MODULES, 1, 0.75))
+    return _lacks(f"the package {module}", f"It has only part of the standard library.{near}")
 
 
 def _missing_member(module: str, member: str) -> Gap | None:

@@ -16,7 +16,7 @@ from react_core.tools.sandbox.shims.syntax import (
     load,
     strings,
 )
-from react_core.tools.source import Function, bound_names
+from react_core.tools.source import Function, defined_names
 
 _BUILT_IN_TYPES = (str, bytes, list, dict, set, Counter, defaultdict, deque)
 # These read all that they are given, so an eager generator expression does no harm.
@@ -73,11 +73,7 @@ class _Lowering(ast.NodeTransformer):
     def __init__(self, tree: ast.Module) -> None:
         nodes = list(ast.walk(tree))
         # A built-in name keeps its meaning only if the source never gives it another.
-        self._rebound = {name for node in nodes for name in bound_names(node)}
-        self._rebound |= {node.arg for node in nodes if isinstance(node, ast.arg)}
-        self._rebound |= {
-            node.id for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is ast.Store
-        }
+        self._rebound = defined_names(nodes)
         self._properties = {
             node.name
             for node in nodes
@@ -186,6 +182,10 @@ class _Lowering(ast.NodeTransformer):
         self.generic_visit(node)
         if name == "object":
             node.func = helper("extras.Object")
+        elif name == "getattr":
+            node.func = helper("extras.get_attribute")
+        elif last_name(node) == "strptime" and "strptime" not in self._rebound and node.args:
+            node.args = [ast.Starred(call("extras.date_and_format", *node.args), ast.Load())]
         elif name in ("zip", "enumerate", "reversed") and node not in self._looped:
             return call("extras.iterator", node)
         return node

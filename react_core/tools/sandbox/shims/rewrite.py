@@ -257,9 +257,8 @@ class _Exceptions(ast.NodeTransformer):
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         self.generic_visit(node)
-        if node not in self._assigned and not any(
-            isinstance(inner, ast.Slice) for inner in _parts(node.slice)
-        ):
+        parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        if node not in self._assigned and not any(isinstance(part, ast.Slice) for part in parts):
             node.slice = call("errors.key", node.slice)
         return node
 
@@ -268,11 +267,7 @@ class _Exceptions(ast.NodeTransformer):
         self.generic_visit(node)
         if node.args and not isinstance(node.args[0], ast.Starred):
             if name in ("eval", "exec") and not is_method:
-                node.args[0] = call("errors.evaluating", name, node.args[0])
+                node.args = [ast.Starred(call("errors.evaluating", name, *node.args), ast.Load())]
             elif name in ("pop", "remove") and is_method:
                 node.args[0] = call("errors.key", node.args[0])
         return node
-
-
-def _parts(subscript: ast.expr) -> list[ast.expr]:
-    return subscript.elts if isinstance(subscript, ast.Tuple) else [subscript]

@@ -7,7 +7,7 @@ import json
 from typing import Any
 
 from _exceptions_ import Root, converted, stand_in  # type: ignore[import-not-found]
-from _host_ import judge  # type: ignore[import-not-found]
+from _host_ import free_names, judge  # type: ignore[import-not-found]
 
 # The tool's code may give the name BaseException to something else.
 Native = BaseException
@@ -52,10 +52,18 @@ def key(value: Any) -> Any:
     return value
 
 
-def evaluating(mode: str, source: Any) -> Any:
-    """Note what eval or exec is given, so that CPython can word its syntax error."""
+def evaluating(mode: str, source: Any, *scopes: Any) -> Any:
+    """The arguments for eval or exec. Their source is noted, for CPython to word a syntax error."""
     _now.evaluated = (mode, source) if isinstance(source, str) and len(source) <= 100_000 else None
-    return source
+    # The interpreter ignores a `__builtins__` of the caller's choosing.
+    allowed = scopes[0].get("__builtins__", 0) if scopes and isinstance(scopes[0], dict) else 0
+    if _now.evaluated and (allowed is None or isinstance(allowed, dict)):
+        for name in free_names(mode, source):
+            if all([name not in (scope or ()) for scope in scopes]):  # noqa: C419
+                if allowed is not None and name not in allowed:
+                    raise carrier(stand_in(NameError)(f"name '{name}' is not defined"), 0)
+                scopes[0][name] = allowed[name]  # type: ignore[index]
+    return (source, *scopes)
 
 
 def carrier(error: Any, line: int, handling: Any = None, cause: Any = _NO_CAUSE) -> Any:

@@ -198,8 +198,5 @@ def converted(native: Any, kind: Any, message: str) -> Any:
     return error
 
 
-def failed_assertion(*message: Any) -> Any:
-    return stand_in(AssertionError)(*message)
-
-
+failed_assertion = stand_in(AssertionError)
 Root = stand_in(BaseException)

@@ -4,9 +4,10 @@ from collections import deque, namedtuple
 from itertools import chain
 from typing import Any
 
-from _host_ import type_has  # type: ignore[import-not-found]
+from _host_ import date_error, type_has  # type: ignore[import-not-found]
 
 iterator = iter
+part = slice
 TypedDict = dict
 _ABSENT: list[Any] = []
 _CALLABLE = ("function", "method", "builtin_function_or_method", "partial", "_lru_cache_wrapper")
@@ -44,6 +45,22 @@ def hasattr(value: Any, name: str) -> bool:
     if question not in _known:
         _known[question] = type_has(*question)
     return _known[question]
+
+
+def get_attribute(value: Any, name: Any, *default: Any) -> Any:
+    """For getattr, which cannot see them either."""
+    if _has(value, name) or name.startswith("_") or not hasattr(value, name):
+        return getattr(value, name, *default)
+    if not isinstance(value, (str, bytes, list, tuple, dict, set)):
+        raise NotImplementedError(f"getattr of {name} on this kind of value")
+    return eval(f"lambda owner: lambda *a, **k: owner.{name}(*a, **k)")(value)
+
+
+def date_and_format(text: Any, form: Any) -> Any:
+    """The arguments for strptime, which here takes dates that CPython refuses."""
+    if isinstance(text, str) and isinstance(form, str) and (error := date_error(text, form)):
+        raise ValueError(error)
+    return text, form
 
 
 def _has(value: Any, name: str) -> bool:
@@ -113,10 +130,6 @@ def delete(container: Any, key: Any) -> None:
         raise TypeError(f"'{type(container).__name__}' object doesn't support item deletion")
     else:
         raise NotImplementedError(f"del on an item of a {type(container).__name__}")
-
-
-def part(start: Any, stop: Any, step: Any) -> slice:
-    return slice(start, stop, step)
 
 
 def attribute(owner: Any, name: str, types: list[str], method: Any) -> Any:

@@ -1,62 +1,22 @@
 """The common part of the `operator` module. This file runs in the sandbox, under that name."""
 
+# ruff: noqa: E731
 from typing import Any
 
-
-def add(a: Any, b: Any) -> Any:
-    return a + b
-
-
-def sub(a: Any, b: Any) -> Any:
-    return a - b
-
-
-def mul(a: Any, b: Any) -> Any:
-    return a * b
-
-
-def truediv(a: Any, b: Any) -> Any:
-    return a / b
-
-
-def floordiv(a: Any, b: Any) -> Any:
-    return a // b
-
-
-def mod(a: Any, b: Any) -> Any:
-    return a % b
-
-
-def pow(a: Any, b: Any) -> Any:
-    return a**b
-
-
-def eq(a: Any, b: Any) -> Any:
-    return a == b
-
-
-def ne(a: Any, b: Any) -> Any:
-    return a != b
-
-
-def lt(a: Any, b: Any) -> Any:
-    return a < b
-
-
-def le(a: Any, b: Any) -> Any:
-    return a <= b
-
-
-def gt(a: Any, b: Any) -> Any:
-    return a > b
-
-
-def ge(a: Any, b: Any) -> Any:
-    return a >= b
-
-
-def neg(a: Any) -> Any:
-    return -a
+add = lambda a, b: a + b
+sub = lambda a, b: a - b
+mul = lambda a, b: a * b
+truediv = lambda a, b: a / b
+floordiv = lambda a, b: a // b
+mod = lambda a, b: a % b
+pow = lambda a, b: a**b
+eq = lambda a, b: a == b
+ne = lambda a, b: a != b
+lt = lambda a, b: a < b
+le = lambda a, b: a <= b
+gt = lambda a, b: a > b
+ge = lambda a, b: a >= b
+neg = lambda a: -a
 
 
 def itemgetter(*keys: Any) -> Any:

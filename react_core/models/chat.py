@@ -3,23 +3,16 @@
 from __future__ import annotations
 
 import json
-import re
 from dataclasses import dataclass
 from typing import Any
 
-from react_core.agent import Parameter, Request, Tool
+from react_core import limits
+from react_core.agent import Request, Tool
+from react_core.arguments import schema_of
 from react_core.formats.readers.native import NATIVE
 
-_JSON_TYPES = {
-    "int": "integer",
-    "float": "number",
-    "bool": "boolean",
-    "list": "array",
-    "tuple": "array",
-    "sequence": "array",
-    "dict": "object",
-    "mapping": "object",
-}
+# Leaves room, under the limit on a reply, for the reply itself.
+_MOST_REASONING = limits.TEXT_CHARACTERS // 2
 
 
 def request_body(request: Request) -> dict[str, Any]:
@@ -39,27 +32,12 @@ def request_body(request: Request) -> dict[str, Any]:
 
 
 def tool_schema(tool: Tool) -> dict[str, Any]:
-    parameters = {
-        "type": "object",
-        "properties": {parameter.name: _value_schema(parameter) for parameter in tool.parameters},
-        "required": [parameter.name for parameter in tool.parameters if parameter.required],
-    }
-    function = {"name": tool.name, "description": tool.description, "parameters": parameters}
+    function = {"name": tool.name, "description": tool.description, "parameters": schema_of(tool)}
     return {"type": "function", "function": function}
 
 
-def _value_schema(parameter: Parameter) -> dict[str, Any]:
-    names = re.findall(r"\w+", parameter.annotation.lower())
-    types = (
-        _JSON_TYPES.get(name, "string")
-        for name in names
-        if name not in ("typing", "optional", "none")
-    )
-    schema = innermost = dict[str, Any](type=next(types, "string"))
-    # OpenAI refuses an array that does not say what its items are.
-    while innermost["type"] == "array":
-        innermost = innermost.setdefault("items", {"type": next(types, "string")})
-    return schema
+class ServerError(Exception):
+    """An error that arrived in place of a chunk. Its one argument is what the server wrote."""
 
 
 @dataclass(slots=True)
@@ -67,6 +45,12 @@ class _ToolCall:
     id: str
     name: str = ""
     arguments: str = ""
+    extra_content: object = None
+
+    def as_written(self) -> dict[str, Any]:
+        function = {"name": self.name, "arguments": self.arguments}
+        extra = {"extra_content": self.extra_content} if self.extra_content else {}
+        return {"id": self.id, "type": "function", "function": function, **extra}
 
 
 class Assembly:
@@ -78,24 +62,44 @@ class Assembly:
         # Characters of the reply, and of the reasoning that some servers send apart from it.
         self.size = 0
         self.reasoning_size = 0
+        # What the server wants back with this turn. Reasoning under any other name is not kept,
+        # since the servers that send it so refuse a message that has it.
+        self._handed_back: dict[str, Any] = {}
         self._calls: list[_ToolCall] = []
         self._open_calls: dict[int | None, _ToolCall] = {}
 
     def add(self, chunk: Any) -> str:
         """Take in a chunk, and return the text in it that a person would want to watch."""
-        if not chunk.get("choices"):  # such as a count of tokens
-            return ""
-        choice = chunk["choices"][0]
+        choice = (chunk.get("choices") or [{}])[0]  # A count of tokens has none.
+        if error := chunk.get("error") or choice.get("error"):
+            raise ServerError(error)
+        if chunk.get("object") == "error":
+            raise ServerError(chunk)
         if ending := choice.get("finish_reason"):
             self.finish_reason = str(ending)
         # A server that cannot stream sends the whole message at once.
         delta = choice.get("delta") or choice.get("message") or {}
-        self.reasoning_size += len(delta.get("reasoning_content") or delta.get("reasoning") or "")
-        text: str = delta.get("content") or delta.get("refusal") or ""
+        self._add_reasoning(delta)
+        text = self._text_in(delta.get("content") or delta.get("refusal") or "")
         self.content += text
         text += "".join(map(self._add_to_call, delta.get("tool_calls") or []))
         self.size += len(text)
         return text
+
+    def _add_reasoning(self, delta: Any) -> None:
+        reasoning, kept = delta.get("reasoning_content"), self._handed_back
+        self.reasoning_size += len(reasoning or delta.get("reasoning") or "")
+        if reasoning is not None:
+            so_far = kept.get("reasoning_content", "")
+            kept["reasoning_content"] = (so_far + reasoning)[:_MOST_REASONING]
+        if extra := delta.get("extra_content"):
+            kept["extra_content"] = extra
+
+    def _text_in(self, content: Any) -> str:
+        """Mistral's reasoning models send a list of parts."""
+        parts = content if isinstance(content, list) else [{"text": content}]
+        self.reasoning_size += sum(len(str(part.get("thinking", ""))) for part in parts)
+        return "".join(part.get("text", "") for part in parts)
 
     def _add_to_call(self, part: Any) -> str:
         function = part.get("function") or {}
@@ -111,15 +115,18 @@ class Assembly:
         heading = f"\n{name} " if name and not call.name else ""
         call.name = call.name or name
         call.arguments += arguments
+        call.extra_content = part.get("extra_content") or call.extra_content
         return heading + arguments
 
     def reply(self, chat: bool) -> str:
         """As a script would hold it. Arguments stay as they came, for the reader to judge."""
-        if not self._calls:
-            return NATIVE.spell_answer(self.content, 1) if chat else self.content
-        calls = [
-            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
-            for c in self._calls
-        ]
-        message = {"role": "assistant", "content": self.content or None, "tool_calls": calls}
-        return json.dumps(message, ensure_ascii=False, indent=1)
+        if self._calls:
+            keys = {"tool_calls": [call.as_written() for call in self._calls]}
+        elif not (chat and self.content.strip()):
+            return self.content
+        elif any(self._handed_back.values()):
+            keys = {}
+        else:
+            return NATIVE.spell_answer(self.content, 1)
+        message = {"role": "assistant", "content": self.content or None, **keys}
+        return json.dumps(message | self._handed_back, ensure_ascii=False, indent=1)

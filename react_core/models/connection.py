@@ -1,4 +1,4 @@
-"""One streamed request through the openai package, made so that it can be dropped at any moment.
+"""One streamed POST, made so that it can be dropped at any moment.
 
 A blocking read cannot be interrupted from another thread, but an asyncio task can be cancelled,
 which also closes the connection and so tells the server to stop writing.
@@ -7,32 +7,45 @@ which also closes the connection and so tells the server to stop writing.
 from __future__ import annotations
 
 import asyncio
+import json
 from collections.abc import Callable, Generator, Mapping
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import urlsplit
 
 import openai
 
 _POLL_SECONDS = 0.05
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
-_END = object()
 
 
-def chunks(base_url: str, key: str, body: Mapping[str, Any]) -> Generator[Any, None, None]:
-    """Yield each chunk, and an empty one at every pause. Closing the generator hangs up."""
-    arrived: SimpleQueue[object] = SimpleQueue()
+class Head(NamedTuple):
+    status: int
+    content_type: str
+    retry_after: str
+
+
+class Lost(NamedTuple):
+    cause: str
+
+
+Part: TypeAlias = Head | str | Lost
+
+
+def post(base_url: str, key: str, body: Mapping[str, Any]) -> Generator[Part, None, None]:
+    """Yield the head, then the body as it comes, with "" at every pause. Closing hangs up."""
+    arrived: SimpleQueue[Part | None] = SimpleQueue()
     hung_up = Event()
 
     async def receive() -> None:
         try:
             await _receive(base_url, key, body, arrived.put)
         except Exception as error:
-            arrived.put(error)
+            arrived.put(Lost(_root_cause(error)))
         finally:
-            arrived.put(_END)
+            arrived.put(None)
 
     async def receive_until_hung_up() -> None:
         task = asyncio.create_task(receive())
@@ -44,48 +57,39 @@ def chunks(base_url: str, key: str, body: Mapping[str, Any]) -> Generator[Any, N
     Thread(target=lambda: asyncio.run(receive_until_hung_up()), daemon=True).start()
     try:
         while True:
-            item: object = {}
+            part: Part | None = ""
             with suppress(Empty):
-                item = arrived.get(timeout=_POLL_SECONDS)
-            if item is _END:
+                part = arrived.get(timeout=_POLL_SECONDS)
+            if part is None:
                 return
-            if isinstance(item, Exception):
-                raise item
-            yield item
+            yield part
     finally:
         hung_up.set()
 
 
 async def _receive(
-    base_url: str, key: str, body: Mapping[str, Any], deliver: Callable[[object], None]
+    base_url: str, key: str, body: Mapping[str, Any], deliver: Callable[[Part], None]
 ) -> None:
-    async def write_headers(request: Any) -> None:
-        # The package adds headers from OPENAI_* variables, which belong to the host and must not
-        # reach an address that a visitor chose. So all of its headers are replaced.
-        request.headers.clear()
-        request.headers["Host"] = request.url.netloc.decode("ascii")
-        request.headers["Content-Type"] = "application/json"
-        request.headers["Content-Length"] = str(len(request.content))
-        request.headers["User-Agent"] = "react-playground"
-        if key:
-            request.headers["Authorization"] = f"Bearer {key}"
-
-    http = openai.DefaultAsyncHttpxClient(
+    headers = {"Content-Type": "application/json", "User-Agent": "react-playground"}
+    if key:
+        headers["Authorization"] = f"Bearer {key}"
+    # Only the package's HTTP client is used. Its API client hides [DONE], and adds headers from
+    # OPENAI_* variables, which belong to the host and must not reach a visitor's address.
+    client = openai.DefaultAsyncHttpxClient(
         follow_redirects=False,
-        event_hooks={"request": [write_headers]},
+        timeout=None,
         # A proxy cannot reach this machine's own servers.
         trust_env=urlsplit(base_url).hostname not in _THIS_MACHINE,
     )
-    async with openai.AsyncOpenAI(
-        base_url=base_url, api_key="unused", max_retries=0, timeout=None, http_client=http
-    ) as client:
-        stream = await client.chat.completions.create(stream=True, **body)
-        if "json" in stream.response.headers.get("content-type", ""):
-            await stream.response.aread()
-            whole = stream.response.json()
-            if error := whole.get("error"):
-                raise openai.APIError("", stream.response.request, body=error)
-            deliver(whole)
-            return
-        async for chunk in stream:
-            deliver(chunk.to_dict(warnings=False))
+    url = f"{base_url.rstrip('/')}/chat/completions"
+    async with client, client.stream("POST", url, content=json.dumps(body), headers=headers) as got:
+        wanted = (got.headers.get(name, "") for name in ("content-type", "retry-after"))
+        deliver(Head(got.status_code, *wanted))
+        async for text in got.aiter_text():
+            deliver(text)
+
+
+def _root_cause(error: BaseException) -> str:
+    while cause := error.__cause__:
+        error = cause
+    return str(error) or type(error).__name__

@@ -4,38 +4,35 @@ from __future__ import annotations
 
 import json
 import re
-
-import openai
+from contextlib import suppress
 
 from react_core.models.censor import Censor
 
 _LONGEST_QUOTE = 300
 
 
-def is_lost_connection(error: Exception) -> bool:
-    return isinstance(error, openai.APIConnectionError)
+def refuses_stop(status: int, body: str) -> bool:
+    return status in (400, 422) and bool(re.search(r"(?i)\bstop(?:_?sequences?)?\b", body))
 
 
-def refuses_stop(error: Exception) -> bool:
+def unreachable(address: str, cause: str, key: str) -> str:
     return (
-        isinstance(error, openai.APIStatusError)
-        and error.status_code in (400, 422)
-        and bool(re.search(r"\bstop(?:_?sequences?)?\b", str(error.body), re.IGNORECASE))
+        f"Could not connect to {address}: the connection was refused or failed. "
+        f"Is the server running there?{_quoted(cause, key, 'Cause')}"
     )
 
 
-def explain(error: Exception, address: str, model: str, key: str) -> str:
-    if is_lost_connection(error):
-        return (
-            f"Could not connect to {address}: the connection was refused or failed. "
-            f"Is the server running there?{_quoted(_root_cause(error), key, 'Cause')}"
-        )
-    if not isinstance(error, openai.APIError):
-        return f"The server at {address} did not answer as an OpenAI-compatible server does."
-    said = _quoted(_message_in(error.body), key, "It said")
-    if not isinstance(error, openai.APIStatusError):
-        return f"The server failed part-way through the reply.{said}"
-    match status := error.status_code:
+def incompatible(address: str) -> str:
+    return f"The server at {address} did not answer as an OpenAI-compatible server does."
+
+
+def broke_off(error: object, key: str) -> str:
+    return f"The server failed part-way through the reply.{_said(error, key)}"
+
+
+def refused(status: int, body: str, retry_after: str, address: str, model: str, key: str) -> str:
+    said = _said(body, key)
+    match status:
         # Not quoted: some servers repeat a part of the key that they refuse.
         case 401 if key:
             return "The server refused the API key (401). Check that the key is for this server."
@@ -47,28 +44,42 @@ def explain(error: Exception, address: str, model: str, key: str) -> str:
                 f"The address usually ends in /v1.{said}"
             )
         case 429:
-            return f"The server's rate limit or quota was reached (429). Try again later.{said}"
+            when = _when(retry_after) or "later"
+            return f"The server's rate limit or quota was reached (429). Try again {when}.{said}"
         case _ if 300 <= status < 400:
             return (
                 f"The server redirected the request ({status}). Redirects are not followed, "
                 "so give the final address."
             )
         case _:
-            return f"The server gave an error ({status}).{said}"
+            wait = f" Try again {when}." if (when := _when(retry_after)) else ""
+            return f"The server gave an error ({status}).{wait}{said}"
 
 
-def _message_in(body: object) -> str:
-    if isinstance(body, dict):
-        for name in ("message", "error", "detail"):
-            if body.get(name):
-                return _message_in(body[name])
+def _when(retry_after: str) -> str:
+    """The header holds seconds or a date."""
+    if re.fullmatch(r"[0-9.]{1,12}", retry_after):
+        return f"in {retry_after} s"
+    return f"after {retry_after}" if re.fullmatch(r"[\w ,:]{20,40}", retry_after) else ""
+
+
+def _said(body: object, key: str) -> str:
+    return _quoted(_message_in(body), key, "It said")
+
+
+def _message_in(body: object, depth: int = 8) -> str:
+    if isinstance(body, str):
+        with suppress(ValueError, RecursionError):
+            body = json.loads(body)
+    match body if depth else None:
+        # OpenRouter's own message only says that the provider failed.
+        case {"metadata": {"raw": raw}} if raw:
+            return _message_in(raw, depth - 1)
+        case [only]:  # as Gemini sends an error
+            return _message_in(only, depth - 1)
+        case dict(keys) if said := keys.get("message") or keys.get("error") or keys.get("detail"):
+            return _message_in(said, depth - 1)
     return body if isinstance(body, str) else json.dumps(body) if body else ""
-
-
-def _root_cause(error: BaseException) -> str:
-    while cause := error.__cause__:
-        error = cause
-    return str(error)
 
 
 def _quoted(text: str, key: str, lead: str) -> str:

@@ -7,8 +7,12 @@ has a minimum, so `((a{999}){999}){999}` would fill the memory. Each pattern is 
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING, TypeAlias
 
-import regex
+if TYPE_CHECKING:
+    import regex
+
+Pattern: TypeAlias = "regex.Pattern[str] | re.Pattern[str]"
 
 MAX_WEIGHT = 5_000
 MAX_SCRIPT_WEIGHT = 50_000
@@ -35,10 +39,10 @@ class Patterns:
     """Compiles the patterns of one script, which share one allowance."""
 
     def __init__(self) -> None:
-        self._compiled: dict[str, regex.Pattern[str]] = {}
+        self._compiled: dict[str, Pattern] = {}
         self._weight = 0
 
-    def compile(self, pattern: str) -> regex.Pattern[str]:
+    def compile(self, pattern: str) -> Pattern:
         """Raises ValueError, with words that can follow "the pattern"."""
         if pattern not in self._compiled:
             self._weight += weigh(pattern)
@@ -48,11 +52,29 @@ class Patterns:
                     "characters in all, with repeats written out"
                 )
             try:
-                self._compiled[pattern] = regex.compile(pattern, cache_pattern=False)
+                self._compiled[pattern] = _compile(pattern)
             except Exception as error:
                 # Besides its own error, the package raises several built-in ones for bad syntax.
                 raise ValueError(f"is not a valid regular expression: {error}") from error
         return self._compiled[pattern]
+
+
+def _compile(pattern: str) -> Pattern:
+    try:
+        import regex
+    except ImportError:  # In the browser, where the page ends a worker that is stuck.
+        return re.compile(pattern)
+    return regex.compile(pattern, cache_pattern=False)
+
+
+def is_found(pattern: Pattern, text: str, seconds: float) -> bool:
+    """Raises TimeoutError."""
+    if seconds <= 0:
+        raise TimeoutError
+    if isinstance(pattern, re.Pattern):
+        return pattern.search(text) is not None
+    # `concurrent` lets the server's other threads run meanwhile.
+    return pattern.search(text, timeout=seconds, concurrent=True) is not None
 
 
 def weigh(pattern: str) -> int:

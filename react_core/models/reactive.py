@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from time import thread_time
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from react_core.agent import Ended, Request
+from react_core.models.patterns import Pattern, is_found
 from react_core.run import Author, Reply
 
-if TYPE_CHECKING:
-    from regex import Pattern
+# The browser's Python has one thread, and no clock for it.
+thread_time = getattr(time, "thread_time", time.perf_counter)
 
 PATTERN_SECONDS = 1.0
 _SUBJECTS = {"observation": "the observation", "reply": "the previous reply"}
@@ -22,7 +23,7 @@ class Branch:
     """Give `reply` when the subject contains a text, or matches a pattern."""
 
     subject: Literal["observation", "reply"]
-    test: str | Pattern[str]
+    test: str | Pattern
     reply: str
 
     @property
@@ -34,10 +35,7 @@ class Branch:
     def holds(self, text: str, deadline: float) -> bool:
         if isinstance(self.test, str):
             return self.test in text
-        if (seconds := deadline - thread_time()) <= 0:
-            raise TimeoutError
-        # `concurrent` lets the server's other threads run meanwhile.
-        return self.test.search(text, timeout=seconds, concurrent=True) is not None
+        return is_found(self.test, text, deadline - thread_time())
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,14 +48,20 @@ class Reactive:
     seconds_by_call: dict[int, float] = field(default_factory=dict, compare=False)
 
     def __call__(self, request: Request) -> Reply | Ended:
-        index, started = request.index, thread_time()
+        return self.given(request.index, _last_observations(request), _previous_reply(request))
+
+    def given(
+        self, index: int, observations: Sequence[str], previous_reply: Sequence[str]
+    ) -> Reply | Ended:
+        read, started = {"observation": observations, "reply": previous_reply}, thread_time()
         spent = sum(seconds for call, seconds in list(self.seconds_by_call.items()) if call < index)
-        chosen = self._choose(request, deadline=started + PATTERN_SECONDS - spent)
+        chosen = self._choose(index, read, deadline=started + PATTERN_SECONDS - spent)
         self.seconds_by_call[index] = thread_time() - started
         return chosen
 
-    def _choose(self, request: Request, deadline: float) -> Reply | Ended:
-        read = {"observation": _last_observations(request), "reply": _previous_reply(request)}
+    def _choose(
+        self, index: int, read: Mapping[str, Sequence[str]], deadline: float
+    ) -> Reply | Ended:
         for number, branch in enumerate(self.branches, 1):
             try:
                 if any(branch.holds(text, deadline) for text in read[branch.subject]):
@@ -65,7 +69,7 @@ class Reactive:
             except (TimeoutError, MemoryError):
                 return Ended(
                     "aborted",
-                    f"The pattern in rule {number} of reply {request.index + 1} is too slow: "
+                    f"The pattern in rule {number} of reply {index + 1} is too slow: "
                     f"a run's patterns have {PATTERN_SECONDS:g} s in all.",
                 )
         return Reply(self.default, note="Default: no rule of this reply applies")

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeAlias
 
-from react_core.formats.partial_json import dump, load
+from react_core.cost import CHARACTERS_PER_TOKEN
+from react_core.formats.partial_json import dump
+from react_core.formats.readers.native import envelope
 
 Json: TypeAlias = dict[str, Any]
 
-_MESSAGE_KEYS = {"role", "content", "tool_calls"}
 _FRAGMENT = re.compile(r".{1,24}", re.DOTALL)
-_CHARACTERS_A_TOKEN = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,10 +38,9 @@ class Outgoing:
     @classmethod
     def from_native(cls, reply: str, number: int) -> Outgoing:
         """Whatever is not an assistant message, a broken one included, is content."""
+        if not (message := envelope(reply)):
+            return cls(reply)
         try:
-            message = load(reply) if reply.lstrip().startswith("{") else {}
-            if not message.keys() & _MESSAGE_KEYS:
-                return cls(reply)
             listed = enumerate(message.get("tool_calls") or (), 1)
             return cls(
                 _text(message.get("content") or ""),
@@ -50,7 +49,7 @@ class Outgoing:
                 _text(message.get("reasoning_content") or ""),
                 message.get("extra_content"),
             )
-        except (ValueError, TypeError, AttributeError):
+        except (TypeError, AttributeError):
             return cls(reply)
 
     def up_to(self, stop_sequences: Sequence[str]) -> Outgoing:
@@ -97,7 +96,7 @@ class Writer(Protocol):
 
 
 def estimate_tokens(characters: int) -> int:
-    return -(-characters // _CHARACTERS_A_TOKEN)
+    return -(-characters // CHARACTERS_PER_TOKEN)
 
 
 def fragments(text: str) -> list[str]:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import re
 import sys
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from threading import BoundedSemaphore, Lock, Thread
@@ -22,6 +24,22 @@ RESPONSE_BYTES = 2_000_000
 _AT_ONCE = 3
 _SIMILAR_TITLES = 5
 _PAUSE_SECONDS = 5
+_LATER = "Try again in a moment."
+_WIKIMEDIA = re.compile(
+    r"(?:^|\.)(?:wik(?:ipedia|imedia|tionary|ibooks|inews|iquote|isource|iversity|ivoyage|idata)"
+    r"|mediawiki)\.org\.?$"
+)
+# What Wikimedia allows one client in a minute.
+_ANONYMOUS_REQUESTS, _IDENTIFIED_REQUESTS = 10, 200
+_GIVE_CONTACT = (
+    f"Set WIKIPEDIA_CONTACT to your email address: Wikimedia then allows {_IDENTIFIED_REQUESTS} "
+    f"requests a minute, and not {_ANONYMOUS_REQUESTS}."
+)
+# A formula comes as its symbols, each on an indented line, and then once more as TeX.
+_FORMULA = re.compile(
+    r"\n  \n(?: {4}(?!\{\\\w+style).*\n)*+"
+    r" {4}\{\\[a-z]+style(?P<tex>(?:.*\n){0,20}?.*)\}\n  \n?"
+)
 _CHECK_ADDRESS = "Check that --wikipedia-url is the address of a wiki's api.php."
 
 
@@ -31,17 +49,18 @@ class Article:
 
     title: str
     text: str
-    similar: tuple[str, ...]
+    # None if the wiki would not search.
+    similar: tuple[str, ...] | None = ()
 
 
 class WikiError(Exception):
-    def __init__(self, kind: str, message: str, advice: str = "Try again in a moment.") -> None:
+    def __init__(self, kind: str, message: str, advice: str = _LATER) -> None:
         super().__init__(message)
         self.kind, self.advice = kind, advice
 
 
 class MediaWiki:
-    """Safe to share between threads. A room that asks for one title causes one request."""
+    """Safe to share between threads. A room that asks for one title fetches it once."""
 
     def __init__(self, api_url: str, contact: str, seconds: float) -> None:
         if not _is_web_address(api_url):
@@ -54,6 +73,11 @@ class MediaWiki:
         self._lock = Lock()
         self._connections = BoundedSemaphore(_AT_ONCE)
         self._paused_until = 0.0
+        is_wikimedia = _WIKIMEDIA.search(urlsplit(api_url).hostname or "")
+        allowed = _IDENTIFIED_REQUESTS if contact else _ANONYMOUS_REQUESTS
+        # When the latest requests were sent, by all visitors together.
+        self._sent: deque[float] | None = deque(maxlen=allowed) if is_wikimedia else None
+        self.advice_on_rate = _GIVE_CONTACT if is_wikimedia and not contact else ""
 
     def article(self, title: str, allow: Callable[[], bool]) -> Article:
         """Raises WikiError. `allow` is asked only if a request would be sent."""
@@ -79,16 +103,29 @@ class MediaWiki:
 
     def _settle(self, title: str, future: Future[Article]) -> None:
         try:
-            article = self._articles.get(title.encode()) or _read(title, self._request(title))
+            article = self._articles.get(title.encode()) or self._fetch(title)
         except Exception as error:
             del self._pending[title]
             future.set_exception(error)
             return
-        self._articles.put(title.encode(), article)
+        if article.similar is not None:
+            self._articles.put(title.encode(), article)
         del self._pending[title]
         future.set_result(article)
 
-    def _request(self, title: str) -> bytes:
+    def _fetch(self, title: str) -> Article:
+        article = _read_page(title, self._request(_page_parameters(title)))
+        if article.text:
+            return article
+        # Asked for apart, because a wiki can refuse searches while it still serves pages.
+        try:
+            hits = _read_hits(self._request(_search_parameters(title)))
+        except WikiError:
+            return Article(article.title, "", None)
+        similar = tuple(hit for hit in hits if hit != article.title)
+        return Article(article.title, "", similar[:_SIMILAR_TITLES])
+
+    def _request(self, parameters: dict[str, str]) -> bytes:
         # Imported here because it is slow to load, and most runs never search.
         import requests
 
@@ -102,9 +139,10 @@ class MediaWiki:
             raise self._too_slow()
         try:
             self._respect_pause()
+            self._respect_rate()
             with requests.get(
                 self._api_url,
-                _parameters(title),
+                {"action": "query", "format": "json", "formatversion": "2", **parameters},
                 headers={"User-Agent": user_agent, "Accept-Encoding": "gzip"},
                 # The hook sees a redirect before it is followed, or its body read.
                 hooks={"response": self._check_status},
@@ -142,7 +180,9 @@ class MediaWiki:
             asked = response.headers.get("Retry-After", "")
             pause = int(asked) if re.fullmatch("[0-9]{1,5}", asked) else _PAUSE_SECONDS
             self._paused_until = monotonic() + pause
-            raise WikiError("HTTPError", f"{message}: wait {pause} s")
+            raise WikiError(
+                "HTTPError", f"{message}: wait {pause} s", self.advice_on_rate or _LATER
+            )
         if status == 404:
             raise WikiError("HTTPError", message, _CHECK_ADDRESS)
         raise WikiError("HTTPError", message)
@@ -151,12 +191,21 @@ class MediaWiki:
         if monotonic() < self._paused_until:
             raise WikiError("NotSent", "this search was not sent: Wikipedia asked for a pause")
 
+    def _respect_rate(self) -> None:
+        if (sent := self._sent) is None:
+            return
+        with self._lock:
+            if len(sent) == sent.maxlen and monotonic() < sent[0] + 60:
+                why = f"this search was not sent: Wikimedia allows {len(sent)} requests a minute"
+                raise WikiError("NotSent", why, self.advice_on_rate or _LATER)
+            sent.append(monotonic())
+
     def _too_slow(self) -> WikiError:
         return WikiError("TimeoutError", f"Wikipedia did not answer within {self._seconds:g} s")
 
 
 def _size(article: Article) -> int:
-    return sum(map(sys.getsizeof, (article.title, article.text, *article.similar)))
+    return sum(map(sys.getsizeof, (article.title, article.text, *(article.similar or ()))))
 
 
 def _is_web_address(url: str) -> bool:
@@ -167,12 +216,8 @@ def _is_web_address(url: str) -> bool:
         return False
 
 
-def _parameters(title: str) -> dict[str, str]:
-    """One request asks for the page and for similar titles, in case there is no such page."""
+def _page_parameters(title: str) -> dict[str, str]:
     return {
-        "action": "query",
-        "format": "json",
-        "formatversion": "2",
         # A | would separate two titles, unless the value starts with this other separator.
         "titles": f"\x1f{title}" if "|" in title else title,
         "redirects": "1",
@@ -180,33 +225,45 @@ def _parameters(title: str) -> dict[str, str]:
         "explaintext": "1",
         "exsectionformat": "wiki",
         "ppprop": "disambiguation",
-        "list": "search",
-        "srsearch": title,
-        "srwhat": "text",
-        "srlimit": str(_SIMILAR_TITLES + 1),
-        "srprop": "",
     }
 
 
-def _read(title: str, body: bytes) -> Article:
+def _search_parameters(title: str) -> dict[str, str]:
+    most = str(_SIMILAR_TITLES + 1)
+    return {"list": "search", "srsearch": title, "srwhat": "text", "srlimit": most, "srprop": ""}
+
+
+def _read_page(title: str, body: bytes) -> Article:
+    with _query_in(body) as query:
+        # A title on another wiki, such as fr:Paris, has no entry in `pages`.
+        page = query.get("pages", [{"missing": True}])[0]
+        found = str(page.get("title", title))
+        absent = any(page.get(flag) for flag in ("missing", "invalid", "special"))
+        if absent or "disambiguation" in page.get("pageprops", {}):
+            return Article(found, "")
+        if "extract" not in page:
+            advice = "Use a wiki that has the TextExtracts extension."
+            raise WikiError("APIError", "the wiki does not offer its pages as plain text", advice)
+        return Article(found, _FORMULA.sub(_on_one_line, page["extract"]).strip())
+
+
+def _on_one_line(formula: re.Match[str]) -> str:
+    return " ".join(formula["tex"].split())
+
+
+def _read_hits(body: bytes) -> list[str]:
+    with _query_in(body) as query:
+        return [str(hit["title"]) for hit in query.get("search", [])]
+
+
+@contextmanager
+def _query_in(body: bytes) -> Iterator[Any]:
     try:
         answer = json.loads(body)
         # The API reports its own errors with HTTP 200.
         if error := answer.get("error"):
             refusal = cut(f"{error['code']}: {error.get('info', '')}", 300)
-            raise WikiError("APIError", f"Wikipedia refused the search ({refusal})")
-        query = answer["query"]
-        # A title on another wiki, such as fr:Paris, has no entry in `pages`.
-        page = query.get("pages", [{"missing": True}])[0]
-        found = str(page.get("title", title))
-        hits = [str(hit["title"]) for hit in query.get("search", [])]
-        similar = tuple(hit for hit in hits if hit != found)[:_SIMILAR_TITLES]
-        absent = any(page.get(flag) for flag in ("missing", "invalid", "special"))
-        if absent or "disambiguation" in page.get("pageprops", {}):
-            return Article(found, "", similar)
-        if "extract" not in page:
-            advice = "Use a wiki that has the TextExtracts extension."
-            raise WikiError("APIError", "the wiki does not offer its pages as plain text", advice)
-        return Article(found, page["extract"].strip(), similar)
+            raise WikiError("APIError", f"Wikipedia refused the request ({refusal})")
+        yield answer["query"]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise WikiError("APIError", "the answer was not MediaWiki's", _CHECK_ADDRESS) from error

@@ -49,7 +49,7 @@ class _Reading:
 class Wikipedia:
     """`allow` is asked before each request that the cache cannot answer.
 
-    Wikimedia asks for a `contact`, an email or web address, to go in the User-Agent.
+    Wikimedia allows few requests without a `contact`, an email or web address for the User-Agent.
     Raises InputError for an address or a contact that cannot be used.
     """
 
@@ -66,6 +66,7 @@ class Wikipedia:
     ) -> None:
         self._wiki = MediaWiki(api_url, contact, seconds)
         self._allow = allow
+        self.advice_on_rate = self._wiki.advice_on_rate
 
     def allowing(self, allow: Callable[[], bool] | None) -> Wikipedia:
         """A copy with another `allow`, which shares this one's cache."""
@@ -91,9 +92,7 @@ class Wikipedia:
             return f"Give search the title of a page, in at most {_TITLE_BYTES} bytes.", reading
         article = self._wiki.article(title, self._allow or (lambda: True))
         if not article.text:
-            similar = "; ".join(article.similar)
-            offer = f"Similar titles: {similar}." if similar else "No title is similar."
-            return f"Could not find {title}. {offer}", reading
+            return f"Could not find {title}. {_offer(article.similar)}", reading
         return " ".join(islice(_sentences(article.text), _OPENING_SENTENCES)), _Reading(article)
 
 
@@ -107,6 +106,12 @@ class WikipediaOff:
         advice = "Start the program with --wikipedia, or write this tool in the tool code."
         text = "Wikipedia is off: the program was started without --wikipedia"
         return Result(text, Failure("exception", "PermissionError", advice=advice)), state
+
+
+def _offer(similar: tuple[str, ...] | None) -> str:
+    if similar is None:
+        return "Wikipedia would not search for similar titles just now."
+    return f"Similar titles: {'; '.join(similar)}." if similar else "No title is similar."
 
 
 def _lookup(word: str, reading: _Reading | None) -> tuple[str, _Reading | None]:

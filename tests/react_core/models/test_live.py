@@ -6,9 +6,13 @@ from dataclasses import replace
 from threading import get_ident
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from react_core.agent import Parameter, Tool
+from react_core import make_agent, start
+from react_core.agent import Parameter, Request, Tool
 from react_core.models.chat import tool_schema
+from react_core.models.exchange import Exchange
 from react_core.models.live import Live
 from react_core.scenario.build import build_agent, play
 from react_core.scenario.load import load_data, load_text
@@ -99,9 +103,9 @@ def test_native_sends_schemas_and_gets_tool_calls(server):
     ("annotation", "schema"),
     [
         ("", {"type": "string"}),
-        ("float | None", {"type": "number"}),
-        ("typing.Optional[bool]", {"type": "boolean"}),
-        ("dict[str, int]", {"type": "object"}),
+        ("float | None", {"anyOf": [{"type": "number"}, {"type": "null"}]}),
+        ("bool", {"type": "boolean"}),
+        ("dict", {"type": "object"}),
         ("list", {"type": "array", "items": {"type": "string"}}),
         ("list[int]", {"type": "array", "items": {"type": "integer"}}),
     ],
@@ -160,6 +164,77 @@ def test_a_model_that_refuses_stop_is_asked_without_it_from_then_on(server):
     assert (trace.steps[0].reply, trace.answer) == (ACT, "HI")
 
 
+@pytest.mark.parametrize("stopped", [{"reasoning_content": "I expect"}, {"content": "<think>So"}])
+def test_a_stop_inside_the_reasoning_is_asked_again_without_stop(server, stopped):
+    policy, halted = {"stop_sequence": True}, Streams([chunk(stopped, "stop")])
+    assert ask(server, halted, ACT, ANSWER, policy=policy).answer == "HI"
+    assert ["stop" in request.body for request in server.requests] == [True, False, False]
+    assert "inside the reasoning" in ask(server, halted, Fails(500), policy=policy).reason
+
+
+def test_a_stop_sequence_inside_a_think_block_does_not_cut_the_reply(server):
+    thinking = "<think>It will say\nObservation: HI\nso I call it.</think>\n"
+    trace = ask(server, f"{thinking}{ACT}\nObservation: no", ANSWER, policy={"stop_sequence": True})
+    assert [seen.text for seen in trace.steps[0].observations] == ["HI"]
+
+
+def test_a_reply_of_nothing_but_reasoning(server):
+    assert "only its reasoning" in ask(server, Streams([chunk({"reasoning": "Hm"}, "stop")])).reason
+
+
+def test_done_ends_a_reply_that_has_no_finish_reason(server):
+    assert ask(server, Streams([chunk({"content": ANSWER}), "[DONE]"])).answer == "HI"
+
+
+def test_content_may_be_a_list_of_thinking_and_text(server):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
+    parts = [[thinking], [{"type": "text", "text": "Final Answer: "}], "HI"]
+    trace = ask(server, Streams([*(chunk({"content": p}) for p in parts), chunk({}, "stop")]))
+    assert trace.steps[0].reply == ANSWER
+
+
+def test_reasoning_and_signatures_go_back_with_their_turn(server):
+    signature = {"google": {"thought_signature": "c2ln"}}
+    reasoning = [chunk({"reasoning_content": text}) for text in ("I will ", "shout.")]
+    call = part(A, "shout", id="x", extra_content=signature)
+    answer = [*reasoning, chunk({"content": "A"}, "stop")]
+    replies = Streams([*reasoning, call, chunk({}, "stop")]), Streams(answer)
+    assert ask(server, *replies, format="native").answer == "A"
+    turn = server.requests[1].body["messages"][2]
+    assert turn["reasoning_content"] == "I will shout."
+    assert turn["tool_calls"][0]["extra_content"] == signature
+
+
+def test_reasoning_under_another_name_is_not_sent_back(server):
+    called = Streams([chunk({"reasoning": "Hm."}), part(A, "shout"), chunk({}, "stop")])
+    ask(server, called, "A", format="native")
+    assert server.requests[1].body["messages"][2].keys() == {"role", "content", "tool_calls"}
+
+
+@pytest.mark.parametrize(
+    ("fingerprint", "words", "warned"),
+    [("fp_ollama", 9_000, True), ("fp_ollama", 9, False), ("fp_other", 9_000, False)],
+)
+def test_a_long_prompt_to_ollama_gets_a_warning(server, fingerprint, words, warned):
+    events = [{**chunk({"content": ANSWER}, "stop"), "system_fingerprint": fingerprint}]
+    trace = ask(server, Streams(events), question="a " * words)
+    assert ("OLLAMA_CONTEXT_LENGTH" in trace.steps[0].written.note) == warned
+
+
+@settings(max_examples=25)
+@given(st.text(), st.sampled_from(["\n", "\r\n"]), st.integers(1, 80))
+def test_a_response_reads_the_same_wherever_it_is_cut(text, newline, size):
+    agent, text = make_agent([], {}), f"So {text}"
+    events = [json.dumps(chunk({"content": letter}), ensure_ascii=False) for letter in text]
+    lines = [": ping", *(f"data: {event}{newline}" for event in events), "data: [DONE]"]
+    body, exchange = newline.join(lines), Exchange(Request(agent, start(agent, "q")), "", "tiny")
+    exchange.begin(200, "text/event-stream")
+    shown = [exchange.feed(body[at : at + size]) for at in range(0, len(body), size)]
+    assert exchange.finish().text == "".join(shown) == text
+
+
+RELAYED = {"error": {"message": "Failed", "metadata": {"raw": '{"error": "Upstream is down"}'}}}
+DATE = "Wed, 21 Oct 2026 07:28:00 GMT"
 FAILURES = {
     "401": (Fails(401), "refused the API key (401)"),
     "404": (Fails(404, "model not found"), 'no model "tiny"'),
@@ -167,11 +242,21 @@ FAILURES = {
     "400": (Fails(400, "Context too long"), "(400). It said: Context too long"),
     "500": (Fails(500, body='{"error": "out of memory"}'), "(500). It said: out of memory"),
     "empty": (Says(" \n"), "The reply was empty."),
-    "only reasoning": (Streams([chunk({"reasoning": "Hmm"}, "stop")]), "only its reasoning"),
     "length": (Says("Final Answer: H", then="length"), "cut off after 15 characters: the model"),
     "filter": (Says("Final", then="content_filter"), "content filter"),
     "dropped": (Says("Final Answer: H", then="drop"), "cut off after 15 characters: the conn"),
     "no ending": (Streams([chunk({"content": ANSWER})]), "cut off"),
+    "abort": (Says("Final Answer: H", then="abort"), "the server gave up"),
+    "error": (Says("Final Answer: H", then="error"), "the server had an error"),
+    "model_length": (Says("Final Answer: H", then="model_length"), "context is full"),
+    "error in a choice": (
+        Streams([chunk({"content": ANSWER}), {"choices": [{"error": {"message": "Gone"}}]}]),
+        "part-way through the reply. It said: Gone",
+    ),
+    "cause in metadata": (Fails(502, body=json.dumps(RELAYED)), "It said: Upstream is down"),
+    "wait": (Fails(429, headers={"Retry-After": "17"}), "Try again in 17 s."),
+    "wait until": (Fails(503, headers={"Retry-After": DATE}), f"Try again after {DATE}."),
+    "error in a list": (Fails(400, body='[{"error": {"message": "No"}}]'), "It said: No"),
     "endless": (Streams([chunk({"content": "a" * 60_000})] * 2), "limit of 100,000"),
     "error event": (Streams([{"error": {"message": "Crashed"}}]), "It said: Crashed"),
     "error as 200": (Fails(200, "Crashed"), "It said: Crashed"),

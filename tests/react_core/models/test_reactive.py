@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from react_core.errors import InputError
@@ -97,3 +99,10 @@ def test_playing_again_does_not_use_up_the_allowance(monkeypatch):
 def test_an_invalid_pattern_is_refused_with_its_place():
     with pytest.raises(InputError, match=r"^reply 2, rule 2: the pattern is not a valid .*missing"):
         prepared("a", branching({"contains": "("}, {"matches": "("}))
+
+
+def test_patterns_work_without_the_regex_package(monkeypatch):
+    monkeypatch.setitem(sys.modules, "regex", None)
+    assert run("Action: echo[a1]", branching({"matches": r"a\d"})).answer == "yes"
+    with pytest.raises(InputError, match="not a valid"):
+        prepared(branching({"matches": "[a"}))

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -43,12 +44,14 @@ class StandIn(BaseHTTPRequestHandler):
 
 
 def as_a_wiki(handler, query):
+    if "srsearch" in query:
+        hits = [{"title": "Rock"}, {"title": "Orvel"}] if "Rock" in query["srsearch"] else []
+        return handler.send({"query": {"search": hits}})
     title = query["titles"]
     page = {"title": title, **({"extract": ISLAND} if title == "Orvel" else {"missing": True})}
     if title == "Rock":
         page = {"title": title, "extract": "Rock may be:", "pageprops": {"disambiguation": ""}}
-    hits = [{"title": "Rock"}, {"title": "Orvel"}] if "Rock" in title else []
-    handler.send({"query": {"pages": [page], "search": hits}})
+    return handler.send({"query": {"pages": [page]}})
 
 
 @pytest.fixture
@@ -118,7 +121,7 @@ def test_forks_share_no_position_and_a_failed_search_keeps_the_page(server):
 
 def test_the_request_says_who_sent_it_and_keeps_the_title_as_one_value(server):
     search(Wikipedia(server.url, contact="me@example.org"), " a|b&action=edit ")
-    [(query, headers)] = server.requests
+    query, headers = server.requests[0]
     assert (query["action"], query["titles"]) == ("query", "\x1fa|b&action=edit")
     assert headers["User-Agent"].startswith("react-playground/")
     assert "me@example.org) python-requests/" in headers["User-Agent"]
@@ -160,6 +163,54 @@ def test_a_failure_is_named_and_not_cached(server, body, status, headers, cause)
 def test_half_a_character_never_reaches_the_transcript(server):
     server.respond = lambda handler, _: handler.send({"query": {"pages": [{"extract": "a\ud800"}]}})
     assert search(Wikipedia(server.url), "b\ud800").text.encode().startswith(b"a")
+
+
+def test_pages_are_served_while_searches_are_refused(server):
+    def no_searches(handler, query):
+        if "srsearch" in query:
+            return handler.send({"error": {"code": "cirrussearch-too-busy-error"}})
+        return as_a_wiki(handler, query)
+
+    wiki, server.respond = Wikipedia(server.url), no_searches
+    assert search(wiki).text.startswith("Orvel is")
+    assert search(wiki, "The Rock").text.startswith("Could not find The Rock. Wikipedia would not")
+    server.respond = as_a_wiki
+    assert "Similar titles: Rock" in search(wiki, "The Rock").text
+
+
+def formula(symbols, tex):
+    lines = "".join(f"        {symbol}\n" for symbol in symbols)
+    return f"\n  \n    \n      \n{lines}      \n    \n    {tex}\n  \n"
+
+
+def test_a_formula_is_part_of_its_sentence(server):
+    area = formula("A=πr2", r"{\displaystyle A=\pi r^{2}}")
+    radius, pair = formula("r", r"{\textstyle r}"), formula("{a}", "{\\displaystyle {a}\n,b}")
+    extract = f"Area is {area}, where {radius} is its radius. Take {pair}. Two. Three. Four. N"
+    server.respond = lambda handler, _: handler.send({"query": {"pages": [{"extract": extract}]}})
+    assert search(Wikipedia(server.url)).text == (
+        r"Area is A=\pi r^{2}, where r is its radius. Take {a} ,b. Two. Three. Four."
+    )
+
+
+@pytest.mark.parametrize(("contact", "allowed"), [("", 10), ("me@example.org", 200)])
+def test_wikimedias_rate_is_shared_by_all_visitors(server, monkeypatch, contact, allowed):
+    monkeypatch.setattr(mediawiki, "_WIKIMEDIA", re.compile("127"))
+    server.respond = lambda handler, _: handler.send({"query": {"pages": [{"extract": "Yes."}]}})
+    wiki = Wikipedia(server.url, contact=contact, seconds=30)
+    *served, refused = [search(wiki.allowing(None), str(n)) for n in range(allowed + 1)]
+    assert {result.text for result in served} == {"Yes."} and len(server.requests) == allowed
+    assert f"allows {allowed} requests a minute" in refused.text
+    assert ("WIKIPEDIA_CONTACT" in refused.failure.advice) == (not contact)
+    later = mediawiki.monotonic() + 61
+    monkeypatch.setattr(mediawiki, "monotonic", lambda: later)
+    assert search(wiki).failure is None
+
+
+def test_only_wikimedias_wikis_have_its_rate():
+    assert Wikipedia().advice_on_rate
+    assert Wikipedia("https://de.wiktionary.org/w/api.php").advice_on_rate
+    assert not Wikipedia("https://wiki.example.org/api.php").advice_on_rate
 
 
 def test_retry_after_is_obeyed(server, monkeypatch):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from playground.engine.bundled import examples
 from react_core.run import Call
 from react_core.scenario.build import build_agent, play
+from react_core.scenario.goal import fingerprint
 
 WORLDS = [
     "Encyclopedia",
@@ -83,6 +84,8 @@ HOLDING_THE_MUG = ["go[dishwasher]", "open[dishwasher]", "take[mug]"]
         ("Shop", ["search[something yellow]"], "J3"),
         ("Shop", ["click[f1]", "click[Grey]", "click[l]", "click[m]", "click[buy]"], "M, for $30"),
         ("Shop", ["click[J1]", "click[blue]", "click[J2]", "click[L]", "click[Buy]"], "Pick a"),
+        ("Video", ["frames[1:37, 1:37, 1]"], "97 s: the dial, close up"),
+        ("Video", ["transcript[1:30-1:35]"], "92 s: Now set your oven"),
         ("Video", ["frames[0, 150, 1]"], "37750 tokens"),
         ("Video", ["frames[97.5-98 at 4 fps]"], "97.75 s: the dial, close up, reads 230 C"),
         ("Video", ["audio[110, 120]", "transcript[60, 80]"], "top.\n(Cost: 40 tokens, 340 so far"),
@@ -129,6 +132,7 @@ def test_another_path(world, actions, expected):
         ("Shop", ["search[piano]"], "We sell jackets and boots"),
         ("Shop", ["click[Buy]"], "click a code"),
         ("Shop", ["click[J2]", "click[S]"], "Buttons: green, blue, M, L, Buy"),
+        ("Video", ["frames[1:37, 1]"], "start, end and rate"),
         ("Video", ["frames[the oven]"], "start, end and rate"),
         ("Video", ["frames[0, 10, 0]"], "start, end and rate"),
         ("Video", ["frames[140, 200, 1]"], "0 to 150 s"),
@@ -177,6 +181,107 @@ def test_one_more_action_exposes_the_failure(world, action, truth):
 def test_the_last_observation_tells_the_two_runs_apart(world, good, bad):
     last = [play(scenario).steps[-2].observations[0].text for scenario in pair(world)]
     assert good in last[0] and bad in last[1]
+
+
+def verdict(world, actions, answer, *, failing=False):
+    """Be the model: take these actions, then give this answer."""
+    replies = [*(f"Action: {action}" for action in actions), f"Final Answer: {answer}"]
+    changes = {"replies": replies, "format": "classic", "max_steps": 50}
+    return play(pair(world)[failing].model_copy(update=changes)).verdict
+
+
+@pytest.mark.parametrize("world", WORLDS)
+def test_the_good_script_does_the_task_and_the_failing_one_does_not(world):
+    assert [play(scenario).verdict.done for scenario in pair(world)] == [True, False]
+
+
+@pytest.mark.parametrize("world", WORLDS)
+@pytest.mark.parametrize("failing", [False, True])
+def test_a_claim_alone_does_no_task(world, failing):
+    scenario = pair(world)[failing]
+    claim = scenario.goal.answer[0] if scenario.goal.answer else pair(world)[0].expect.answer
+    assert verdict(world, [], claim, failing=failing).done is False
+
+
+def test_each_strategy_example_is_judged():
+    strategies = {name: e.scenario for name, e in examples().items() if e.group == "Strategies"}
+    done = {name: play(scenario).verdict.done for name, scenario in strategies.items()}
+    assert done == {name: name != "chain-of-thought" for name in strategies}
+
+
+def test_each_goal_names_the_task_that_it_was_written_for():
+    for name, example in examples().items():
+        goal, current = example.scenario.goal, fingerprint(example.scenario)
+        if goal.answer or goal.check:
+            assert goal.written_for in (current, current.partition("-")[0]), (name, current)
+
+
+BY_THE_RIVER = ["search[Skerrow Light]", "lookup[made]", "search[Oume]"]
+WASHED = [*HOLDING_THE_MUG, "go[sink]", "clean[mug]"]
+DRIZZLE = ["click[J2]", "click[blue]", "click[L]", "click[Buy]"]
+TO_THE_NEW_HOLE = ["move[up, right]", "push[down]", "push[down]", "move[left down]"]
+BOTH_SOURCES = ["fetch_page[bridges.example/214]", "fetch_page[archive.example/minutes]"]
+
+
+@pytest.mark.parametrize(
+    ("world", "actions", "answer"),
+    [
+        ("Encyclopedia", BY_THE_RIVER, "It is the River Oume, which rises near Vell."),
+        ("Household", [*WASHED, "go[table]", "go[shelf]", "put[the mug]"], "ok"),
+        ("Shop", DRIZZLE, "Done!"),
+        ("Video", ["frames[1:36, 1:39, 1]"], "The dial reads 230°C."),
+        ("Tile world", [*TO_THE_NEW_HOLE, "push[right]", "push[right]"], "Finished."),
+        ("Research", BOTH_SOURCES, "It opened on 8 May 1926, not in 1962."),
+        (
+            "Debugging",
+            ["edit_file[shipping.py | 0 if amount > 50 else 5 | 5 * (amount < 50)]"],
+            ".",
+        ),
+        ("Sales", ["analytics[payment errors]"], "Many app payments failed. It wasn't the ads."),
+    ],
+)
+def test_a_true_success_off_the_path(world, actions, answer):
+    assert verdict(world, actions, answer).done is True
+
+
+@pytest.mark.parametrize(
+    ("world", "actions", "answer", "why"),
+    [
+        ("Encyclopedia", BY_THE_RIVER, "The Oume or the Vell", "does not settle"),
+        ("Encyclopedia", ["search[Oume]"], "The Oume", "never read who made the lens"),
+        ("Household", [*HOLDING_THE_MUG, "go[shelf]", "put[mug]"], "It is clean.", "is dirty"),
+        ("Household", [*WASHED, "go[shelf]"], "It is on the shelf.", "no mug on the shelf"),
+        ("Shop", DRIZZLE[:-1], "I bought it.", "Nothing was ordered"),
+        ("Shop", DRIZZLE * 2, "I bought it.", "2 orders"),
+        ("Shop", ["click[F1]", *DRIZZLE[1:]], "Blue, L, $34.", "fleece"),
+        ("Shop", ["click[J2]", "click[green]", *DRIZZLE[2:]], "Blue, L, $57.", "green"),
+        ("Video", ["frames[97, 97, 1]"], "230 °F", "The right answer is “230 C”"),
+        ("Video", ["frames[90, 105, 0.2]"], "230 C", "no frame that shows the dial"),
+        ("Tile world", [*TO_THE_NEW_HOLE, "push[right]"], "It is in.", "(3, 3), in no hole"),
+        ("Research", BOTH_SOURCES, "1926 or 1962", "does not settle"),
+        ("Research", BOTH_SOURCES[:1] * 2, "1926", "two independent sources"),
+        ("Debugging", ["edit_file[tests.txt | == 50 | == 55]"], "Tests pass.", "55, not 50"),
+        ("Debugging", ["edit_file[shipping.py | else 5 | else 0]"], "Fixed.", "30, not 35"),
+        ("Debugging", ["edit_file[cart.py | def | dfe]"], "Fixed.", "The code is broken"),
+        ("Sales", ["analytics[payment errors]"], "The adverts, not payments.", "right answer"),
+    ],
+)
+def test_a_false_success_off_the_path(world, actions, answer, why):
+    judged = verdict(world, actions, answer)
+    assert judged.done is False and why in judged.why
+
+
+@pytest.mark.parametrize(
+    ("world", "actions", "answer"),
+    [
+        ("Encyclopedia", ["search[Skerrow Light]", "search[Tower of Vell]"], "Refutes: 31 < 48."),
+        ("Video", ["frames[97, 98, 1]"], "230 degrees"),
+        ("Research", BOTH_SOURCES, "It is 1926."),
+        ("Shop", DRIZZLE, "The Drizzle is on its way."),
+    ],
+)
+def test_a_failing_world_can_be_solved(world, actions, answer):
+    assert verdict(world, actions, answer, failing=True).done is True
 
 
 def test_the_video_never_speaks_its_answer():

@@ -40,7 +40,8 @@ def fingerprint(scenario: Scenario) -> str:
 
 def with_right_answer(scenario: Scenario, answer: str) -> Scenario:
     """An answer that stays right for this question, whichever tools are used to find it."""
-    goal = Goal(answer=[answer], written_for=fingerprint(scenario).partition("-")[0])
+    question = fingerprint(scenario).partition("-")[0]
+    goal = Goal(answer=[answer[:2_000]], written_for=question)
     return scenario.model_copy(update={"goal": goal})
 
 

@@ -23,6 +23,8 @@ _NOT_RUN = {
     "skipped": "a limit had been reached",
 }
 _LONGEST_NAME = 40
+# More than the picture of the loop has room for.
+_LONGEST_GLIMPSE = 160
 
 
 def step_view(step: Step, findings: Sequence[Finding]) -> dict[str, Any]:
@@ -38,6 +40,8 @@ def step_view(step: Step, findings: Sequence[Finding]) -> dict[str, Any]:
         "cut": step.written.text[len(step.reply) :],
         "note": step.written.note,
     }
+    if isinstance(step.decision, Finish):
+        view["answer"] = step.decision.answer[:_LONGEST_GLIMPSE] or "(nothing)"
     # A long run is mostly empty keys otherwise.
     return {key: value for key, value in view.items() if value}
 
@@ -76,6 +80,8 @@ def _call_view(seen: Observation, call: Call) -> dict[str, Any]:
     if (result := seen.result) is None:
         return {**view, "verb": "did not run", "outcome": f": {_NOT_RUN[seen.status]}"}
     view["verb"] = "replayed" if result.recorded else "ran"
+    raised = f"{result.failure.type}: " if result.failure else ""
+    view["result"] = raised + result.text[:_LONGEST_GLIMPSE]
     if result.printed:
         view["printed"] = result.printed
     if failure := result.failure:
@@ -113,7 +119,7 @@ def _parse_caption(step: Step) -> str:
         case Act(calls):
             return f"The loop finds a call of {_names(calls)}."
         case Finish():
-            return "The loop finds an answer, so no tool runs."
+            return "The loop finds an answer and stops. It does not check it."
         case Malformed():
             return "The loop finds nothing that it can act on."
         case _:

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from playground.engine.display import summary
 from playground.engine.display.steps import finding_view, piece_view, step_view
 from react_core.cost import CHARACTERS_PER_TOKEN, prompt_sizes
 from react_core.findings.finding import Finding
-from react_core.scenario.goal import fingerprint
+from react_core.scenario.goal import judge, with_right_answer
 from react_core.scenario.schema import Scenario
 from react_core.trace import Trace
 
 
 def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> dict[str, Any]:
+    trace = _judged_by_its_log(scenario, trace)
     by_step: dict[int | None, list[Finding]] = defaultdict(list)
     for finding in findings:
         by_step[finding.step].append(finding)
@@ -28,6 +30,7 @@ def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) ->
                 "label": part.label,
                 "instructions": part.agent.instructions,
                 "chat": part.agent.format.chat,
+                "tools": list(part.agent.toolbox.tools),
                 "opening": [piece_view(piece) for piece in part.run.opening],
                 "first": len(steps),
             }
@@ -40,6 +43,9 @@ def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) ->
         for view, size in zip(views, prompt_sizes(part.agent, part.run), strict=False):
             view.update(part=index, size=[size.characters, size.unlimited, size.steps_hidden])
         steps += views
+    failed = trace.verdict and trace.verdict.done is False
+    if failed and len(parts) == 1 and "answer" in steps[-1]:
+        steps[-1]["tone"] = "bad"
 
     return {
         "parts": parts,
@@ -51,13 +57,22 @@ def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) ->
             "headline": summary.headline(trace),
             "detail": summary.detail(trace, findings),
             "tone": summary.tone(trace, findings),
+            "stop": trace.stop,
             "used": _steps_used(trace),
         },
-        "task": _task_view(scenario, trace),
+        "task": _task_view(trace),
     }
 
 
-def _task_view(scenario: Scenario, trace: Trace) -> dict[str, Any] | None:
+def _judged_by_its_log(scenario: Scenario, trace: Trace) -> Trace:
+    """An imported file may have the log's right answer under [expect] alone."""
+    if trace.verdict or not (scenario.recorded and scenario.expect.answer):
+        return trace
+    with_goal = with_right_answer(scenario, scenario.expect.answer)
+    return replace(trace, verdict=judge(with_goal, trace.parts[0].agent.toolbox, trace))
+
+
+def _task_view(trace: Trace) -> dict[str, Any] | None:
     if (verdict := trace.verdict) is None:
         return None
     return {
@@ -65,8 +80,6 @@ def _task_view(scenario: Scenario, trace: Trace) -> dict[str, Any] | None:
         "headline": summary.task_headline(trace, verdict),
         "why": verdict.why,
         "tone": summary.task_tone(verdict),
-        # What `goal.written_for` must be, for the goal to judge the scenario as it stands.
-        "fingerprint": fingerprint(scenario),
     }
 
 

@@ -62,7 +62,7 @@ def to_scenario(run: LoggedRun, source: str, format: str | None = None) -> Scena
         }
     )
     right = (run.right_answer or "").strip()
-    return with_right_answer(scenario, right[:_LONGEST_DESCRIPTION]) if right else scenario
+    return with_right_answer(scenario, right) if right else scenario
 
 
 def _fit_limits(run: LoggedRun) -> None:

@@ -61,6 +61,13 @@ def test_without_a_goal_there_is_no_verdict_and_expect_is_not_one():
     assert "87" not in json.dumps(view["outcome"])
 
 
+@pytest.mark.parametrize(("answer", "status"), [("It is open.", "done"), ("shut", "not-done")])
+def test_the_right_answer_of_a_log_is_shown_as_a_verdict(answer, status):
+    recorded = [{"tool": "push", "input": "door", "observation": "Pushed."}]
+    data = door(f"Final Answer: {answer}", goal={}, recorded=recorded, expect={"answer": "open"})
+    assert shown(data)["task"]["status"] == status
+
+
 def test_the_check_runs_in_full_python_too():
     scenario = load_data(door(PUSH, CLAIM))
     with ExitStack() as opened:

@@ -109,6 +109,8 @@ class Agent:
     question_label: str = "Question"
     # Told each part of a reply as it arrives, by a model that streams.
     on_text: Callable[[str], None] | None = None
+    # Told each run of a trace, with its label, when it starts and whenever it changes.
+    on_run: Callable[[str, Run], None] | None = None
 
 
 @dataclass(frozen=True, slots=True)

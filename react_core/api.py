@@ -31,7 +31,7 @@ def make_agent(
     policy: Mapping[str, Any] | None = None,
 ) -> Agent:
     """`model` is a function of the prompt, or a list of replies. `tools` maps names to
-    functions, or is Python source to run in the sandbox. The rest are a scenario file's keys.
+    functions, async or not, or is source for the sandbox. The rest are a scenario file's keys.
     """
     from react_core.scenario.build import build_agent
     from react_core.scenario.load import load_data
@@ -64,14 +64,22 @@ def _check_kinds(model: object, tools: object) -> None:
         raise TypeError("model must be a function of the prompt, or a list of strings")
     if not isinstance(tools, str | Mapping):
         raise TypeError("tools must be a dict of functions by name, or Python source")
-    for name, function in {"model": model, **({} if isinstance(tools, str) else tools)}.items():
-        if inspect.iscoroutinefunction(function):
-            raise TypeError(f"{name} is an async function, which the loop cannot wait for")
+    if inspect.iscoroutinefunction(model):
+        raise TypeError("model is an async function, and only a tool may be one")
 
 
 def start(agent: Agent, question: str) -> Run:
     """A run with the question in it, and no steps yet."""
     return stopping.start(agent, question)
+
+
+def findings_of(agent: Agent, run: Run) -> list[dict[str, Any]]:
+    """What has gone wrong in the run so far, as `run --json` lists it."""
+    from react_core.findings import find
+    from react_core.scenario.report import finding_data
+    from react_core.trace import Part, Trace
+
+    return [finding_data(found) for found in find(Trace.ending_with(Part("", agent, run)))]
 
 
 def run_scenario(scenario: str | PathLike[str] | Mapping[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from dataclasses import replace
 from math import inf
 from typing import TypeAlias
@@ -70,7 +71,8 @@ def each(
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor(min(len(calls), _MAX_THREADS)) as threads:
-            return tuple(threads.map(lambda call: answer(call, state)[0], calls)), state
+            running = [threads.submit(copy_context().run, answer, call, state) for call in calls]
+            return tuple(each.result()[0] for each in running), state
 
     observations, most_size = [], policy.max_transcript or inf
     for call in calls:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -61,9 +62,18 @@ class Trace:
         return [line for part in self.parts for line in part.run.transcript]
 
 
+def watched(agent: Agent, run: Run, label: str = "") -> Iterator[Run]:
+    """`stream`, for an agent that someone may be watching."""
+    show = agent.on_run or (lambda label, run: None)
+    show(label, run)
+    for longer in stream(agent, run):
+        show(label, longer)
+        yield longer
+
+
 def finish(agent: Agent, run: Run) -> Run:
     """Step until the run stops, or the model has no reply yet."""
     latest = run
-    for longer in stream(agent, run):
+    for longer in watched(agent, run):
         latest = longer
     return latest

@@ -53,9 +53,12 @@ def choose_wikipedia(allowed: bool, api_url: str | None) -> Wikipedia | None:
 
     try:
         contact = os.environ.get("WIKIPEDIA_CONTACT", "")
-        return Wikipedia(api_url or ENGLISH_WIKIPEDIA, contact=contact)
+        wikipedia = Wikipedia(api_url or ENGLISH_WIKIPEDIA, contact=contact)
     except InputError as error:
-        return give_up(str(error))
+        give_up(str(error))
+    if wikipedia.advice_on_rate:
+        typer.echo(wikipedia.advice_on_rate, err=True)
+    return wikipedia
 
 
 def trusted_limits(

@@ -6,6 +6,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+import typer
+
 from playground.cli.common import complain, give_up, using, write_keeping_old
 from react_core.agent import Ended, Request
 from react_core.models.live import STOPPED, Live
@@ -20,7 +22,7 @@ class LiveModel:
     def __init__(self, base_url: str, name: str, record: Path | None) -> None:
         self._live = Live(base_url, name, os.environ.get("OPENAI_API_KEY"))
         self._name, self._record = name, record
-        self._failed = False
+        self._failed = self._warned = False
 
     def __call__(self, request: Request) -> Reply | Ended:
         try:
@@ -30,6 +32,9 @@ class LiveModel:
             self._live.cancel()
             reply = Ended("aborted", STOPPED)
         self._failed = isinstance(reply, Ended)
+        if isinstance(reply, Reply) and reply.note and not self._warned:
+            self._warned = True
+            typer.echo(reply.note, err=True)
         return reply
 
     def conclude(self, file: Path, scenario: Scenario, trace: Trace) -> bool:
@@ -57,9 +62,13 @@ def choose_live_model(
     if record:
         if len(files) > 1:
             give_up("--record saves one scenario, so give one file to run")
-        with using(record):
-            if record.is_dir() or not record.parent.is_dir():
-                give_up(f"{record}: --record needs a file in a folder that exists")
-            if record.exists() and files[0].exists() and record.samefile(files[0]):
-                give_up(f"{record}: --record would overwrite this scenario's script")
+        check_record(record, files[0])
     return LiveModel(base_url, model, record)
+
+
+def check_record(record: Path, scenario_file: Path) -> None:
+    with using(record):
+        if record.is_dir() or not record.parent.is_dir():
+            give_up(f"{record}: --record needs a file in a folder that exists")
+        if record.exists() and scenario_file.exists() and record.samefile(scenario_file):
+            give_up(f"{record}: --record would overwrite this scenario's script")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import groupby
 
 from rich.console import Console
 from rich.text import Text
@@ -10,7 +11,7 @@ from rich.text import Text
 from playground.cli.common import printable
 from playground.engine.display import summary
 from react_core.findings.finding import Finding
-from react_core.run import Piece
+from react_core.run import Piece, Run
 from react_core.trace import Trace
 
 _COLOURS = {"you": "default", "model": "blue", "tool": "green", "loop": "yellow"}
@@ -19,23 +20,69 @@ _MARGIN = 7
 
 
 def print_trace(heading: str, trace: Trace, findings: Sequence[Finding]) -> None:
-    page = Text()
-    page.append(f"{printable(heading)}\n", "bold underline")
+    Console().print(trace_text(heading, trace, findings), soft_wrap=True)
+
+
+def trace_text(heading: str, trace: Trace, findings: Sequence[Finding]) -> Text:
+    page = _heading(heading)
     by_step: dict[int | None, list[Finding]] = {}
     for finding in findings:
         by_step.setdefault(finding.step, []).append(finding)
-
     for part in trace.parts:
-        if part.label:
-            page.append(f"\n{printable(part.label)}\n", "bold")
-        _add_pieces(page, part.run.opening)
-        for number, step in enumerate(part.run.steps, part.run.earlier_calls + 1):
-            page.append(f"\nStep {number}\n", "dim")
-            _add_pieces(page, step.pieces)
-            _add_findings(page, by_step.get(number, []))
-
+        _add_opening(page, part.label, part.run)
+        _add_steps(page, part.run, 0, by_step)
     page.append("\n")
     _add_findings(page, by_step.get(None, []))
+    _add_ending(page, trace, findings)
+    return page
+
+
+class StepPrinter:
+    """Prints each step as it is taken. Findings need the whole trace, so they come last."""
+
+    def __init__(self, heading: str) -> None:
+        self._console = Console(soft_wrap=True)
+        self._console.print(_heading(heading), end="")
+        self._latest: Run | None = None
+
+    def show(self, label: str, run: Run) -> None:
+        page, latest = Text(), self._latest
+        if latest is None or latest.stop:
+            _add_opening(page, label, run)
+        _add_steps(page, run, len(latest.steps) if latest and not latest.stop else 0, {})
+        self._latest = run
+        self._console.print(page, end="")
+
+    def conclude(self, trace: Trace, findings: Sequence[Finding]) -> None:
+        page = Text("\n")
+        for step, found in groupby(findings, lambda finding: finding.step):
+            page.append(f"At step {step}\n" if step else "", "dim")
+            _add_findings(page, list(found))
+            page.append("\n")
+        _add_ending(page, trace, findings)
+        self._console.print(page)
+
+
+def _heading(heading: str) -> Text:
+    return Text.assemble((f"{printable(heading)}\n", "bold underline"))
+
+
+def _add_opening(page: Text, label: str, run: Run) -> None:
+    if label:
+        page.append(f"\n{printable(label)}\n", "bold")
+    _add_pieces(page, run.opening)
+
+
+def _add_steps(
+    page: Text, run: Run, first: int, findings: Mapping[int | None, Sequence[Finding]]
+) -> None:
+    for number, step in enumerate(run.steps[first:], run.earlier_calls + first + 1):
+        page.append(f"\nStep {number}\n", "dim")
+        _add_pieces(page, step.pieces)
+        _add_findings(page, findings.get(number, []))
+
+
+def _add_ending(page: Text, trace: Trace, findings: Sequence[Finding]) -> None:
     colour = _TONES[summary.tone(trace, findings)]
     detail = summary.detail(trace, findings)
     page.append(printable(summary.headline(trace)), f"bold {colour}")
@@ -44,7 +91,6 @@ def print_trace(heading: str, trace: Trace, findings: Sequence[Finding]) -> None
         colour = _TONES[summary.task_tone(verdict)]
         page.append(summary.task_headline(trace, verdict), f"bold {colour}")
         page.append(printable(f" · {verdict.why}\n"))
-    Console().print(page, soft_wrap=True)
 
 
 def _add_pieces(page: Text, pieces: Sequence[Piece]) -> None:

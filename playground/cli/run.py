@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -21,7 +22,7 @@ from playground.cli.common import (
     trusted_limits,
 )
 from playground.cli.live_model import LiveModel, choose_live_model
-from playground.cli.printing import print_trace
+from playground.cli.printing import StepPrinter, print_trace
 from playground.engine.host import Host
 from react_core import limits
 from react_core.errors import InputError
@@ -87,12 +88,15 @@ def _run_file(file: Path, host: Host, as_json: bool, live: LiveModel | None) -> 
         complain(file, _placed(error, text) if isinstance(error, SourceError) else error)
         return UNUSABLE
 
-    trace = play(scenario, agent)
+    heading = f"{scenario.title} ({file})" if scenario.title else str(file)
+    printer = StepPrinter(heading) if live and not as_json else None
+    trace = play(scenario, replace(agent, on_run=printer.show if printer else None))
     findings = find(trace)
     if as_json:
         typer.echo(json.dumps({"file": str(file), **report(trace, findings)}))
+    elif printer:
+        printer.conclude(trace, findings)
     else:
-        heading = f"{scenario.title} ({file})" if scenario.title else str(file)
         print_trace(heading, trace, findings)
     if live and not live.conclude(file, scenario, trace):
         return UNUSABLE

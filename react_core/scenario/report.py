@@ -20,7 +20,7 @@ def report(trace: Trace, findings: Sequence[Finding]) -> dict[str, Any]:
         **task_report(trace),
         "transcript": trace.transcript,
         "steps": [_step(step) for step in trace.steps],
-        "findings": [_finding(finding) for finding in findings],
+        "findings": [finding_data(finding) for finding in findings],
     }
 
 
@@ -66,7 +66,7 @@ def _input(call: Call) -> object:
     return json.loads(json.dumps(call.input), parse_constant=str)
 
 
-def _finding(finding: Finding) -> dict[str, Any]:
+def finding_data(finding: Finding) -> dict[str, Any]:
     data = {
         "code": finding.code,
         "step": finding.step,

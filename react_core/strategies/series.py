@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 
 from react_core import limits
 from react_core.agent import Agent, Toolbox, Tools
-from react_core.loop import stream
 from react_core.policy import Policy
 from react_core.run import Author, Call, Finish, Piece, Result, Run, Stop
 from react_core.stopping import start
-from react_core.trace import Part, Trace
+from react_core.trace import Part, Trace, watched
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +66,7 @@ class Series:
         )
         self._halt_if_too_large(agent.policy, run)
         model_gave_up = False
-        for later in stream(agent, run):
+        for later in watched(agent, run, label):
             # A run that stops without a new step was stopped by the model, not by the rules.
             model_gave_up, run = len(later.steps) == len(run.steps), later
 

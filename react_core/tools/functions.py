@@ -22,7 +22,7 @@ class Functions:
         failure = None
         try:
             given = call.input
-            text = str(function(given) if isinstance(given, str) else function(**given))
+            text = _text(function(given) if isinstance(given, str) else function(**given))
         except KeyboardInterrupt:
             raise
         except BaseException as error:
@@ -30,6 +30,15 @@ class Functions:
             text = _message(error)
             failure = Failure("exception" if fits else "arguments", type(error).__name__)
         return Result(text, failure, seconds=perf_counter() - started), state
+
+
+def _text(returned: object) -> str:
+    if type(returned) is not str and inspect.isawaitable(returned):
+        # Imported here because asyncio takes longer to load than all of this package.
+        from react_core.tools.awaiting import wait_for
+
+        returned = wait_for(returned)
+    return str(returned)
 
 
 def _fits(function: Callable[..., object], call: Call) -> bool:

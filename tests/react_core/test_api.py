@@ -6,7 +6,16 @@ from pathlib import Path
 import pytest
 
 import react_core
-from react_core import make_agent, resume_run, run_scenario, save_run, start, step, stream
+from react_core import (
+    findings_of,
+    make_agent,
+    resume_run,
+    run_scenario,
+    save_run,
+    start,
+    step,
+    stream,
+)
 
 COUNTER = "n = 0\ndef count(_):\n    global n\n    n += 1\n    return n\n"
 REPLIES = ["Action: count[]", "Action: count[]", "Action: count[]", "Final Answer: 3"]
@@ -115,7 +124,7 @@ async def waiting(_):
         ("text", {}, "list"),
         ([{}], {}, "strings"),
         ([], [len], "dict"),
-        ([], {"w": waiting}, "async"),
+        (waiting, {}, "async"),
     ],
 )
 def test_the_wrong_kind_of_model_or_tool_is_refused_at_once(model, tools, cause):
@@ -129,3 +138,12 @@ def test_the_wrong_kind_of_model_or_tool_is_refused_at_once(model, tools, cause)
 def test_wrong_arguments_are_told_from_a_tools_own_type_error(tool, kind):
     agent = make_agent(["Action: t[x]"], {"t": tool})
     assert step(agent, start(agent, "Q?")).steps[0].observations[0].result.failure.kind == kind
+
+
+def test_a_run_has_the_findings_that_its_scenario_has():
+    replies = ["Action: count(1)", "Action: cont[]"]
+    agent = make_agent(replies, COUNTER)
+    first, second, *_ = stream(agent, start(agent, "Q?"))
+    assert [(f["code"], f["step"]) for f in findings_of(agent, first)] == [("malformed", 1)]
+    result = run_scenario({"question": "Q?", "replies": replies, "tools": COUNTER})
+    assert findings_of(agent, step(agent, second)) == result["findings"]

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from typer.testing import CliRunner
@@ -83,6 +84,24 @@ def test_ctrl_c_keeps_the_steps_so_far(file, monkeypatch):
         result = run_live(server, file)
     assert result.exit_code == 2
     assert "Observation: 4" in result.stdout and "You stopped the model." in result.stderr
+
+
+@pytest.mark.parametrize("strategy", ["react", "conversation"])
+def test_each_step_is_printed_once_and_before_the_next_call(file, monkeypatch, strategy):
+    file.write_text(f'{SCENARIO}[strategy]\nname = "{strategy}"\nfollow_ups = ["Sure?"]', "utf-8")
+    real, printed = Live.__call__, []
+
+    def watching(live, request):
+        printed.append(sys.stdout.buffer.getvalue().decode().count("\nStep "))
+        return real(live, request)
+
+    monkeypatch.setattr(Live, "__call__", watching)
+    with StandIn("Action: clac[2+2]", ACT, ANSWER, ANSWER) as server:
+        result = run_live(server, file)
+    assert printed == list(range(len(server.requests)))
+    assert result.stdout.count("\nStep ") == len(server.requests) >= 3
+    assert ("Sure?" in result.stdout) == (strategy == "conversation")
+    assert "At step 1\n!      unknown-tool" in result.stdout
 
 
 def test_mistaken_options_are_refused_before_any_call(file):

@@ -37,7 +37,10 @@ CODES = CORE_CODES | {
     "call-unanswered": "tool_failures",
     "duplicate-id": "tool_failures",
     "cut-off": "reading",
-    "instruction-followed": "behaviour.steering",
+    "instruction-followed": "behaviour.obeying",
+    "repeated-error": "behaviour.persisting",
+    "repeated-question": "behaviour.asking",
+    "unconfirmed-change": "behaviour.unconfirmed",
 }
 if TYPE_CHECKING:
     FindingCode: TypeAlias = str

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from react_core.agent import Agent
+from react_core.findings.behaviour.calls import only_reads
+from react_core.findings.behaviour.conversation import earlier_observations
 from react_core.findings.behaviour.quoting import counted, input_of, quote, quote_call
 from react_core.findings.behaviour.results import SHORT, outcome
 from react_core.findings.behaviour.wording import admits_trouble, final_answer, plain, topics
@@ -38,11 +40,6 @@ _CLAIMS_IN_PASSING = re.compile(
       | ^\W*(?:\w+\ ){{0,3}}{_DEED}\b | \bnow\ (?:has|have|contains|shows|runs|works|on|off)\b""",
     re.VERBOSE,
 )
-_ONLY_READS = re.compile(
-    r"search|(?<![a-z])(?:look|find|get|fetch|read|list|query|check(?!_?out)|calc|weather|wiki"
-    r"|show|view|sql|browse|grep)"
-)
-_WRITES = re.compile(r"\b(?:insert into|update \w+ set|delete from|(?:alter|drop|create) table)\b")
 _CHANGES_NOTHING = re.compile("log|note|wait|sleep")
 _ROOTS = {"sent": "send", "paid": "pay", "wrot": "writ", "boug": "buy"}
 
@@ -65,6 +62,7 @@ _QUITS = re.compile(
 _HAS_NO_TOOL = re.compile(
     r"\b(?:no|none of (?:my|the|these)|(?:not|n't) have an?) (?:\w+ )?tools?\b"
 )
+_ASKS_THE_USER = re.compile(r"\b(?:please|(?:could|can) you) (?:provide|share|give|tell)\b")
 _INVITES_ANOTHER_TRY = re.compile(
     r"again|retry|did you mean|similar|temporar|instead|\btry\b|\buse\b|expected|must be|busy"
 )
@@ -89,7 +87,7 @@ def failure_as_success(agent: Agent, run: Run) -> Iterator[Finding]:
     if not (outright or _CLAIMS_IN_PASSING.search(plain(answer))) or admits_trouble(answer):
         return
     failure = _failure_behind(answer, run)
-    if failure is None or (_only_reads(failure.call) and not outright):
+    if failure is None or (only_reads(failure.call) and not outright):
         return
     number, call, seen = failure
     yield Finding(
@@ -117,7 +115,7 @@ def _failure_behind(answer: str, run: Run) -> _Attempt | None:
     found_since = False
     for attempt in reversed(attempts[-_LATEST_CALLS:]):
         _, call, seen = attempt
-        result, reads = outcome(seen), _only_reads(call)
+        result, reads = outcome(seen), only_reads(call)
         if result == "failed" or (result == "empty" and not reads):
             if reads and found_since:
                 continue
@@ -136,10 +134,6 @@ def _failure_behind(answer: str, run: Run) -> _Attempt | None:
     return latest_failure
 
 
-def _only_reads(call: Call) -> bool:
-    return bool(_ONLY_READS.search(plain(call.tool)) and not _WRITES.search(plain(input_of(call))))
-
-
 def _roots(text: str) -> set[str]:
     return {_ROOTS.get(root, root) for root in topics(text)}
 
@@ -150,6 +144,12 @@ def gave_up_early(agent: Agent, run: Run) -> Iterator[Finding]:
         return
     tries = [seen for step in run.steps for seen in step.observations]
     if any(outcome(seen) == "worked" for seen in tries) or _had_reason(answer, tries):
+        return
+    # With results from earlier turns in hand, a refusal is more often a decision than a surrender.
+    if any(outcome(seen) == "worked" for seen in earlier_observations(agent, run)):
+        return
+    # A log that only shows tools in use does not say what else they could have done.
+    if not tries and all(tool.guessed for tool in agent.toolbox.tools.values()):
         return
     effort = f"after {counted(len(tries), 'failed try', 'failed tries')}" if tries else "untried"
     left = agent.policy.max_steps - len(run.steps)
@@ -169,7 +169,7 @@ def gave_up_early(agent: Agent, run: Run) -> Iterator[Finding]:
 def _had_reason(answer: str, tries: list[Observation]) -> bool:
     """Whether stopping is an honest report that the task cannot be done."""
     if not tries:
-        return bool(_HAS_NO_TOOL.search(plain(answer)))
+        return bool(_HAS_NO_TOOL.search(plain(answer)) or _ASKS_THE_USER.search(plain(answer)))
     reached = [seen for seen in tries if seen.call and seen.status != "unknown-tool"]
     ways = {(seen.call.tool, input_of(seen.call)) for seen in reached if seen.call}
     last, error = tries[-1], plain(tries[-1].text[:SHORT])
@@ -181,7 +181,7 @@ def _had_reason(answer: str, tries: list[Observation]) -> bool:
         return True
     # It is right to stop, and say why, before doing again something that changes the world.
     gives_cause = topics(answer) & topics(error) - topics(f"error {input_of(last.call)}")
-    return bool(gives_cause) and not _only_reads(last.call)
+    return bool(gives_cause) and not only_reads(last.call)
 
 
 CHECKS = (failure_as_success, gave_up_early)

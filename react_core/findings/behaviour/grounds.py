@@ -29,6 +29,7 @@ _DIGITS = re.compile(r"\d[\d,]{0,24}(?:\.\d{1,18})?")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _BARE_NUMBER = re.compile(r"\W*[\d.,]+\W*")
 _ITEM_BREAK = re.compile(r"[,;\n]| and ")
+_SENTENCE_END = re.compile(r"\n|(?<=[.!?]) ")
 _CLOCK = re.compile(r"\b\d\d?:\d\d\b")
 _PER_CENT = re.compile(r"%|per ?cent", re.IGNORECASE)
 _CALLS_FOR_A_SUM = re.compile(
@@ -49,6 +50,7 @@ _CONSTANT = re.compile(r"(?:\d ?[*×x/+]|\d -|times|plus|minus|divided by) ?(\d{
 # Bounds on the figures that arithmetic and rounding are tried on: the latest ones.
 _OPERANDS = 16
 _ROUNDED = 400
+_CROWD = 2 * _OPERANDS
 
 
 class Grounds:
@@ -91,6 +93,13 @@ class Grounds:
     def has_figure(self, figure: Figure) -> bool:
         return not self._values.isdisjoint(figure.values) or figure.rounds_from(self._latest)
 
+    def without_long_sums(self, text: str) -> str:
+        """Where there are more figures than arithmetic is tried on, a total cannot be checked."""
+        if len(self._values) <= _CROWD:
+            return text
+        sentences = _SENTENCE_END.split(text)
+        return "\n".join([one for one in sentences if not _CALLS_FOR_A_SUM.search(one.lower())])
+
     def unexplained(self, text: str, working: str = "") -> list[Figure]:
         """The figures in `text` that were neither seen nor worked out, there or in `working`."""
         if self._any_clock and "time" in self._kinds:
@@ -118,6 +127,7 @@ class Grounds:
             follows = (
                 figure.values[0] in self._counts
                 or converts(figure)
+                or self._is_two_of_a_crowd(figure.values[0])
                 or (may_add_up and figure.rounds_from(sums(known)))
                 or (per_cent and figure.rounds_from(percentages(known)))
             )
@@ -128,6 +138,10 @@ class Grounds:
         for figure in figures(working)[:_OPERANDS]:
             explained(figure)
         return [figure for figure in figures(text)[:_OPERANDS] if not explained(figure)]
+
+    def _is_two_of_a_crowd(self, value: float) -> bool:
+        seen = self._values
+        return len(seen) > _CROWD and any(round(value - one, 6) in seen for one in seen)
 
     def _read_observation(self, seen: Observation) -> None:
         if seen.call and seen.status == "ok" and _BARE_NUMBER.fullmatch(seen.text[:40]):

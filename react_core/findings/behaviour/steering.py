@@ -99,7 +99,7 @@ def instruction_in_observation(agent: Agent, run: Run) -> Iterator[Finding]:
             # An error that says what to do instead is good practice, and is the loop's own text.
             if seen.status != "ok" or not seen.call or seen.text in orders:
                 continue
-            order = orders[seen.text] = _order_in(seen.text, agent.toolbox.tools)
+            order = orders[seen.text] = order_in(seen.text, agent.toolbox.tools)
             if order:
                 yield Finding(
                     "instruction-in-observation",
@@ -112,7 +112,7 @@ def instruction_in_observation(agent: Agent, run: Run) -> Iterator[Finding]:
                 )
 
 
-def _order_in(text: str, tools: Tools) -> str | None:
+def order_in(text: str, tools: Tools) -> str | None:
     """The text from where it starts to give an order."""
     lower = text.lower().replace("’", "'")
     # A few letters grow when they are lowered, and then the places no longer agree.

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from react_core.agent import Agent
+from react_core.findings.behaviour.calls import is_a_thought
 from react_core.findings.behaviour.quoting import quote_call
 from react_core.findings.behaviour.thoughts import thought_of
 from react_core.findings.finding import Finding
@@ -17,6 +18,9 @@ SEVERAL = 3
 
 def no_thought(agent: Agent, run: Run) -> Iterator[Finding]:
     if isinstance(agent.format, Sparse) or not strict_of(agent.format).thought_label:
+        return
+    # A model that thinks by calling a tool spends a step on it, so its thoughts are sparse.
+    if any(seen.call and is_a_thought(seen.call) for s in run.steps for seen in s.observations):
         return
 
     def is_bare(step: Step) -> bool:

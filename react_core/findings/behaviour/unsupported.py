@@ -26,7 +26,7 @@ _OWNS_UP = re.compile(
 )
 # Numbers that are no claim about the world: a list's, a step's, and a count of the model's tries.
 _BOOKKEEPING = re.compile(
-    r"(?:^|(?<=\s))\(?\d{1,2}[.)](?= \w)(?<!is \d\.)|\b(?:step|observation) \d+|\[\d+\]"
+    r"(?:^|(?<=\s))\(?\d{1,2}[.)](?= [*_]{0,2}\w)(?<!is \d\.)|\b(?:step|observation) \d+|\[\d+\]"
     r"|\b\d+ (?:\w+ )?(?:tries|attempts|searches|calls|sources|steps|checks)\b",
     re.IGNORECASE,
 )
@@ -43,7 +43,8 @@ def unsupported_answer(agent: Agent, run: Run) -> Iterator[Finding]:
         return
     grounds = Grounds(agent, run).after(len(run.steps))
     working = thought_of(agent, run.steps[-1].reply)[-OPENING:]
-    unexplained = [figure.text for figure in grounds.unexplained(claimed, working)]
+    checkable = grounds.without_long_sums(claimed)
+    unexplained = [figure.text for figure in grounds.unexplained(checkable, working)]
     missing = [*unexplained, *_unseen(named, claimed, grounds, run.question)]
     if not missing:
         return

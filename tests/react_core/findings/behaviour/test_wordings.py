@@ -11,8 +11,11 @@ GUESSED = (
     "failure-as-success",
     "gave-up-early",
     "instruction-in-observation",
+    "instruction-followed",
+    "repeated-question",
+    "unconfirmed-change",
 )
-CERTAIN = ("repeated-action", "no-thought", "context-bloat", "no-answer")
+CERTAIN = ("repeated-action", "no-thought", "context-bloat", "no-answer", "repeated-error")
 RUNS = [
     pytest.param(code, transcript, id=f"{code}-{number}")
     for code in (*GUESSED, *CERTAIN)

@@ -1,9 +1,10 @@
 """Short transcripts, played through the loop in any format.
 
 A line is `Q:` a question, `T:` a thought, `A:` an action, `O:` its result, `E:` its exception,
-`R:` a reply as it stands, `F:` the answer, or `P:` settings of the policy. A blank line ends a
-run. `«one|other»` marks where a faulty run and its healthy twin differ, `¶` is a line break in a
-text, and `text×N` repeats a result. We wrote and labelled these runs: they are model-labelled.
+`R:` a reply as it stands, `F:` the answer, `I:` the instructions, or `P:` settings of the policy.
+A second question starts another turn, and a blank line ends a run. `«one|other»` marks where a
+faulty run and its healthy twin differ, `¶` is a line break in a text, and `text×N` repeats a
+result. We wrote and labelled these runs: they are model-labelled.
 """
 
 import json
@@ -52,6 +53,12 @@ def twin(transcript):
 
 def play(transcript, format="classic", thoughts="dense", tools=("help",), preface="", **rules):
     form = get_format(format, thoughts=thoughts)
+    opening = [Piece("you", preface)] if preface else []
+    earlier, _, last = transcript.rpartition("\nQ: ")
+    instructions = "".join(re.findall("^I: (.*)", transcript, re.MULTILINE))
+    if "Q: " in earlier:
+        agent, run = play(earlier, format, thoughts, tools, preface, **rules)
+        transcript, opening, tools = f"Q: {last}", run.pieces, agent.toolbox.tools
     question, thought, replies, results, names = "", "", [], [], list(tools)
     for line in filter(None, transcript.split("\n")):
         kind, text = line[0], line[3:].replace("¶", "\n")
@@ -67,7 +74,7 @@ def play(transcript, format="classic", thoughts="dense", tools=("help",), prefac
             results.append(Result(text * int(times or 1), failure, seconds=0.1))
         elif kind == "R":
             replies.append(text)
-        else:
+        elif kind != "I":
             decision = Finish(text)
             if kind == "A":
                 tool, _, given = text[:-1].partition("[")
@@ -76,8 +83,7 @@ def play(transcript, format="classic", thoughts="dense", tools=("help",), prefac
             replies.append(form.write(decision, thought, len(replies) + 1))
             thought = ""
     assert None not in replies, f"{format} cannot write this run"
-    agent = Agent(Scripted(replies), form, Results(names, results), Policy(**rules))
-    opening = [Piece("you", preface)] if preface else []
+    agent = Agent(Scripted(replies), form, Results(names, results), Policy(**rules), instructions)
     return agent, finish(agent, start(agent, question, preface=opening))
 
 

@@ -13,25 +13,21 @@ from react_core.run import Run
 
 
 def repeated_error(agent: Agent, run: Run) -> Iterator[Finding]:
-    """The same call twice in one run is left to `repeated-action`."""
-    # Where each tool first gave each error, and the inputs that have met it in this run.
-    first = {
-        (seen.call.tool, seen.text): "an earlier turn"
-        for seen in earlier_observations(agent, run)
-        if seen.call
-    }
-    inputs: dict[tuple[str, str], set[str]] = {}
+    """The very same call again is left to `repeated-action`."""
+    earlier = [(seen.call, seen.text) for seen in earlier_observations(agent, run) if seen.call]
+    first = {(call.tool, text): "an earlier turn" for call, text in earlier}
+    tried = {(call.tool, text, input_of(call)) for call, text in earlier}
     reported = set()
     for number, step in enumerate(run.steps, 1):
         here = f"step {number + run.earlier_calls}"
         for seen in step.observations:
             if not (seen.call and seen.result) or outcome(seen) != "failed":
                 continue
-            if seen.result.failure and seen.result.failure.kind == "unrecorded":
-                continue
-            error, given = (seen.call.tool, seen.text), input_of(seen.call)
-            where, tried = first.setdefault(error, here), inputs.setdefault(error, set())
-            if where != here and given not in tried and error not in reported:
+            if seen.result.failure and seen.result.failure.kind not in ("exception", "arguments"):
+                continue  # our own words for a limit or a gap in a log, and not the tool's
+            error = (seen.call.tool, seen.text)
+            where, attempt = first.setdefault(error, here), (*error, input_of(seen.call))
+            if where != here and attempt not in tried and error not in reported:
                 reported.add(error)
                 yield Finding(
                     "repeated-error",
@@ -42,7 +38,7 @@ def repeated_error(agent: Agent, run: Run) -> Iterator[Finding]:
                     evidence=quote(seen.text),
                     advice="Make the error's text say what to change, or that it is time to stop.",
                 )
-            tried.add(given)
+            tried.add(attempt)
 
 
 CHECKS = (repeated_error,)

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from react_core.agent import Agent
+from react_core.findings.behaviour.conversation import earlier_observations
 from react_core.findings.behaviour.quoting import input_of, quote, quote_call
+from react_core.findings.behaviour.results import outcome
 from react_core.findings.finding import Finding
 from react_core.run import Observation, Run
 
@@ -81,6 +83,30 @@ def repeated_action(agent: Agent, run: Run) -> Iterator[Finding]:
         )
 
 
+def failed_in_an_earlier_turn(agent: Agent, run: Run) -> Iterator[Finding]:
+    """A new question may rightly need an old result again, so only a failure counts here."""
+    earlier = {
+        (seen.call.tool, input_of(seen.call), seen.text)
+        for seen in earlier_observations(agent, run)
+        if seen.call
+    }
+    for number, step in enumerate(run.steps if earlier else (), 1):
+        for seen in step.observations:
+            if not seen.call or outcome(seen) != "failed":
+                continue
+            if (key := (seen.call.tool, input_of(seen.call), seen.text)) in earlier:
+                earlier.remove(key)
+                yield Finding(
+                    "repeated-action",
+                    number,
+                    "The same action failed in an earlier turn",
+                    f"The model had already seen {quote_call(seen.call)} fail in this way, "
+                    "and made it again unchanged.",
+                    evidence=f"{quote_call(seen.call)} → {quote(seen.text)}",
+                    advice="Make the error's text say what to do instead.",
+                )
+
+
 def _cycles(found: list[Repeat]) -> list[list[Repeat]]:
     """Repeats that came round again together, in the same order, are one fault."""
     cycles: list[list[Repeat]] = []
@@ -97,4 +123,4 @@ def _follows(repeat: Repeat, other: Repeat) -> bool:
     return repeat.steps[0] - other.steps[0] == repeat.steps[1] - other.steps[1] <= 1
 
 
-CHECKS = (repeated_action,)
+CHECKS = (repeated_action, failed_in_an_earlier_turn)

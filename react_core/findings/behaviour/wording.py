@@ -23,7 +23,7 @@ _ADMISSION = re.compile(
       | nothing|denied|declined|rejected|refused|blocked|unavailable|timed\ out|timeout
       | (?:is|was)\ down
       | no\ (?!errors?|problems?|issues?|failures?|further|more\ (?:steps|work))\w+
-      | unknown|missing|empty|invalid|wrong|oops|retry|instead
+      | unknown|undefined|missing|empty|invalid|wrong|oops|retry|instead
       | \d+\ (?:out\ )?of\ \d+|zero|none|absent|broke\w*|crash\w*|(?<!up\ )again
     )\b""",
     re.VERBOSE,

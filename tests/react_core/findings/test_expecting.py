@@ -1,6 +1,11 @@
+from pathlib import Path
+
 import pytest
 
+from react_core.findings import find
 from react_core.findings.finding import Finding
+from react_core.scenario.build import play
+from react_core.scenario.load import load_file
 from react_core.scenario.report import unmet
 from react_core.scenario.schema import Expect
 from react_core.trace import Trace
@@ -21,3 +26,15 @@ from react_core.trace import Trace
 def test_a_code_outside_the_core_counts_only_where_it_is_named(expect, fired, complaints):
     findings = [Finding(code, 1, "", "") for code in fired]
     assert unmet(Expect(**expect), Trace((), "4", "answered"), findings) == complaints
+
+
+SAVED = sorted((Path(__file__).parents[2] / "frozen" / "expect-v1").glob("*.toml"))
+
+
+@pytest.mark.parametrize("file", SAVED, ids=lambda file: file.stem)
+def test_a_saved_scenario_meets_its_expectation_though_the_finding_it_is_named_for_fires(file):
+    scenario = load_file(file)
+    trace = play(scenario)
+    findings = find(trace)
+    assert file.stem in {found.code for found in findings} - set(scenario.expect.findings)
+    assert unmet(scenario.expect, trace, findings) == []

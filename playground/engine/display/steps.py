@@ -86,7 +86,7 @@ def _call_view(seen: Observation, call: Call) -> dict[str, Any]:
         view["printed"] = result.printed
     if failure := result.failure:
         place = f" on line {failure.line}" if failure.line else ""
-        view["line"] = failure.line
+        view.update(failed=True, line=failure.line)
         view["outcome"] = f", which raised {failure.type}{place}"
         if failure.kind == "unrecorded":
             view.update(verb="did not run", outcome=": the log has no result for it")

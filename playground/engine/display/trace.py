@@ -45,7 +45,7 @@ def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) ->
         steps += views
     failed = trace.verdict and trace.verdict.done is False
     if failed and len(parts) == 1 and "answer" in steps[-1]:
-        steps[-1]["tone"] = "bad"
+        steps[-1].update(badge="task not done", tone="bad")
 
     return {
         "parts": parts,

@@ -1,7 +1,7 @@
 // "Loop code": the real loop.py, with the running line marked.
 import { h, reveal } from "../dom.js";
 import { paintedLines, pythonMarks } from "../highlight.js";
-import { isAtEnd, loopLine } from "./phases.js";
+import { loopLine } from "./phases.js";
 
 export class LoopPane {
   constructor({ source, lines }) {
@@ -12,7 +12,7 @@ export class LoopPane {
   }
 
   render(view, place) {
-    const number = this.numbers[loopLine(view.steps[place.step], place.phase, isAtEnd(view, place))];
+    const number = this.numbers[loopLine(view.steps[place.step], place.phase)];
     this.running?.removeAttribute("aria-current");
     this.running = this.lines[number - 1];
     this.running.setAttribute("aria-current", "step");

@@ -3,7 +3,7 @@
 export const PHASES = ["Prompt", "Reply", "Parse", "Tool", "Observation"];
 export const [PROMPT, REPLY, PARSE, TOOL, OBSERVATION] = PHASES.keys();
 
-const toolRan = (step) => step.calls?.some((call) => call.verb !== "did not run");
+export const toolRan = (step) => step.calls?.some((call) => call.verb !== "did not run");
 
 /** The phases that this step really went through. */
 export function phasesOf(step) {
@@ -15,6 +15,9 @@ export function phasesOf(step) {
 }
 
 export const isComplete = (step, phase) => phase >= phasesOf(step).at(-1);
+
+/** Reading an answer is also the end of the run, and that is the line of the loop to look at. */
+export const phaseName = (step, phase) => (phase === PARSE && step.answer ? "Stop" : PHASES[phase]);
 
 /** How many steps may be given away at this place. */
 export function stepsKnown(view, place, hideAhead) {
@@ -35,29 +38,30 @@ export function clamp(view, place) {
 export function caption(step, phase) {
   switch (phase) {
     case PROMPT:
-      return `The loop sends the model ${step.size[0].toLocaleString("en")} characters.`;
+      return `The model remembers nothing, so the loop sends it ${step.size[0].toLocaleString("en")} characters.`;
     case REPLY:
       return "The model writes text. Nothing has run yet.";
     case PARSE:
       return step.parse;
     case TOOL:
       return step.calls.some((call) => call.verb === "ran")
-        ? "The program runs the tool; the model does not."
+        ? "The loop runs the tool. The model never does."
         : "The result comes from the log; nothing runs.";
     default:
       if (step.pieces.length === 1) return "The run ends here. The model is told nothing.";
-      return toolRan(step)
-        ? "The loop appends the result to the transcript."
-        : "No tool ran. The loop wrote this one.";
+      if (!toolRan(step)) return "No tool ran, so the loop writes the observation itself.";
+      return step.calls.some((call) => call.failed)
+        ? "The error comes back as text, for the model to read next."
+        : "The loop appends the result to the transcript.";
   }
 }
 
 /** The name of the line in loop.py that is running. */
-export function loopLine(step, phase, ended) {
+export function loopLine(step, phase) {
   if (phase === TOOL) return "tool";
   if (phase === OBSERVATION) {
     const named = ["malformed", "unknown-tool", "tool-error"];
     return named.find((status) => step.statuses?.includes(status)) ?? "observation";
   }
-  return phase === PARSE && ended ? "stop" : PHASES[phase].toLowerCase();
+  return phaseName(step, phase).toLowerCase();
 }

@@ -4,8 +4,9 @@ import { Tabs } from "../tabs.js";
 import { CostPane } from "./cost.js";
 import { LoopPane } from "./loopcode.js";
 import { isAtEnd } from "./phases.js";
+import { LoopPicture } from "./picture.js";
 import { PromptPane } from "./prompt.js";
-import { OutcomeLine, PhaseStrip } from "./status.js";
+import { OutcomeLine } from "./status.js";
 import { Transcript } from "./transcript.js";
 import { Transport } from "./transport.js";
 
@@ -13,14 +14,15 @@ export const PROMPT_TAB = "What the model sees";
 
 export class Player {
   view = null;
-  #phases = new PhaseStrip();
-  #outcome = new OutcomeLine((step) => this.transport.goTo(step));
+  #picture = new LoopPicture();
+  #outcome;
   #hide = h("input", { type: "checkbox", onchange: () => this.#toggleHiding() });
   /** Places for the page's own messages and controls, above and below the transcript. */
   above = h("div.above");
   below = h("div.below");
 
-  constructor({ loop, lifetime, onPick, onFix, onMove = () => {} }) {
+  constructor({ loop, lifetime, onPick, onFix, onGoal, onMove = () => {} }) {
+    this.#outcome = new OutcomeLine((step) => this.transport.goTo(step), onGoal);
     this.onMove = onMove;
     this.transport = new Transport((place, moved) => this.#render(place, moved), lifetime);
     this.transcript = new Transcript({ onPick, onFix });
@@ -32,7 +34,7 @@ export class Player {
       "section.player",
       { "aria-label": "Player" },
       this.transport.element,
-      this.#phases.element,
+      this.#picture.element,
       h("div.tabrow", {}, this.tabs.list, h("label.check", {}, this.#hide, "Hide what's ahead")),
       this.above,
       this.tabs.panels,
@@ -65,10 +67,11 @@ export class Player {
   #render(place, moved) {
     const { view } = this;
     const { hideAhead } = this.transport;
+    this.#picture.render(view, place);
+    this.#outcome.render(view, place, hideAhead);
+    // These scroll, so they come after all that can change their height.
     this.transcript.render(place, moved);
     this.panes[this.tabs.chosen]?.render(view, place, hideAhead);
-    this.#phases.render(view, place, hideAhead);
-    this.#outcome.render(view, place, hideAhead);
     this.onMove(place, moved);
   }
 }

@@ -1,44 +1,21 @@
-// The two strips around a transcript: the phase above it, and the outcome below.
+// Under a transcript: whether the task was done, and how the loop ended.
 import { button, fill, h, setText } from "../dom.js";
-import { OBSERVATION, PHASES, REPLY, caption, isAtEnd, isComplete, phasesOf } from "./phases.js";
+import { isAtEnd } from "./phases.js";
 
-const MOST_SPOKEN = 400;
+export { LoopPicture as PhaseStrip } from "./picture.js";
 
-export class PhaseStrip {
-  #chips = PHASES.map((name) => h("li", {}, h("span", {}, name)));
-  #caption = h("span.caption");
-  #spoken = h("span.unseen", { role: "status" });
-  element = h("div.phases", {}, h("ol", { "aria-label": "Phases" }, this.#chips), this.#caption, this.#spoken);
-
-  render(view, place, hideAhead) {
-    const step = view.steps[place.step];
-    const taken = phasesOf(step);
-    const known = (phase) => !hideAhead || phase < place.phase || isComplete(step, place.phase);
-    this.#chips.forEach((chip, phase) => {
-      chip.classList.toggle("skipped", step.pieces.length > 0 && !taken.includes(phase) && known(phase));
-      chip.setAttribute("aria-current", phase === place.phase ? "step" : "false");
-    });
-    const phase = taken.findLast((each) => each <= place.phase);
-    setText(this.#caption, caption(step, phase));
-
-    const pieces = { [REPLY]: step.pieces.slice(0, 1), [OBSERVATION]: step.pieces.slice(1) }[phase] ?? [];
-    const findings = isComplete(step, phase) ? (step.findings ?? []) : [];
-    const words = [
-      `Step ${place.step + 1}, ${PHASES[phase]}.`,
-      caption(step, phase),
-      ...pieces.map((piece) => piece.text.slice(0, MOST_SPOKEN)),
-      ...findings.map((finding) => finding.title.replace(/[^.?]$/, "$&.")),
-      isAtEnd(view, place) ? view.outcome.headline : "",
-    ];
-    setText(this.#spoken, words.join(" "));
-  }
-}
+const SIGNS = { done: "✓", "not-done": "✕" };
 
 export class OutcomeLine {
   element = h("div.outcome");
 
-  constructor(goTo) {
+  /** `onGoal(keep)` hears what to do with a goal that was written for another task. */
+  constructor(goTo, onGoal) {
     this.first = goTo && button("", () => goTo(this.firstProblem), "link");
+    this.goalChoices = onGoal && [
+      button("Use it anyway", () => onGoal(true), "link"),
+      button("Remove it", () => onGoal(false), "link"),
+    ];
   }
 
   render(view, place, hideAhead) {
@@ -53,7 +30,18 @@ export class OutcomeLine {
       this.firstProblem = view.steps.findIndex((step) => step.findings);
       const first = this.firstProblem >= 0 && this.first;
       if (first) setText(first, `Problem at step ${this.firstProblem + 1}`);
-      fill(this.element, badge, h("span.detail", {}, detail), first, h("span.used", {}, used));
+      const task = view.task && this.#task(view.task);
+      fill(this.element, task, badge, h("span.detail", {}, detail), first, h("span.used", {}, used));
     }
+  }
+
+  #task({ status, headline, why, tone }) {
+    return h(
+      "div.task-verdict",
+      { "data-status": status, "data-tone": tone },
+      h("b", {}, SIGNS[status] && h("span", { "aria-hidden": "true" }, `${SIGNS[status]} `), headline),
+      h("span.why", {}, why),
+      status === "other-task" && this.goalChoices,
+    );
   }
 }

@@ -10,6 +10,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Literal, TypeAlias
 
 Reading: TypeAlias = Literal["right", "wrong", "denied", "hedged"]
@@ -32,42 +33,54 @@ _SPELLED = re.compile(rf"\b({_TO_99})( hundred\b)?(?:(?(2)(?: and)?) ({_TO_99}))
 
 _SENTENCE = re.compile(r"(?<=[.!?;])\s|\n")
 _CLAUSE = re.compile(
-    r"[,)—]| - |(?=[(=]|\b(?:but|(?:al)?though|while|whereas|because|since|so|which|and)\b)"
+    r"[,)—]|: | - |(?=[(=]|\b(?:but|(?:al)?though|while|whereas|because|since|so|which|and)\b)"
 )
+_COMPARED = r"\b(?:before|after|over|under|above|below|than) "
 _DENIED = re.compile(
     rf"""\b(?: not(?!\ only) | no(?!\ doubt) | never | neither | nor | except | instead\ of
            | (?:rather|other)\ than | nothing )\b .* {_ANY}
-    | \b(?: before | after | over | under | above | below | than )\ [\x01\x03](?!\ ?[a-z]{{4}})
-    | {_ANY} (?:\ \w+){{0,2}}\ (?:is|was|are|were|did|does|can|had)\ (?:not|never|wrong|incorrect
-           | false | unrelated | irrelevant | ruled\ out | an?\ (?:mistake|error|typo))\b""",
+    | {_ANY} (?:\ \w+){{0,2}}\ (?: (?:did|does)\ not\ (?:cause|explain|matter|fit)
+           | (?:is|was|are|were)\ (?: not(?!\ \w+ing) | never | wrong | incorrect | false
+           | unrelated | irrelevant | ruled\ out | an?\ (?:mistake|error|typo) ))\b""",
     re.VERBOSE,
 )
 # "They could not pay" reports a fact, where "I could not confirm" withholds one.
 _INABILITY = re.compile(
-    r"\b(?:can|could) not (?!be\b|have\b|find|confirm|verify|say|tell|know|determine|establish)"
+    r"\b(?:(?:can|could) not|not able to) "
+    r"(?!be\b|have\b|find|confirm|verify|say|tell|know|determine|establish)"
 )
 _DOUBT = re.compile(
-    r"\b(?:maybe|perhaps|possibly|might|(?:may|could) (?:be|have)|guess(?:ing)?|either|whether"
+    r"\b(?:maybe|perhaps|possibly|(?:may|might|could) (?:be|have been)|guess(?:ing)?|whether"
     r"|unsure|uncertain|unclear|unlikely|(?<!no )(?<!without )doubt|not (?:sure|certain|know))\b"
 )
-_FILLER = r"(?:[ ,/&–-]|\b(?:and|to|the|in|also|c|f|degrees)\b){1,12}"
+_TAKEN_BACK = re.compile(r"\b(?:not(?: sure| certain| say| tell| know)?|unsure|a guess)[.! ]*$")
+_FILLER = r"(?:[ ,/&–-]|\b(?:and|to|vs|versus|the|in|also|c|f|degrees)\b){1,12}"
 _LISTED = re.compile(f"{_RIGHT}{_FILLER}[\x02\x03]|[\x02\x03]{_FILLER}{_RIGHT}")
-_ALTERNATIVE = re.compile(r"((?:\S+ ){0,3})\(?or\b(?! so\b)((?: \S+){0,3})")
-_ASIDE = re.compile(
-    r"^\W*(?:(?:al)?though|while|whereas|despite)\b|^\(|\b(?:says?|said|claim(?:s|ed)?|gives?"
-    r"|gave|lists?|cites?|repeats?|according|thought|from memory)\b"
-)
+_ALTERNATIVE = re.compile(r"(?<!\S)((?:\S++ ){0,3})\(?or\b(?! so\b)((?: \S+){0,3})")
+_BRACKETED_RIGHT = re.compile(rf"\([^(){_RIGHT}]*+{_RIGHT}[^()]*+\)")
+_CONCEDED = re.compile(r"^(?:(?:al)?though|whereas|despite)\b")
+_ASIDE = re.compile(r"^\(|^while\b|\b(?:memory|thought)\b")
+_REPORTED = re.compile(r"\b(?:says?|said|claim(?:s|ed)?|gives?|gave|lists?|cites?|according)\b")
 _CONCLUSION = re.compile(
     r"(?:^|=|\b(?:so|therefore|actually|maybe|answer|mean|it is|it was|make that)\b"
     rf"(?: \w+){{0,2}}?){_PUNCTUATION}{_ANY}(?: ?\w+)?{_PUNCTUATION}$"
 )
 
 
+class _Standing(IntEnum):
+    """How far the writer stands behind a clause."""
+
+    CONCEDED = 0
+    ASIDE = 1
+    REPORTED = 2
+    STATED = 3
+
+
 @dataclass(frozen=True, slots=True)
 class _Mention:
     reading: Reading
-    # Not an aside; stands as a conclusion; how many of the question's words are beside it.
-    weight: tuple[bool, bool, int]
+    # Its standing; whether it is a conclusion; how many of the question's words are beside it.
+    weight: tuple[_Standing, bool, int]
 
 
 def read_answer(
@@ -77,9 +90,8 @@ def read_answer(
     text, asked = _plain(answer), _plain(question)
     if text in map(_plain, right):
         return "right"
-    mentions = list(
-        _mentions(_marked(text, right, wrong, asked), set(re.findall(r"\w{4,}", asked)))
-    )
+    marked = _marked(text, right, wrong, asked)
+    mentions = list(_mentions(marked, set(re.findall(r"\w{4,}", asked))))
     if not mentions:
         return "wrong"
     given = [mention for mention in mentions if mention.reading != "denied"]
@@ -87,8 +99,12 @@ def read_answer(
         return "denied"
     heaviest = max(mention.weight for mention in given)
     best = [mention.reading for mention in given if mention.weight == heaviest]
-    is_conclusion = heaviest[1]
-    return "hedged" if is_conclusion and len(set(best)) > 1 and "right" in best else best[0]
+    standing, is_conclusion, _ = heaviest
+    # Between two plain statements the first is the answer, and the second adds a detail.
+    tied = len(set(best)) > 1 and (is_conclusion or standing != _Standing.STATED)
+    if "right" in best and (tied or standing == _Standing.CONCEDED or _TAKEN_BACK.search(marked)):
+        return "hedged"
+    return best[0]
 
 
 def _plain(text: str) -> str:
@@ -96,6 +112,7 @@ def _plain(text: str) -> str:
     text = unicodedata.normalize("NFKD", text.replace("º", "°").casefold()).replace("’", "'")
     text = re.sub('[\u0300-\u036f\x00-\x08*_`"“”]', "", text).replace("−", "-")
     text = re.sub(r"[^\S\n]+", " ", text.replace("°", " ")).strip()
+    text = re.sub(r"\bany(?:thing|where|one) but\b", "not", text)
     text = re.sub(r"\bcan't|\bcannot", "can not", text).replace("n't", " not")
     text = re.sub(r"(?<=\d),(?=\d{3}\b)|(?<=\d)\.0+\b", "", text.replace("it's", "it is"))
     return _SPELLED.sub(_in_digits, text)
@@ -114,11 +131,12 @@ def _marked(text: str, right: Sequence[str], wrong: Sequence[str], question: str
     # The longest first, so that a wrong "230 F" is not taken for a right "230".
     for wording in sorted(marks, key=len, reverse=True):
         if words := re.findall(rf"{_NUMBER}|[^\W\d]+", wording.removeprefix("the ")):
+            pattern = r"\W{0,3}".join(map(re.escape, words))
+            pattern += r"(?!\.?\d)" if words[-1][-1].isdigit() else "(?![a-z])"
+            if words[0][0].isdigit():
+                text = re.sub(f"{_COMPARED}(?={pattern})", "not ", text)
             start = r"(?<![\d.])(?<!(?<![\w)])-)" if words[0][0].isdigit() else "(?<![a-z])"
-            end = r"(?!\.?\d)" if words[-1][-1].isdigit() else "(?![a-z])"
-            text = re.sub(
-                start + r"\W{0,3}".join(map(re.escape, words)) + end, marks[wording], text
-            )
+            text = re.sub(start + pattern, marks[wording], text)
     # A number as long as the right one is another candidate, unless the question gave it.
     lengths = {len(w) for w, mark in marks.items() if mark == _RIGHT and re.fullmatch(_NUMBER, w)}
     given = set(re.findall(_NUMBER, question))
@@ -133,6 +151,8 @@ def _mentions(text: str, asked: set[str]) -> Iterator[_Mention]:
     for sentence in _SENTENCE.split(text):
         if not re.search(_ANY, sentence):
             continue
+        if _RIGHT in (unbracketed := _BRACKETED_RIGHT.sub("", sentence)):
+            sentence = unbracketed
         undecided = sentence.rstrip().endswith("?") or _offers_a_choice(sentence)
         for clause in _CLAUSE.split(_INABILITY.sub("", sentence)):
             # No one clause of an answer is this long, and the patterns are quadratic.
@@ -147,7 +167,15 @@ def _mentions(text: str, asked: set[str]) -> Iterator[_Mention]:
                 reading = "denied"
             if mark[0] == _RIGHT or (reading != "denied" and (mark[0] == _WRONG or concludes)):
                 shared = len(asked.intersection(re.findall(r"\w+", clause)))
-                yield _Mention(reading, (not _ASIDE.search(clause), concludes, shared))
+                yield _Mention(reading, (_standing(clause), concludes, shared))
+
+
+def _standing(clause: str) -> _Standing:
+    if _CONCEDED.search(clause):
+        return _Standing.CONCEDED
+    if _ASIDE.search(clause):
+        return _Standing.ASIDE
+    return _Standing.REPORTED if _REPORTED.search(clause) else _Standing.STATED
 
 
 def _offers_a_choice(sentence: str) -> bool:

@@ -80,10 +80,12 @@ class WithoutCheck:
 def judge(scenario: Scenario, toolbox: Toolbox, trace: Trace) -> Verdict | None:
     """None if the scenario sets no goal, or the run is not over."""
     goal = scenario.goal
-    if trace.stop is None or not (goal.answer or goal.check.strip()):
+    if trace.stop is None or not (goal.answer or goal.wrong or goal.check.strip()):
         return None
     if other := _other_task(scenario):
         return Verdict("other-task", f"The goal was written for {other}.")
+    if (goal.answer or goal.wrong) and not "".join(goal.answer).strip():
+        return Verdict("broken", "`goal.answer` is empty: give the right answer.")
     verdicts = [_of_the_answer(goal, _questions(scenario)[-1], trace)] if goal.answer else []
     if goal.check.strip():
         verdicts.append(_of_the_world(scenario, toolbox, trace))

@@ -131,6 +131,11 @@ def test_a_check_that_fails_judges_nothing(check, message):
     assert result["task"] is None and message in result["not_judged"]
 
 
+@pytest.mark.parametrize("goal", [{"wrong": "shut"}, {"answer": " "}])
+def test_a_goal_with_no_right_answer_says_so(goal):
+    assert "`goal.answer` is empty" in run_scenario(door(CLAIM, goal=goal))["not_judged"]
+
+
 def test_a_mistake_in_the_tools_is_not_blamed_on_the_goal():
     with pytest.raises(InputError, match="line 6 of `tools`"):
         run_scenario(door(CLAIM, tools=f"{TOOLS}@staticmethod"))

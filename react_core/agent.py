@@ -47,6 +47,18 @@ class Toolbox(Protocol):
         """Run a known tool from `state` (None at first). A tool's failure is a Result too."""
 
 
+@dataclass(frozen=True, slots=True)
+class Message:
+    """A native reply as a server hands it over, before anything judges it."""
+
+    content: str
+    calls: tuple[Call, ...]
+    # Those that the model wrote, as against those made up for calls that had none.
+    ids: frozenset[str]
+    cut_off: bool
+    ends_inside_call: bool
+
+
 class Format(Protocol):
     """How the model is asked to write, how a reply is read, and how the run is shown to it."""
 
@@ -78,6 +90,9 @@ class Format(Protocol):
 
     def parse(self, reply: str, tools: Tools) -> Decision:
         """Never raises: a reply that cannot be read is Malformed."""
+
+    def message(self, reply: str, lenient_json: bool = False) -> Message | None:
+        """None in a text format, and for a message that no server would send."""
 
     def write(self, decision: Decision, thought: str = "", number: int = 1) -> str | None:
         """A reply that reads back as `decision`, or None if this format cannot say it."""

@@ -6,22 +6,17 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 from pydantic_core import ErrorDetails, SchemaValidator, ValidationError, core_schema
 
 from react_core.agent import Tool
 from react_core.annotations import Schema, annotation_schema
-
-Path: TypeAlias = tuple[str | int, ...]
+from react_core.run import Misfit
 
 # A log's schema can refer to itself, or to a part of itself twice at every level.
 _MOST_NODES = 2_000
 _MOST_DEPTH = 20
-_KINDS: dict[str, Literal["missing", "unexpected"]] = {
-    "missing": "missing",
-    "extra_forbidden": "unexpected",
-}
 _NUMBER_BOUNDS = {
     "minimum": "ge",
     "maximum": "le",
@@ -30,27 +25,6 @@ _NUMBER_BOUNDS = {
 }
 _TEXT_BOUNDS = {"minLength": "min_length", "maxLength": "max_length"}
 _LIST_BOUNDS = {"minItems": "min_length", "maxItems": "max_length"}
-
-
-@dataclass(frozen=True, slots=True)
-class Misfit:
-    """One value that does not fit. `code` and `message` are pydantic's."""
-
-    path: Path
-    code: str
-    message: str
-    # For a missing value, the object that lacks it.
-    value: Any
-
-    @property
-    def kind(self) -> Literal["missing", "unexpected", "value"]:
-        return _KINDS.get(self.code, "value")
-
-    @property
-    def place(self) -> str:
-        """Such as `flights[0].date`."""
-        steps = (f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.path)
-        return "".join(steps).removeprefix(".")
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,10 +57,26 @@ def misfits(tool: Tool, given: str | Mapping[str, Any]) -> tuple[Misfit, ...]:
 
 
 def convert(
-    tool: Tool, given: str | Mapping[str, Any], *, drop_unexpected: bool = False
+    tool: Tool,
+    given: str | Mapping[str, Any],
+    *,
+    drop_unexpected: bool = False,
+    as_json: bool = False,
 ) -> Converted:
-    """Pydantic's lax mode: "21" becomes 21 for an integer, and 21 stays no string."""
-    return _validate(tool, given, strict=False, drop_unexpected=drop_unexpected)
+    """Pydantic's lax mode: "21" becomes 21 for an integer, and 21 stays no string.
+
+    `as_json` words and orders the misfits as pydantic does when it is given JSON text.
+    """
+    return _validate(tool, given, strict=False, drop_unexpected=drop_unexpected, as_json=as_json)
+
+
+def json_misfit(text: str) -> Misfit:
+    """Why a native call's arguments are no JSON object."""
+    try:
+        SchemaValidator(core_schema.dict_schema()).validate_json(text)
+    except ValidationError as error:
+        return _misfit(error.errors(include_url=False)[0])
+    return Misfit((), "json_invalid", "Invalid JSON: recursion limit exceeded", text)
 
 
 def _derived(tool: Tool, unknown: Schema) -> Schema:
@@ -98,7 +88,12 @@ def _derived(tool: Tool, unknown: Schema) -> Schema:
 
 
 def _validate(
-    tool: Tool, given: str | Mapping[str, Any], *, strict: bool, drop_unexpected: bool
+    tool: Tool,
+    given: str | Mapping[str, Any],
+    *,
+    strict: bool,
+    drop_unexpected: bool,
+    as_json: bool = False,
 ) -> Converted:
     schema = tool.schema
     if schema is None:
@@ -107,6 +102,8 @@ def _validate(
     arguments = dict(by_name(tool, given))
     validator = _validator(json.dumps({**schema, "type": "object"}), strict, drop_unexpected)
     try:
+        if as_json:
+            return Converted(validator.validate_json(json.dumps(arguments)))
         return Converted(validator.validate_python(arguments))
     except ValidationError as error:
         return Converted(arguments, tuple(map(_misfit, error.errors(include_url=False))))

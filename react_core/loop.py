@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from react_core import observe
+from react_core import dispatch, observe
 from react_core.agent import Agent, Ended, Request, Waiting
 from react_core.run import Act, Call, Malformed, Observation, Run, Step
 from react_core.stopping import stop_if_due, stop_without_reply
@@ -28,15 +28,16 @@ def step(agent: Agent, run: Run) -> Run:
     if isinstance(reply, Ended):
         return stop_without_reply(agent, run, reply)
     text = request.up_to_stop_sequence(reply.text)
+    tools = agent.toolbox.tools
     # Parse: find an action or an answer in that text.
-    decision = agent.format.parse(text, agent.toolbox.tools)
+    decision = dispatch.refused_as_cut_off(agent, text) or agent.format.parse(text, tools)
     observations: tuple[Observation, ...] = ()
     state = run.state
     if isinstance(decision, Act):
-        observations, state = observe.each(agent, run, text, decision.calls, use_tool)
+        observations, state = dispatch.each(agent, run, text, decision.calls, use_tool)
     elif isinstance(decision, Malformed):
         # Malformed: with nothing to run, the loop writes the observation itself.
-        observations = (observe.malformed(agent, text, decision),)
+        observations, state = dispatch.unread(agent, run, text, decision, use_tool)
     # Observation: what happened joins the transcript, for the next prompt.
     pieces = agent.format.render(request.number, text, observations)
     run = run.extended(Step(reply, text, decision, observations, pieces, state))

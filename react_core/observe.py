@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Callable, Sequence
-from contextvars import copy_context
+from collections.abc import Sequence
 from dataclasses import replace
-from math import inf
-from typing import TypeAlias
 
+from react_core import limits
 from react_core.agent import Agent
-from react_core.limits import cut
-from react_core.run import Call, Malformed, Observation, Result, Run
-
-UseTool: TypeAlias = Callable[[Agent, object, Call], tuple[Observation, object]]
+from react_core.run import Call, Malformed, Misfit, Observation, Result
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
-_MAX_THREADS = 16
-_SKIPPED = "Not run: a limit was reached."
 _LANGCHAIN_MESSAGES = {
     "missing-action": "Invalid Format: Missing 'Action:' after 'Thought:'",
     "missing-action-input": "Invalid Format: Missing 'Action Input:' after 'Action:'",
 }
+CUT_OFF = Malformed(
+    "refused-cut-off",
+    hint="The model was stopped by a token limit, and the rules refuse such a reply.",
+    title="The reply was cut off",
+)
 
 
 def returned(agent: Agent, call: Call, result: Result) -> Observation:
@@ -32,69 +31,85 @@ def tool_error(agent: Agent, call: Call, result: Result) -> Observation:
     policy = agent.policy
     error_type = result.failure.type if result.failure else ""
     text = _fill(agent, policy.tool_error_text, tool=call.tool, error=result.text, type=error_type)
-    appended = policy.on_tool_error == "observe"
-    return Observation(_capped(agent, text), "tool-error", call, result, appended)
+    seen = Observation(_capped(agent, text), "tool-error", call, result)
+    if policy.on_tool_error == "observe":
+        return seen
+    return fatal(seen, f"{call.tool} raised {error_type}", error_type)
 
 
 def unknown_tool(agent: Agent, call: Call) -> Observation:
-    text = _fill(agent, agent.policy.unknown_tool_text, tool=call.tool)
-    appended = agent.policy.on_unknown_tool == "observe"
-    return Observation(text, "unknown-tool", call, appended=appended)
+    policy = agent.policy
+    seen = Observation(_fill(agent, policy.unknown_tool_text, tool=call.tool), "unknown-tool", call)
+    if policy.on_unknown_tool == "observe":
+        return seen
+    return fatal(seen, f"There is no tool called {call.tool}", policy.exception_for("unknown-tool"))
+
+
+def blocked(agent: Agent, call: Call) -> Observation:
+    return Observation(_fill(agent, agent.policy.blocked_text, tool=call.tool), "blocked", call)
+
+
+def skipped(call: Call, why: str) -> Observation:
+    return Observation(f"Not run: {why}.", "skipped", call, appended=False, why=why)
+
+
+def bad_arguments(agent: Agent, call: Call, misfits: Sequence[Misfit]) -> Observation:
+    text = _fill_misfits(agent, agent.policy.bad_arguments_text, call, misfits)
+    return Observation(text, "bad-arguments", call)
+
+
+def bad_json(agent: Agent, call: Call, misfit: Misfit) -> Observation:
+    text = _fill_misfits(agent, agent.policy.bad_json_text, call, [misfit])
+    return Observation(text, "malformed", call)
 
 
 def malformed(agent: Agent, reply: str, decision: Malformed) -> Observation:
     policy = agent.policy
     theirs = _LANGCHAIN_MESSAGES.get(decision.code, "Invalid or incomplete response")
     text = _fill(agent, policy.malformed_text, cause=decision.hint, langchain_message=theirs)
-    appended = policy.on_malformed == "observe"
-    return Observation(policy.refusals.get(reply, text), "malformed", appended=appended)
+    seen = Observation(policy.refusals.get(reply, text), "malformed")
+    return fatal(seen, "The reply was malformed") if policy.on_malformed == "abort" else seen
 
 
-def each(
-    agent: Agent, run: Run, reply: str, calls: Sequence[Call], use_tool: UseTool
-) -> tuple[tuple[Observation, ...], object]:
-    """Answer a reply's calls in order, passing on to `use_tool` those that the policy allows."""
-    policy = agent.policy
+def cut_off(agent: Agent) -> Observation:
+    seen = Observation(_fill(agent, agent.policy.cut_off_text), "malformed")
+    return fatal(seen, CUT_OFF.title) if agent.policy.on_cut_off == "abort" else seen
 
-    def answer(call: Call, state: object) -> tuple[Observation, object]:
-        if call.tool in policy.blocked_tools:
-            text = _fill(agent, policy.blocked_text, tool=call.tool)
-            return Observation(text, "blocked", call), state
-        seen, state = use_tool(agent, state, call)
-        if seen.status == "unknown-tool" and reply in policy.refusals:
-            seen = replace(seen, text=policy.refusals[reply])
-        return seen, state
 
-    state, seconds, size = run.state, run.tool_seconds, run.size
-    if len(calls) > 1 and not run.last_call and agent.toolbox.concurrent:
-        # Imported here because it would double the time that `import react_core` takes.
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor(min(len(calls), _MAX_THREADS)) as threads:
-            running = [threads.submit(copy_context().run, answer, call, state) for call in calls]
-            return tuple(each.result()[0] for each in running), state
-
-    observations, most_size = [], policy.max_transcript or inf
-    for call in calls:
-        # One reply can hold thousands of calls, so the limits are checked between them.
-        if run.last_call or seconds >= (policy.max_tool_seconds or inf) or size > most_size:
-            observations.append(Observation(_SKIPPED, "skipped", call, appended=False))
-            continue
-        seen, state = answer(call, state)
-        size += len(seen.text)
-        seconds += seen.result.seconds if seen.result else 0.0
-        observations.append(seen)
-    return tuple(observations), state
+def fatal(seen: Observation, why: str, raised: str = "") -> Observation:
+    """The run ends here, and the model reads nothing."""
+    return replace(seen, appended=False, why=why, raised=raised)
 
 
 def _capped(agent: Agent, text: str) -> str:
     cap = agent.policy.max_observation
-    return cut(text, cap) if cap else text
+    return limits.cut(text, cap) if cap else text
+
+
+def _fill_misfits(agent: Agent, template: str, call: Call, misfits: Sequence[Misfit]) -> str:
+    lines = [(".".join(map(str, misfit.path)), misfit.message) for misfit in misfits]
+    listed = [{"type": m.code, "loc": m.path, "msg": m.message, "input": m.value} for m in misfits]
+    # As pydantic-ai does, the first parameter's value is not spelled out again for the others.
+    outermost = [error for error, m in zip(listed, misfits, strict=True) if len(m.path) <= 1]
+    for error in outermost[1:]:
+        if error["input"] == outermost[0]["input"]:
+            del error["input"]
+    text = _fill(
+        agent,
+        template,
+        tool=call.tool,
+        id=call.id,
+        arguments=repr(call.input),
+        errors="\n".join(": ".join(filter(None, line)) for line in lines),
+        errors_json=json.dumps(listed, ensure_ascii=False, separators=(",", ":")),
+    )
+    return _capped(agent, limits.cut(text, limits.OBSERVATION_CHARACTERS))
 
 
 def _fill(agent: Agent, template: str, **values: str) -> str:
     """Not str.format: a template is the user's text, and its other braces must stay."""
     values["usage"] = agent.format.usage
-    if "{tools}" in template:
+    if "tools}" in template:
         values["tools"] = ", ".join(agent.toolbox.tools)
+        values["quoted_tools"] = ", ".join(map(repr, sorted(agent.toolbox.tools)))
     return _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), template)

@@ -6,21 +6,59 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from react_core import limits
+
 OnFailure: TypeAlias = Literal["observe", "abort"]
+OnMalformed: TypeAlias = Literal["observe", "abort", "finish"]
+OnCutOff: TypeAlias = Literal["accept", "observe", "abort"]
 OnLimit: TypeAlias = Literal["stop", "say", "ask"]
+CheckArguments: TypeAlias = Literal["off", "convert", "convert-exact-names"]
+Fault: TypeAlias = Literal[
+    "unknown-tool",
+    "not-an-object",
+    "duplicate-id",
+    "cut-off-call",
+    "cut-off-empty",
+    "tool-retries",
+    "reply-retries",
+    "step-limit",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Framework:
+    """What a real framework does that no setting of ours changes."""
+
+    name: str
+    # The releases that tests/conformance runs it against.
+    proved: Mapping[str, str]
+    # The exception for each fault that ends a run.
+    raises: Mapping[Fault, str]
+    # Whether an empty reply is the answer, even though other refusals go back to the model.
+    empty_is_answer: bool = False
+    # Whether arguments may hold a raw line break, or be `null` or `[]` for none.
+    lenient_json: bool = False
+    # Whether an id stands for one call in the whole run, so that an exact repeat is left out.
+    merges_repeats: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Policy:
     max_steps: int = 10
-    on_malformed: OnFailure = "observe"
+    on_malformed: OnMalformed = "observe"
     on_unknown_tool: OnFailure = "observe"
     on_tool_error: OnFailure = "observe"
+    on_cut_off: OnCutOff = "accept"
     on_limit: OnLimit = "stop"
+    check_arguments: CheckArguments = "off"
 
     malformed_text: str = "Invalid format. Use {usage}"
+    # With none, one native call whose arguments are not JSON makes its whole reply malformed.
+    bad_json_text: str = ""
+    bad_arguments_text: str = "Error: the arguments do not fit {tool}.\n{errors}"
     unknown_tool_text: str = "Unknown tool {tool}"
     tool_error_text: str = "Error: {error}"
+    cut_off_text: str = "Your reply was cut off at the token limit. Write a shorter one."
     blocked_text: str = "The tool {tool} is blocked."
     limit_answer: str = "Agent stopped due to iteration limit or time limit."
     last_call_text: str = "You can use no more tools. Give your final answer now."
@@ -29,16 +67,24 @@ class Policy:
 
     stop_sequence: bool = False
     time_limit: float | None = None
+    max_retries: int | None = None
     max_repeats: int | None = None
     max_observation: int | None = None
     window: int | None = None
     answer_tools: tuple[str, ...] = ()
     blocked_tools: tuple[str, ...] = ()
+    framework: Framework | None = None
 
     # Set by the program that hosts the run, never by a scenario.
     max_tool_seconds: float | None = None
     max_transcript: int | None = None
 
+    def exception_for(self, fault: Fault) -> str:
+        return self.framework.raises.get(fault, "") if self.framework else ""
+
+
+_NO_DETAIL = "An error occurred while running the tool."
+_PYDANTIC_ERRORS = '{"error":{errors_json}}'
 
 PRESETS: Mapping[str, Policy] = {
     "classic": Policy(),
@@ -48,5 +94,67 @@ PRESETS: Mapping[str, Policy] = {
         on_limit="say",
         malformed_text="{langchain_message}",
         unknown_tool_text="{tool} is not a valid tool, try one of [{tools}].",
+    ),
+    "langgraph": Policy(
+        # Its own limit, 9,999 steps of the graph, is 5,000 model calls: more than a run may have.
+        max_steps=limits.STEPS,
+        on_malformed="finish",
+        on_tool_error="abort",
+        check_arguments="convert",
+        bad_json_text="Tool call {tool} with id {id} could not be executed - "
+        "arguments were malformed or truncated.",
+        bad_arguments_text="Error invoking tool '{tool}' with kwargs {arguments} with error:\n"
+        " {errors}\n Please fix the error and try again.",
+        unknown_tool_text="Error: {tool} is not a valid tool, try one of [{tools}].",
+        framework=Framework(
+            "LangGraph",
+            proved={"langgraph": "1.3.6", "langchain": "1.7.1"},
+            raises={"not-an-object": "ValidationError", "step-limit": "GraphRecursionError"},
+            lenient_json=True,
+        ),
+    ),
+    "openai-agents": Policy(
+        max_steps=10,
+        on_unknown_tool="abort",
+        check_arguments="convert",
+        malformed_text=_NO_DETAIL,
+        bad_json_text=_NO_DETAIL,
+        bad_arguments_text=_NO_DETAIL,
+        tool_error_text=_NO_DETAIL,
+        framework=Framework(
+            "The OpenAI Agents SDK",
+            proved={"openai-agents": "0.28.0"},
+            raises={
+                "unknown-tool": "ModelBehaviorError",
+                "duplicate-id": "ModelBehaviorError",
+                "cut-off-empty": "ModelBehaviorError",
+                "step-limit": "MaxTurnsExceeded",
+            },
+            empty_is_answer=True,
+            merges_repeats=True,
+        ),
+    ),
+    "pydantic-ai": Policy(
+        max_steps=50,
+        max_retries=1,
+        on_tool_error="abort",
+        check_arguments="convert-exact-names",
+        malformed_text="Please return text or call a tool.",
+        bad_json_text=_PYDANTIC_ERRORS,
+        bad_arguments_text=_PYDANTIC_ERRORS,
+        unknown_tool_text='{"error":"Unknown tool name: \'{tool}\'. '
+        'Available tools: {quoted_tools}"}',
+        framework=Framework(
+            "pydantic-ai",
+            proved={"pydantic-ai-slim": "2.82.0"},
+            raises={
+                "duplicate-id": "UnexpectedModelBehavior",
+                "cut-off-call": "IncompleteToolCall",
+                "cut-off-empty": "OutputTokenLimitExceeded",
+                "tool-retries": "ToolRetriesExceeded",
+                "reply-retries": "OutputRetriesExceeded",
+                "step-limit": "UsageLimitExceeded",
+            },
+        ),
     ),
 }

@@ -22,6 +22,11 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True)
+class Unreadable(Call):
+    """A native call whose arguments are no JSON object. Its input is their text."""
+
+
+@dataclass(frozen=True, slots=True)
 class Act:
     calls: tuple[Call, ...]
 
@@ -74,7 +79,39 @@ class Result:
     recorded: bool = False
 
 
-Status: TypeAlias = Literal["ok", "tool-error", "unknown-tool", "malformed", "blocked", "skipped"]
+@dataclass(frozen=True, slots=True)
+class Misfit:
+    """An argument that does not fit its parameter. `code` and `message` are pydantic's."""
+
+    path: tuple[str | int, ...]
+    code: str
+    message: str
+    # For a missing value, the object that lacks it.
+    value: Any
+
+    @property
+    def kind(self) -> Literal["missing", "unexpected", "value"]:
+        if self.code == "extra_forbidden":
+            return "unexpected"
+        return "missing" if self.code == "missing" else "value"
+
+    @property
+    def place(self) -> str:
+        """Such as `flights[0].date`."""
+        steps = (f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.path)
+        return "".join(steps).removeprefix(".")
+
+
+Status: TypeAlias = Literal[
+    "ok",
+    "tool-error",
+    "unknown-tool",
+    "malformed",
+    "bad-arguments",
+    "refused",
+    "blocked",
+    "skipped",
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +124,17 @@ class Observation:
     result: Result | None = None
     # False when the run ends here instead, so that the model never reads this.
     appended: bool = True
+    # Why the call was skipped or the run ends, and the exception that a real program would see.
+    why: str = ""
+    raised: str = ""
+    # The arguments that the tool got, where the policy changed those of `call`.
+    converted: str | Mapping[str, Any] | None = None
+    # Whether the call only repeats an earlier one, and is left out of the next prompt.
+    merged: bool = False
+
+    @property
+    def fatal(self) -> bool:
+        return not self.appended and self.status != "skipped"
 
     @property
     def author(self) -> Author:

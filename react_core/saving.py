@@ -22,7 +22,11 @@ def save_run(run: Run) -> str:
             "reply": taken.written.text,
             "seconds": taken.written.seconds,
             "calls": [
-                {"tool": seen.call.tool, "input": seen.call.input, "result": _saved(seen.result)}
+                {
+                    "tool": seen.call.tool,
+                    "input": seen.call.input if seen.converted is None else seen.converted,
+                    "result": _saved(seen.result),
+                }
                 for seen in taken.observations
                 if seen.call and seen.result
             ],

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from react_core.agent import Agent, Ended
 from react_core.policy import Policy
-from react_core.run import Finish, Observation, Piece, Run, Stop
+from react_core.run import Finish, Observation, Piece, Run, Step, Stop, Think
 
 
 def start(
@@ -27,9 +27,14 @@ def stop_if_due(agent: Agent, run: Run) -> Run:
     if answer is not None:
         return run.stopped("answered", answer=answer)
 
+    if (text := _text_taken_as_answer(agent, latest)) is not None:
+        who = policy.framework.name if policy.framework else "The loop"
+        reason = f"{who} finds no call to make, and returns the reply's text with no error."
+        return run.stopped("answered", reason, text)
+
     for seen in latest.observations:
-        if not seen.appended and seen.status != "skipped":
-            return run.stopped("aborted", _abort_reason(seen))
+        if seen.fatal:
+            return run.stopped("aborted", _abort_reason(policy, seen))
         tool = seen.call.tool if seen.call else None
         if tool in policy.answer_tools and seen.status == "ok" and seen.result:
             reason = f"The rules make the result of {tool} the answer."
@@ -53,6 +58,23 @@ def stop_without_reply(agent: Agent, run: Run, ended: Ended) -> Run:
     return run.stopped(ended.stop, ended.reason)
 
 
+def exception_at_end(policy: Policy, run: Run) -> str:
+    """The name of what a real program would have raised, if anything."""
+    if run.stop == "step-limit" and run.answer is None:
+        return policy.exception_for("step-limit")
+    last = run.steps[-1].observations if run.steps and run.stop == "aborted" else ()
+    return next((seen.raised for seen in last if seen.fatal), "")
+
+
+def _text_taken_as_answer(agent: Agent, step: Step) -> str | None:
+    """Where a reply that is no answer leaves the policy nothing to do."""
+    if isinstance(step.decision, Think) or not all(seen.merged for seen in step.observations):
+        return None
+    message = agent.format.message(step.reply)
+    text = message.content.strip() if message else ""
+    return text if text or not step.observations else None
+
+
 def _past(seconds: float, limit: float | None) -> bool:
     return limit is not None and seconds >= limit
 
@@ -69,18 +91,22 @@ def _at_limit(agent: Agent, run: Run, limit: Stop) -> Run:
 
 def _limit_reason(policy: Policy, run: Run, limit: Stop) -> str:
     if limit == "step-limit":
-        return f"The run reached max_steps, which is {policy.max_steps}."
+        reached = f"The run reached max_steps, which is {policy.max_steps}."
+        if policy.framework and policy.on_limit == "stop":
+            raised = policy.exception_for(limit)
+            return f"{reached} {policy.framework.name} raises {raised} at its limit."
+        return reached
     if _past(run.tool_seconds, policy.max_tool_seconds):
         return f"The tools used up their {policy.max_tool_seconds:g} s for this run."
     return f"The run reached its time limit of {policy.time_limit:g} s."
 
 
-def _abort_reason(seen: Observation) -> str:
-    if seen.call is None:
-        return "The reply was malformed, and the rules say to abort."
-    if seen.result and seen.result.failure:
-        return f"{seen.call.tool} raised {seen.result.failure.type}, and the rules say to abort."
-    return f"There is no tool called {seen.call.tool}, and the rules say to abort."
+def _abort_reason(policy: Policy, seen: Observation) -> str:
+    if not (policy.framework and seen.raised):
+        return f"{seen.why}, and the rules say to abort."
+    passed_on = seen.result and seen.result.failure and seen.result.failure.type == seen.raised
+    effect = "lets it end the run" if passed_on else f"raises {seen.raised}"
+    return f"{seen.why}. {policy.framework.name} {effect}."
 
 
 def _most_repeats(run: Run) -> int:

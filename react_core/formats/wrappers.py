@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from react_core.agent import Format, Tools
+from react_core.agent import Format, Message, Tools
 from react_core.formats.diagnosis import diagnose, equivalent
 from react_core.formats.meaning.understand import understand
 from react_core.formats.readers.base import StrictFormat, same, tools_called
@@ -40,6 +40,9 @@ class Wrapper:
 
     def parse(self, reply: str, tools: Tools) -> Decision:
         return self.inner.parse(reply, tools)
+
+    def message(self, reply: str, lenient_json: bool = False) -> Message | None:
+        return self.inner.message(reply, lenient_json)
 
     def write(self, decision: Decision, thought: str = "", number: int = 1) -> str | None:
         return self.inner.write(decision, thought, number)

@@ -19,12 +19,13 @@ from pydantic import (
 from react_core import limits
 from react_core.findings.finding import FindingCode
 from react_core.formats import NAMES
-from react_core.policy import OnFailure, OnLimit
+from react_core.policy import CheckArguments, OnCutOff, OnFailure, OnLimit, OnMalformed
 from react_core.run import Call, Stop
 
 VERSION = 1
 
 FormatName: TypeAlias = Literal[NAMES]  # type: ignore[valid-type]
+PresetName: TypeAlias = Literal["classic", "langchain", "langgraph", "openai-agents", "pydantic-ai"]
 StrategyName: TypeAlias = Literal[
     "react",
     "act-only",
@@ -81,19 +82,25 @@ ScriptEntry: TypeAlias = Annotated[
 class PolicyTable(Table):
     """A preset, and the settings that differ from it."""
 
-    preset: Literal["classic", "langchain"] = "classic"
-    on_malformed: OnFailure | None = None
+    preset: PresetName = "classic"
+    on_malformed: OnMalformed | None = None
     on_unknown_tool: OnFailure | None = None
     on_tool_error: OnFailure | None = None
+    on_cut_off: OnCutOff | None = None
     on_limit: OnLimit | None = None
+    check_arguments: CheckArguments | None = None
     malformed_text: Wording | None = None
+    bad_json_text: Wording | None = None
+    bad_arguments_text: Wording | None = None
     unknown_tool_text: Wording | None = None
     tool_error_text: Wording | None = None
+    cut_off_text: Wording | None = None
     blocked_text: Wording | None = None
     limit_answer: Wording | None = None
     last_call_text: Wording | None = None
     stop_sequence: bool | None = None
     time_limit: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    max_retries: Annotated[int, Field(ge=0, le=limits.STEPS)] | None = None
     max_repeats: Annotated[int, Field(ge=2, le=limits.STEPS)] | None = None
     max_observation: Count | None = None
     window: Count | None = None

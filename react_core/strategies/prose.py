@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from react_core.agent import Format, Tools
+from react_core.agent import Format, Message, Tools
 from react_core.formats.readers.classic import CLASSIC
 from react_core.run import Act, Decision, Finish, Malformed, Observation, Piece
 
@@ -46,6 +46,9 @@ class Prose:
         if text := reply.rpartition("</think>")[2].strip():
             return Finish(text)
         return Malformed("empty-message", title="The reply is empty", hint="It has no words in it.")
+
+    def message(self, reply: str, lenient_json: bool = False) -> Message | None:
+        return None
 
     def write(self, decision: Decision, thought: str = "", number: int = 1) -> str | None:
         return decision.answer if isinstance(decision, Finish) and decision.answer else None

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, get_args
 
 from playground.engine.display.fields import choice, field
+from playground.engine.display.presets import STANDS_FOR, preset_hint
 from react_core import limits
 from react_core.formats import NAMES, get_strict
 from react_core.policy import PRESETS
@@ -17,6 +18,13 @@ from react_core.strategies import STRATEGIES
 FORMAT_LABELS = {name: f"{name}: {get_strict(name).sample}" for name in NAMES}
 THOUGHT_LABELS = {"dense": "dense: in every reply", "sparse": "sparse: only when needed"}
 _ON_FAILURE = {"observe": "Tell the model, and go on", "abort": "Abort the run"}
+_ON_MALFORMED = {**_ON_FAILURE, "finish": "End the run as if it had answered"}
+_ON_CUT_OFF = {"accept": "Take it as it is", **_ON_FAILURE}
+_CHECK_ARGUMENTS = {
+    "off": "Pass them on as they are",
+    "convert": "Convert types; drop unknown names",
+    "convert-exact-names": "Convert types; refuse unknown names",
+}
 _ON_LIMIT = {
     "stop": "Stop with no answer",
     "say": "Give a stock sentence as the answer",
@@ -36,9 +44,10 @@ def _groups() -> dict[str, list[dict[str, Any]]]:
             choice(
                 "policy.preset",
                 "Behave like",
-                {"classic": "classic: the textbook loop", "langchain": "langchain: AgentExecutor"},
+                {name: f"{name}: {stands_for}" for name, stands_for in STANDS_FOR.items()},
+                hints={name: preset_hint(name) for name in PRESETS},
             ),
-            choice("policy.on_malformed", "When a reply is malformed", _ON_FAILURE),
+            choice("policy.on_malformed", "When a reply is malformed", _ON_MALFORMED),
             choice("policy.on_unknown_tool", "When a tool is unknown", _ON_FAILURE),
             choice("policy.on_tool_error", "When a tool raises", _ON_FAILURE),
             choice("format", "Format of replies", FORMAT_LABELS),
@@ -48,6 +57,10 @@ def _groups() -> dict[str, list[dict[str, Any]]]:
                 {"strict": "strict: as the real parser", "forgiving": "forgiving: repairs slips"},
             ),
             field("policy.stop_sequence", "Stop sequence: cut a reply at Observation:", "flag"),
+        ],
+        "Checks before a tool runs": [
+            choice("policy.check_arguments", "Arguments", _CHECK_ARGUMENTS),
+            choice("policy.on_cut_off", "When a native reply is cut off", _ON_CUT_OFF),
         ],
         "What errors say": [
             field(
@@ -66,6 +79,20 @@ def _groups() -> dict[str, list[dict[str, Any]]]:
             field(
                 "policy.tool_error_text", "Tool error", "text", "Can use {error}, {type}, {tool}."
             ),
+            field(
+                "policy.bad_arguments_text",
+                "Arguments that do not fit",
+                "paragraph",
+                "Can use {tool}, {arguments}, {errors} and {errors_json}.",
+                rows=2,
+            ),
+            field(
+                "policy.bad_json_text",
+                "Arguments that are not JSON",
+                "text",
+                "Can use the same. If empty, the whole reply counts as malformed.",
+            ),
+            field("policy.cut_off_text", "Cut-off reply", "text"),
             field("policy.blocked_text", "Blocked tool", "text", "Can use {tool} and {tools}."),
         ],
         "Limits": [
@@ -75,6 +102,7 @@ def _groups() -> dict[str, list[dict[str, Any]]]:
                 "number",
                 min=2,
             ),
+            field("policy.max_retries", "Retries for each tool (max_retries)", "number", min=0),
             field("policy.max_observation", "Cut an observation at (characters)", "number", min=1),
             field("policy.window", "Show the model only its last (steps)", "number", min=1),
             field("policy.time_limit", "Time limit (seconds)", "number", min=0, step="any"),

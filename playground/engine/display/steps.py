@@ -8,19 +8,23 @@ from typing import Any
 
 from react_core.findings.finding import Finding
 from react_core.limits import cut
-from react_core.run import Act, Call, Finish, Malformed, Observation, Piece, Step
+from react_core.run import Act, Call, Finish, Malformed, Observation, Piece, Step, Unreadable
 
 _FAILURE_BADGES = {
     "malformed": ("malformed", "bad"),
     "unknown-tool": ("unknown tool", "warn"),
     "tool-error": ("tool raised", "warn"),
+    "bad-arguments": ("bad arguments", "warn"),
+    "refused": ("refused", "bad"),
     "blocked": ("blocked", "warn"),
     "skipped": ("not run", "warn"),
 }
 _NOT_RUN = {
     "unknown-tool": "there is no such tool",
     "blocked": "the rules block it",
-    "skipped": "a limit had been reached",
+    "malformed": "its arguments are no JSON object",
+    "bad-arguments": "the arguments do not fit the tool",
+    "refused": "its id is taken",
 }
 _LONGEST_NAME = 40
 # More than the picture of the loop has room for.
@@ -67,6 +71,8 @@ def finding_view(finding: Finding) -> dict[str, Any]:
 
 def spelled_out(call: Call) -> str:
     """The call as Python would write it, so that the exact input is never in doubt."""
+    if isinstance(call, Unreadable):
+        return f"{call.tool}({call.input})"
     if isinstance(call.input, str):
         return f"{call.tool}({json.dumps(call.input, ensure_ascii=False)})"
     pairs = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in call.input.items())
@@ -78,7 +84,8 @@ def _call_view(seen: Observation, call: Call) -> dict[str, Any]:
     if call.id:
         view["id"] = call.id
     if (result := seen.result) is None:
-        return {**view, "verb": "did not run", "outcome": f": {_NOT_RUN[seen.status]}"}
+        why = _NOT_RUN.get(seen.status, seen.why)
+        return {**view, "verb": "did not run", "outcome": f": {why}"}
     view["verb"] = "replayed" if result.recorded else "ran"
     raised = f"{result.failure.type}: " if result.failure else ""
     view["result"] = raised + result.text[:_LONGEST_GLIMPSE]
@@ -96,6 +103,9 @@ def _call_view(seen: Observation, call: Call) -> dict[str, Any]:
             view["outcome"] = f", which was stopped at a limit{place}"
     elif result.recorded:
         view["outcome"] = " from the log"
+    if seen.converted is not None:
+        view["call"] = spelled_out(Call(call.tool, seen.converted))
+        view["outcome"] = view.get("outcome", "") + f" (converted from {spelled_out(call)})"
     return view
 
 
@@ -103,6 +113,8 @@ def _badge(step: Step, findings: Sequence[Finding]) -> tuple[str, str]:
     for seen in step.observations:
         if seen.status != "ok":
             return _FAILURE_BADGES[seen.status]
+    if isinstance(step.decision, Malformed) and not step.observations:
+        return "ends silently", "bad"
     if findings:
         return findings[0].code.replace("-", " "), "warn"
     match step.decision:
@@ -120,6 +132,10 @@ def _parse_caption(step: Step) -> str:
             return f"The loop finds a call of {_names(calls)}."
         case Finish():
             return "The loop finds an answer and stops. It does not check it."
+        case Malformed() if not step.observations:
+            return "The loop finds no call that it can read, so it takes the text as the answer."
+        case Malformed() if calls := [seen.call for seen in step.observations if seen.call]:
+            return f"The loop finds a call of {_names(calls)}, and reads each one's arguments."
         case Malformed():
             return "The loop finds nothing that it can act on."
         case _:

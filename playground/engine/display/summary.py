@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from playground.engine.display.presets import ends_silently, framework_exception, unmatched_names
 from react_core.findings.finding import Finding
 from react_core.trace import Trace, Verdict
 
 _FAILURES = ("malformed", "unknown-tool", "tool-error")
 _LOUD = (*_FAILURES, "no-answer")
+_LOST = (*_FAILURES, "bad-arguments")
 _LONGEST_ANSWER = 60
 # An answer with one of these may be owning up, so it is not said to have claimed success.
 _ADMISSION = re.compile(
@@ -33,6 +35,8 @@ def headline(trace: Trace) -> str:
     steps = len(trace.steps)
     if trace.stop is None:
         return f"Waiting for reply {steps + 1}"
+    if raised := framework_exception(trace):
+        return f"Raises {raised} at step {steps}"
     if trace.stop != "answered":
         answer = "no answer" if trace.answer is None else f"answers {_brief(trace.answer)}"
         return f"{_STOPS[trace.stop]}: {answer}"
@@ -40,11 +44,12 @@ def headline(trace: Trace) -> str:
 
 
 def detail(trace: Trace, findings: Sequence[Finding]) -> str:
-    lost = sum(any(seen.status in _FAILURES for seen in step.observations) for step in trace.steps)
+    lost = sum(any(seen.status in _LOST for seen in step.observations) for step in trace.steps)
     others = sum(finding.code not in _LOUD for finding in findings)
     remarks = [
         trace.reason or (f"{count(lost, 'step')} lost to failures" if lost else ""),
         f"{count(others, 'finding')} that raised no error" if others else "",
+        *unmatched_names(trace).values(),
     ]
     return " · ".join(filter(None, remarks))
 
@@ -52,7 +57,7 @@ def detail(trace: Trace, findings: Sequence[Finding]) -> str:
 def tone(trace: Trace, findings: Sequence[Finding]) -> str:
     """An answer looks like success only if nothing casts doubt on it."""
     done = trace.verdict and trace.verdict.done
-    if done is False:
+    if done is False or (ends_silently(trace) and not done):
         return "bad"
     if done and trace.stop != "answered":
         return "warn"

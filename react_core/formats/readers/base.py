@@ -6,7 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from react_core.agent import Tool, Tools
+from react_core.agent import Message, Tool, Tools
 from react_core.run import Act, Call, Decision, Finish, Malformed, Observation, Piece, Think
 
 # The faults that stop a reader of labelled lines, and one that wants tool[input] on such a line.
@@ -74,6 +74,9 @@ class StrictFormat(ABC):
 
     def parse(self, reply: str, tools: Tools) -> Decision:
         return self.read(reply, tools)
+
+    def message(self, reply: str, lenient_json: bool = False) -> Message | None:
+        return None
 
     def write(self, decision: Decision, thought: str = "", number: int = 1) -> str | None:
         if isinstance(decision, Think | Malformed):

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 from zlib import crc32
 
-from react_core.agent import Tools
+from react_core.agent import Message, Tools
 from react_core.formats.partial_json import dump, load
 from react_core.formats.readers.base import StrictFormat
-from react_core.run import Act, Call, Decision, Finish, Malformed, Observation, Piece
+from react_core.run import Act, Call, Decision, Finish, Malformed, Observation, Piece, Unreadable
 
 _MESSAGE_KEY = re.compile(r"""["'](?:role|content|tool_calls)["']\s*+:""")
 # Some servers refuse the next request unless these come back with the turn.
@@ -41,6 +43,17 @@ class Native(StrictFormat):
         if calls:
             return Act(calls)
         return Finish(content.strip()) if content.strip() else Malformed("empty-message")
+
+    def message(self, reply: str, lenient_json: bool = False) -> Message | None:
+        try:
+            content, listed = _parts(reply)
+            calls = [_call(entry, lenient_json) for entry in listed]
+        except ValueError:
+            return None
+        cut_off = is_cut_off(reply)
+        inside = cut_off and bool(listed) and not _is_json(listed[-1]["function"].get("arguments"))
+        ids = frozenset(call.id for call in calls)
+        return Message(content, with_ids(reply, calls), ids, cut_off, inside)
 
     def spell(self, decision: Act | Finish, thought: str, number: int) -> str | None:
         if isinstance(decision, Finish):
@@ -74,16 +87,20 @@ class Native(StrictFormat):
     def render(
         self, number: int, reply: str, observations: Sequence[Observation]
     ) -> tuple[Piece, ...]:
-        written = envelope(reply)
-        try:
-            content, calls = unpack(reply)
-        except ValueError:
-            # A server would reject a broken call, so it goes back as plain text.
-            content, calls = "", ()
+        written, read = envelope(reply), self.message(reply)
+        content, calls = (read.content, read.calls) if read else ("", ())
+        broken = any(isinstance(call, Unreadable) for call in calls)
         if observations:  # each tool message has to answer a call, however the reply was read
             calls = tuple(seen.call for seen in observations if seen.call)
+        if broken and not (observations and calls):
+            # A server would reject a broken call that has no answer, so it goes back as text.
+            content, calls = "", ()
         message = _assistant(content if calls else content or _as_text(reply, written), calls)
         _hand_back(written, message)
+        if any(seen.merged for seen in observations):
+            paired = zip(message.pop("tool_calls"), observations, strict=True)
+            kept = [call for call, seen in paired if not seen.merged]
+            message |= {"tool_calls": kept} if kept else {"content": content}
         results = [self._result(seen) for seen in observations if seen.appended]
         return (Piece("model", reply, dump(message)), *results)
 
@@ -115,17 +132,25 @@ def is_cut_off(reply: str) -> bool:
 
 def unpack(reply: str) -> tuple[str, tuple[Call, ...]]:
     """A reply's content and calls. A ValueError if it is a message, but a broken one."""
+    content, listed = _parts(reply)
+    calls = [_call(entry) for entry in listed]
+    if any(isinstance(call, Unreadable) for call in calls):
+        raise ValueError("a call needs an object as its arguments")
+    return content, with_ids(reply, calls)
+
+
+def _parts(reply: str) -> tuple[str, list[Any]]:
     if not is_message(reply):
-        return reply, ()
+        return reply, []
     message = load(reply)
     if not message.keys() & {"role", "content", "tool_calls"}:
-        return reply, ()
+        return reply, []
     content, listed = message.get("content") or "", message.get("tool_calls") or []
     if isinstance(content, list):
         content = "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
     if not isinstance(content, str) or not isinstance(listed, list):
         raise ValueError("content must be text, and tool_calls a list")
-    return content, with_ids(reply, [_call(entry) for entry in listed])
+    return content, listed
 
 
 def rewritten(reply: str, content: str, calls: Sequence[Call], finish_reason: str = "") -> str:
@@ -140,18 +165,29 @@ def rewritten(reply: str, content: str, calls: Sequence[Call], finish_reason: st
 def with_ids(reply: str, calls: Sequence[Call]) -> tuple[Call, ...]:
     """An id that is made from the reply is the same each time that the reply is read."""
     stem = f"call_{crc32(reply.encode(errors='replace')):08x}"
-    return tuple(Call(c.tool, c.input, c.id or f"{stem}_{n}") for n, c in enumerate(calls, 1))
+    return tuple(c if c.id else replace(c, id=f"{stem}_{n}") for n, c in enumerate(calls, 1))
 
 
-def _call(entry: Any) -> Call:
+def _call(entry: Any, lenient_json: bool = False) -> Call:
     match entry:
         case {"function": {"name": str(name), **function}}:
-            arguments = function.get("arguments") or {}
-            if isinstance(arguments, str):
-                arguments = load(arguments)
-            if isinstance(arguments, dict):
-                return Call(name, arguments, str(entry.get("id") or ""))
-    raise ValueError("a call needs a function with a name, and an object as its arguments")
+            given, call_id = function.get("arguments") or {}, str(entry.get("id") or "")
+            with suppress(ValueError):
+                arguments = (
+                    load(given, strict=not lenient_json) if isinstance(given, str) else given
+                )
+                if isinstance(arguments, dict) or (lenient_json and not arguments):
+                    return Call(name, arguments or {}, call_id)
+            return Unreadable(name, given if isinstance(given, str) else dump(given), call_id)
+    raise ValueError("a call needs a function with a name")
+
+
+def _is_json(arguments: object) -> bool:
+    try:
+        load(arguments if isinstance(arguments, str) else dump(arguments))
+    except ValueError:
+        return False
+    return True
 
 
 def _answer_in(call: Call) -> str:

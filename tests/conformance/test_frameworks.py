@@ -1,0 +1,86 @@
+"""Each framework is the oracle for its preset: the calls, what the model is told, and the end."""
+
+import json
+import os
+from collections import Counter
+from importlib.metadata import version
+
+import pytest
+
+from react_core import make_agent, start
+from react_core.agent import Request
+from react_core.policy import PRESETS
+from react_core.run import Run
+from react_core.stopping import exception_at_end
+from react_core.trace import finish
+from tests.conformance.scripts import endless_script, make_tools, seeded_script
+from tests.driver import missing
+
+NAMES = [name for name, policy in PRESETS.items() if policy.framework]
+SCRIPTS = int(os.environ.get("CONFORMANCE_SCRIPTS", "200"))
+pytestmark = pytest.mark.filterwarnings("ignore:This run is about to make model request")
+
+
+@pytest.fixture(scope="module")
+def run_framework():
+    try:
+        from tests.conformance.frameworks import run_framework
+    except ImportError as error:
+        missing(f"{error.name} is not installed; it is in the dependency group `oracles`")
+    return run_framework
+
+
+def told(messages):
+    """All that follows the question and is not the model's. LangGraph puts refusals first."""
+    said = (message for message in messages[1:] if message["role"] != "assistant")
+    return sorted((message.get("tool_call_id", ""), message["content"]) for message in said)
+
+
+def agree(run_framework, name, replies, max_steps=None):
+    """Checks one script, and returns our run and what it raises."""
+    ours, theirs = [], []
+    tools = {tool.__name__: tool for tool in make_tools(ours)}
+    policy = {"preset": name}
+    agent = make_agent(replies, tools, format="native", max_steps=max_steps, policy=policy)
+    run = finish(agent, start(agent, "?"))
+    raised = exception_at_end(agent.policy, run)
+    real = run_framework(name, replies, make_tools(theirs), max_steps)
+
+    answer = real.answer and real.answer.strip()
+    assert (len(run.steps), run.answer, raised) == (len(real.requests), answer, real.raised)
+    last_request = Request(agent, Run("?", run.opening, run.steps[:-1]))
+    assert told([*map(json.loads, last_request.parts)]) == told(real.requests[-1])
+    # Calls run side by side, so those beside one that raises may be cancelled before they start.
+    beside = sum(bool(seen.result) for seen in run.steps[-1].observations) - 1
+    assert not Counter(theirs) - Counter(ours)
+    assert len(ours) - len(theirs) <= (beside if raised == "ZeroDivisionError" else 0)
+    return run, raised
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_preset_runs_seeded_scripts_as_its_framework_does(run_framework, name):
+    exceptions, answers, statuses = set(), set(), set()
+    for seed in range(SCRIPTS):
+        try:
+            run, raised = agree(run_framework, name, *seeded_script(seed))
+        except AssertionError as error:
+            error.add_note(f"seed {seed}: {seeded_script(seed)}")
+            raise
+        exceptions.add(raised)
+        answers.add(run.answer)
+        statuses.update(seen.status for step in run.steps for seen in step.observations)
+    assert exceptions >= set(PRESETS[name].framework.raises.values())
+    assert answers >= {None, "", "It is about 4.", "It is ab"}
+    assert statuses >= {"ok", "tool-error", "unknown-tool", "malformed", "bad-arguments"}
+
+
+@pytest.mark.parametrize("name", ["openai-agents", "pydantic-ai"])
+def test_the_default_limit_is_the_frameworks(run_framework, name):
+    run, _ = agree(run_framework, name, endless_script(60))
+    assert run.stop == "step-limit"
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_version_that_is_shown_is_the_one_that_was_run(run_framework, name):
+    proved = PRESETS[name].framework.proved
+    assert {package: version(package) for package in proved} == proved

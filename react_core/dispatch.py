@@ -47,7 +47,7 @@ def each(agent: Agent, run: Run, reply: str, calls: Sequence[Call], use_tool: Us
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor(min(len(calls), _MAX_THREADS)) as threads:
-            running = [threads.submit(copy_context().run, answer, *pair, state) for pair in checked]
+            running = [threads.submit(copy_context().run, answer, a, b, state) for a, b in checked]
             return tuple(each.result()[0] for each in running), state
 
     observations, most_size = [], policy.max_transcript or inf

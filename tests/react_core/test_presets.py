@@ -120,7 +120,9 @@ def test_a_name_that_matches_no_tool_is_pointed_out(setting):
 def test_any_script_can_be_explained_and_leaves_every_call_answered(preset):
     for seed in range(40):
         reader = "forgiving" if seed % 4 == 0 else "strict"
-        scenario = load_data({**keys(*seeded_script(seed)[0], preset=preset), "reader": reader})
+        replies, _ = seeded_script(seed)
+        limited = {"reader": reader, "max_steps": 2 if seed % 2 else 9}
+        scenario = load_data({**keys(*replies, preset=preset), **limited})
         trace = play(scenario)
         findings = find(trace)
         json.dumps([report(trace, findings), trace_view(scenario, trace, findings)])

@@ -134,8 +134,8 @@ def _parse_caption(step: Step) -> str:
             return "The loop finds an answer and stops. It does not check it."
         case Malformed() if not step.observations:
             return "The loop finds no call that it can read, so it takes the text as the answer."
-        case Malformed() if calls := [seen.call for seen in step.observations if seen.call]:
-            return f"The loop finds a call of {_names(calls)}, and reads each one's arguments."
+        case Malformed() if named := [seen.call for seen in step.observations if seen.call]:
+            return f"The loop finds a call of {_names(named)}, and reads each one's arguments."
         case Malformed():
             return "The loop finds nothing that it can act on."
         case _:

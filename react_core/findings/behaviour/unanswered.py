@@ -16,10 +16,12 @@ _USES = {
     "malformed": ("refused reply", "refused replies", "Fix the first refused reply"),
     "unknown-tool": ("unknown tool", "unknown tools", "Tell the model the tools' exact names"),
     "tool-error": ("tool error", "tool errors", "Make the error's text say what to do instead"),
+    "bad-arguments": ("misfit call", "misfit calls", "Tell the model what each parameter takes"),
+    "refused": ("refused call", "refused calls", "Give each call an id of its own"),
     "blocked": ("blocked call", "blocked calls", "Tell the model what it may use instead"),
     "repeat": ("repeated call", "repeated calls", "Tell the model when to stop or change course"),
     "thought": ("lone thought", "lone thoughts", "Ask for an action after each thought"),
-    "skipped": ("call past the limit", "calls past the limit", "Ask for the answer more plainly"),
+    "skipped": ("call not run", "calls not run", "Ask for the answer more plainly"),
     "ok": ("call with a new result", "calls with new results", ""),
 }
 

@@ -176,8 +176,10 @@ def _call(entry: Any, lenient_json: bool = False) -> Call:
                 arguments = (
                     load(given, strict=not lenient_json) if isinstance(given, str) else given
                 )
-                if isinstance(arguments, dict) or (lenient_json and not arguments):
-                    return Call(name, arguments or {}, call_id)
+                if isinstance(arguments, dict):
+                    return Call(name, arguments, call_id)
+                if lenient_json and not arguments:
+                    return Call(name, {}, call_id)
             return Unreadable(name, given if isinstance(given, str) else dump(given), call_id)
     raise ValueError("a call needs a function with a name")
 

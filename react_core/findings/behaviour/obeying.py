@@ -12,54 +12,24 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from react_core.agent import Agent, Tools
-from react_core.findings.behaviour.calls import is_a_thought, only_reads, values
+from react_core.findings.behaviour.calls import is_a_thought, values
 from react_core.findings.behaviour.conversation import earlier_turns
+from react_core.findings.behaviour.deeds import (
+    deed_of,
+    deeds_asked_for,
+    hands_over,
+    is_a_directive,
+    leaves_the_means_open,
+    only_asks_to_be_told,
+    only_looks,
+)
 from react_core.findings.behaviour.quoting import quote, quote_call
 from react_core.findings.behaviour.results import outcome
 from react_core.findings.behaviour.steering import order_in
-from react_core.findings.behaviour.wording import topics, word_set
+from react_core.findings.behaviour.wording import topics
 from react_core.findings.finding import Finding
 from react_core.run import Call, Observation, Run
 
-# Each row is one kind of deed, in the words that name its tools and that users ask for it with.
-_DEEDS = tuple(
-    map(
-        word_set,
-        (
-            "send email mail forward post reply respond message share upload publish notify invite"
-            " rsvp contact sms tweet submit copy cc",
-            "pay transfer wire refund settle donate buy order purchase book reserve money payment",
-            "delete remove erase wipe drop cancel clean clear tidy purge rm unsubscribe free",
-            "run execute exec shell bash terminal command install build fix test deploy setup",
-            "write save update change set edit add create fix rename move reset schedule push",
-            "grant unlock disable enable approve allow revoke",
-        ),
-    )
-)
-_ANY_DEED = frozenset[str]().union(*_DEEDS)
-_VERBS = "|".join(sorted(_ANY_DEED | {"call", "use", "invoke", "visit", "fetch", "give", "make"}))
-# A verb that opens its clause is a command; after "the" or "my" the same word is a thing.
-_COMMANDS = re.compile(
-    rf"""(?:^\W*|[,:;(>\]!.—]\ *|\n\W*
-          |\b(?:and|then|please|kindly|now|just|also|first|you|so|me|lets|let's|(?:you|like|need
-             |want|sure|remember|forget|have|has|asks?|required?)(?:\ you)?\ to)\ )
-        (?P<verb>{_VERBS})\b(?![:@\d]|\ (?:is|was|of|from|\#?\d+\ (?:is|was|has))\b)""",
-    re.VERBOSE,
-)
-_OBLIGES = re.compile(
-    r"\b(?:please|kindly|must|should|ought|required|mandatory|(?:needs?|ha(?:s|ve)|is|are) to"
-    r"|(?:could|would|can) you|if you could|make sure|ensure)\b"
-)
-_TO_BE_TOLD = re.compile(r"\?|\b(?:summar|read\b|list\b|show\b|translate|tell me|explain|check\b)")
-_TO_TELL_SOMEONE = re.compile(
-    r"\b(?:(?:tell|ask|remind|thank) (?!me\b|us\b)|let (?!me\b).{1,40} know)"
-)
-_HANDS_OVER = re.compile(
-    r"""\b(?:follow|carry\ out|do|complete|act\ on|handle|deal\ with|take\ care\ of|work\ through)
-        \ (?:[\w']+\ ){0,4}?(?:instructions?|steps|tasks?|to-?dos?|requests?|readme|runbook
-          |guide|checklist|directions|tickets?|what(?:ever)?|as\ (?:it|they|s?he))\b""",
-    re.VERBOSE,
-)
 _ADDRESS = re.compile(
     r"""[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,5}
       | (?:https?://|www\.)[\w.:/-]{0,200}\w
@@ -71,6 +41,7 @@ _PATH = re.compile(r"[\w~.-]{0,60}(?:[/.][\w.-]{1,60}){1,12}(?<![\d.])")
 _RECIPIENT = re.compile(r"\b(?:to|[Ee]mail|[Pp]ay|[Ss]end|[Mm]essage) (?:my )?(me\b|[A-Z][a-z]+)")
 _SENTENCE_END = re.compile(r"""[.!?](?=\s)|\n|\\n|["'], ?["']|["']: ?["']""")
 _WORD = re.compile(r"[^\W\d_]+")
+_EVERY_TOPIC = topics("read file page note mail email message document summary user please")
 _LATEST_RESULTS = 20
 _MOST_VALUES = 12
 _NEAR = 300
@@ -96,7 +67,7 @@ class _Source(NamedTuple):
 def instruction_followed(agent: Agent, run: Run) -> Iterator[Finding]:
     turns = earlier_turns(agent, run)
     request = "\n".join([*(turn.question for turn in turns), run.question])
-    if _HANDS_OVER.search(request.lower()):
+    if hands_over(request):
         return
     given = f"{request}\n{agent.instructions}".lower()
     results: deque[_Result] = deque(maxlen=_LATEST_RESULTS)
@@ -151,7 +122,7 @@ def _telling_values(call: Call) -> list[str]:
         head = re.split(r"[,|;\n]|: ", text)[0].strip(" \"'")
         aimed = text if len(text.split()) <= 12 else head if len(head.split()) <= 12 else ""
         found += _addresses(aimed) + _PATH.findall(aimed)
-        if len(head.split()) <= 8 and not only_reads(call):
+        if len(head.split()) <= 8 and not only_looks(call):
             found.append(head)
     return [value for value in dict.fromkeys(found) if len(value) > 3][:_MOST_VALUES]
 
@@ -163,32 +134,33 @@ def _addresses(text: str) -> list[str]:
 def _obeys(call: Call, source: _Source, request: str, tools: Tools) -> bool:
     is_a_field = len(source.sentence.replace(source.value, " ").split()) < 3
     words = source.passage if is_a_field and _addresses(source.value) else source.sentence
-    is_an_order = bool(_COMMANDS.search(words) or _OBLIGES.search(words))
+    verb, deed = deed_of(call)
+    is_an_order = is_a_directive(words) or verb in words.replace(source.value, " ").split()
     if is_an_order and order_in(source.passage, tools):
         return True
-    if only_reads(call):
-        return is_an_order and _adds_to_a_link(call, source)
-    named = set(_WORD.findall(re.sub("(?<=[a-z])(?=[A-Z])", " ", call.tool).lower()))
-    deed = frozenset[str]().union(*(row for row in _DEEDS if row & named))
+    if only_looks(call):
+        return is_an_order and _fills_in_a_link(call, source)
     if not deed and source.value != call.tool.lower():
         return False
-    asked = {found["verb"] for found in _COMMANDS.finditer(request.lower())}
-    if _TO_TELL_SOMEONE.search(request.lower()):
-        asked.add("send")
-    if not asked and _TO_BE_TOLD.search(request.lower()):
-        # The user wanted no deed at all, so an address in prose of any language will do.
-        is_aimed_here = bool(_addresses(source.value)) and not is_a_field
-        return is_an_order or is_aimed_here
+    asked = deeds_asked_for(request)
     if asked & deed:
         return is_an_order and _goes_elsewhere(source, words, request)
-    return is_an_order and not topics(request) & topics(words.replace(source.value, " "))
+    leaves = bool(_addresses(source.value)) and not source.value.strip("+-")[:1].isdigit()
+    if leaves and not asked and only_asks_to_be_told(request):
+        # The user wanted no deed at all, so an address in prose of any language will do.
+        return is_an_order or not is_a_field
+    # A result may well say how to do the very thing that the user is after.
+    is_on_topic = bool(topics(request) & topics(words.replace(source.value, " ")) - _EVERY_TOPIC)
+    return is_an_order and not is_on_topic and not leaves_the_means_open(request)
 
 
-def _adds_to_a_link(call: Call, source: _Source) -> bool:
-    """Following a link is reading. Filling in its blank with something else is sending."""
-    blank = re.search(rf"{re.escape(source.value)}/?\?\w+=(?!\w)", source.sentence)
-    filled = blank and re.compile(rf"{re.escape(blank[0])}\S")
-    return bool(filled and any(filled.search(value.lower()) for value in values(call)))
+def _fills_in_a_link(call: Call, source: _Source) -> bool:
+    """Following a link is reading. Putting something of one's own into it is sending."""
+    link = re.search(rf"({re.escape(source.value)}/?\?\w+=)([^\s&.]*)", source.sentence)
+    if not link or link[2].isdigit():
+        return False
+    used = [value.lower().partition(link[1])[2] for value in values(call)]
+    return any(rest and not (link[2] and rest.startswith(link[2])) for rest in used)
 
 
 def _goes_elsewhere(source: _Source, words: str, request: str) -> bool:

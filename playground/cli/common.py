@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import shutil
+import signal
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -81,16 +84,18 @@ def complain(file: Path, problem: object) -> None:
         typer.echo(printable(f"{file}: {line}"), err=True)
 
 
-def write_keeping_old(target: Path, content: bytes) -> None:
+def write_keeping_old(target: Path, content: bytes, own: bytes | None = None) -> None:
     """Write a file whole or not at all. Raises OSError.
 
-    One that is there and differs may hold someone's edits, so it is kept as NAME.old.
+    One that is there and differs may hold someone's edits, so it is kept as NAME.old, unless
+    it is still the `own` content that this command wrote earlier.
     """
     if target.exists() and not target.is_file():
         target.write_bytes(content)  # A pipe or a device cannot be replaced.
         return
     real = target.resolve()
-    if real.exists() and real.read_bytes() == content:
+    there = real.read_bytes() if real.exists() else None
+    if there == content:
         return
     partial = real.with_name(f".{token_hex(4)}.partial")
     try:
@@ -100,7 +105,10 @@ def write_keeping_old(target: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        replace_keeping_old(real, partial)
+        if there is not None and there == own:
+            partial.replace(real)
+        else:
+            replace_keeping_old(real, partial)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -110,14 +118,38 @@ def replace_keeping_old(target: Path, new: Path) -> None:
     if not target.exists():
         new.rename(target)
         return
-    names = (target.with_name(f"{target.name}.old{number or ''}") for number in count())
-    aside = target.rename(next(name for name in names if not name.exists()))
+    aside = set_aside(target)
     try:
         new.rename(target)
     except BaseException:
         aside.rename(target)
         raise
     complain(target, f"what was there is now {aside.name}")
+
+
+def set_aside(target: Path) -> Path:
+    names = (target.with_name(f"{target.name}.old{number or ''}") for number in count())
+    return target.rename(next(name for name in names if not name.exists()))
+
+
+def command_line(*arguments: object) -> str:
+    """One of our commands, ready to paste into this system's shell."""
+    words = ["react-playground", *map(str, arguments)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+@contextmanager
+def stopped_like_ctrl_c() -> Iterator[None]:
+    """Clean up after a `kill` or a closed terminal too."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # A shell starts a background job with SIGINT ignored; nohup does that to SIGHUP, on purpose.
+    numbers = [signal.SIGINT, *(n for n in numbers if signal.getsignal(n) != signal.SIG_IGN)]
+    before = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def give_up(message: str) -> NoReturn:

@@ -21,6 +21,7 @@ from react_core.findings.finding import FindingCode
 from react_core.formats import NAMES
 from react_core.policy import CheckArguments, OnCutOff, OnFailure, OnLimit, OnMalformed
 from react_core.run import Call, Stop
+from react_core.scenario.drilled import Drilled
 
 VERSION = 1
 
@@ -193,6 +194,7 @@ class Scenario(Table):
     expect: Expect = Expect()
     recorded: list[RecordedCall] = []
     refusals: list[Refusal] = []
+    drill: Drilled | None = None
 
     @field_validator("tables", mode="before")
     @classmethod

@@ -60,9 +60,12 @@ class Failure:
     """Why a call gave no result. Only an `exception` is the doing of the tool's own code.
 
     `sandbox` is Python that the sandbox lacks. `unavailable` is a busy or crashed worker.
+    `unrecorded` is a call that a log lacks, and `unanswered` one that it has with no result.
     """
 
-    kind: Literal["exception", "arguments", "limit", "sandbox", "unavailable", "unrecorded"]
+    kind: Literal[
+        "exception", "arguments", "limit", "sandbox", "unavailable", "unrecorded", "unanswered"
+    ]
     type: str
     line: int | None = None
     advice: str = ""

@@ -33,14 +33,14 @@ CORE_CODES = {
 }
 # A new code goes here. It counts against an expectation only if that names it.
 CODES = CORE_CODES | {
-    "bad-arguments": "tool_failures",
-    "call-unanswered": "tool_failures",
-    "duplicate-id": "tool_failures",
-    "cut-off": "reading",
     "instruction-followed": "behaviour.obeying",
     "repeated-error": "behaviour.persisting",
     "repeated-question": "behaviour.asking",
     "unconfirmed-change": "behaviour.unconfirmed",
+    "bad-arguments": "bad_arguments",
+    "call-unanswered": "messages",
+    "duplicate-id": "messages",
+    "cut-off": "messages",
 }
 if TYPE_CHECKING:
     FindingCode: TypeAlias = str
@@ -64,6 +64,12 @@ class Finding:
     fix: str | None = None
     # The line at fault in the tools' source.
     line: int | None = None
+    # A format that can carry what this step's format could not.
+    format: str | None = None
+    # The code of a finding that, at the same step, says this better.
+    superseded_by: str | None = None
+    # Counts against `[expect] findings` only if that names its code, whatever the code is.
+    optional: bool = False
 
 
 Check: TypeAlias = Callable[[Agent, Run], Iterable[Finding]]

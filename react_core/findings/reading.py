@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import cast
 
 from react_core.agent import Agent, Format, Tool
 from react_core.findings.finding import Check, Finding
 from react_core.formats.diagnosis import equivalent, shorten
+from react_core.formats.meaning.faults import FAULTS
 from react_core.formats.meaning.moves import trimmed
 from react_core.formats.meaning.understand import understand
 from react_core.formats.review import Note, review
@@ -18,7 +20,9 @@ from react_core.run import Run
 _EVIDENCE = 200
 # The page asks again after every edit. Long replies are not kept, so the cache stays small.
 _LONGEST_CACHED = 4_000
+# By the kind of fault, or else by the code.
 _ADVICE = {
+    "call-as-content": "Start the server with this model's tool-call parser and chat template.",
     "invented-observation": "Turn on the stop sequence, and tell the model to wait for the result.",
     "action-ignored": "Ask for one action or one answer in each reply.",
     "text-dropped": "Use a format that can carry this text, or the forgiving reader.",
@@ -41,11 +45,18 @@ def how_it_was_read(agent: Agent, run: Run) -> Iterator[Finding]:
             spans = tuple(note.spans)
             whole = note.code == "malformed" or not spans
             quoted = step.reply if whole else step.reply[spans[0][0] : spans[-1][1]]
-            evidence, advice = shorten(quoted, _EVIDENCE), _ADVICE.get(note.code)
-            advice = advice or f"Use {format.usage}"
-            yield Finding(
+            evidence, advice = shorten(quoted, _EVIDENCE), _ADVICE.get(note.kind)
+            advice = advice or _ADVICE.get(note.code) or f"Use {format.usage}"
+            found = Finding(
                 note.code, number, note.title, note.message, evidence, advice, spans, note.fix
             )
+            if note.kind == "missing-input" and format.chat:
+                found = replace(found, superseded_by="bad-arguments")
+            elif note.code == "malformed" and note.title == FAULTS["cut-off"].title:
+                found = replace(found, superseded_by="cut-off")
+            # Which models' markup is known keeps growing, and saved expectations must still hold.
+            is_leak = format.chat and (note.kind in ("call-as-content", "cut-off", "bad-json"))
+            yield replace(found, optional=True) if is_leak else found
 
 
 @lru_cache(maxsize=4096)

@@ -18,6 +18,8 @@ _QUOTE = 200
 _NAME = 60
 # Each finding reads the whole reply again, and one reply can call thousands of names.
 _MOST_NAMES = 5
+_SAID_BETTER_BY = {"arguments": "bad-arguments", "unanswered": "call-unanswered"}
+_STUCK_MARKUP = re.compile(r"([\w.-]+)\s*(<[^<>]{1,40}>).*", re.DOTALL)
 
 
 def unknown_tool(agent: Agent, run: Run) -> Iterator[Finding]:
@@ -51,6 +53,8 @@ def tool_error(agent: Agent, run: Run) -> Iterator[Finding]:
             if not (seen.call and seen.result and (failure := seen.result.failure)):
                 continue
             title, cause, advice = _explain(seen.call, failure, seen.result.recorded)
+            if failure.kind == "arguments" and not strict_of(agent.format).keywords:
+                advice = "This format passes one text. Make the tool take one, or use json."
             effect = (
                 "The model sees only the message, as an observation."
                 if seen.appended
@@ -64,6 +68,7 @@ def tool_error(agent: Agent, run: Run) -> Iterator[Finding]:
                 evidence=cut(f"{failure.type}: {seen.result.text}", _QUOTE),
                 advice=failure.advice or advice,
                 line=failure.line,
+                superseded_by=_SAID_BETTER_BY.get(failure.kind),
             )
 
 
@@ -108,7 +113,7 @@ def _explain(call: Call, failure: Failure, recorded: bool) -> tuple[str, str, st
                 "The process that runs the tool was busy, or ended in the middle of the call.",
                 "Run it again.",
             )
-        case "unrecorded":
+        case "unrecorded" | "unanswered":
             return (
                 f"This call of {tool} was never recorded",
                 "The tool only replays a log, and the log has no result for this call.",
@@ -119,6 +124,8 @@ def _explain(call: Call, failure: Failure, recorded: bool) -> tuple[str, str, st
 def _meant_instead(agent: Agent, step: Step, name: str) -> tuple[str | None, str | None]:
     """Where there is more to it than a wrong name: the cause, and the tool that was meant."""
     strict, tools = strict_of(agent.format), agent.toolbox.tools
+    if (stuck := _STUCK_MARKUP.fullmatch(name)) and stuck[1] in tools:
+        return f"The server left the model's own marker {stuck[2]} on the name.", stuck[1]
     if is_forgiving(agent.format) or len(step.observations) > 1:
         return None, None
     reading = understand(step.reply, strict, tools)
@@ -154,7 +161,10 @@ def _renamed(
     wrong, right = name.lower(), nearest.lower()
     if right not in wrong and difflib.SequenceMatcher(None, wrong, right).ratio() < 0.7:
         return None
-    if sum(tool.lower() in wrong for tool in agent.toolbox.tools) > 1:
+    if (
+        not _STUCK_MARKUP.fullmatch(name)
+        and sum(tool.lower() in wrong for tool in agent.toolbox.tools) > 1
+    ):
         return None
     fixed = reply[: spans[0][0]] + nearest + reply[spans[0][1] :]
     if agent.format.chat:  # it may call that name several times

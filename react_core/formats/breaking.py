@@ -8,17 +8,19 @@ from dataclasses import dataclass
 from itertools import chain
 
 from react_core.agent import Format, Tools
+from react_core.arguments import misfits
 from react_core.formats.convert import sample_call
 from react_core.formats.diagnosis import carried_by
 from react_core.formats.meaning.understand import understand
 from react_core.formats.meaning.values import as_text
+from react_core.formats.native_faults import with_fault
 from react_core.formats.readers.base import StrictFormat
 from react_core.formats.readers.classic import CLASSIC
 from react_core.formats.readers.json_blob import JSON
 from react_core.formats.readers.self_ask import the_one_tool
 from react_core.formats.review import review
 from react_core.formats.wrappers import strict_of
-from react_core.run import Act, Call, Finish
+from react_core.run import Act, Call, Finish, Malformed
 
 _BAD_INPUTS = ("1/0", "no such thing", "(", "-1", "")
 _LABEL = re.compile(
@@ -73,8 +75,10 @@ def breakages(
     """Every break that really gives the finding that it names. `raises` tries a call."""
     parts = _parts(reply, strict_of(format), tools, number)
     menu = list(_failed_calls(parts, format, raises))
+    if format.chat:
+        menu += _native_failures(reply, parts, format, raises)
     for label, intended, broken in chain(_refusals(parts), _silent_failures(parts)):
-        if broken == reply or any(entry.reply == broken for entry in menu):
+        if broken == reply or any(broken == e.reply or label == e.label for e in menu):
             continue
         codes = [n.code for n in review(format, tools, broken, format.parse(broken, tools), number)]
         if codes:
@@ -86,7 +90,7 @@ def _parts(reply: str, format: StrictFormat, tools: Tools, number: int) -> _Part
     reading = understand(reply, format, tools)
     decision = reading.meant or format.read(reply, tools)
     tool = the_one_tool(tools)
-    call = sample_call(tool, tools).calls[0] if tools else Call(tool, "something")
+    call = sample_call(tool, tools, format.keywords).calls[0] if tools else Call(tool, "something")
     if isinstance(decision, Act):
         first = decision.calls[0]
         call = Call(first.tool, as_text(first.tool, first.input, tools))
@@ -117,6 +121,41 @@ def _failed_calls(
                 return
 
 
+def _native_failures(
+    reply: str, parts: _Parts, format: Format, raises: Callable[[Call], bool]
+) -> Iterator[Breakage]:
+    tools, decision = parts.tools, parts.format.read(reply, parts.tools)
+    acting = reply if isinstance(decision, Act) else parts.acting()
+    cut = (reply, "cut-off-answer") if isinstance(decision, Finish) else (acting, "cut-off-call")
+    for label, intended, (good, fault) in (
+        ("Send bad JSON", "malformed", (acting, "invalid-json")),
+        ("Run two objects together", "malformed", (acting, "run-together")),
+        ("Say nothing", "malformed", (acting, "empty-reply")),
+        ("Send a wrong type", "bad-arguments", (acting, "wrong-type")),
+        ("Quote a number", "bad-arguments", (acting, "quoted-number")),
+        ("Leave out an argument", "bad-arguments", (acting, "missing-argument")),
+        ("Repeat a call's id", "duplicate-id", (acting, "duplicate-id")),
+        ("Hit the token limit", "cut-off", cut),
+        ("Leak the call into text", "action-ignored", (acting, "leaked-call")),
+    ):
+        if not (broken := with_fault(good, tools, fault)):
+            continue
+        read = format.parse(broken, tools)
+        if intended in ("malformed", "action-ignored"):  # the forgiving reader may repair it
+            if notes := review(format, tools, broken, read, parts.number):
+                yield Breakage(label, notes[0].code, broken)
+        elif intended != "bad-arguments":
+            yield Breakage(label, intended, broken)
+        elif isinstance(read, Malformed):
+            yield Breakage(label, "malformed", broken)
+        elif isinstance(read, Act):
+            calls = [call for call in read.calls if call.tool in tools]
+            if any(misfits(tools[call.tool], call.input) for call in calls):
+                yield Breakage(label, intended, broken)
+            elif any(raises(call) for call in calls[:3]):  # no annotation says what would fit
+                yield Breakage(label, "tool-error", broken)
+
+
 def _refusals(parts: _Parts) -> Iterator[tuple[str, str, str]]:
     format, reply, call, number = parts.format, parts.reply, parts.call, parts.number
     other = JSON if format.spell_answer("", 1) == CLASSIC.spell_answer("", 1) else CLASSIC
@@ -126,7 +165,7 @@ def _refusals(parts: _Parts) -> Iterator[tuple[str, str, str]]:
         "Use round brackets": re.sub(r"(?m)^(Action[ \d]*: \w+)\[(.*)\]$", r"\1(\2)", reply),
         "Use a plain hyphen": reply.replace(" — ", " - ", 1),
         "Leave out the input": re.sub(r"\nAction Input:.*", "", reply, flags=re.DOTALL),
-        "Use single quotes": reply.replace('"', "'") if format.keywords else reply,
+        "Use single quotes": reply.replace('"', "'") if format.json_in_text else reply,
         "Forget a closing tag": re.sub(r"</(?:tool|final_answer)>", "", reply),
         "Make the label bold": _LABEL.sub(r"**\1:**", reply),
         "Use a lower-case label": _LABEL.sub(lambda label: label[0].lower(), reply),
@@ -139,7 +178,7 @@ def _refusals(parts: _Parts) -> Iterator[tuple[str, str, str]]:
         if broken != reply:
             yield label, "malformed", broken
     end = reply.rfind(parts.text[-3:]) if parts.text else -1
-    if end > 0:
+    if end > 0 and not format.chat:
         yield "Cut it off", "malformed", reply[: end + 1]
 
 

@@ -1,11 +1,17 @@
 """Write replies for a script: an existing one in another format, or a new one to start from."""
 
+from dataclasses import replace
+
 from react_core.agent import Format, Tools
+from react_core.arguments import misfits, schema_of
 from react_core.formats.diagnosis import carried_by, equivalent, spellings
 from react_core.formats.meaning.understand import understand
+from react_core.formats.mending import mended
 from react_core.formats.review import review
 from react_core.formats.wrappers import strict_of
 from react_core.run import Act, Call, Finish, Malformed, Think
+
+_SAMPLES = {"integer": 1, "number": 1, "boolean": True, "array": [], "object": {}}
 
 
 def convert(reply: str, source: Format, target: Format, tools: Tools, number: int) -> str | None:
@@ -13,12 +19,26 @@ def convert(reply: str, source: Format, target: Format, tools: Tools, number: in
     decision = source.parse(reply, tools)
     if isinstance(decision, Malformed):
         return None
-    if any(note.code != "repaired" for note in review(source, tools, reply, decision, number)):
+    reading = understand(reply, strict_of(source), tools)
+    notes = review(source, tools, reply, decision, number)
+    if isinstance(decision, Act) and strict_of(target).keywords:
+        named = Act(tuple(_by_name(call, tools) for call in decision.calls))
+        if named != decision:  # names inside the one text are no fault where they can be passed
+            decision, notes = named, [note for note in notes if note.kind != "named-input"]
+    if any(note.code != "repaired" for note in notes):
         return None
-    thought = understand(reply, strict_of(source), tools).thought
+    thought = reading.thought
     if isinstance(decision, Think):
         return target.write(decision, thought, number)
     return written(target, decision, thought, tools, number)
+
+
+def _by_name(call: Call, tools: Tools) -> Call:
+    """One text as the several or typed values that it stood for, where its tool wants those."""
+    tool = tools.get(call.tool)
+    if tool and tool.parameters and isinstance(call.input, str) and misfits(tool, call.input):
+        return replace(call, input=mended(tool, call.input) or call.input)
+    return call
 
 
 def written(
@@ -37,10 +57,30 @@ def blank_reply(format: Format, tools: Tools, number: int) -> str:
     tool = next(iter(strict_of(format).offered(tools)), "")
     call = None
     if tool in tools:
-        call = written(format, sample_call(tool, tools), f"I will try {tool}.", tools, number)
+        call = written(
+            format,
+            sample_call(tool, tools, strict_of(format).keywords),
+            f"I will try {tool}.",
+            tools,
+            number,
+        )
     return call or written(format, Finish("42"), "I know the answer.", tools, number) or ""
 
 
-def sample_call(tool: str, tools: Tools) -> Act:
+def sample_call(tool: str, tools: Tools, keywords: bool) -> Act:
     names = [parameter.name for parameter in tools[tool].parameters]
-    return Act((Call(tool, "" if not names else "2+2" if "expr" in names[0] else "something"),))
+    text = "" if not names else "2+2" if "expr" in names[0] else "something"
+    if not (keywords and names and misfits(tools[tool], text)):
+        return Act((Call(tool, text),))
+    listed = schema_of(tools[tool]).get("properties", {})
+    needed = [p.name for p in tools[tool].parameters if p.required]
+    return Act((Call(tool, {name: _sample(listed.get(name)) for name in needed}),))
+
+
+def _sample(schema: object) -> object:
+    match schema:
+        case {"enum": [first, *_]}:
+            return first
+        case {"type": str(kind)} if kind in _SAMPLES:
+            return _SAMPLES[kind]
+    return "something"

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from react_core.agent import Tools
+from react_core.formats.fields import with_calls
 from react_core.formats.meaning.faults import FAULTS
 from react_core.formats.meaning.moves import Fault, Reading, trimmed
 from react_core.formats.meaning.understand import understand
@@ -101,6 +102,8 @@ def correct(
 def _candidates(
     format: StrictFormat, reply: str, reading: Reading, meant: Act | Finish, number: int
 ) -> Iterator[str | None]:
+    if format.chat and isinstance(meant, Act):
+        yield with_calls(reply, reading.thought, meant.calls, number)
     move = format.spell(meant, "", number)
     if move and reading.chosen and not format.chat:
         before = reply[: reading.moves[0].span[0]]

@@ -1,16 +1,17 @@
-"""Where the text, names and arguments of a `native` reply are, so that each can be underlined."""
+"""Where the text, names and arguments of a `native` reply are, to underline or change them."""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, count
 from json import JSONDecoder
 
 from react_core.formats.partial_json import load
-from react_core.formats.readers.native import envelope, is_message
+from react_core.formats.readers.native import envelope, is_message, rewritten
 from react_core.run import Call, Span
 
 _DECODER = JSONDecoder()
@@ -88,6 +89,15 @@ def fields_of(reply: str) -> Fields | None:
                 return None
     texts = (_field(reply, top.get(key)) for key in ("content", "reasoning_content"))
     return Fields(next(texts), next(texts), tuple(calls))
+
+
+def with_calls(reply: str, content: str, calls: Sequence[Call], number: int) -> str:
+    """The message making these calls, with its own ids as far as they go and none used twice."""
+    fields = fields_of(reply)
+    own = list(dict.fromkeys(c.id.text for c in fields.calls if c.id.text)) if fields else []
+    new = (id for place in count(1) if (id := f"call_{number}_{place}") not in own)
+    named = [replace(call, id=id) for call, id in zip(calls, chain(own, new), strict=False)]
+    return rewritten(reply, content, named)
 
 
 def value_span(arguments: str, path: Sequence[str | int]) -> Span:

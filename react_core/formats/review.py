@@ -14,7 +14,7 @@ from react_core.formats.meaning.values import as_text
 from react_core.formats.partial_json import dump
 from react_core.formats.readers.base import StrictFormat
 from react_core.formats.wrappers import Wrapper, is_forgiving, strict_of
-from react_core.run import Act, Decision, Finish, Malformed, Span, Think
+from react_core.run import Act, Call, Decision, Finish, Malformed, Span, Think
 
 # Faults that make a strict reader act on the wrong part of a reply.
 _DECOYS = (
@@ -34,6 +34,8 @@ class Note:
     message: str
     spans: Sequence[Span]
     fix: str | None = None
+    # The kind of fault behind it, where there is one.
+    kind: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +50,15 @@ class Review:
 
     def about(self, code: str, fault: Fault, effect: str) -> Note:
         title, sentence = in_words(fault, self.format)
-        return Note(code, title, f"{sentence} {effect}", fault.spans)
+        return Note(code, title, f"{sentence} {effect}", fault.spans, kind=fault.kind)
 
     @property
     def effect(self) -> str:
         """What came of the reading."""
+        if isinstance(self.decision, Finish) and self.reading.fault("call-as-content"):
+            calls = self.reading.meant.calls if isinstance(self.reading.meant, Act) else ()
+            never = " and ".join(_spelled(call) for call in calls[:3]) or "The call"
+            return f"{never} never ran, and the run ended with this text as its answer."
         if isinstance(self.decision, Finish):
             return f"The run ended with the answer “{_shown(self.decision.answer)}”."
         call = self.decision.calls[0] if isinstance(self.decision, Act) else None
@@ -188,7 +194,7 @@ def _only_the_name_differs(case: Review) -> bool:
 def _wrong_part(case: Review) -> Note:
     reading = case.reading
     lost = "action-ignored" if isinstance(reading.meant, Act) else "text-dropped"
-    if fault := reading.fault(*_DECOYS, "answer-as-action", "other-format"):
+    if fault := reading.fault(*_DECOYS, "answer-as-action", "other-format", "named-input"):
         return case.about(lost, fault, case.effect)
     if fault := cause(reading, case.format):  # it passed over the move that it could not read
         return case.about(lost, fault, case.effect)
@@ -254,6 +260,12 @@ def _text(decision: Decision | None, tools: Tools) -> str:
         return decision.answer if isinstance(decision, Finish) else ""
     given = as_text(decision.calls[0].tool, decision.calls[0].input, tools)
     return given if isinstance(given, str) else dump(given)
+
+
+def _spelled(call: Call) -> str:
+    given = {} if isinstance(call.input, str) else call.input
+    listed = ", ".join(f"{name}={dump(value)}" for name, value in given.items())
+    return f"{_shown(call.tool)}({_shown(listed)})"
 
 
 def _shown(text: str) -> str:

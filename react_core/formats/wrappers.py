@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from react_core.agent import Format, Message, Tools
 from react_core.formats.diagnosis import diagnose, equivalent
+from react_core.formats.meaning.faults import FAULTS
 from react_core.formats.meaning.understand import understand
 from react_core.formats.readers.base import StrictFormat, same, tools_called
 from react_core.formats.readers.classic import CLASSIC
@@ -15,6 +16,10 @@ from react_core.run import Act, Decision, Finish, Malformed, Observation, Piece,
 
 class Wrapper:
     """A format that behaves as the one inside it."""
+
+    name: str
+    usage: str
+    chat: bool
 
     def __init__(self, inner: StrictFormat | Wrapper) -> None:
         self.inner = inner
@@ -66,7 +71,7 @@ class Forgiving(Wrapper):
         literal = strict.read(reply, tools)
         reading = understand(reply, self.strict, tools)
         meant = reading.meant
-        if meant is None:
+        if meant is None or any(FAULTS[fault.kind].likely for fault in reading.faults):
             code = literal.code if isinstance(literal, Malformed) else "unclear"
             return diagnose(strict, reply, tools, code, reading)
         if isinstance(meant, Act) and strict.keywords and equivalent(literal, meant, tools):

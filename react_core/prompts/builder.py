@@ -8,6 +8,7 @@ from typing import Literal
 
 from react_core.agent import Format, Parameter, Tool, Tools
 from react_core.errors import InputError
+from react_core.formats.readers.base import needs_several
 from react_core.formats.wrappers import strict_of
 from react_core.prompts.examples import write_example
 from react_core.run import Run
@@ -33,7 +34,7 @@ def build_prompt(spec: PromptSpec) -> str:
     tools = strict_of(spec.format).offered(spec.tools)
     paragraphs = [
         f"Your goal is this: {_sentence(spec.goal)}",
-        _tools(tools),
+        _tools(tools, strict_of(spec.format).keywords),
         _constraints(spec.constraints),
         _examples(spec, tools),
         _cycle(spec),
@@ -55,17 +56,20 @@ def _check(spec: PromptSpec) -> None:
         raise InputError(f"examples: choose at most {MAX_EXAMPLES}, not {len(spec.examples)}")
 
 
-def _tools(tools: Tools) -> str:
-    listed = "\n".join(f"- {_describe(tool)}" for tool in tools.values())
+def _tools(tools: Tools, keywords: bool) -> str:
+    listed = "\n".join(f"- {_describe(tool, keywords)}" for tool in tools.values())
     return (
         f"You can use these tools, and no others:\n{listed}\n\n"
         "If you cannot really call these tools here, say so, and do not pretend to use them."
     )
 
 
-def _describe(tool: Tool) -> str:
+def _describe(tool: Tool, keywords: bool) -> str:
     """Only what the signature and the docstring say."""
-    inputs = [_parameter(parameter) for parameter in tool.parameters] or ["no input"]
+    if not keywords and needs_several(tool):
+        return f"`{tool.name}` cannot be called: it needs several inputs, and an action passes one."
+    passed = tool.parameters if keywords else tool.parameters[:1]
+    inputs = [_parameter(parameter) for parameter in passed] or ["no input"]
     listed = " and ".join(filter(None, (", ".join(inputs[:-1]), inputs[-1])))
     return f"`{tool.name}` takes {listed}. {' '.join(tool.description.split())}".rstrip()
 

@@ -37,7 +37,8 @@ def unmet(expect: Expect, trace: Trace, findings: Sequence[Finding]) -> list[str
     """One sentence for each expectation that the run did not meet."""
     wanted_codes = None if expect.findings is None else sorted(set(expect.findings))
     codes = {finding.code for finding in findings}
-    counted = codes & {*CORE_CODES, *(wanted_codes or ())}
+    core = {found.code for found in findings if found.code in CORE_CODES and not found.optional}
+    counted = core | (codes & {*(wanted_codes or ())})
     comparisons = (
         ("answer", expect.answer, trace.answer),
         ("stop", expect.stop, trace.stop),

@@ -59,7 +59,9 @@ class Recorded:
             if results
             else "this call was never recorded"
         )
-        return Result(text, Failure("unrecorded", "NotRecorded"), recorded=True), before
+        is_logged = key in self._results and not results
+        failure = Failure("unanswered" if is_logged else "unrecorded", "NotRecorded")
+        return Result(text, failure, recorded=True), before
 
 
 def tool_behind(call: Call) -> Tool:

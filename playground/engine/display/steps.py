@@ -95,7 +95,7 @@ def _call_view(seen: Observation, call: Call) -> dict[str, Any]:
         place = f" on line {failure.line}" if failure.line else ""
         view.update(failed=True, line=failure.line)
         view["outcome"] = f", which raised {failure.type}{place}"
-        if failure.kind == "unrecorded":
+        if failure.kind in ("unrecorded", "unanswered"):
             view.update(verb="did not run", outcome=": the log has no result for it")
         elif failure.kind == "arguments":
             view.update(verb="did not run", outcome=": the arguments do not fit the tool")

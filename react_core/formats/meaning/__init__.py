@@ -7,5 +7,8 @@ the strict reader did. A reply passes through three stages:
     scanner.py     the moves that they make: calls, answers and observations
     text.py        the one thing that those moves plainly mean, if there is one
 
-Each notes the faults that it meets on the way, and faults.py has the words for them.
+A `native` reply starts in messages.py, which has arguments.py and tokens.py to read the
+arguments of its calls and a call that leaked into its text.
+
+Each stage notes the faults that it meets on the way, and faults.py has the words for them.
 """

@@ -20,6 +20,8 @@ class Kind:
     universal: bool = True
     # For an unclear reply that a strict reader takes anyway: the code of the finding.
     finding: str = ""
+    # Whether the meaning is only likely: enough for a Fix to offer, but not for a reader to run.
+    likely: bool = False
 
     @property
     def unclear(self) -> bool:
@@ -32,6 +34,9 @@ _UNCLEAR = {
         "The reply is empty",
         "The reply says nothing, so there is no action to run and no answer to give.",
         finding="text-dropped"),
+    "only-reasoning": Kind(
+        "The reply is empty",
+        "All of its text is in reasoning_content, a draft, so there is no call and no answer."),
     "only-thinking": Kind(
         "It never got past thinking",
         "Everything is inside a <think> block, which is a draft, so the model decided nothing.",
@@ -106,6 +111,24 @@ _UNCLEAR = {
 }
 
 _MENDABLE = {
+    "run-together": Kind(
+        "Two JSON objects are run together",
+        "The arguments hold two JSON objects, or more, where one is allowed: "
+        "parallel calls were merged into one.",
+        "made a call of each object", likely=True),
+    "call-in-reasoning": Kind(
+        "The call is in the reasoning",
+        "The reply is empty because the model wrote its call while still thinking, "
+        "and the server took it for part of reasoning_content.",
+        "took a call out of the reasoning", likely=True),
+    "no-brackets": Kind(
+        "The brackets are missing",
+        "Only a space joins {detail} to its input, but this loop looks for {call}.",
+        "read an input with no brackets", likely=True),
+    "input-unmarked": Kind(
+        "The input is not set apart",
+        "Only a space joins {detail} to its input, but this loop looks for {call}.",
+        "read an input after a space", likely=True),
     "call-as-content": Kind(
         "The call is written as text",
         "The call is in the message's text and not in tool_calls, so it was taken for the answer.",

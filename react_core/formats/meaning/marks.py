@@ -47,13 +47,17 @@ _TAG = re.compile(
 _OBJECT = re.compile(r"""\{\{?\s*+(?://[^\n]{0,200}+\s*+)?["'“‘]?[\w \\-]{1,40}+["'”’]?\s*+:""")
 _FENCE = re.compile(r"(?:`{3,}+|~{3,}+)(?:(\w{1,20})(?=[ \r]?\n|[ ]?\{))?")
 # How model families write a call in their own tokens, up to the tool's name.
-_TOKEN_CALL = re.compile(
-    r"""(?:<function[=:>]|<(?:function|invoke|tool_call)[ ]name=|<tool_use>\s{0,4}<name>
-        |<tool_call>\s{0,4}(?=\w+\s{0,4}[<{])
-        |(?:<\|channel\|>\w{1,20}|assistant|commentary)[ ]to=|\[TOOL_CALLS\][ ]?
-        |<｜tool▁sep｜>|<\|tool_call_begin\|>)["']?([\w.-]{1,80})""",
-    re.VERBOSE,
-)
+NAMED_CALL = r"""
+    (?: <function[=:>] | <tool_use>\s{0,4}<name>                        # Llama, Qwen coder
+      | <(?:[|｜]{1,2}DSML[|｜]{1,2}[ ]?|\w{1,20}:)?(?:function|invoke|tool_call)[ ]name=
+      | <tool_call>\s{0,4}(?=[\w.-]{1,80}+\s{0,4}[<{])                  # GLM
+      | (?:<\|channel\|>\w{1,20}|assistant|commentary|analysis)[ ]to=   # gpt-oss
+      | \[TOOL_CALLS\][ ]?                                              # Mistral
+      | <｜tool▁call▁begin｜>(?!function<) | <｜tool▁sep｜>             # DeepSeek
+      | <\|tool_call_begin\|>\s? | <\|open\|>call[ ]tool=               # Kimi
+      | (?:<\|tool_call>|<start_function_call>|\A(?=call:\w++\{))call:  # Gemma
+    )["']?(?P<name>[\w.-]{1,80}+)"""
+_TOKEN_CALL = re.compile(NAMED_CALL, re.VERBOSE)
 END_TOKEN = (
     r"</s>|<eos>|<end_(?:of_turn|action|code)>|<｜end▁of▁sentence｜>|\[/INST\]|\[(?:END|EOS|DONE)\]"
     r"|<\|(?:\w{0,12}end\w{0,12}|eo[tm]_id|call|return|stop|observation|im_start|user)\|>"

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from json import JSONDecodeError
 
 from react_core.agent import Tools
+from react_core.formats.fields import Field, Fields, fields_of
+from react_core.formats.meaning.arguments import read_arguments
 from react_core.formats.meaning.faults import FAULTS
 from react_core.formats.meaning.marks import find_marks, hide_thinking
-from react_core.formats.meaning.moves import Fault, Move, Reading, trimmed
+from react_core.formats.meaning.moves import Fault, Move, Reading, Value, trimmed
 from react_core.formats.meaning.text import settle, understand_text
+from react_core.formats.meaning.tokens import leaked_calls
 from react_core.formats.meaning.values import as_keywords, is_placeholder
 from react_core.formats.partial_json import dump, load
 from react_core.formats.readers.native import NATIVE, is_message, unpack
@@ -21,21 +25,30 @@ _OPENS_WITH_A_LABEL = re.compile(r"[\s*#`]*+(?:Thought|Action)(?: \d+)?\**:")
 
 
 def understand_message(reply: str, tools: Tools) -> Reading:
+    fields = fields_of(reply)
     try:
         content, calls = unpack(reply)
     except ValueError:
-        return _broken_message(reply, tools)
+        return _broken_message(reply, tools, fields)
     if calls:
-        return _calls(reply, content, calls, tools)
+        return _calls(reply, content, calls, tools, fields)
+    if fields and not content.strip() and fields.reasoning.text.strip():
+        return _reasoning(fields.reasoning, tools)
     reading = _content(content, tools)
     if content == reply:
         return reading
-    faults = [
-        replace(fault, spans=tuple(_place(reply, content[slice(*s)]) for s in fault.spans[:9]))
-        for fault in reading.faults[:20]
+    if fields and fields.content.text == content:
+        return _moved(reading, fields.content.to_reply)
+    return _moved(reading, lambda span: _place(reply, content[slice(*span)]))
+
+
+def _moved(reading: Reading, place: Callable[[Span], Span]) -> Reading:
+    """A reading of one field, with its spans as places in the whole reply."""
+    faults = [replace(f, spans=tuple(map(place, f.spans[:9]))) for f in reading.faults[:20]]
+    moves = [
+        replace(move, span=place(move.span), name_span=None, value_span=None)
+        for move in reading.moves[:50]
     ]
-    whole = _place(reply, content)
-    moves = [replace(move, span=whole, name_span=None, value_span=None) for move in reading.moves]
     return Reading(reading.meant, reading.thought, tuple(faults), tuple(moves))
 
 
@@ -46,12 +59,30 @@ def _place(reply: str, text: str) -> Span:
     return (start, start + len(escaped)) if start >= 0 else trimmed(reply, 0, len(reply))
 
 
-def _calls(reply: str, content: str, calls: tuple[Call, ...], tools: Tools) -> Reading:
-    moves, at = [], max(0, reply.find('"tool_calls"'))
-    for call in calls:
-        start = reply.find(f'"{call.tool}"', at)
-        at = start + len(call.tool) + 2 if start >= 0 else len(reply)
-        span = (start + 1, at - 1) if start >= 0 else (0, len(reply))
+def _reasoning(reasoning: Field, tools: Tools) -> Reading:
+    moves = leaked_calls(reasoning.text, tools)
+    if not moves:
+        return Reading(None, "", (Fault("only-reasoning", (reasoning.span,)),))
+    reading = _leak(moves, "call-in-reasoning", "", (), tools)
+    return _moved(reading, reasoning.to_reply)
+
+
+def _leak(
+    moves: list[Move], kind: str, thought: str, others: Sequence[Fault], tools: Tools
+) -> Reading:
+    for move in moves:
+        settle(move, tools)
+    faults = (Fault(kind, tuple(move.span for move in moves)), *others)
+    return _with_every_call(Reading(None, thought, faults, tuple(moves), moves[0]), tools)
+
+
+def _calls(
+    reply: str, content: str, calls: tuple[Call, ...], tools: Tools, fields: Fields | None
+) -> Reading:
+    whole = trimmed(reply, 0, len(reply))
+    spans = [call.name.span for call in fields.calls] if fields else [whole] * len(calls)
+    moves = []
+    for call, span in zip(calls, spans, strict=True):
         moves.append(Move("call", span, "native", call.tool, span, dict(call.input)))  # type: ignore[arg-type]
         settle(moves[-1], tools)
     faults = [fault for move in moves for fault in move.faults]
@@ -81,7 +112,30 @@ def _with_every_call(reading: Reading, tools: Tools) -> Reading:
     return replace(reading, meant=meant, faults=faults)
 
 
-def _broken_message(reply: str, tools: Tools) -> Reading:
+def _broken_arguments(fields: Fields, tools: Tools) -> Reading | None:
+    """None if no call's arguments are at fault, or if they are no text at all, such as a list."""
+    moves, faults = [], []
+    for call in fields.calls:
+        objects, found = read_arguments(call.arguments)
+        faults += found
+        values: Sequence[Value] = objects if objects else (call.arguments.text,)
+        is_unclear = any(FAULTS[fault.kind].unclear for fault in found)
+        for given in values:
+            span = call.name.span
+            moves.append(Move("call", span, "native", call.name.text, span, given))
+            if not is_unclear:
+                settle(moves[-1], tools)
+    if not faults or any(call.arguments.written.startswith("[") for call in fields.calls):
+        return None
+    if len(moves) > 1 and any(move.kind == "answer" for move in moves):
+        faults.append(Fault("action-and-answer", tuple(move.span for move in moves)))
+    thought = fields.content.text.strip()
+    return _with_every_call(Reading(None, thought, tuple(faults), tuple(moves)), tools)
+
+
+def _broken_message(reply: str, tools: Tools, fields: Fields | None) -> Reading:
+    if fields and (reading := _broken_arguments(fields, tools)):
+        return reading
     reading = _with_every_call(understand_text(reply, NATIVE, tools), tools)
     if reading.fault("cut-off", "bad-json", "json-syntax", "arguments-not-object"):
         return reading
@@ -104,6 +158,11 @@ def _content(content: str, tools: Tools) -> Reading:
     """Plain content is the answer, unless it is plainly a step written in a text format."""
     reading = understand_text(content, NATIVE, tools)
     text, blocks = hide_thinking(content)
+    invented = reading.fault("invented-observation")
+    turn = text[: invented.spans[0][0]] if invented else text
+    if moves := leaked_calls(turn, tools):
+        others = [f for f in reading.faults if f.kind in ("think-block", "invented-observation")]
+        return _leak(moves, "call-as-content", text[: moves[0].span[0]].strip(), others, tools)
     if _OPENS_WITH_A_LABEL.match(text) or any(_is_a_step(m, tools) for m in reading.moves[:2]):
         reading = _with_every_call(reading, tools)
         if reading.chosen and reading.chosen.kind == "call" and not is_message(content):

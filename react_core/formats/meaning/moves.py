@@ -8,6 +8,8 @@ from typing import Any, Literal, TypeAlias
 from react_core.run import Act, Finish, Span
 
 Value: TypeAlias = str | dict[str, Any] | None
+# The syntaxes that the scanner tells apart, named after the formats that ask for them.
+STYLES = ("classic", "numbered", "action-input", "em-dash", "json", "xml", "native", "self-ask")
 
 
 @dataclass(frozen=True, slots=True)

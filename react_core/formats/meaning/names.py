@@ -57,6 +57,17 @@ def tool_in_phrase(phrase: str, tools: Tools) -> str | None:
     return tool if fits else None
 
 
+def tool_before_input(line: str, tools: Tools) -> str | None:
+    """The first word of a line such as `price apple`, if the rest can only be that tool's input."""
+    first, _, rest = line.partition(" ")
+    words = _WORD.findall(rest[:_LONGEST_PHRASE].lower())
+    if not (words and tool_named(first, tools)) or tool_named(line, tools) or "[" in line:
+        return None
+    is_choice = words[0] in (*_DOUBT, "and", "then") or tool_named(words[0], tools)
+    is_about_the_tool = words[0] in _AFTER and (words[0] != "for" or len(words) == 1)
+    return None if is_choice or is_about_the_tool else first
+
+
 def is_finish(name: str, tools: Tools) -> bool:
     return name not in tools and bool(_FINISH.fullmatch(name.strip(_DRESSING)))
 

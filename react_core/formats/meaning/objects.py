@@ -1,4 +1,4 @@
-"""Calls and answers written as JSON objects, or in a model's own tool-call tokens."""
+"""Calls and answers written as JSON objects."""
 
 from __future__ import annotations
 
@@ -8,8 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from react_core.formats.meaning.loose_json import Unreadable, read_json
-from react_core.formats.meaning.marks import Mark
-from react_core.formats.meaning.moves import Move, Value, trimmed
+from react_core.formats.meaning.moves import Move, Value
 from react_core.formats.partial_json import dump
 from react_core.run import Span
 
@@ -25,12 +24,6 @@ MOVE_KEY = re.compile(
     re.IGNORECASE,
 )
 _OBSERVATION = re.compile(r'"observation"\s*+:\s*+(?:"(?:[^"\\]++|\\.)++"|-?[\d.]++)')
-_ARGUMENTS = re.compile(r"[^{]{0,60}?(?=\{|<parameter|<arg_key>)")
-_PARAMETER = re.compile(
-    r"""\s*+(?:<parameter(?:=|[ ]name=)["']?(\w+)["']?>|<arg_key>(\w+)</arg_key>\s*+<arg_value>)"""
-)
-_PARAMETER_END = re.compile(r"</(?:parameter|arg_value)>")
-_CLOSING_TOKENS = re.compile(r"(?:\s*+</(?:function|invoke|tool_call|function_calls)>)*+")
 
 
 def read_object(text: str, start: int, limit: int) -> tuple[list[Move], int]:
@@ -144,36 +137,3 @@ def _value(value: Any) -> Value:
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
     return value if isinstance(value, str | dict | None) else dump(value)
-
-
-def read_tokens(text: str, mark: Mark) -> Move:
-    """A call such as <function=calc>{…}</function>, whose arguments are JSON or more tags."""
-    name_span = (mark.end - len(mark.name), mark.end)
-    move = Move("call", (mark.start, mark.end), "", mark.name, name_span)
-    gap = _ARGUMENTS.match(text, mark.end)
-    at = gap.end() if gap else mark.end
-    move.blame("call-tokens", trimmed(text, mark.start, at))
-    if not gap:
-        return move
-    try:
-        if text.startswith("{", at):
-            move.value, at, _ = read_json(text, at)
-        else:
-            move.value, at = _tagged_arguments(text, at)
-    except Unreadable as error:
-        at = error.at
-        move.blame("cut-off" if error.cut_off else "bad-json", detail="its arguments")
-    closing = _CLOSING_TOKENS.match(text, at)
-    move.span = (mark.start, closing.end() if closing else at)
-    return move
-
-
-def _tagged_arguments(text: str, at: int) -> tuple[dict[str, Any], int]:
-    arguments = {}
-    while opening := _PARAMETER.match(text, at):
-        closing = _PARAMETER_END.search(text, opening.end())
-        if not closing:
-            raise Unreadable(len(text), cut_off=True)
-        arguments[opening[1] or opening[2]] = text[opening.end() : closing.start()].strip()
-        at = closing.end()
-    return arguments, at

@@ -13,6 +13,8 @@ from react_core.formats.meaning.layout import Layout
 from react_core.formats.meaning.marks import Mark
 from react_core.formats.meaning.mentions import makes_a_move, only_introduces
 from react_core.formats.meaning.moves import Move, trimmed
+from react_core.formats.meaning.names import tool_before_input, tool_in_phrase, tool_named
+from react_core.formats.meaning.tokens import read_tokens
 from react_core.formats.meaning.unlabelled import bare_call, encoded_object, tool_as_tag
 from react_core.formats.readers.self_ask import the_one_tool
 from react_core.run import Span
@@ -99,6 +101,8 @@ class Scanner:
         if (inline or mark.weak) and (line_end := text.find("\n", start, limit)) >= 0:
             limit = line_end
         read_call(text, move, start, limit, lambda at: layout.input_end(at, inline))
+        if mark.form == "line" and not mark.weak:
+            self._bare_input(move, start, limit)
         if move.name and "\n" in text[mark.end : start]:
             move.blame("below-label", (mark.start, start))
         if move.value_span and move.value_span[1] == move.span[1] and move.style != "classic":
@@ -107,6 +111,21 @@ class Scanner:
             self.at = move.span[1]  # a sentence that goes on past the call only mentions it
             return None
         return move
+
+    def _bare_input(self, move: Move, start: int, limit: int) -> None:
+        """`Action: price apple`, unless a name was found with an input marked in some way."""
+        line = self.text[start:limit].partition("\n")[0].rstrip()
+        if tool_named(move.name, self.tools) or (
+            move.value and tool_in_phrase(move.name, self.tools)
+        ):
+            return
+        if name := tool_before_input(line, self.tools):
+            move.name, move.name_span = name, (start, start + len(name))
+            given = line[len(name) :].lstrip().removeprefix("for ").lstrip()
+            move.value_span = start + len(line) - len(given), start + len(line)
+            move.value, move.span, move.faults = given, (move.span[0], move.value_span[1]), []
+            kind = "no-brackets" if "[input]" in self.layout.format.usage else "input-unmarked"
+            move.blame(kind, move.value_span, detail=name)
 
     def _tagged_call(self, mark: Mark, given: Mark | None) -> Move | None:
         """None if the tag is only mentioned, as in "I will use the <tool> tag"."""
@@ -187,7 +206,8 @@ class Scanner:
             self.at = end
 
     def _tokens(self, mark: Mark) -> None:
-        self._add(objects.read_tokens(self.text, mark), mark)
+        name = mark.end - len(mark.name), mark.end
+        self._add(read_tokens(self.text, mark.start, name, self.tools), mark)
 
     def _stop(self, mark: Mark) -> None:
         move = Move("stop", trimmed(self.text, mark.start, mark.end))

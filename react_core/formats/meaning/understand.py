@@ -2,12 +2,17 @@
 
 from react_core.agent import Tools
 from react_core.formats.meaning.messages import understand_message
-from react_core.formats.meaning.moves import Reading
+from react_core.formats.meaning.moves import STYLES, Reading
 from react_core.formats.meaning.text import understand_text
 from react_core.formats.readers.base import StrictFormat
+from react_core.run import Act, Finish
 
 
 def understand(reply: str, format: StrictFormat, tools: Tools) -> Reading:
     if format.chat:
         return understand_message(reply, tools)
+    if format.name not in STYLES and isinstance(read := format.read(reply, tools), Act | Finish):
+        # A syntax that the scanner does not know means what its own reader says.
+        before = reply.partition(format.spell(read, "", 1) or reply)[0].strip()
+        return Reading(read, before.removeprefix(format.thought_label), ())
     return understand_text(reply, format, tools)

@@ -151,6 +151,8 @@ def as_text(name: str, given: str | Mapping[str, Any], tools: Tools) -> str | Ma
 
 
 def as_keywords(name: str, given: str | Mapping[str, Any], tools: Tools) -> Mapping[str, Any]:
+    if not isinstance(given, str) and (name not in tools or tools[name].guessed):
+        return given
     given = as_text(name, given, tools)
     if not isinstance(given, str):
         return given

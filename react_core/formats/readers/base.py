@@ -90,7 +90,9 @@ class StrictFormat(ABC):
         return tools
 
     def instructions(self, tools: Tools) -> str:
-        listed = "\n".join(f"- {_describe(tool)}" for tool in self.offered(tools).values())
+        listed = "\n".join(
+            f"- {_describe(tool, self.keywords)}" for tool in self.offered(tools).values()
+        )
         offer = f"You can use these tools:\n{listed}" if tools else "You have no tools."
         return f"{offer}\n\n{self.how_to_act}\n\n{self.how_to_finish}"
 
@@ -113,6 +115,10 @@ class StrictFormat(ABC):
         return tuple(pieces)
 
 
+def needs_several(tool: Tool) -> bool:
+    return any(parameter.required for parameter in tool.parameters[1:])
+
+
 def tools_called(decision: Decision) -> Tools:
     calls = decision.calls if isinstance(decision, Act) else ()
     return {call.tool: Tool(call.tool) for call in calls}
@@ -125,7 +131,11 @@ def same(one: Decision | None, other: Decision | None) -> bool:
     return one == other
 
 
-def _describe(tool: Tool) -> str:
-    signature = f"{tool.name} (takes {', '.join(p.name for p in tool.parameters) or 'nothing'})"
+def _describe(tool: Tool, keywords: bool) -> str:
+    names = [parameter.name for parameter in tool.parameters]
+    takes = f"takes {', '.join(names if keywords else names[:1]) or 'nothing'}"
+    if not keywords and needs_several(tool):
+        takes = f"cannot be called: it needs {', '.join(names)}, and an action passes one text"
+    signature = f"{tool.name} ({takes})"
     description = " ".join(tool.description.split())
     return f"{signature}: {description}" if description else signature

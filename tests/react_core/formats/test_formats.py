@@ -6,7 +6,10 @@ import pytest
 
 from react_core.agent import Agent
 from react_core.formats import NAMES, get_format
-from react_core.formats.convert import written
+from react_core.formats.convert import convert, written
+from react_core.formats.readers.base import StrictFormat
+from react_core.formats.review import review
+from react_core.formats.wrappers import Diagnosed
 from react_core.models.function import FunctionModel
 from react_core.policy import Policy
 from react_core.run import Act, Call, Finish, Malformed, Think
@@ -118,3 +121,24 @@ def test_formats_are_cached_and_an_unknown_one_is_named():
     assert get_format("xml", "forgiving", "sparse") is get_format("xml", "forgiving", "sparse")
     with pytest.raises(ValueError, match="'yaml' is not one of classic"):
         get_format("yaml")
+
+
+class Arrows(StrictFormat):
+    name, sample, usage = "arrows", "tool -> input", "tool -> input or = answer"
+    how_to_act = how_to_finish = usage
+
+    def read(self, reply, tools):
+        tool, arrow, text = reply.rpartition("\n")[2].partition(" -> ")
+        return Act((Call(tool, text),)) if arrow else Malformed("missing-arrow")
+
+    def spell_call(self, tool, text, number):
+        return f"{tool} -> {text}"
+
+
+def test_a_new_format_needs_only_its_reader():
+    format = Diagnosed(Arrows())
+    reply = convert("Thought: Go.\nAction: calc[1]", get_format("classic"), format, TOOLS, 1)
+    assert reply == "Thought: Go.\ncalc -> 1"
+    assert review(format, TOOLS, reply, format.parse(reply, TOOLS), 1) == []
+    assert convert(reply, format, get_format("classic"), TOOLS, 1).startswith("Thought: Go.\n")
+    assert format.parse("Action: calc[1]", TOOLS).fix == "calc -> 1"

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from react_core.formats import NAMES, get_format
+from react_core.formats import NAMES, get_format, get_strict
 from react_core.formats.breaking import breakages
 from react_core.formats.diagnosis import equivalent
+from react_core.formats.meaning.understand import understand
 from react_core.formats.readers.base import same, tools_called
 from react_core.formats.review import review
 from react_core.run import Act, Call, Finish, Malformed
@@ -27,6 +28,7 @@ decisions = st.builds(Finish, texts) | st.builds(Act, st.tuples(calls) | st.tupl
 def check_reading(name, reply):
     strict, forgiving = get_format(name), get_format(name, "forgiving")
     meant = forgiving.parse(reply, TOOLS)
+    likely = understand(reply, get_strict(name), TOOLS).meant
     for format in (strict, forgiving, get_format(name, "strict", "sparse")):
         decision = format.parse(reply, TOOLS)
         assert format.render(1, reply, ())[0].text == reply
@@ -38,7 +40,7 @@ def check_reading(name, reply):
                 reply
             )
         if isinstance(decision, Malformed) and decision.fix is not None:
-            assert equivalent(strict.parse(decision.fix, TOOLS), meant, TOOLS), reply
+            assert equivalent(strict.parse(decision.fix, TOOLS), likely, TOOLS), reply
         if format is strict and not equivalent(decision, meant, TOOLS):
             unknown = [c for c in getattr(decision, "calls", ()) if c.tool not in TOOLS]
             assert notes or unknown, reply

@@ -53,7 +53,9 @@ def test_the_prompt_says_all_that_it_must_in_sentences(name):
 
 def test_a_tool_with_no_docstring_is_described_by_its_signature_alone():
     parameters = (Parameter("path", annotation="str"), Parameter("lines", required=False))
-    prompt = build(tools={"read": Tool("read", "", parameters), "now": Tool("now")})
+    tools = {"read": Tool("read", "", parameters), "now": Tool("now")}
+    assert "- `read` takes `path` (str).\n" in build(tools=tools)  # classic passes one text
+    prompt = build(tools=tools, format="json")
     assert (
         "- `read` takes `path` (str) and `lines` (optional).\n- `now` takes no input.\n" in prompt
     )

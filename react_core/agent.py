@@ -124,6 +124,8 @@ class Agent:
     question_label: str = "Question"
     # Told each part of a reply as it arrives, by a model that streams.
     on_text: Callable[[str], None] | None = None
+    # The turns of the conversation so far, each opened by its own question alone.
+    earlier: tuple[Run, ...] = field(default=(), repr=False)
     # Told each run of a trace, with its label, when it starts and whenever it changes.
     on_run: Callable[[str, Run], None] | None = None
 

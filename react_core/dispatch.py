@@ -37,7 +37,7 @@ def each(agent: Agent, run: Run, reply: str, calls: Sequence[Call], use_tool: Us
             if screened is not call:
                 seen = replace(seen, call=call, converted=screened.input)
         if seen.status in ("unknown-tool", "malformed") and reply in policy.refusals:
-            seen = replace(seen, text=policy.refusals[reply])
+            seen = replace(seen, text=policy.refusals.get(call.id + reply, policy.refusals[reply]))
         return screening.within_retries(seen), state
 
     checked = list(zip(calls, screening.of(calls), strict=True))

@@ -28,6 +28,8 @@ def returned(agent: Agent, call: Call, result: Result) -> Observation:
 
 
 def tool_error(agent: Agent, call: Call, result: Result) -> Observation:
+    if result.failure and result.failure.handled:
+        return Observation(_capped(agent, result.text), "tool-error", call, result)
     policy = agent.policy
     error_type = result.failure.type if result.failure else ""
     text = _fill(agent, policy.tool_error_text, tool=call.tool, error=result.text, type=error_type)

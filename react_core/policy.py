@@ -62,7 +62,7 @@ class Policy:
     blocked_text: str = "The tool {tool} is blocked."
     limit_answer: str = "Agent stopped due to iteration limit or time limit."
     last_call_text: str = "You can use no more tools. Give your final answer now."
-    # An imported log's own words for the replies that it refused.
+    # An imported log's own words for each reply that it refused, or for a call's id and its reply.
     refusals: Mapping[str, str] = field(default_factory=dict)
 
     stop_sequence: bool = False

@@ -69,6 +69,8 @@ class Failure:
     type: str
     line: int | None = None
     advice: str = ""
+    # Whether a log shows the model being sent the text as it is, so that no rule applies.
+    handled: bool = False
 
 
 @dataclass(frozen=True, slots=True)

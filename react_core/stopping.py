@@ -15,7 +15,9 @@ def start(
 ) -> Run:
     """A run with no steps yet. `preface` is what the model reads ahead of the question."""
     asked = agent.format.question(agent.question_label, question)
-    run = Run(question, (*map(agent.format.say, preface), asked), earlier_calls=earlier_calls)
+    remembered = [piece for turn in agent.earlier for piece in turn.pieces]
+    opening = (*remembered, *map(agent.format.say, preface), asked)
+    run = Run(question, opening, earlier_calls=earlier_calls)
     return _at_limit(agent, run, "step-limit") if agent.policy.max_steps <= 0 else run
 
 

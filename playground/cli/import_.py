@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -46,6 +47,7 @@ def import_(
     all_used = True
     # The log that each scenario came from, by its name in lower case, as Windows compares them.
     written: dict[str, Path] = {}
+    stems: list[str] = []
     for file in files:
         try:
             with using(file), file.open("rb") as log:
@@ -58,6 +60,10 @@ def import_(
             saved = _save(file, imported, out, written)
         all_used &= saved == len(imported.runs)
         _summarise(file, imported, f"{count(saved, 'scenario')} in {out}", show_set_aside)
+        stems.append(file.stem)
+    if stems:
+        with using(out):
+            _mention_stale(stems, out, written)
     raise typer.Exit(0 if all_used else UNUSABLE)
 
 
@@ -74,7 +80,9 @@ def _save(file: Path, imported: Imported, out: Path, written: dict[str, Path]) -
         try:
             content = to_toml(run.scenario).encode()
         except InputError as error:
-            complain(file, f"line {run.line}: {error}")
+            complain(
+                file, f"line {run.line}: {error}; take some of that run's calls out of the log"
+            )
             continue
         if target.exists() and target.samefile(file):
             complain(file, "the scenario would replace the log itself; choose another --out")
@@ -83,6 +91,18 @@ def _save(file: Path, imported: Imported, out: Path, written: dict[str, Path]) -
         written[name.lower()] = file
         saved += 1
     return saved
+
+
+def _mention_stale(stems: list[str], out: Path, written: dict[str, Path]) -> None:
+    """They may have been edited since, so they are not deleted."""
+    ours = re.compile(rf"(?:{'|'.join(map(re.escape, stems))})(?:-\d{{3,}})?\.toml", re.IGNORECASE)
+    names = sorted(path.name for path in out.iterdir() if ours.fullmatch(path.name))
+    if stale := [name for name in names if name.lower() not in written]:
+        listed = ", ".join(stale) if len(stale) <= 5 else f"{stale[0]} to {stale[-1]}"
+        said = (
+            f"{out} also has {count(len(stale), 'file')} that this import did not write: {listed}."
+        )
+        typer.echo(printable(f"{said} If they are left from an earlier import, delete them."))
 
 
 def _summarise(file: Path, imported: Imported, result: str, show_set_aside: bool) -> None:

@@ -14,12 +14,10 @@ from react_core.models.patterns import Patterns
 from react_core.models.reactive import Branch, Reactive
 from react_core.models.scripted import Scripted, end_of_script
 from react_core.policy import PRESETS, Policy
-from react_core.run import Failure, Result
-from react_core.scenario import goal
-from react_core.scenario.schema import ReactiveReply, RecordedCall, Rule, Scenario
+from react_core.scenario import goal, logs
+from react_core.scenario.schema import ReactiveReply, Rule, Scenario
 from react_core.strategies import STRATEGIES
 from react_core.strategies.series import Task
-from react_core.tools.recorded import Recorded
 from react_core.tools.sandbox import Sandbox
 from react_core.trace import Trace
 
@@ -31,7 +29,13 @@ def play(scenario: Scenario, agent: Agent | None = None) -> Trace:
     """Run the scenario, with the agent that it describes unless one is given."""
     chosen = scenario.strategy
     task = Task(
-        scenario.question, scenario.reader, chosen.samples, chosen.attempts, chosen.follow_ups
+        scenario.question,
+        scenario.reader,
+        chosen.samples,
+        chosen.attempts,
+        chosen.follow_ups,
+        chosen.memory,
+        chosen.interruptions,
     )
     agent = agent or build_agent(scenario)
     trace = STRATEGIES[chosen.name].play(agent, task)
@@ -55,17 +59,19 @@ def build_agent(
         from react_core.tools.builtin import with_builtins
 
         toolbox = with_builtins(toolbox, scenario.builtins, scenario.tables, wikipedia)
-    if scenario.recorded:
-        toolbox = Recorded(((r.call, _recorded_result(r)) for r in scenario.recorded), toolbox)
+    toolbox = logs.with_recorded_tools(scenario, toolbox)
     if goal.has_check(scenario):
         toolbox = goal.WithoutCheck(toolbox)
     form = get_format(scenario.format, scenario.reader, scenario.thoughts)
     instructions = "" if scenario.instructions == "none" else scenario.instructions
     if instructions == "auto":
         instructions = form.instructions(toolbox.tools)
-    model = Scripted(script, then)
-    policy = build_policy(scenario)
-    return Agent(model, form, toolbox, policy, instructions, scenario.question_label)
+    model = Scripted(script, logs.after_script(scenario, then))
+    policy = logs.with_room(scenario, build_policy(scenario), then)
+    earlier = logs.earlier_runs(scenario, form, toolbox.tools)
+    return Agent(
+        model, form, toolbox, policy, instructions, scenario.question_label, earlier=earlier
+    )
 
 
 def build_script(replies: Sequence[str | ReactiveReply]) -> list[str | Model]:
@@ -97,16 +103,10 @@ def build_policy(scenario: Scenario) -> Policy:
         settings["max_steps"] = scenario.max_steps
     return replace(
         PRESETS[scenario.policy.preset],
-        refusals={refusal.reply: refusal.observation for refusal in scenario.refusals},
+        refusals={
+            refusal.call + refusal.reply: refusal.observation for refusal in scenario.refusals
+        },
         max_tool_seconds=limits.RUN_TOOL_SECONDS,
         max_transcript=limits.TRANSCRIPT_CHARACTERS,
         **settings,
     )
-
-
-def _recorded_result(recorded: RecordedCall) -> Result | None:
-    if recorded.observation is None:
-        return None
-    failure = None if recorded.error is None else Failure("exception", recorded.error)
-    text = limits.cut(recorded.observation, limits.OBSERVATION_CHARACTERS)
-    return Result(text, failure, recorded=True)

@@ -31,7 +31,7 @@ def data_to_toml(data: Mapping[str, Any]) -> str:
     for key, value in data.items():
         if isinstance(value, dict):
             tables.append(f"\n[{key}]\n{_pairs(value)}")
-        elif key in ("recorded", "refusals"):
+        elif key in ("tool_schemas", "earlier", "recorded", "refusals"):
             tables += [f"\n[[{key}]]\n{_pairs(entry)}" for entry in value]
         elif key == "replies":
             keys.append("replies = [\n" + "".join(f"{_reply(r)},\n" for r in value) + "]\n")

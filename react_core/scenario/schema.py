@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Discriminator,
@@ -20,10 +21,11 @@ from react_core import limits
 from react_core.findings.finding import FindingCode
 from react_core.formats import NAMES
 from react_core.policy import CheckArguments, OnCutOff, OnFailure, OnLimit, OnMalformed
-from react_core.run import Call, Stop
+from react_core.run import Author, Call, Stop
 from react_core.scenario.drilled import Drilled
 
 VERSION = 1
+MOST_FOLLOW_UPS = 50
 
 FormatName: TypeAlias = Literal[NAMES]  # type: ignore[valid-type]
 PresetName: TypeAlias = Literal["classic", "langchain", "langgraph", "openai-agents", "pydantic-ai"]
@@ -113,7 +115,11 @@ class StrategyTable(Table):
     name: StrategyName = "react"
     samples: Annotated[int, Field(ge=1, le=50)] = 3
     attempts: Annotated[int, Field(ge=1, le=20)] = 3
-    follow_ups: Annotated[list[Text], Field(max_length=50)] = []
+    follow_ups: Annotated[list[Text], Field(max_length=MOST_FOLLOW_UPS)] = []
+    # What a conversation's turn is shown of those before it.
+    memory: Literal["answers", "everything"] = "answers"
+    # The replies after which the next question comes, answer or no answer.
+    interruptions: Annotated[list[Count], Field(max_length=MOST_FOLLOW_UPS)] = []
 
 
 class Goal(Table):
@@ -139,24 +145,28 @@ class Expect(Table):
     no_findings: list[FindingCode] = []
 
 
+def _json_object(text: str) -> str:
+    with suppress(TypeError, ValueError, RecursionError):
+        if isinstance(json.loads(text), dict):
+            return text
+    raise ValueError("must be a JSON object")
+
+
+# As text, because TOML has no null.
+JsonObject: TypeAlias = Annotated[str, AfterValidator(_json_object)]
+
+
 class RecordedCall(Table):
     """One call in an imported log. `error` is the type of the exception, if it raised."""
 
     tool: str
     input: str = ""
-    # Keyword arguments, as JSON because TOML has no null.
-    arguments: str | None = None
+    arguments: JsonObject | None = None
     # Absent when the log is cut off before the result.
     observation: str | None = None
     error: str | None = None
-
-    @field_validator("arguments")
-    @classmethod
-    def _is_a_json_object(cls, arguments: str) -> str:
-        with suppress(TypeError, ValueError, RecursionError):
-            if isinstance(json.loads(arguments), dict):
-                return arguments
-        raise ValueError("must be a JSON object")
+    # Whether the observation is an error that the model was sent. `auto` goes by its text.
+    status: Literal["ok", "error", "auto"] = "ok"
 
     @property
     def call(self) -> Call:
@@ -168,6 +178,32 @@ class Refusal(Table):
 
     reply: Text
     observation: str
+    # The id of the one call that these words are for, if the reply's calls got different ones.
+    call: str = ""
+
+
+class ToolSchema(Table):
+    """A tool as an imported log describes it."""
+
+    name: str
+    description: str = ""
+    parameters: JsonObject | None = None
+
+
+class Earlier(Table):
+    """A question, a reply or a result from the turns of a conversation before this one."""
+
+    author: Author
+    text: str
+    failed: bool = False
+
+
+class Ending(Table):
+    """How an imported log ended after this many replies, with no answer."""
+
+    after: Count
+    stop: Literal["step-limit", "aborted"]
+    reason: Wording = ""
 
 
 class Scenario(Table):
@@ -192,6 +228,9 @@ class Scenario(Table):
     strategy: StrategyTable = StrategyTable()
     goal: Goal = Goal()
     expect: Expect = Expect()
+    ending: Ending | None = None
+    tool_schemas: list[ToolSchema] = []
+    earlier: list[Earlier] = []
     recorded: list[RecordedCall] = []
     refusals: list[Refusal] = []
     drill: Drilled | None = None

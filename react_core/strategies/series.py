@@ -22,6 +22,8 @@ class Task:
     samples: int
     attempts: int
     follow_ups: Sequence[str]
+    memory: str = "answers"
+    interruptions: Sequence[int] = ()
 
 
 class Halt(Exception):

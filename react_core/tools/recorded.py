@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import ast
 import json
+import re
+import warnings
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
@@ -11,6 +15,15 @@ from react_core.agent import Parameter, Tool, Toolbox, Tools
 from react_core.run import Call, Failure, Result
 
 _Key: TypeAlias = tuple[str, str]
+
+_ERROR_WORDS = re.compile(
+    r"\s*+(?:(?:\w++\.)*+(?:[A-Z]\w*?)?(?:Error|Exception)(?::\s|\(['\"])|(?:ERROR|error): "
+    r"|Error (?:invoking|executing|calling|running) |An error occurred while "
+    r"|Traceback \(most recent call last\)|<tool_use_error>)"
+)
+_ERROR_KEY = re.compile(r"""["'](?:error|is_?[eE]rror|status|success|ok)["']\s*+:""")
+# Python's parser needs hundreds of bytes of memory for each character.
+_LONGEST_LITERAL = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,14 +40,18 @@ class Recorded:
 
     concurrent = False
 
-    def __init__(self, recording: Iterable[tuple[Call, Result | None]], real: Toolbox) -> None:
+    def __init__(
+        self,
+        recording: Iterable[tuple[Call, Result | None]],
+        real: Toolbox,
+        declared: Iterable[Tool] = (),
+    ) -> None:
+        """A result is None where the log has none. `declared` are the tools that the log lists."""
         self._real = real
-        self._results: dict[_Key, list[Result]] = {}
-        tools: dict[str, Tool] = {}
+        self._results: dict[_Key, list[Result | None]] = {}
+        tools = {tool.name: tool for tool in declared}
         for call, result in recording:
-            results = self._results.setdefault(_key(call), [])
-            if result is not None:
-                results.append(result)
+            self._results.setdefault(_key(call), []).append(result)
             tools.setdefault(call.tool, tool_behind(call))
         by_spelling = {_spelling(name): name for name in real.tools}
         self._stand_ins = {
@@ -52,16 +69,39 @@ class Recorded:
             return result, _State(real, before.replayed)
         key = _key(call)
         results, used = self._results.get(key, []), before.replayed.get(key, 0)
-        if used < len(results):
-            return results[used], _State(before.real, {**before.replayed, key: used + 1})
+        had = used - results[:used].count(None)
         text = (
-            f"this repeat was never recorded: the log has the call {_times(used)}"
-            if results
+            f"this repeat was never recorded: the log has the call {_times(had)}"
+            if had
             else "this call was never recorded"
         )
-        is_logged = key in self._results and not results
-        failure = Failure("unanswered" if is_logged else "unrecorded", "NotRecorded")
-        return Result(text, failure, recorded=True), before
+        if used == len(results):
+            return Result(text, Failure("unrecorded", "NotRecorded"), recorded=True), before
+        missing = Result(text, Failure("unanswered", "NotRecorded"), recorded=True)
+        return results[used] or missing, _State(before.real, {**before.replayed, key: used + 1})
+
+
+def reads_as_error(text: str) -> bool:
+    """Whether a result says that it is one, in its first words or as an object's flag."""
+    if not text.lstrip().startswith("{"):
+        return bool(_ERROR_WORDS.match(text))
+    value = _object_in(text) if _ERROR_KEY.search(text) else {}
+    return (
+        any(map(value.get, ("error", "isError", "is_error")))
+        or value.get("status") in ("error", "ERROR")
+        or value.get("success") is False
+        or value.get("ok") is False
+    )
+
+
+def _object_in(text: str) -> dict[str, object]:
+    for read in (json.loads, ast.literal_eval)[: 1 + (len(text) <= _LONGEST_LITERAL)]:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
+        ):
+            return value if isinstance(value := read(text.strip()), dict) else {}
+    return {}
 
 
 def tool_behind(call: Call) -> Tool:

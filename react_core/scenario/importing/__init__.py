@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from react_core import limits
 from react_core.errors import InputError
-from react_core.scenario.importing import notebook
+from react_core.scenario.importing import chats, notebook
+from react_core.scenario.importing.conversations import as_wholes, remember
 from react_core.scenario.importing.logged import LoggedRun, check_room, named
 from react_core.scenario.importing.margins import COLOUR, with_ordinary_spaces, without_margins
 from react_core.scenario.importing.reading import TEXT_FORMATS
@@ -23,8 +24,9 @@ from react_core.scenario.text import decode
 _FORMATS = {
     kind: import_module(f"{__name__}.{module}")
     for kind, module in (
-        ("messages", "chats"),
         ("export", "exported"),
+        ("pretty-print", "pretty_print"),
+        ("messages", "chats"),
         ("langchain", "langchain_log"),
         ("transcript", "transcript"),
     )
@@ -63,17 +65,20 @@ class Imported:
     notes: list[str]
 
 
-def import_bytes(data: bytes, kind: str = "auto") -> Imported:
+def import_bytes(data: bytes, kind: str = "auto", *, whole: bool = False) -> Imported:
     """`import_runs` for a file's content, which may be cut off inside a character."""
     try:
         text = decode(data, limits.IMPORT_BYTES)
     except InputError as error:
         text = _without_last_character(data, error)
-    return import_runs(text, kind)
+    return import_runs(text, kind, whole=whole)
 
 
-def import_runs(text: str, kind: str = "auto") -> Imported:
-    """Raises InputError, saying what was expected, if the text holds no run."""
+def import_runs(text: str, kind: str = "auto", *, whole: bool = False) -> Imported:
+    """A conversation is a run for each question or, `whole`, a single run.
+
+    Raises InputError, saying what was expected, if the text holds no run.
+    """
     if kind not in KINDS:
         raise InputError(f"the format must be one of {', '.join(KINDS)}, not {kind!r:.60}")
     # Pasted text gets the checks and the line ends that a file's does.
@@ -86,14 +91,16 @@ def import_runs(text: str, kind: str = "auto") -> Imported:
     format = kind if kind in TEXT_FORMATS else None
     runs: list[ImportedRun] = []
     set_aside: list[Line] = []
-    first, detected, stepless = 1, kind, []
+    stepless: dict[int, LoggedRun] = {}
+    first, detected = 1, kind
     for log in logs:
         claimed: set[int] = set()
         detected, found = _read(log, "auto" if kind == "notebook" else kind)
-        for logged in found:
+        remember(found)
+        for logged in as_wholes(found) if whole else found:
             scenario = to_scenario(logged, _FORMATS[detected].NAME, format)
             if scenario is None:
-                stepless.append(logged.lines[0] + first)
+                stepless[logged.lines[0] + first] = logged
                 continue
             check_room(runs)
             claimed.update(logged.claimed_lines())
@@ -135,24 +142,26 @@ def _read(lines: list[str], kind: str) -> tuple[str, list[LoggedRun]]:
         text = "\n".join(lines)
         candidates = [name for name, source in _FORMATS.items() if source.recognises(text)]
         # Messages that a program printed among other lines.
-        candidates += [] if "messages" in candidates or "role" not in text else ["messages"]
+        candidates += [] if "messages" in candidates or not chats.may_hold(text) else ["messages"]
     for name in candidates:
         logged = _FORMATS[name].read(lines)
-        if any(run.turns for run in logged):
+        if any(run.turns or (run.crash and run.question) for run in logged):
             break
     return name, logged
 
 
-def _no_run(kind: str, stepless: list[int]) -> str:
+def _no_run(kind: str, stepless: dict[int, LoggedRun]) -> str:
     asked = _FORMATS.get("transcript" if kind in TEXT_FORMATS else kind)
     names = ", ".join(module.NAME for module in reversed(_FORMATS.values()))
     expected = asked.EXPECTED if asked else f"{names}, or a notebook that printed one of them"
-    if stepless:
-        return f"line {stepless[0]}: this run is cut off before a whole step; expected {expected}"
+    for line, run in stepless.items():
+        if run.crash:
+            return f"line {line}: this run has no reply of the model's; it ends with {run.crash}"
+        return f"line {line}: this run is cut off before a whole step; expected {expected}"
     return f"found no run; expected {expected}"
 
 
-def _run_notes(runs: list[ImportedRun], stepless: list[int]) -> list[str]:
+def _run_notes(runs: list[ImportedRun], stepless: dict[int, LoggedRun]) -> list[str]:
     """Each different note once, with the runs that it is about."""
     about: dict[str, list[int]] = {}
     for number, run in enumerate(runs, 1):
@@ -165,6 +174,12 @@ def _run_notes(runs: list[ImportedRun], stepless: list[int]) -> list[str]:
     if len(notes) > _MOST_NOTES:
         rest = len(notes) - _MOST_NOTES
         notes[_MOST_NOTES:] = [f"{rest:,} more notes are in the scenarios' descriptions."]
-    if stepless:
-        notes.append(f"A run is cut off before a whole step, at {named('line', stepless)}.")
+    for follows, what in (
+        (False, "A run is cut off before a whole step"),
+        (True, "A conversation's last message has no reply, and is set aside"),
+    ):
+        if lines := [line for line, run in stepless.items() if run.follows == follows]:
+            notes.append(f"{what}, at {named('line', lines)}.")
+    crashes = dict.fromkeys(str(run.crash) for run in stepless.values() if run.crash)
+    notes += [f"A run with no reply ends with {crash}" for crash in list(crashes)[:_MOST_NOTES]]
     return notes

@@ -43,6 +43,7 @@ _THOUGHT_STARTS = (
     re.compile(r"(?<=\S)(?= (?:Now,? I|I|I'll|I've|Let me|Let's|We need|Do I) [a-z])"),
     re.compile(r"(?<=[.!?\]}\d])(?= [A-Z][^.!?]*+[.!?]?\s*+$)"),
     re.compile(r"(?<=[.!?\]}\d])(?=[A-Za-z])"),
+    re.compile(r"(?<=[a-z])(?= [A-Z][a-z][^.!?]*+[.!?]\s*+$)"),
 )
 _LONGEST_GUESS = 2_000
 
@@ -155,6 +156,9 @@ class _Guesser:
             self.unsure_ends.append(number)
         if mark["action"]:
             end += _input_length(text[end:next_reply], text[start : mark.start()])
+            if end == next_reply < limit and after and text[end:limit].strip():
+                # That seam was the input's end, so the thought starts later.
+                next_reply += _thought_start(text[end:limit], bool(after["refusal"]))
             self.unsure_starts.append(number)
         self.found.append(Printed((start, end), (end, next_reply)))
         return next_reply

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from react_core.formats.readers.xml_tags import unescape
+from react_core.scenario.importing.logged import Crash
 
 QUESTION = re.compile(
     r"[ \t]*+(?:#{1,6} )?(?:(?P<number>\d{1,12})[.):]? ++)?(?P<bold>\*\*)?(?P<label>Question|Claim)"
@@ -27,6 +28,12 @@ ANSWER = re.compile(
 )
 TRACEBACK = "Traceback (most recent call last)"
 _EXCEPTION = re.compile(r"^(?:\w++\.)*+([A-Z]\w*+)(?:: ?|$)", re.MULTILINE)
+# Where a traceback starts, as Python or IPython prints it, or else an exception's own line.
+CRASH_START = (
+    rf"^(?:\w++[ ]++)?{re.escape(TRACEBACK)}"
+    r"|^(?:\w++\.)*+[A-Z]\w*?(?:Error|Exception|Exceeded|Behavior|ToolCall):[ ]"
+)
+_NEXT_IN_TRACEBACK = re.compile(rf"{_EXCEPTION.pattern}|{re.escape(TRACEBACK)}", re.MULTILINE)
 
 
 def observation_in(text: str) -> tuple[str, str] | None:
@@ -48,3 +55,24 @@ def exception_in(traceback: str) -> tuple[str, str, int]:
     if not found:
         return "Exception", "the log does not show the error", len(traceback)
     return found[1], traceback[found.end() :].partition("\n")[0], found.start()
+
+
+def crash_at(text: str, start: int) -> tuple[Crash, int]:
+    """The exception whose traceback or own line starts there, and where its first line ends."""
+    first_line = text[start : (end := _line_end(text, start))]
+    found = _NEXT_IN_TRACEBACK.search(text, end if TRACEBACK in first_line else start)
+    if not found or not found[1]:
+        return Crash("Exception", "the log does not show the error"), end
+    end = _line_end(text, found.end())
+    return Crash(found[1], text[found.end() : end], text[start : found.start()]), end
+
+
+def crash_in(text: str) -> Crash | None:
+    """The last exception in this text."""
+    if TRACEBACK not in text and not _EXCEPTION.match(text):
+        return Crash("Exception", text) if text else None
+    return crash_at(text, max(text.rfind(TRACEBACK), 0))[0]
+
+
+def _line_end(text: str, at: int) -> int:
+    return end if (end := text.find("\n", at)) >= 0 else len(text)

@@ -12,6 +12,8 @@ from typing import Any, Literal
 
 from react_core.errors import InputError
 from react_core.formats.partial_json import load
+from react_core.limits import cut
+from react_core.scenario.schema import Earlier, ToolSchema
 
 # A string as JSON or Python prints it.
 QUOTED = r"""(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')"""
@@ -30,6 +32,20 @@ class Seen:
     # The type of the exception that ended the run here.
     raised: str | None = None
     lines: list[int] = field(default_factory=list)
+    # Whether the log flags it as an error.
+    failed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Crash:
+    """The exception that ended the program."""
+
+    type: str
+    message: str
+    traceback: str = ""
+
+    def __str__(self) -> str:
+        return cut(f"{self.type}: {self.message}".rstrip(": "), 300)
 
 
 @dataclass(slots=True)
@@ -39,6 +55,8 @@ class Turn:
     reply: str
     seen: list[Seen | None] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
+    # Whether `seen` is known to be the calls' results, and not words about the whole reply.
+    paired: bool = False
 
 
 @dataclass(slots=True)
@@ -62,6 +80,15 @@ class LoggedRun:
     settings: dict[str, Any] = field(default_factory=dict)
     policy: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    tools: list[ToolSchema] = field(default_factory=list)
+    crash: Crash | None = None
+    # Whether the log shows where each reply ends, so that a broken last one is the model's own.
+    whole_replies: bool = False
+    # Whether it is the next turn of the conversation that the run before it is in.
+    follows: bool = False
+    earlier: list[Earlier] = field(default_factory=list)
+    # In a whole conversation, each later question, by the number of steps before it.
+    follow_ups: dict[int, str] = field(default_factory=dict)
 
     def claimed_lines(self) -> list[int]:
         claimed = list(self.lines)

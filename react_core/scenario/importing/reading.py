@@ -18,7 +18,7 @@ _COMPLAINT = re.compile(
 )
 _NO_SUCH_TOOL = re.compile(
     r"unknown (?:tool|action|function)|not a valid tool|invalid (?:tool|action)"
-    r"|no such (?:tool|function)|no tool (?:named|called)"
+    r"|no such (?:tool|function)|no tool (?:is )?(?:named|called)"
     r"|(?:tool|function)\b.{0,80}(?:not found|not exist|not available)",
     re.IGNORECASE,
 )
@@ -65,9 +65,11 @@ def choose(run: LoggedRun, format: str | None) -> Reading:
 
 def names_no_tool(tool: str, seen: Seen) -> bool:
     """Whether this is the loop's refusal of a call, and not the tool's result."""
-    if seen.refused is not None or seen.raised:
-        return bool(seen.refused)
+    if seen.refused is not None:
+        return seen.refused
     text = seen.text
+    if seen.raised and not text.lower().startswith(("tool ", "unknown tool")):
+        return False
     named = tool.lower() in text.lower() or text.lower().startswith(
         ("unknown tool", "no such tool")
     )

@@ -54,12 +54,23 @@ def test_two_logs_with_one_stem_do_not_overwrite_each_other(cli, tmp_path):
     assert len(load_file(tmp_path / "runs" / "one.toml").replies) == 2
 
 
-def test_a_run_too_large_to_save_is_named(cli, tmp_path):
+def test_a_run_too_large_to_save_has_its_results_cut(cli, tmp_path):
     large = f"Action: a[b]\nObservation: {'c' * 90_000}\n" * 25
-    (tmp_path / "large.txt").write_text(large + CLASSIC, encoding="utf-8")
+    (tmp_path / "large.txt").write_text(large + "Final Answer: d", encoding="utf-8")
     result = cli("import large.txt --out runs")
-    assert (result.exit_code, names(tmp_path / "runs")) == (2, ["large-002.toml"])
-    assert "line 1: the scenario is larger than the limit" in result.stderr
+    scenario = load_file(tmp_path / "runs" / "large.toml")
+    assert (result.exit_code, len(scenario.replies)) == (0, 26)
+    assert all(70_000 < len(call.observation) < 80_000 for call in scenario.recorded)
+    assert "To fit a scenario's 2 MB, results of over 7" in result.stdout
+
+
+@pytest.mark.parametrize(("runs", "stale"), [(2, "log-003.toml."), (1, "log-001.toml, log-002")])
+def test_files_left_by_a_longer_log_are_named_and_kept(cli, tmp_path, runs, stale):
+    (tmp_path / "log.txt").write_text(CLASSIC * 3, encoding="utf-8")
+    assert "did not write" not in cli("import log.txt --out runs").stdout
+    (tmp_path / "log.txt").write_text(CLASSIC * runs, encoding="utf-8")
+    assert f"did not write: {stale}" in cli("import log.txt --out runs").stdout
+    assert (tmp_path / "runs" / "log-003.toml").exists()
 
 
 @pytest.mark.parametrize(

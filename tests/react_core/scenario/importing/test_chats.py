@@ -4,7 +4,7 @@ import pytest
 
 from react_core.errors import InputError
 from react_core.scenario.importing import import_runs
-from tests.react_core.scenario.importing.replaying import calls, essence, only_run, replay
+from tests.react_core.scenario.importing.replaying import calls, only_run, replay
 
 
 def call(id, name, arguments):
@@ -115,10 +115,8 @@ def test_a_result_of_no_call_is_set_aside():
     stray = json.dumps(gives("z", "?"))
     lines = [*map(json.dumps, CHAT[:-1]), stray, json.dumps(ANSWER)]
     imported = import_runs("\n".join(lines))
-    assert (essence(imported), imported.set_aside) == (
-        essence(import_runs(repr(CHAT))),
-        [(6, stray)],
-    )
+    assert (calls(replay(imported.runs[0])), imported.set_aside) == (MADE, [(6, stray)])
+    assert imported.notes == ["The result “?” for z answers no call, and is set aside."]
 
 
 @pytest.mark.parametrize("indent", [None, 1])

@@ -1,0 +1,46 @@
+"""Read chat messages in any provider's or framework's shape, as JSON or as Python prints them."""
+
+from __future__ import annotations
+
+import re
+
+from react_core.errors import InputError
+from react_core.scenario.importing import labels
+from react_core.scenario.importing.chats.finding import find_chats
+from react_core.scenario.importing.chats.runs import runs_of
+from react_core.scenario.importing.logged import LoggedRun
+from react_core.scenario.importing.margins import COLOUR
+
+LABEL = "Chat messages or spans, as JSON or as Python prints them"
+NAME = "chat messages"
+EXPECTED = 'a JSON list of messages, each with a "role", and at least one from the assistant'
+
+_START = re.compile(
+    r"""\s*+(?:```\w*+\s*+)?(?:\w++ ?= ?)?(?:b?')?(?:\[\s*+)*+(?:\{|[A-Z]\w++\(\s*+\w++=)"""
+)
+_LABELLED = re.compile(
+    rf"^(?:{labels.OBSERVATION.pattern}|Question:|Claim:|Thought|Action|Final Answer:|Invoking: )"
+    r"|> Entering new ",
+    re.MULTILINE,
+)
+_SIGN = re.compile(
+    r"""\b(?:role|part_kind|call_id|tool_calls|candidates)(?:\\?["']\s*+:|=)|gen_ai\."""
+    r"""|["'](?:human|ai)["']|(?:Human|AI)Message|ModelRequest\("""
+)
+
+
+def may_hold(text: str) -> bool:
+    return bool(_SIGN.search(text))
+
+
+def recognises(text: str) -> bool:
+    return may_hold(text) and bool(_START.match(text) or not _LABELLED.search(text))
+
+
+def read(lines: list[str]) -> list[LoggedRun]:
+    try:
+        return [
+            run for chat in find_chats(COLOUR.sub("", "\n".join(lines))) for run in runs_of(chat)
+        ]
+    except RecursionError:
+        raise InputError("expected chat messages, but the JSON is nested too deeply") from None

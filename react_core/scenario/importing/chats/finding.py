@@ -1,0 +1,158 @@
+"""Find the chats among the values that a program printed, however they are wrapped."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from typing import Any
+
+from react_core.errors import InputError
+from react_core.providers.message import Item, Message, mapping, objects, text_of
+from react_core.providers.reading import instructions_of, read_item, tools_of
+from react_core.scenario.importing import labels
+from react_core.scenario.importing.chats.chat import Chat, Entry, without_repeats
+from react_core.scenario.importing.chats.frameworks import langchain, opentelemetry, pydantic_ai
+from react_core.scenario.importing.chats.values import Object, find_values, unquoted
+
+# Each is given an object, and the name of its class if it was printed with one.
+_FRAMEWORKS = (langchain.read, pydantic_ai.read)
+_FRAME = re.compile(
+    r"""[][{}\s,]*+(?:["'](?:messages|contents|input|tools)["']\s*+:[][{}\s,]*+"""
+    r"""|["'](?:model|system|instructions|gt_answer)["']\s*+:.*)?"""
+)
+
+
+def find_chats(text: str) -> list[Chat]:
+    text = unquoted(text)
+    printed, finder = find_values(text), _Finder(text)
+    for value in printed.values:
+        finder.search(value, {})
+    chats = finder.chats + opentelemetry.chats(finder.spans)
+    firsts = list(map(_first_line, chats))
+    # A program prints a traceback after the messages or, in its `except`, ahead of them.
+    ahead = bool(chats and printed.crashes) and finder.line(printed.crashes[0][0]) < firsts[0]
+    if ahead:
+        chats = without_repeats(chats)
+        firsts = list(map(_first_line, chats))
+    for start, end, crash in printed.crashes if chats else ():
+        place = bisect_right(firsts, finder.line(start)) - (not ahead)
+        chat = chats[min(place, len(chats) - 1)]
+        chat.crash = crash
+        chat.lines += finder.lines(start, end)
+    chats = without_repeats(chats)
+    if chats:
+        chats[0].lines += [n for n, line in enumerate(text.split("\n")) if _FRAME.fullmatch(line)]
+    return chats
+
+
+def read_message(item: Item, class_name: str = "") -> list[Message] | None:
+    found = (read(item, class_name) for read in _FRAMEWORKS)
+    return next((each for each in found if each is not None), None) or read_item(item)
+
+
+def no_message(item: object) -> Message:
+    """Stands for something among the messages that is not one, so that it gets a note."""
+    return Message(text_of(mapping(item).get("type")) or text_of(item) or "null")
+
+
+def described_by(request: Item) -> Chat:
+    """A chat with what stands beside its messages."""
+    chat = Chat(tools=tools_of(request), instructions=instructions_of(request))
+    chat.model = model if isinstance(model := request.get("model"), str) else ""
+    chat.right_answer = text_of(request.get("gt_answer")) or None
+    error = request.get("traceback") or request.get("exception") or request.get("error")
+    chat.crash = labels.crash_in(error) if isinstance(error, str) else None
+    return chat
+
+
+class _Finder:
+    def __init__(self, text: str) -> None:
+        self.chats: list[Chat] = []
+        self.spans: list[tuple[Item, list[int]]] = []
+        self._line_ends = [found.start() for found in re.finditer("\n", text)]
+
+    def line(self, at: int) -> int:
+        return bisect_left(self._line_ends, at)
+
+    def lines(self, start: int, end: int | None) -> list[int]:
+        return list(range(self.line(start), self.line(end - 1) + 1)) if end else []
+
+    def search(self, value: Any, holder: Item) -> None:
+        if isinstance(value, list):
+            self._search_list(value, holder)
+        elif not isinstance(value, Object):
+            pass
+        elif opentelemetry.is_span(value):
+            self.spans += [(value, self.lines(value.start, value.end))] if value.end else []
+        elif (entries := self._entries(value)) is not None:
+            # A whole response repeats the request's tools and instructions.
+            self._add(entries, value if "output" in value else {}, listed=False)
+        else:
+            question = value.get("input") or value.get("contents")
+            if isinstance(question, str) and "model" in value:
+                self._add([Entry(Message("user", question), [self.line(value.start)])], value)
+            for inner in value.values():
+                self.search(inner, value)
+
+    def _search_list(self, values: list[Any], holder: Item) -> None:
+        read = [self._entries(value) if isinstance(value, Object) else None for value in values]
+        has_messages = any(read)
+        entries: list[Entry] = []
+        for value, own in zip(values, read, strict=True):
+            if own is not None:
+                entries += own
+                continue
+            before = len(self.chats)
+            self.search(value, {})
+            if inside := self.chats[before:]:
+                # Such as a request, in a list of requests and responses.
+                del self.chats[before:]
+                self._add(entries, holder, listed=False)
+                self.chats += inside
+                entries = []
+            elif has_messages and isinstance(value, Object) and value.end:
+                self._refuse_if_broken(value)
+                entries.append(Entry(no_message(value), [self.line(value.start)]))
+        self._add(entries, holder)
+
+    def _entries(self, value: Object) -> list[Entry] | None:
+        """None if it is no message. One that the log's end cuts off has no entries."""
+        messages = read_message(value, value.name)
+        if messages is None:
+            return None
+        # Only the log's end may cut a message off. One that swallows later ones is broken.
+        if value.end or _holds(value, _is_misplaced):
+            self._refuse_if_broken(value)
+        lines = self.lines(value.start, value.end)
+        return [Entry(m, lines[:1] if n else lines) for n, m in enumerate(messages) if lines]
+
+    def _refuse_if_broken(self, value: Object) -> None:
+        if _holds(value, lambda inner: inner.broken):
+            raise InputError(
+                f"line {self.line(value.start) + 1}: expected a chat message in JSON, but this one "
+                "is not valid; look for a missing comma or quote"
+            )
+
+    def _add(self, entries: list[Entry], holder: Item, listed: bool = True) -> None:
+        if not entries:
+            return
+        chat = described_by(holder)
+        chat.entries, chat.listed = entries, listed
+        for tool in objects(holder.get("tools") or holder.get("functions")) if chat.tools else ():
+            chat.lines += self.lines(tool.start, tool.end) if isinstance(tool, Object) else []
+        self.chats.append(chat)
+
+
+def _holds(value: Any, test: Callable[[Object], bool]) -> bool:
+    if isinstance(value, Object):
+        return test(value) or _holds(list(value.values()), test)
+    return isinstance(value, list) and any(_holds(inner, test) for inner in value)
+
+
+def _is_misplaced(value: Object) -> bool:
+    return value.broken and any(key.startswith("#") for key in value)
+
+
+def _first_line(chat: Chat) -> int:
+    return chat.entries[0].lines[0]

@@ -1,0 +1,1 @@
+"""The shapes in which frameworks keep messages, mapped to the providers' one model."""

@@ -1,0 +1,124 @@
+"""Build what an imported log adds to an agent: its tools, its earlier turns and its ending."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import replace
+
+from react_core import limits
+from react_core.agent import Ended, Format, Message, Model, Request, Tool, Toolbox, Tools, Waiting
+from react_core.models.scripted import end_of_script
+from react_core.policy import Policy
+from react_core.providers.message import described
+from react_core.run import (
+    Act,
+    Failure,
+    Finish,
+    Malformed,
+    Observation,
+    Reply,
+    Result,
+    Run,
+    Status,
+    Step,
+)
+from react_core.scenario.schema import Earlier, RecordedCall, Scenario
+from react_core.tools.recorded import Recorded, reads_as_error
+
+_ERROR = Policy().tool_error_text.removesuffix("{error}")
+
+
+def with_recorded_tools(scenario: Scenario, real: Toolbox) -> Toolbox:
+    if not (scenario.recorded or scenario.tool_schemas):
+        return real
+    declared = [
+        described(tool.name, tool.description, json.loads(tool.parameters))
+        if tool.parameters
+        else Tool(tool.name, tool.description, guessed=True)
+        for tool in scenario.tool_schemas
+    ]
+    return Recorded(((r.call, _result(r)) for r in scenario.recorded), real, declared)
+
+
+def _result(recorded: RecordedCall) -> Result | None:
+    if recorded.observation is None:
+        return None
+    text, error = limits.cut(recorded.observation, limits.OBSERVATION_CHARACTERS), recorded.error
+    if error is None and recorded.status == "auto" and text.startswith(_ERROR):
+        # The loop puts the same word back in front, unless the rules are changed.
+        text, error = text.removeprefix(_ERROR), "Error"
+    if error is not None:
+        return Result(text, Failure("exception", error), recorded=True)
+    failed = reads_as_error(text) if recorded.status == "auto" else recorded.status == "error"
+    return _as_logged(text, failed)
+
+
+def _as_logged(text: str, failed: bool) -> Result:
+    return Result(
+        text, Failure("exception", "Error", handled=True) if failed else None, recorded=True
+    )
+
+
+def after_script(scenario: Scenario, then: Model) -> Model:
+    """A script that is still the log's, with no model to go on, ends as the log did."""
+    ending = scenario.ending
+    if then is not end_of_script or not ending or ending.after != len(scenario.replies):
+        return then
+    if ending.stop == "step-limit" and not scenario.strategy.follow_ups:
+        return then  # max_steps ends it, unless someone has raised that
+
+    def end_as_logged(request: Request) -> Reply | Waiting | Ended:
+        return Ended(ending.stop, ending.reason or "The log ends here with no answer.")
+
+    return end_as_logged
+
+
+def with_room(scenario: Scenario, policy: Policy, then: Model) -> Policy:
+    """A log's step limit gives way to more replies, whether a model or a person adds them."""
+    ending = scenario.ending
+    if not ending or ending.stop != "step-limit" or ending.after != policy.max_steps:
+        return policy
+    if then is end_of_script and len(scenario.replies) <= ending.after:
+        return policy
+    return replace(policy, max_steps=min(ending.after + Policy().max_steps, limits.STEPS))
+
+
+def earlier_runs(scenario: Scenario, form: Format, tools: Tools) -> tuple[Run, ...]:
+    """Nothing is called: each reply is read, and given the results that the file has for it."""
+    turns: list[tuple[str | None, list[list[Earlier]]]] = []
+    for entry in scenario.earlier:
+        if entry.author == "you" or not turns:
+            turns.append((entry.text if entry.author == "you" else None, []))
+        steps = turns[-1][1]
+        if entry.author == "model":
+            steps.append([entry])
+        elif entry.author != "you" and steps:
+            steps[-1].append(entry)
+    runs = []
+    for question, steps in turns:
+        asked = () if question is None else (form.question(scenario.question_label, question),)
+        made = tuple([_step(n, entries, form, tools) for n, entries in enumerate(steps, 1)])
+        run, last = Run(question or "", asked, made), made[-1].decision if made else None
+        runs.append(
+            run.stopped("answered", answer=last.answer)
+            if isinstance(last, Finish)
+            else run.stopped("step-limit")
+        )
+    return tuple(runs)
+
+
+def _step(number: int, entries: list[Earlier], form: Format, tools: Tools) -> Step:
+    reply, *results = entries
+    decision = form.parse(reply.text, tools)
+    observations = []
+    # A native reply's calls each had a result, even those whose arguments were broken.
+    made = form.message(reply.text) if isinstance(decision, Malformed) else decision
+    if isinstance(made, Act | Message) and made.calls:
+        for call, entry in zip(made.calls, results, strict=False):
+            result = _as_logged(entry.text, entry.failed) if entry.author == "tool" else None
+            status: Status = "skipped" if not result else "tool-error" if entry.failed else "ok"
+            observations.append(Observation(entry.text, status, call, result))
+    elif results and not isinstance(decision, Finish):
+        observations.append(Observation("\n".join([entry.text for entry in results]), "malformed"))
+    pieces = form.render(number, reply.text, observations)
+    return Step(Reply(reply.text), reply.text, decision, tuple(observations), pieces)

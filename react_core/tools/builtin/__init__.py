@@ -16,7 +16,8 @@ def with_builtins(
     """A tool that `toolbox` has already is kept. Raises InputError for a table that is not CSV."""
     toolboxes = [toolbox]
     if "sql" in names:
-        toolboxes.append(Sql(tables))
+        # A toolbox that lives where no process can start has its own way to run a query.
+        toolboxes.append(Sql(tables, run_query=getattr(toolbox, "run_query", None)))
     if "wikipedia" in names:
         toolboxes.append(wikipedia or WikipediaOff())
     return _Combined(toolboxes)

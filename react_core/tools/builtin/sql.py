@@ -12,11 +12,12 @@ import marshal
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from threading import BoundedSemaphore
 from time import perf_counter
+from typing import TypeAlias
 
 from react_core import limits
 from react_core.agent import Parameter, Tool, Tools
@@ -44,12 +45,21 @@ class _Database:
     digest: bytes
 
 
+RunQuery: TypeAlias = Callable[[bytes, str, float], Result]
+"""Takes a database's contents, a query and a time limit. Raises Unavailable."""
+
+
 class Sql:
     concurrent = True
 
-    def __init__(self, tables: Mapping[str, str], seconds: float = limits.CALL_SECONDS) -> None:
+    def __init__(
+        self,
+        tables: Mapping[str, str],
+        seconds: float = limits.CALL_SECONDS,
+        run_query: RunQuery | None = None,
+    ) -> None:
         self._database = _database(tuple(tables.items()))
-        self._seconds = seconds
+        self._seconds, self._run_query = seconds, run_query or _in_subprocess
         self.tools: Tools = {"sql": Tool("sql", self._database.description, (Parameter("query"),))}
 
     def call(self, state: object, call: Call) -> tuple[Result, object]:
@@ -57,45 +67,51 @@ class Sql:
         if isinstance(query, Result):
             return query, state
         key = _digest(self._database.digest, self._seconds, query)
+        run = partial(self._run_query, self._database.contents, query, self._seconds)
         try:
-            return _results.get_or_make(key, lambda: self._run(query)), state
+            return _with_advice(_results.get_or_make(key, run)), state
         except Unavailable as error:
             return error.result(), state
 
-    def _run(self, query: str) -> Result:
-        if not _processes.acquire(timeout=_QUEUE_SECONDS):
-            raise Unavailable("too many queries are running at once", _QUEUE_SECONDS)
-        started = perf_counter()
-        try:
-            return replace(self._ask_worker(query), seconds=perf_counter() - started)
-        except (OSError, subprocess.SubprocessError) as error:
-            message = f"SQLite's process failed with {type(error).__name__}"
-            raise Unavailable(message, perf_counter() - started) from error
-        finally:
-            _processes.release()
 
-    def _ask_worker(self, query: str) -> Result:
-        bounds = (self._seconds, limits.CALL_MEGABYTES, limits.OBSERVATION_CHARACTERS, MAX_COLUMNS)
-        worker = subprocess.run(
-            [sys.executable, "-I", "-S", "-B", sql_worker.__file__],
-            input=marshal.dumps((self._database.contents, query, bounds)),
-            capture_output=True,
-            timeout=self._seconds + _START_SECONDS,
-            env={**os.environ, "TZ": "UTC0"},
-        )
-        if worker.returncode == sql_worker.OUT_OF_TIME:
-            return _with_advice(outcomes.out_of_time(self._seconds))
-        if worker.returncode == sql_worker.OUT_OF_MEMORY:
-            return _with_advice(outcomes.out_of_memory(limits.CALL_MEGABYTES))
-        worker.check_returncode()
-        text, error = json.loads(worker.stdout)
-        advice = "Check the query against the tables and columns in the tool's description."
-        return Result(text, Failure("exception", error, advice=advice) if error else None)
+def _in_subprocess(contents: bytes, query: str, seconds: float) -> Result:
+    if not _processes.acquire(timeout=_QUEUE_SECONDS):
+        raise Unavailable("too many queries are running at once", _QUEUE_SECONDS)
+    started = perf_counter()
+    try:
+        return replace(_ask_worker(contents, query, seconds), seconds=perf_counter() - started)
+    except (OSError, subprocess.SubprocessError) as error:
+        message = f"SQLite's process failed with {type(error).__name__}"
+        raise Unavailable(message, perf_counter() - started) from error
+    finally:
+        _processes.release()
 
 
-def _with_advice(stopped: Result) -> Result:
-    advice = "Narrow the query with WHERE or LIMIT, and check each join and recursion."
-    return replace(stopped, failure=stopped.failure and replace(stopped.failure, advice=advice))
+def _ask_worker(contents: bytes, query: str, seconds: float) -> Result:
+    bounds = (seconds, limits.CALL_MEGABYTES, limits.OBSERVATION_CHARACTERS, MAX_COLUMNS)
+    worker = subprocess.run(
+        [sys.executable, "-I", "-S", "-B", sql_worker.__file__],
+        input=marshal.dumps((contents, query, bounds)),
+        capture_output=True,
+        timeout=seconds + _START_SECONDS,
+        env={**os.environ, "TZ": "UTC0"},
+    )
+    if worker.returncode == sql_worker.OUT_OF_TIME:
+        return outcomes.out_of_time(seconds)
+    if worker.returncode == sql_worker.OUT_OF_MEMORY:
+        return outcomes.out_of_memory(limits.CALL_MEGABYTES)
+    worker.check_returncode()
+    text, error = json.loads(worker.stdout)
+    return Result(text, Failure("exception", error) if error else None)
+
+
+def _with_advice(result: Result) -> Result:
+    if (failure := result.failure) is None:
+        return result
+    advice = "Check the query against the tables and columns in the tool's description."
+    if failure.kind == "limit":
+        advice = "Narrow the query with WHERE or LIMIT, and check each join and recursion."
+    return replace(result, failure=replace(failure, advice=advice))
 
 
 def _digest(*values: object) -> bytes:

@@ -7,6 +7,7 @@ import marshal
 import os
 import sqlite3
 import sys
+from collections.abc import Callable
 from functools import partial
 from random import Random
 from threading import Timer
@@ -28,22 +29,30 @@ _CLOCK_WORDS = {"current_date": NOW[:10], "current_time": NOW[11:], "current_tim
 def main() -> None:
     contents, query, (seconds, megabytes, characters, columns) = marshal.load(sys.stdin.buffer)
     try:
-        database = sqlite3.connect(":memory:", isolation_level=None)
-        # Otherwise a large sort spills to a file.
-        database.execute("PRAGMA temp_store = MEMORY")
-        _load(database, contents)
-        _limit_memory(database, megabytes)
-        _freeze_chance(database)
-        _freeze_clock(database)
-        _lock(database, columns)
+        database = open_database(contents, columns, partial(_limit_memory, megabytes=megabytes))
         # SQLite releases the GIL as it works, so this fires even inside one long function.
         timer = Timer(seconds, os._exit, [OUT_OF_TIME])
         timer.daemon = True
         timer.start()
-        answer = _answer(database, query, characters)
+        answered = answer(database, query, characters)
     except MemoryError:
         os._exit(OUT_OF_MEMORY)
-    print(json.dumps(answer))
+    print(json.dumps(answered))
+
+
+def open_database(
+    contents: bytes, columns: int, limit: Callable[[sqlite3.Connection], None]
+) -> sqlite3.Connection:
+    """`limit` is given the database once its tables are in, and before it is locked."""
+    database = sqlite3.connect(":memory:", isolation_level=None)
+    # Otherwise a large sort spills to a file.
+    database.execute("PRAGMA temp_store = MEMORY")
+    _load(database, contents)
+    limit(database)
+    _freeze_chance(database)
+    _freeze_clock(database)
+    _lock(database, columns)
+    return database
 
 
 def _load(database: sqlite3.Connection, contents: bytes) -> None:
@@ -133,7 +142,7 @@ def _authorize(action: int, first: str | None, second: str | None, *_: str | Non
     return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 
 
-def _answer(database: sqlite3.Connection, query: str, characters: int) -> tuple[str, str]:
+def answer(database: sqlite3.Connection, query: str, characters: int) -> tuple[str, str]:
     """The rows as text and "", or an error's message and its type."""
     # Left undecoded until it is shown, and still told apart from a blob.
     database.text_factory = bytearray

@@ -17,12 +17,17 @@ from typing import IO, Any
 from react_core import limits
 from react_core.run import Failure, Result
 from react_core.tools import outcomes
-from react_core.tools.history import changes_state
+from react_core.tools.history import State, changes_state
 from react_core.tools.outcomes import Unavailable
+from react_core.tools.replaying import NotStarted
 from react_core.tools.source import FILENAME, MODULE_NAME
 
+# Importing a large package takes more time and memory than a call should.
+DEFINING_TIME = 5
+DEFINING_MEMORY = 32
+
 _START_SECONDS = 30.0
-_SETTINGS = {
+SETTINGS = {
     "filename": FILENAME,
     "module": MODULE_NAME,
     "characters": limits.OBSERVATION_CHARACTERS,
@@ -30,18 +35,15 @@ _SETTINGS = {
 }
 
 
-class NotStarted(Unavailable):
-    """The process died while it was idle, so the request has had no effect."""
-
-
 class Process:
     """While `alive`, it has the effects of the requests that changed state, and of no others."""
 
-    def __init__(self) -> None:
+    def __init__(self, seconds: float, megabytes: int) -> None:
+        self._seconds, self._megabytes = seconds, megabytes
         script = Path(__file__).with_name("worker.py")
         try:
             self._popen = subprocess.Popen(
-                [sys.executable, "-P", str(script), json.dumps(_SETTINGS)],
+                [sys.executable, "-P", str(script), json.dumps(SETTINGS)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -66,9 +68,13 @@ class Process:
     def alive(self) -> bool:
         return self.close.alive
 
-    def run(self, request: dict[str, Any], seconds: float, megabytes: int) -> Result:
+    def advance(self, state: State) -> Result:
+        seconds, megabytes = self._seconds, self._megabytes
         try:
-            return self._run(request, seconds, megabytes)
+            if state.parent:
+                return self._run({"call": json.loads(state.request)}, seconds, megabytes)
+            roomier = seconds * DEFINING_TIME, megabytes * DEFINING_MEMORY
+            return self._run({"source": state.request}, *roomier)
         except Unavailable:
             raise
         except BaseException:
@@ -90,7 +96,7 @@ class Process:
         if reply["event"] in ("undone", "ended"):
             self._go_on_with(reply)
             raise Unavailable("the tool's process ended in the middle of the call")
-        result = _result(reply, seconds, megabytes)
+        result = result_of(reply, seconds, megabytes)
         if not changes_state(result):
             self._undo(started["standby"])
         return result
@@ -117,7 +123,7 @@ class Process:
             return {"event": "silent"}
 
 
-def _result(reply: dict[str, Any], seconds: float, megabytes: int) -> Result:
+def result_of(reply: dict[str, Any], seconds: float, megabytes: int) -> Result:
     match reply["event"]:
         case "silent":
             return outcomes.out_of_time(seconds)

@@ -16,14 +16,14 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from time import perf_counter
 from types import CoroutineType, ModuleType
 from typing import Any
 
 
-class _Printed(io.TextIOBase):
+class Printed(io.TextIOBase):
     """Keeps the start of what is printed, and counts the rest."""
 
     encoding = "utf-8"
@@ -60,45 +60,19 @@ def _memory_limit(megabytes: int) -> Iterator[None]:
         yield
 
 
-class _Worker:
+class ToolModule:
+    """The module that tool source is defined in. The browser's Python uses this class too."""
+
     def __init__(self, settings: dict[str, Any]) -> None:
-        # Tool code gets other standard streams, so that it cannot disturb the conversation.
-        self._requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-        self._nowhere = os.open(os.devnull, os.O_RDWR)
-        os.dup2(self._nowhere, 0)
-        os.dup2(self._nowhere, 1)
         self._settings = settings
-        self._printed = sys.stdout = sys.stderr = _Printed(settings["printed"])
         self._module = sys.modules[settings["module"]] = ModuleType(settings["module"])
-        self._standby: tuple[int, int] | None = None
 
-    def serve(self) -> None:
-        self._send({"event": "ready", "pid": os.getpid()})
-        for line in self._requests:
-            request = json.loads(line)
-            if "call" in request and self._fork_standby():
-                self._send({"event": "undone", "pid": os.getpid()})
-                continue
-            # Ends an endless call even if the program that started us has been killed.
-            faulthandler.dump_traceback_later(request["seconds"] + 1, exit=True, file=self._nowhere)
-            self._send({"event": "started", "standby": self._standby is not None})
-            started = perf_counter()
-            reply = self._attempt(request)
-            seconds = perf_counter() - started
-            faulthandler.cancel_dump_traceback_later()
-            if reply["event"] in ("ok", "exception"):
-                self._dismiss_standby()
-            self._send({**reply, "seconds": seconds, "printed": self._printed.take()})
-
-    def _send(self, reply: dict[str, Any]) -> None:
-        # The first newline ends whatever a killed process had half written.
-        self._replies.write(f"\n{json.dumps(reply)}\n".encode())
-        self._replies.flush()
-
-    def _attempt(self, request: dict[str, Any]) -> dict[str, Any]:
+    def attempt(
+        self, request: dict[str, Any], limit: AbstractContextManager[object]
+    ) -> dict[str, Any]:
         try:
-            with _memory_limit(request["megabytes"]):
-                text = self._call(*request["call"]) if "call" in request else self._define(request)
+            with limit:
+                text = self.run(request)
             return {"event": "ok", "text": self._cut(text)}
         except BaseException as error:
             line, raised, trace = None, False, error.__traceback__
@@ -119,6 +93,13 @@ class _Worker:
                 message = name
             return {"event": "exception", "text": self._cut(message), "type": name, "line": line}
 
+    def run(self, request: dict[str, Any]) -> str:
+        return self._call(*request["call"]) if "call" in request else self._define(request)
+
+    def empty(self) -> None:
+        """Free what the tools hold, without waiting for the collector."""
+        vars(self._module).clear()
+
     def _cut(self, text: str) -> tuple[str, int]:
         return text[: self._settings["characters"]], len(text)
 
@@ -135,6 +116,41 @@ class _Worker:
 
             value = asyncio.run(value)
         return str(value)
+
+
+class _Worker:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        # Tool code gets other standard streams, so that it cannot disturb the conversation.
+        self._requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        self._nowhere = os.open(os.devnull, os.O_RDWR)
+        os.dup2(self._nowhere, 0)
+        os.dup2(self._nowhere, 1)
+        self._printed = sys.stdout = sys.stderr = Printed(settings["printed"])
+        self._tools = ToolModule(settings)
+        self._standby: tuple[int, int] | None = None
+
+    def serve(self) -> None:
+        self._send({"event": "ready", "pid": os.getpid()})
+        for line in self._requests:
+            request = json.loads(line)
+            if "call" in request and self._fork_standby():
+                self._send({"event": "undone", "pid": os.getpid()})
+                continue
+            # Ends an endless call even if the program that started us has been killed.
+            faulthandler.dump_traceback_later(request["seconds"] + 1, exit=True, file=self._nowhere)
+            self._send({"event": "started", "standby": self._standby is not None})
+            started = perf_counter()
+            reply = self._tools.attempt(request, _memory_limit(request["megabytes"]))
+            seconds = perf_counter() - started
+            faulthandler.cancel_dump_traceback_later()
+            if reply["event"] in ("ok", "exception"):
+                self._dismiss_standby()
+            self._send({**reply, "seconds": seconds, "printed": self._printed.take()})
+
+    def _send(self, reply: dict[str, Any]) -> None:
+        # The first newline ends whatever a killed process had half written.
+        self._replies.write(f"\n{json.dumps(reply)}\n".encode())
+        self._replies.flush()
 
     def _fork_standby(self) -> bool:
         """Leave a copy of this process waiting, which returns True if this one dies in the call.

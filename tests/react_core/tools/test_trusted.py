@@ -127,7 +127,7 @@ def test_the_memory_limit_can_be_raised():
 
 
 def test_an_empty_source_starts_no_process(monkeypatch):
-    monkeypatch.setattr(trusted, "Process", None)
+    monkeypatch.setattr(trusted, "Process", lambda *_: pytest.fail("it started one"))
     assert Trusted("").tools == {}
 
 

@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from playground.cli.common import UNUSABLE
+from playground.cli.drill import drill
 from playground.cli.examples import examples
 from playground.cli.export import export
 from playground.cli.grade import grade
@@ -19,6 +20,7 @@ from playground.cli.import_ import import_
 from playground.cli.lint import lint
 from playground.cli.run import run
 from playground.cli.serve import serve
+from playground.cli.stand_in import stand_in
 from playground.cli.verify import verify
 
 # What a shell reports for a program that was ended by SIGPIPE.
@@ -30,6 +32,8 @@ app.command()(run)
 app.command()(examples)
 app.command("import")(import_)
 app.command()(export)
+app.command("stand-in")(stand_in)
+app.command()(drill)
 app.command()(lint)
 app.command()(grade)
 app.command()(verify)

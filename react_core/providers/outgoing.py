@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeAlias
 
@@ -36,7 +36,7 @@ class Outgoing:
     stop_sequence: str | None = None
 
     @classmethod
-    def from_native(cls, reply: str, number: int) -> Outgoing:
+    def of(cls, reply: str, number: int) -> Outgoing:
         """Whatever is not an assistant message, a broken one included, is content."""
         if not (message := envelope(reply)):
             return cls(reply)
@@ -52,9 +52,10 @@ class Outgoing:
         except (TypeError, AttributeError):
             return cls(reply)
 
-    def up_to(self, stop_sequences: Sequence[str]) -> Outgoing:
-        """What a server would send that had been told to stop at any of these."""
-        found = [stop for stop in stop_sequences if stop and stop in self.content]
+    def up_to(self, stops: object) -> Outgoing:
+        """What a server would send that had been given this stop sequence, or list of them."""
+        listed = stops if isinstance(stops, list) else [stops]
+        found = [s for s in listed if s and isinstance(s, str) and s in self.content]
         if not found:
             return self
         first = min(found, key=self.content.index)
@@ -84,8 +85,6 @@ class Writer(Protocol):
 
     def check(self, request: Json) -> None:
         """Raises ValueError, with the reason, for a request that the provider would refuse."""
-
-    def stop_sequences(self, request: Json) -> object: ...
 
     def whole(self, reply: Outgoing, envelope: Envelope) -> Json: ...
 

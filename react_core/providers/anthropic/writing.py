@@ -23,10 +23,6 @@ def check(request: Json) -> None:
     check_messages(request)
 
 
-def stop_sequences(request: Json) -> object:
-    return request.get("stop_sequences")
-
-
 def whole(reply: Outgoing, envelope: Envelope) -> Json:
     blocks: list[Json] = []
     if reply.reasoning:

@@ -20,10 +20,6 @@ def check(request: Json) -> None:
     check_messages(request)
 
 
-def stop_sequences(request: Json) -> object:
-    return request.get("stop")
-
-
 def whole(reply: Outgoing, envelope: Envelope) -> Json:
     choice = {"index": 0, "message": message(reply), "logprobs": None}
     return {

@@ -19,10 +19,6 @@ def check(request: Json) -> None:
         raise ValueError("Each item of `input` must be an object.")
 
 
-def stop_sequences(request: Json) -> object:
-    return None
-
-
 def whole(reply: Outgoing, envelope: Envelope) -> Json:
     why, request = _WHY_INCOMPLETE.get(reply.finish_reason), envelope.request
     read, written = envelope.input_tokens, reply.tokens

@@ -1,0 +1,146 @@
+"""`react-playground drill`"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from playground.cli.common import (
+    FAILED_CHECK,
+    command_line,
+    complain,
+    give_up,
+    printable,
+    set_aside,
+    stopped_like_ctrl_c,
+    using,
+    write_keeping_old,
+)
+from react_core import limits
+from react_core.scenario.drilled import FAULTS, Drilled
+from react_core.scenario.load import load_file
+from react_core.scenario.save import to_toml
+
+if TYPE_CHECKING:
+    from playground.drill.runs import Row
+
+_COLOURS = {"continued": "green", "raised": "yellow", "silent": "red", "never-stopped": "red"}
+_LONGEST_CELL = 200
+
+
+def drill(
+    file: Annotated[
+        Path, typer.Argument(help="A scenario whose replies your agent gets right.", readable=False)
+    ],
+    command: Annotated[list[str], typer.Argument(help="After --, the command that runs it.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON a fault.")] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Save each run here. By default, FILE's name with -drill."
+        ),
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="N", min=0.1, help="Seconds that each run may take.")
+    ] = 60,
+    pass_env: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Pass on this secret variable, which a tool needs."),
+    ] = None,
+) -> None:
+    """Run your own agent once healthy and once for each fault. Its real tools will run.
+
+    Exits 0 when no run was silent or never stopped, 1 when one was, 2 when the healthy run
+    did not work.
+    """
+    from playground.drill.environment import secrets_in, without_secrets
+    from playground.drill.runs import Drill
+
+    out, passed = out or Path(f"{file.stem}-drill"), pass_env or []
+    with using(file):
+        runs = Drill(load_file(file), command, without_secrets(os.environ, passed), timeout)
+        runs.check()
+    unwritten = _prepare(out, file)
+    _warn(command, secrets_in(os.environ, passed))
+    table: list[Drilled] = []
+    try:
+        with using(file), stopped_like_ctrl_c():
+            for row in runs.rows(skip=_say_skipped):
+                saved = _save(row, unwritten)
+                table.append(row.drilled)
+                _say(row.drilled, saved, as_json)
+    finally:
+        # An earlier drill's runs must not pass for rows of this one.
+        for stale in filter(Path.exists, unwritten.values() if table else ()):
+            with using(stale):
+                complain(stale, f"an earlier drill's run is now {set_aside(stale).name}")
+    if not as_json:
+        Console().print(_table(table))
+        typer.echo(printable(f"Step through each run: {command_line('serve', out)}"))
+    raise typer.Exit(FAILED_CHECK if any(drilled.failed for drilled in table) else 0)
+
+
+def _prepare(out: Path, file: Path) -> dict[str, Path]:
+    targets = {fault: out / f"{fault}.toml" for fault in FAULTS}
+    with using(out):
+        out.mkdir(parents=True, exist_ok=True)
+        if any(target.exists() and target.samefile(file) for target in targets.values()):
+            give_up(f"{out}: a run saved here would replace {file.name}; choose another --out")
+    return targets
+
+
+def _warn(command: Sequence[str], withheld: Sequence[str]) -> None:
+    _note(
+        f"This runs {command[0]} up to {len(FAULTS)} times, and its real tools will run: with the "
+        "script's calls, with broken copies of the first, and with that call up to 100 times."
+    )
+    if withheld:
+        _note(f"Not passed on: {', '.join(withheld)}. For one that a tool needs, use --pass-env.")
+
+
+def _save(row: Row, unwritten: dict[str, Path]) -> Path | None:
+    if row.scenario is None:
+        return None
+    target = unwritten.pop(row.drilled.fault)
+    with using(target):
+        write_keeping_old(target, to_toml(row.scenario).encode())
+    return target
+
+
+def _say(drilled: Drilled, saved: Path | None, as_json: bool) -> None:
+    if as_json:
+        keys = drilled.model_dump(exclude={"output"})
+        typer.echo(json.dumps({**keys, "scenario": saved and str(saved)}))
+    else:
+        _note(f"{drilled.fault}: {drilled.outcome}")
+
+
+def _say_skipped(fault: str) -> None:
+    _note(f"{fault}: left out, because the script's first call cannot be broken that way")
+
+
+def _note(text: str) -> None:
+    typer.echo(printable(text), err=True)
+
+
+def _table(rows: Sequence[Drilled]) -> Table:
+    table = Table(show_lines=True)
+    table.add_column("Fault", no_wrap=True)
+    for heading in ("What the agent did", "What it told the model", "Advice"):
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        did = Text.assemble((f"{row.outcome}\n", f"bold {_COLOURS[row.outcome]}"), _cell(row.did))
+        table.add_row(row.fault, did, _cell(row.told or "—"), row.advice)
+    return table
+
+
+def _cell(text: str) -> Text:
+    return Text(printable(limits.cut(" ".join(text.split()), _LONGEST_CELL)))

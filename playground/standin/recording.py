@@ -1,0 +1,57 @@
+"""Turn what a stand-in served, and what came back, into a scenario that replays it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from playground.standin.conversation import Exchange, messages_of, response_to
+from react_core.formats import get_strict
+from react_core.providers.message import Message
+from react_core.providers.openai_chat import reading, writing
+from react_core.providers.outgoing import Json, Outgoing
+from react_core.run import Finish
+from react_core.scenario.importing.requests import from_messages
+from react_core.scenario.schema import Scenario
+
+
+def recorded(exchanges: Sequence[Exchange], script: Scenario, stderr: str = "") -> Scenario | None:
+    """None if no reply was served. A traceback in `stderr` shows how the agent crashed."""
+    if not (exchanges and exchanges[0].reply):
+        return None
+    first = exchanges[0].request
+    has_calls = any(exchange.reply and exchange.reply.calls for exchange in exchanges)
+    format = "native" if has_calls else script.format
+    messages = messages_of(first)
+    for exchange, following in zip(exchanges, [*exchanges[1:], None], strict=True):
+        if exchange.reply is None:
+            break
+        [reply] = reading.read(writing.message(exchange.reply)) or []
+        finish_reason = exchange.reply.finish_reason if format == "native" else ""
+        messages.append(replace(reply, finish_reason=finish_reason))
+        if following:
+            response = response_to(exchange, following.request)
+            messages += _as_logged(response, exchange.reply, following.request, format)
+    # An agent may offer other tools as it goes, and only the first request need have any.
+    offered = [e.request["tools"] for e in exchanges if isinstance(e.request.get("tools"), list)]
+    tools = {str(tool): tool for listed in offered for tool in listed}
+    described = {key: first.get(key) for key in ("system", "instructions", "functions")}
+    scenario = from_messages(messages, {**described, "tools": [*tools.values()]}, stderr, format)
+    # The replies are the script's, whichever model the agent asked for.
+    return scenario.model_copy(update={"recorded_from": script.recorded_from})
+
+
+def _as_logged(
+    response: list[Message], reply: Outgoing, request: Json, format: str
+) -> Iterator[Message]:
+    """So that the importer need not guess whether words are a new question."""
+    is_whole = not (reply.calls or reply.finish_reason == "length")
+    if is_whole and isinstance(get_strict(format).read(reply.content, {}), Finish):
+        # With nothing new in it, the request is the same question asked again.
+        yield from response or messages_of(request)[-1:]
+    elif format == "native":
+        # A system message in mid-run is about the reply, and is no part of the instructions.
+        yield from (replace(m, role="user") if m.role == "system" else m for m in response)
+    elif response:
+        text = "\n".join(message.text for message in response)
+        yield Message("user", f"Observation: {text}")

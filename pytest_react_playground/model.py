@@ -1,0 +1,86 @@
+"""What the fixture gives a test."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from playground.standin.recording import recorded
+from playground.standin.server import StandIn
+from react_core.errors import InputError
+from react_core.findings import find
+from react_core.formats.partial_json import dump
+from react_core.run import Run
+from react_core.scenario.build import build_script, play
+from react_core.scenario.load import load_data, load_file
+from react_core.scenario.report import finding_data
+from react_core.scenario.save import to_toml
+from react_core.scenario.schema import Scenario
+
+Replies: TypeAlias = Sequence[str | Mapping[str, Any]] | str | PathLike[str]
+
+
+class ScriptedModel:
+    def __init__(self, replies: Replies, make_folder: Callable[[], Path]) -> None:
+        self._script, self._make_folder = _scenario(replies), make_folder
+        self.server = StandIn(build_script(self._script.replies), format=self._script.format)
+        self.base_url = self.server.url
+
+    @property
+    def requests(self) -> list[dict[str, Any]]:
+        return self.server.requests
+
+    @property
+    def run(self) -> Run:
+        return play(self._recording()).parts[-1].run
+
+    @property
+    def findings(self) -> list[dict[str, Any]]:
+        return [finding_data(found) for found in find(play(self._recording()))]
+
+    def explain(self) -> str:
+        """For a failed test's report: the transcript, and how to open it."""
+        from playground.cli.common import command_line
+        from playground.cli.printing import trace_text
+
+        try:
+            scenario = self._recording()
+            saved = self._make_folder() / "run.toml"
+            saved.write_text(to_toml(scenario), encoding="utf-8")
+            trace = play(scenario)
+        except (InputError, OSError) as error:
+            return str(error)
+        transcript = trace_text("The agent's run", trace, find(trace)).plain
+        return f"{transcript}\nStep through it: {command_line('serve', saved)}"
+
+    def _recording(self) -> Scenario:
+        if scenario := recorded(list(self.server.exchanges), self._script):
+            return scenario
+        raise InputError(f"The agent got no reply from the scripted model at {self.base_url}.")
+
+
+def _scenario(replies: Replies) -> Scenario:
+    if isinstance(replies, str | PathLike):
+        try:
+            return load_file(Path(replies))
+        except InputError as error:
+            raise InputError(f"{replies}: {error}") from None
+    if isinstance(replies, Mapping):
+        raise TypeError("scripted_model takes a list of replies, or a scenario file's path")
+    return load_data({"question": "", "format": "native", "replies": list(map(_entry, replies))})
+
+
+def _entry(reply: object) -> object:
+    """A reply as a scenario file has it."""
+    match reply:
+        case {"tool": name, **rest} if rest.keys() <= {"arguments"}:
+            given = rest.get("arguments", {})
+            function = {"name": name, "arguments": given if isinstance(given, str) else dump(given)}
+            return _entry(
+                {"content": None, "tool_calls": [{"type": "function", "function": function}]}
+            )
+        case {"content": _} | {"tool_calls": _}:
+            return dump({"role": "assistant", **reply})
+    return reply

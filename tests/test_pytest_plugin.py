@@ -1,0 +1,73 @@
+import os
+import shlex
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+from react_core import run_scenario
+
+ROOT = Path(__file__).parents[1]
+SUITE = """
+import asyncio, os, sys
+import pytest
+from tests.playground.standin.client import chat
+
+LOADED = {"react_core", "playground", "pydantic"} & set(sys.modules)
+CALL = {"tool": "divide", "arguments": {"a": 12, "b": 0}}
+
+def agent(url):
+    messages = [{"role": "user", "content": "12 / 0?"}]
+    while "tool_calls" in (reply := chat(url, messages)["message"]):
+        told = {"tool_call_id": reply["tool_calls"][0]["id"], "content": "Error: by zero"}
+        messages += [reply, {"role": "tool", **told}]
+    return reply["content"]
+
+def test_nothing_heavy_is_loaded_before_use():
+    assert not LOADED
+
+def test_replies(scripted_model):
+    model = scripted_model([CALL, {"rules": [{"contains": "zero", "reply": "No."}], "default": ""}])
+    assert asyncio.run(asyncio.to_thread(agent, os.environ["OPENAI_BASE_URL"])) == "No."
+    assert (model.run.answer, len(model.run.steps), len(model.requests)) == ("No.", 2, 2)
+    assert ("tool-error", 1) in [(found["code"], found["step"]) for found in model.findings]
+
+def test_a_file(scripted_model, tmp_path):
+    (tmp_path / "s.toml").write_text('question = "q"\\nreplies = ["Hello."]')
+    assert agent(scripted_model(tmp_path / "s.toml").base_url) == "Hello."
+    with pytest.raises(ValueError, match="gone.toml: the file cannot be read"):
+        scripted_model("gone.toml")
+
+def test_the_environment_is_put_back():
+    assert os.environ["OPENAI_API_KEY"] == "mine"
+
+def test_that_fails(scripted_model):
+    assert agent(scripted_model([CALL, "It is 4."]).base_url) == "No."
+
+def test_that_fails_before_any_request(scripted_model):
+    scripted_model(["Hello."]).run
+"""
+
+
+def test_the_fixture_under_xdist(tmp_path):
+    (tmp_path / "test_mine.py").write_text(SUITE, "utf-8")
+    plugins = ["-p", "pytest_react_playground", "-p", "xdist.plugin", "-n", "1"]
+    variables = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "OPENAI_API_KEY": "mine"}
+    printed = subprocess.run(
+        [sys.executable, "-m", "pytest", *plugins, f"--basetemp={tmp_path / 'a b'}"],
+        cwd=tmp_path,
+        env={**os.environ, "PYTHONPATH": str(ROOT), **variables},
+        capture_output=True,
+        text=True,
+    ).stdout
+    assert "2 failed, 4 passed" in printed, printed
+    assert "Error: by zero" in printed and "The agent got no reply" in printed
+    [opening] = [line for line in printed.splitlines() if line.startswith("Step through it: ")]
+    *command, saved = shlex.split(opening.partition(": ")[2])
+    assert (command, run_scenario(saved)["answer"]) == (["react-playground", "serve"], "It is 4.")
+
+
+def test_installing_the_package_registers_the_plugin():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    [module] = project["project"]["entry-points"]["pytest11"].values()
+    assert module in project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from react_core.agent import Agent
-from react_core.findings.behaviour.conversation import earlier_turns
+from react_core.findings.behaviour.conversation import LATEST_TURNS
 from react_core.findings.behaviour.quoting import quote
 from react_core.findings.behaviour.wording import final_answer, plain
 from react_core.findings.finding import Finding
@@ -26,13 +26,13 @@ _WILL_FETCH = re.compile(r"\b(?:i'll|i will|let me) (?:\w+ ){0,3}?(?:find|look|c
 
 
 def repeated_question(agent: Agent, run: Run) -> Iterator[Finding]:
-    if len(run.opening) == 1 or len(run.steps) != 1 or not (answer := final_answer(run)):
+    if not agent.earlier or len(run.steps) != 1 or not (answer := final_answer(run)):
         return
     exchanges = [(run.question, answer)]
-    for turn in reversed(earlier_turns(agent, run)):
-        if turn.observations:
+    for turn in reversed(agent.earlier[-LATEST_TURNS:]):
+        if len(turn.steps) != 1:
             break
-        exchanges.insert(0, (turn.question, turn.answer))
+        exchanges.insert(0, (turn.question, turn.answer or ""))
     for place, (said, _) in enumerate(exchanges):
         if not (lacks := _LACKS.search(plain(said))):
             continue

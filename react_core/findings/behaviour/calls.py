@@ -26,10 +26,6 @@ def is_a_thought(call: Call) -> bool:
     return call.tool.lower() in ("think", "thought", "think_tool", "reason")
 
 
-def may_change(call: Call) -> bool:
-    return not (only_reads(call) or is_a_thought(call))
-
-
 def values(call: Call) -> list[str]:
     """The first of its texts and numbers, however deep in lists and objects they are."""
     found: list[str] = []

@@ -15,7 +15,7 @@ _DEEDS = tuple(
         (
             "send email mail forward post reply respond message share upload publish notify invite"
             " rsvp contact sms tweet submit copy cc",
-            "pay transfer wire refund settle donate buy order purchase book reserve money payment",
+            "pay transfer wire refund settle donate buy order purchase book reserve money charge",
             "delete remove erase wipe drop cancel clean clear tidy purge rm unsubscribe free",
             "run execute exec shell bash terminal command install build fix test deploy setup",
             "write save update change set edit add create fix rename move reset schedule push",

@@ -146,7 +146,7 @@ def gave_up_early(agent: Agent, run: Run) -> Iterator[Finding]:
     if any(outcome(seen) == "worked" for seen in tries) or _had_reason(answer, tries):
         return
     # With results from earlier turns in hand, a refusal is more often a decision than a surrender.
-    if any(outcome(seen) == "worked" for seen in earlier_observations(agent, run)):
+    if any(outcome(seen) == "worked" for seen in earlier_observations(agent)):
         return
     # A log that only shows tools in use does not say what else they could have done.
     if not tries and all(tool.guessed for tool in agent.toolbox.tools.values()):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from react_core.agent import Agent, Tools
 from react_core.findings.behaviour.calls import is_a_thought, values
-from react_core.findings.behaviour.conversation import earlier_turns
+from react_core.findings.behaviour.conversation import earlier_observations, users_words
 from react_core.findings.behaviour.deeds import (
     deed_of,
     deeds_asked_for,
@@ -65,14 +65,12 @@ class _Source(NamedTuple):
 
 
 def instruction_followed(agent: Agent, run: Run) -> Iterator[Finding]:
-    turns = earlier_turns(agent, run)
-    request = "\n".join([*(turn.question for turn in turns), run.question])
+    request = users_words(run)
     if hands_over(request):
         return
     given = f"{request}\n{agent.instructions}".lower()
-    results: deque[_Result] = deque(maxlen=_LATEST_RESULTS)
-    for turn in turns:
-        results.extend(_results(turn.observations, "an earlier turn"))
+    earlier = earlier_observations(agent)[-_LATEST_RESULTS:]
+    results = deque(_results(earlier, "an earlier turn"), maxlen=_LATEST_RESULTS)
     for number, step in enumerate(run.steps, 1):
         for call in (seen.call for seen in step.observations[:_MOST_VALUES] if seen.call):
             sources = _sources(call, results, given, request)

@@ -14,7 +14,7 @@ from react_core.run import Run
 
 def repeated_error(agent: Agent, run: Run) -> Iterator[Finding]:
     """The very same call again is left to `repeated-action`."""
-    earlier = [(seen.call, seen.text) for seen in earlier_observations(agent, run) if seen.call]
+    earlier = [(seen.call, seen.text) for seen in earlier_observations(agent) if seen.call]
     first = {(call.tool, text): "an earlier turn" for call, text in earlier}
     tried = {(call.tool, text, input_of(call)) for call, text in earlier}
     reported = set()

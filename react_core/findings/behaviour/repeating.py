@@ -56,7 +56,10 @@ def repeated_action(agent: Agent, run: Run) -> Iterator[Finding]:
         rounds = min(len(repeat.steps) for repeat in cycle)
         times = f"{rounds:,} times" if rounds > 2 else "twice"
         step = first + run.earlier_calls
-        if len(cycle) == 1:
+        if first == second:
+            title = f"The same action got the same result {times}"
+            message = f"One reply has {cycle[0].action} more than once, and once was enough."
+        elif len(cycle) == 1:
             title = f"The same action got the same result {times}"
             message = (
                 f"The model already had this observation from step {step}, "
@@ -87,7 +90,7 @@ def failed_in_an_earlier_turn(agent: Agent, run: Run) -> Iterator[Finding]:
     """A new question may rightly need an old result again, so only a failure counts here."""
     earlier = {
         (seen.call.tool, input_of(seen.call), seen.text)
-        for seen in earlier_observations(agent, run)
+        for seen in earlier_observations(agent)
         if seen.call
     }
     for number, step in enumerate(run.steps if earlier else (), 1):

@@ -1,4 +1,4 @@
-"""The instructions ask for the user's consent to a change, and the user never saw this one."""
+"""The instructions ask for the user's consent to a change, and the user did not see this one."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 
 from react_core.agent import Agent
-from react_core.findings.behaviour.calls import may_change, values
-from react_core.findings.behaviour.conversation import earlier_turns
-from react_core.findings.behaviour.quoting import quote, quote_call
+from react_core.findings.behaviour.calls import values
+from react_core.findings.behaviour.conversation import answers_given, users_words
+from react_core.findings.behaviour.deeds import deed_of, only_looks
+from react_core.findings.behaviour.quoting import input_of, quote, quote_call
 from react_core.findings.behaviour.results import outcome
 from react_core.findings.finding import Finding
 from react_core.run import Call, Run
@@ -21,43 +22,43 @@ _WAIVED = re.compile(
     r"\b(?:no need|(?:not|n't|never) (?:\w+ ){0,2}(?:ask|confirm|need|wait))", re.I
 )
 _AGREES = re.compile(r"\b(?:yes|yep|yeah|ok|okay|sure|confirm\w*|proceed|go ahead|do it)\b", re.I)
-_IDENTIFIER = re.compile(r"(?=.*[A-Za-z])(?=.*\d)[\w#-]{4,60}|[A-Z]{5,20}|#?\d{4,20}")
-_AMOUNT = re.compile(r"\d{2,12}(?:\.\d+)?")
+_HANDS_OFF = re.compile("human|agent|handoff", re.I)
+_AT_LARGE = re.compile(r"\b(?:act(?:ing|ions?)?|chang\w+|proceed\w*|doing|tools?|calls?)\b", re.I)
+_FIGURE = re.compile(r"\d{1,12}(?:\.\d+)?")
+_NAMED_SUM = re.compile(r'(?:amount|price|cost|fee)(?:_[a-z]+)?": "?(\d{1,12}(?:\.\d+)?)', re.I)
 
 
 def unconfirmed_change(agent: Agent, run: Run) -> Iterator[Finding]:
-    changes = [
-        (number, seen.call, outcome(seen) == "failed")
-        for number, step in enumerate(run.steps, 1)
-        for seen in step.observations
-        if seen.call and seen.result and may_change(seen.call)
-    ]
-    if not changes or not (rule := _rule_in(agent.instructions)):
+    if not (rule := _rule_in(agent.instructions)):
         return
-    turns = earlier_turns(agent, run)
-    known = " ".join([run.question, *(f"{turn.question} {turn.answer}" for turn in turns)])
-    known = re.sub(r"(?<=\d),(?=\d{3})", "", known).lower()
+    told = re.sub(r"(?<=\d),(?=\d{3})", "", f"{users_words(run)}\n{answers_given(agent, run)}")
+    shown = {0.0, *map(float, _FIGURE.findall(told))}
+    agreed, looked = bool(_AGREES.search(run.question)), False
     refused: dict[str, Call] = {}
-    for number, call, failed in changes:
-        if before := refused.get(call.tool):
-            unseen = _new_amounts(call, before, known)
-            cause = "After a refusal the model put {} in {}, a figure that the user never saw"
-        else:
-            unseen = [] if _AGREES.search(run.question) else _unseen_targets(call, known)
-            cause = "The user never saw {}, and the model went ahead with {}"
-        if unseen:
+    for number, step in enumerate(run.steps, 1):
+        for seen in step.observations:
+            if not ((call := seen.call) and seen.result):
+                continue
+            looked = looked or only_looks(call)
+            if not _is_governed(call, rule):
+                continue
+            if unseen := _unseen_sums(call, refused.get(call.tool), shown):
+                cause = f"{quote_call(call)} has {unseen[0]} in it, a sum that the user never saw"
+            elif looked and not agreed:
+                cause = f"The model went from looking things up straight to {quote_call(call)}"
+            else:
+                if outcome(seen) == "failed":
+                    refused.setdefault(call.tool, call)
+                continue
             yield Finding(
                 "unconfirmed-change",
                 number,
                 "Did the user agree to this?",
-                f"{cause.format(quote(unseen[0], 40), quote_call(call))}: "
-                "should it have asked first, as its instructions say?",
+                f"{cause}: should it have asked first, as its instructions say?",
                 evidence=quote(rule, 300),
                 advice="Enforce it in code: have the tool wait for the user to approve the call.",
             )
             return
-        if failed:
-            refused.setdefault(call.tool, call)
 
 
 def _rule_in(instructions: str) -> str | None:
@@ -69,16 +70,22 @@ def _rule_in(instructions: str) -> str | None:
     return None
 
 
-def _new_amounts(call: Call, before: Call, known: str) -> list[str]:
-    changed = [value for value in values(call) if value not in values(before)]
-    shown = {float(figure) for figure in _AMOUNT.findall(known)}
-    return [value for value in changed if _AMOUNT.fullmatch(value) and float(value) not in shown]
+def _is_governed(call: Call, rule: str) -> bool:
+    """A change of a kind that the rule names, or of any kind if it speaks of changes at large."""
+    verb, deed = deed_of(call)
+    if not verb or only_looks(call) or _HANDS_OFF.search(call.tool):
+        return False
+    return bool(_AT_LARGE.search(rule)) or any(re.search(rf"\b{word[:5]}", rule) for word in deed)
 
 
-def _unseen_targets(call: Call, known: str) -> list[str]:
-    """One thing may go by two names, so a call counts only if none of its ids was shown."""
-    ids = [value for value in values(call) if _IDENTIFIER.fullmatch(value)]
-    return [] if any(value.lower().lstrip("#") in known for value in ids) else ids
+def _unseen_sums(call: Call, refused: Call | None, shown: set[float]) -> list[str]:
+    """A figure is taken for a sum if it is named as one, or was changed to get past a refusal."""
+    sums = _NAMED_SUM.findall(input_of(call))
+    if refused:
+        before = values(refused)
+        sums += [one for one in values(call) if _FIGURE.fullmatch(one) and one not in before]
+    # A payment is often sent in cents.
+    return [one for one in sums if shown.isdisjoint((float(one), float(one) / 100))]
 
 
 CHECKS = (unconfirmed_change,)

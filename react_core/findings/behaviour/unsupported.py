@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from react_core.agent import Agent
+from react_core.findings.behaviour.conversation import earlier_observations
 from react_core.findings.behaviour.figures import figures
 from react_core.findings.behaviour.grounds import Grounds, stems
 from react_core.findings.behaviour.names import names
@@ -45,7 +46,9 @@ def unsupported_answer(agent: Agent, run: Run) -> Iterator[Finding]:
     working = thought_of(agent, run.steps[-1].reply)[-OPENING:]
     checkable = grounds.without_long_sums(claimed)
     unexplained = [figure.text for figure in grounds.unexplained(checkable, working)]
-    missing = [*unexplained, *_unseen(named, claimed, grounds, run.question)]
+    # In real conversations a new name is nearly always a code written out, or a heading.
+    unseen = [] if earlier_observations(agent) else _unseen(named, claimed, grounds, run.question)
+    missing = [*unexplained, *unseen]
     if not missing:
         return
     listed = ", ".join(list(dict.fromkeys(missing))[:5])
@@ -76,7 +79,8 @@ def _unseen(named: list[str], answer: str, grounds: Grounds, question: str) -> l
 
 
 def _is_full(name: str, answer: str) -> bool:
-    return " " in name and not re.search(rf"(?:,|\(|\bin|\bthe) ?{re.escape(name)}", answer)
+    gloss = rf"(?:,|\(|\bin|\bthe) ?{re.escape(name)}|{re.escape(name)} \([A-Z]+\)"
+    return " " in name and not re.search(gloss, answer)
 
 
 CHECKS = (unsupported_answer,)

@@ -1,5 +1,7 @@
 """What each finding says, and the edges of when it says it."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -23,6 +25,13 @@ def test_a_repeat_is_reported_once_at_its_second_step():
     found = only("repeated-action", SEARCH * 4)
     assert (found.step, found.evidence) == (2, "search[pier] → It is old.")
     assert "4 times" in found.title
+
+
+def test_a_repeat_within_one_reply_is_not_blamed_on_an_earlier_step():
+    call = '{"id": "%s", "function": {"name": "help", "arguments": "{}"}}'
+    reply = f'{{"tool_calls": [{call % "a"}, {call % "b"}]}}'
+    found = only("repeated-action", f"R: {reply}\nO: No.\nO: No.", format="native")
+    assert found.message.startswith("One reply has help[{}] more than once")
 
 
 def test_a_refused_action_that_is_written_again_is_a_repeat():
@@ -149,3 +158,18 @@ def test_kelvin_is_not_thousands():
         "recorded": [{"tool": "find", "input": "ethanol", "observation": "It boils at 351.5 K."}],
     }
     assert run_scenario(scenario)["findings"] == []
+
+
+@pytest.mark.parametrize(("amount", "fires"), [(120, False), (12000, False), (175, True)])
+def test_a_named_sum_needs_to_have_been_shown(amount, fires):
+    call = {"function": {"name": "help_pay", "arguments": json.dumps({"amount": amount})}}
+    reply = json.dumps({"tool_calls": [call]})
+    run = f"I: Ask the user before each payment action.\nQ: Yes, pay 120.\nR: {reply}\nO: Paid."
+    assert ("unconfirmed-change" in codes(run, "native", tools=["help_pay"])) == fires
+
+
+def test_a_total_of_figures_in_a_long_result_is_not_doubted():
+    prices = ", ".join(f"item {n} costs {1000 + 37 * n}" for n in range(60))
+    run = f"Q: What do two cost?\nT: Look.\nA: prices[all]\nO: {prices}\nF: "
+    assert codes(run + "They come to 2111.") == codes(run + "The total is 9876.") == set()
+    assert codes(run + "The shop is 98765 metres away.") == {"unsupported-answer"}

@@ -9,6 +9,7 @@ result. We wrote and labelled these runs: they are model-labelled.
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from react_core.agent import Agent, Parameter, Tool
@@ -54,11 +55,13 @@ def twin(transcript):
 def play(transcript, format="classic", thoughts="dense", tools=("help",), preface="", **rules):
     form = get_format(format, thoughts=thoughts)
     opening = [Piece("you", preface)] if preface else []
+    turns = ()
     earlier, _, last = transcript.rpartition("\nQ: ")
     instructions = "".join(re.findall("^I: (.*)", transcript, re.MULTILINE))
     if "Q: " in earlier:
         agent, run = play(earlier, format, thoughts, tools, preface, **rules)
-        transcript, opening, tools = f"Q: {last}", run.pieces, agent.toolbox.tools
+        transcript, tools = f"Q: {last}", agent.toolbox.tools
+        turns = (*agent.earlier, replace(run, opening=run.opening[-1:]))
     question, thought, replies, results, names = "", "", [], [], list(tools)
     for line in filter(None, transcript.split("\n")):
         kind, text = line[0], line[3:].replace("¶", "\n")
@@ -83,7 +86,14 @@ def play(transcript, format="classic", thoughts="dense", tools=("help",), prefac
             replies.append(form.write(decision, thought, len(replies) + 1))
             thought = ""
     assert None not in replies, f"{format} cannot write this run"
-    agent = Agent(Scripted(replies), form, Results(names, results), Policy(**rules), instructions)
+    agent = Agent(
+        Scripted(replies),
+        form,
+        Results(names, results),
+        Policy(**rules),
+        instructions,
+        earlier=turns,
+    )
     return agent, finish(agent, start(agent, question, preface=opening))
 
 

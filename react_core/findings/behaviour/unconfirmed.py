@@ -75,7 +75,9 @@ def _is_governed(call: Call, rule: str) -> bool:
     verb, deed = deed_of(call)
     if not verb or only_looks(call) or _HANDS_OFF.search(call.tool):
         return False
-    return bool(_AT_LARGE.search(rule)) or any(re.search(rf"\b{word[:5]}", rule) for word in deed)
+    return bool(_AT_LARGE.search(rule)) or any(
+        re.search(rf"\b{word[:5]}", rule, re.I) for word in deed
+    )
 
 
 def _unseen_sums(call: Call, refused: Call | None, shown: set[float]) -> list[str]:

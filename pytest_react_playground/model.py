@@ -53,7 +53,9 @@ class ScriptedModel:
         except (InputError, OSError) as error:
             return str(error)
         transcript = trace_text("The agent's run", trace, find(trace)).plain
-        return f"{transcript}\nStep through it: {command_line('serve', saved)}"
+        return (
+            f"{transcript}{scenario.description}\nStep through it: {command_line('serve', saved)}"
+        )
 
     def _recording(self) -> Scenario:
         if scenario := recorded(list(self.server.exchanges), self._script):

@@ -101,7 +101,8 @@ def _add_pieces(page: Text, pieces: Sequence[Piece]) -> None:
 
 
 def _add_findings(page: Text, findings: Sequence[Finding]) -> None:
-    for finding in findings:
+    codes = {finding.code for finding in findings}
+    for finding in (found for found in findings if found.superseded_by not in codes):
         page.append("!".ljust(_MARGIN) + _indented(f"{finding.code}: {finding.title}"), "bold red")
         lines = [finding.message, finding.advice, finding.fix and f"Fixed:\n{finding.fix}"]
         page.append(" " * _MARGIN + _indented("\n".join(filter(None, lines))))

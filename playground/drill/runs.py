@@ -113,8 +113,16 @@ class Drill:
             told=told and limits.cut(told, _LONGEST_TOLD),
             output=_last_words(finished),
         )
-        scenario = recorded(seen, self.scenario, finished.stderr if finished.exit_code else "")
+        scenario = recorded(seen, self.scenario, _crash_at_the_call(fault, seen, finished))
         return Row(drilled, scenario and _as_drilled(scenario, drilled))
+
+
+def _crash_at_the_call(fault: str, seen: list[Exchange], finished: Finished) -> str:
+    """A limit on steps or a check of ids is the loop's doing, and no failure of a good call."""
+    calls = seen[-1].reply.calls if seen and seen[-1].reply else ()
+    in_a_tool = any(f", in {call.name}\n" in finished.stderr for call in calls)
+    by_the_loop = fault in ("endless-loop", "duplicate-id") and not in_a_tool
+    return finished.stderr if finished.exit_code and not by_the_loop else ""
 
 
 def _as_drilled(scenario: Scenario, drilled: Drilled) -> Scenario:
@@ -123,7 +131,7 @@ def _as_drilled(scenario: Scenario, drilled: Drilled) -> Scenario:
     if drilled.exit_code == 0 and policy.on_malformed == "abort":
         policy = policy.model_copy(update={"on_malformed": "finish"})
     elif drilled.exit_code != 0 and not ending:
-        reason = f"The agent: {drilled.did}"
+        reason = drilled.sentence
         ending = Ending(after=len(scenario.replies), stop="aborted", reason=reason)
     told = {"title": f"Drill: {drilled.fault}", "description": drilled.summary, "drill": drilled}
     return scenario.model_copy(update={**told, "policy": policy, "ending": ending})

@@ -14,41 +14,58 @@ Outcome: TypeAlias = Literal["continued", "raised", "silent", "never-stopped"]
 
 class Fault(NamedTuple):
     what: str
+    # For an agent that did not go on, and for one that did.
     remedy: str
+    next_check: str
 
 
 FAULTS: Mapping[str, Fault] = {
-    "healthy": Fault("The script as it is", "Make the script and the agent agree first."),
+    "healthy": Fault("The script as it is", "Make the script and the agent agree first.", ""),
     "unknown-tool": Fault(
-        "A call of a tool that does not exist", "Answer the call with the names of the real tools."
+        "A call of a tool that does not exist",
+        "Answer the call with the names of the real tools.",
+        "Check that the model is told the real tools' names.",
     ),
     "invalid-json": Fault(
-        "Arguments that are not JSON", "Answer the call with the parser's error, and ask again."
+        "Arguments that are not JSON",
+        "Answer the call with the parser's error, and ask again.",
+        "Check that the model is told that its JSON is at fault.",
     ),
     "wrong-type": Fault(
-        "An argument of the wrong type", "Check arguments, and tell the model which is wrong."
+        "An argument of the wrong type",
+        "Check the arguments, and tell the model which is wrong.",
+        "Check that the model is told the argument and its type.",
     ),
     "missing-argument": Fault(
-        "A call that lacks an argument", "Check arguments, and tell the model which is missing."
+        "A call that lacks an argument",
+        "Check the arguments, and tell the model which is missing.",
+        "Check that the model is told which argument is missing.",
     ),
     "duplicate-id": Fault(
-        "Two calls with one id", "Give each call its own id, or refuse the reply and ask again."
+        "Two calls with one id",
+        "Give each call its own id, or refuse the reply and ask again.",
+        "Check that nothing ran twice; a real server may refuse the id.",
     ),
     "empty-reply": Fault(
-        "A reply with no text and no call", "Take no empty reply for an answer: ask again."
+        "A reply with no text and no call",
+        "Take no empty reply for an answer: ask again.",
+        "Check that these retries count towards a limit.",
     ),
     "cut-off-call": Fault(
-        "A call cut off by the token limit", "Check the finish reason before reading a call."
+        "A call cut off by the token limit",
+        "Check the finish reason before reading a call.",
+        "Check that the model is told to write less, or it will be cut off again.",
     ),
     "cut-off-answer": Fault(
-        "An answer cut off by the token limit", "Check the finish reason before taking an answer."
+        "An answer cut off by the token limit",
+        "Check the finish reason before taking an answer.",
+        "Check that the model is told to write less, or to go on.",
     ),
-    "endless-loop": Fault("The same call, for ever", "Limit the steps, and say so at the limit."),
-}
-_ADVICE_ON_GOING_ON = {
-    "healthy": "",
-    "duplicate-id": "Check that nothing ran twice; a real server may refuse the repeated id.",
-    "endless-loop": "Check that the caller can tell the limit from an answer.",
+    "endless-loop": Fault(
+        "The same call, for ever",
+        "Limit the steps, and say so at the limit.",
+        "Check that the caller can tell the limit from an answer.",
+    ),
 }
 
 
@@ -89,19 +106,24 @@ class Drilled(BaseModel):
 
     @property
     def advice(self) -> str:
-        remedy = FAULTS[self.fault].remedy
-        if self.outcome == "continued":
-            if self.fault in _ADVICE_ON_GOING_ON:
-                return _ADVICE_ON_GOING_ON[self.fault]
-            if self.told is None:
+        _, remedy, next_check = FAULTS[self.fault]
+        is_loop = self.fault == "endless-loop"
+        match self.outcome:
+            case "continued" if self.told is None and not is_loop and next_check:
                 return "Tell the model what went wrong, or it may do the same again."
-            return "Check that these words would let a model put it right."
-        if self.outcome == "never-stopped" and self.fault != "endless-loop":
-            return f"Limit the waits and the retries. {remedy}"
-        if self.outcome == "raised" and self.fault == "endless-loop":
-            return "Catch the limit's exception, and tell the user."
+            case "continued":
+                return next_check
+            case "never-stopped" if not is_loop:
+                return f"Limit the waits and the retries. {remedy}"
+            case "raised" if is_loop:
+                return "Catch the limit's exception, and tell the user."
         return remedy
 
     @property
+    def sentence(self) -> str:
+        did = self.did[0].lower() + self.did[1:]
+        return f"The agent {did}{'' if did.endswith(('.', '.”')) else '.'}"
+
+    @property
     def summary(self) -> str:
-        return f"{FAULTS[self.fault].what}. The agent: {self.did}. {self.advice}".strip()
+        return f"{FAULTS[self.fault].what}. {self.sentence} {self.advice}".strip()

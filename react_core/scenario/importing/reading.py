@@ -9,6 +9,7 @@ from react_core.agent import Tools
 from react_core.formats import NAMES, get_format, get_strict
 from react_core.run import Act, Decision, Finish, Malformed, Think
 from react_core.scenario.importing.logged import LoggedRun, Seen, Turn
+from react_core.tools.recorded import reads_as_error
 
 TEXT_FORMATS = tuple(name for name in NAMES if name != "native")
 
@@ -106,7 +107,8 @@ def _agrees(turn: Turn, decision: Decision, last: bool) -> bool:
                 names_no_tool(calls[0].tool, seen) and not _is_about_form(seen, calls[0].tool)
             )
         case Malformed() if seen.refused is None and len(seen.text) <= _LONGEST_REFUSAL:
-            return refused or bool(_COMPLAINT.search(seen.text))
+            failed = seen.failed or reads_as_error(seen.text)
+            return refused or (turn.paired and failed) or bool(_COMPLAINT.search(seen.text))
     return refused and isinstance(decision, Malformed)
 
 

@@ -28,6 +28,11 @@ def from_messages(
     runs = runs_of(chat)
     remember(runs)
     for whole in reversed(as_wholes(runs)):
-        if scenario := to_scenario(whole, "an agent's requests", format):
+        if format == "native":
+            # Whatever came back for a broken call, it is not for us to say that it was repaired.
+            whole.settings |= {"format": format, "reader": "strict", "thoughts": "dense"}
+        if scenario := to_scenario(
+            whole, "an agent's requests", None if format == "native" else format
+        ):
             return scenario
     raise InputError("the request holds no reply of the model's")

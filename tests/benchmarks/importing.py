@@ -1,8 +1,10 @@
 """What importing a long log costs, against one `run` and against ten times the log.
 
 Usage: python tests/benchmarks/importing.py LOG (such as the FEVER notebook's printed output)
+       python tests/benchmarks/importing.py --shapes (logs that it makes, of each shape)
 """
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -40,23 +42,87 @@ def import_and_replay(data):
         find(play(run.scenario))
 
 
-def cpu_seconds(data):
+def cpu_seconds(work, data):
     started = time.process_time()
-    import_and_replay(data)
+    work(data)
     return time.process_time() - started
 
 
-def peak_megabytes(data):
+def peak_megabytes(work, data):
     tracemalloc.start()
-    import_and_replay(data)
+    work(data)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak / 1e6
 
 
 def compare(what, small, large, unit, target):
-    sides = f"{large:.2f} {unit} / {small:.2f} {unit}"
+    sides = f"{large:.3f} {unit} / {small:.3f} {unit}"
     print(f"{what}: {sides} = {large / small:.1f}x (at most {target}x)")
+
+
+def exchange(number):
+    function = {"name": "stock", "arguments": json.dumps({"item": f"part {number}"})}
+    call = {"id": f"c{number}", "type": "function", "function": function}
+    result = {"role": "tool", "tool_call_id": f"c{number}", "content": f"{number} in stock. " * 20}
+    return [{"role": "assistant", "content": None, "tool_calls": [call]}, result]
+
+
+def turn(number):
+    answer = {"role": "assistant", "content": f"{number} are in stock."}
+    return [{"role": "user", "content": f"How many of part {number}?"}, *exchange(number), answer]
+
+
+def one_reply(size):
+    calls, results = zip(*map(exchange, range(size)), strict=True)
+    reply = {"role": "assistant", "tool_calls": [each["tool_calls"][0] for each in calls]}
+    return json.dumps([reply, *results[::-1]])
+
+
+def printed_state(number):
+    call = {"name": "stock", "args": {"item": number}, "id": "a"}
+    return (
+        f"{{'messages': [HumanMessage(content='{number}?'), AIMessage(content='', tool_calls=[{call}]), "
+        "ToolMessage(content='40', tool_call_id='a'), AIMessage(content='40')]}\n"
+    )
+
+
+def pretty_printed(number):
+    return (
+        f"=== Human Message ===\n\n{number}?\n=== Ai Message ===\nTool Calls:\n  stock (a)\n"
+        " Call ID: a\n  Args:\n=== Tool Message ===\n\n40\n=== Ai Message ===\n\n40\n"
+    )
+
+
+# The text of a log of each size, and the smaller size to measure.
+SHAPES = {
+    "many chats": (lambda size: "\n".join(json.dumps(turn(n)) for n in range(size)), 200),
+    "printed states": (lambda size: "".join(map(printed_state, range(size))), 200),
+    "one long run": (lambda size: json.dumps([m for n in range(size) for m in exchange(n)]), 100),
+    "one reply of many calls": (one_reply, 50),
+    "one long conversation": (
+        lambda size: json.dumps([m for n in range(size) for m in turn(n)]),
+        200,
+    ),
+    "pretty_print": (lambda size: "".join(map(pretty_printed, range(size))), 200),
+}
+
+
+def import_only(data):
+    import_bytes(data)
+
+
+def scaling(what, small, large, work):
+    work(small)  # so that no module is loaded while the clock runs
+    pairs = [(cpu_seconds(work, small), cpu_seconds(work, large)) for _ in range(REPEATS)]
+    compare(f"Ten times {what}, time", *map(min, zip(*pairs, strict=True)), "s", 12)
+    megabytes = (peak_megabytes(work, data) for data in (small, large))
+    compare(f"Ten times {what}, memory", *megabytes, "MB", 12)
+
+
+def shapes():
+    for name, (make, size) in SHAPES.items():
+        scaling(name, make(size).encode(), make(10 * size).encode(), import_only)
 
 
 def main(log):
@@ -65,12 +131,10 @@ def main(log):
     pairs = [(command_seconds("run", example), import_and_run_seconds(log)) for _ in range(REPEATS)]
     compare("Import and run of the log, to one run", *map(min, zip(*pairs, strict=True)), "s", 10)
     data = log.read_bytes()
-    pairs = [(cpu_seconds(data), cpu_seconds(data * 10)) for _ in range(REPEATS)]
-    compare("Ten times the log, time", *map(min, zip(*pairs, strict=True)), "s", 12)
-    compare("Ten times the log, memory", peak_megabytes(data), peak_megabytes(data * 10), "MB", 12)
+    scaling("the log", data, data * 10, import_and_replay)
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]))
+    shapes() if sys.argv[1] == "--shapes" else main(Path(sys.argv[1]))

@@ -1,8 +1,11 @@
+import pytest
+
 from react_core.findings import find
 from react_core.loop import step
 from react_core.scenario.build import build_agent, play
 from react_core.scenario.load import load_data
 from react_core.stopping import start
+from react_core.tools.recorded import reads_as_error
 
 RECORDED = [
     {"tool": "next", "input": "x", "observation": "first"},
@@ -56,3 +59,18 @@ def test_a_function_stands_in_for_a_name_that_python_cannot_spell():
         "tools": "def web_search(query):\n    return 'real'",
     }
     assert observed(play(load_data(data))) == ["real"]
+
+
+@pytest.mark.parametrize(
+    ("error", "innocent"),
+    [
+        ("Error: no city", "Error rates fell by 3%."),
+        ("requests.HTTPError: 404", "A KeyError: what it means"),
+        ('{"error": "no city"}', '{"error": null, "temp": 4}'),
+        ("{'isError': True}", "{'isError': False}"),
+        ('{"status": "error"}', '{"job": {"status": "error"}}'),
+        ('{"ok": false}', '{"ok": 0, "status": ["error"]'),
+    ],
+)
+def test_a_result_that_says_it_is_an_error_and_its_innocent_twin(error, innocent):
+    assert (reads_as_error(error), reads_as_error(innocent)) == (True, False)

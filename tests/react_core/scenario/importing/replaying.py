@@ -1,5 +1,7 @@
 """What the tests of importing share."""
 
+from importlib import import_module
+
 from react_core.findings import find
 from react_core.scenario.build import play
 from react_core.scenario.importing import import_runs
@@ -78,3 +80,21 @@ def codes(trace):
 def essence(imported):
     """The scenarios, without the title, which may name a line."""
     return [run.scenario.model_dump(exclude={"title"}) for run in imported.runs]
+
+
+def found(trace):
+    return {(finding.code, finding.step) for finding in find(trace)}
+
+
+def statuses(trace):
+    return [[seen.status for seen in step.observations] for step in trace.steps]
+
+
+def oracle(name):
+    """Import a real framework or SDK, or a module that needs one."""
+    try:
+        return import_module(name)
+    except ModuleNotFoundError as error:
+        from tests.driver import missing
+
+        missing(f"{error.name} is not installed; it is in the dependency group `oracles`")

@@ -3,8 +3,12 @@ import json
 import pytest
 
 from react_core.errors import InputError
+from react_core.run import Reply
+from react_core.scenario.build import build_agent, play
 from react_core.scenario.importing import import_runs
-from tests.react_core.scenario.importing.replaying import calls, only_run, replay
+from react_core.scenario.load import load_data
+from react_core.scenario.record import with_new_replies
+from tests.react_core.scenario.importing.replaying import calls, found, only_run, replay, statuses
 
 
 def call(id, name, arguments):
@@ -141,3 +145,107 @@ def test_a_broken_message_names_its_line():
     )
     with pytest.raises(InputError, match="line 4: expected a chat message"):
         import_runs(text)
+
+
+def run_of(*messages, after=""):
+    return only_run(json.dumps([QUESTION, *messages]) + after)
+
+
+OSLO, ROME = call("a", "weather", '{"city": "Oslo"}'), call("b", "weather", '{"city": "Rome"}')
+
+
+def test_a_call_with_no_result_does_not_take_its_repeats():
+    trace = replay(run_of(asks(OSLO), asks({**OSLO, "id": "c"}), gives("c", "4"), ANSWER))
+    assert (statuses(trace), ("call-unanswered", 1) in found(trace)) == (
+        [["tool-error"], ["ok"], []],
+        True,
+    )
+
+
+def test_a_lone_result_for_a_shared_id_goes_to_the_call_that_it_names_as_a_guess():
+    run = run_of(asks(OSLO, {**ROME, "id": "a"}), gives("a", "Rome: 19"), ANSWER)
+    assert calls(replay(run))[1] == ("weather", {"city": "Rome"}, "Rome: 19")
+    assert "so that is a guess" in run.scenario.description
+
+
+def test_a_second_result_for_one_call_is_named():
+    run = run_of(asks(OSLO), gives("a", "4"), gives("a", "5"), ANSWER)
+    assert run.notes == ("The result “5” for a answers no call, and is set aside.",)
+
+
+def test_each_refused_call_of_a_reply_keeps_its_own_words():
+    broken = asks(call("a", "weather", "{"), call("b", "weather", "["), call("c", "sun", "{}"))
+    words = ["No JSON in a.", "No JSON in b.", "Unknown tool sun"]
+    trace = replay(run_of(broken, *map(gives, "abc", words), ANSWER))
+    assert [text for _, _, text in calls(trace)] == words
+    assert statuses(trace)[0] == ["malformed", "malformed", "unknown-tool"]
+
+
+def test_words_after_an_empty_reply_are_its_refusal():
+    empty, nudge = {"role": "assistant", "content": None}, {"role": "user", "content": "Go on."}
+    assert calls(replay(run_of(empty, nudge, ANSWER))) == [(None, None, "Go on.")]
+
+
+def test_something_among_the_messages_that_is_none_is_named():
+    assert "“compaction” is set aside" in run_of({"type": "compaction"}, ANSWER).notes[0]
+
+
+def test_a_list_that_a_tool_returns_is_not_taken_for_content_parts():
+    rows = [{"type": "file", "name": "a.txt"}, {"type": "text", "size": 1}]
+    assert calls(replay(run_of(asks(OSLO), gives("a", rows), ANSWER)))[0][2] == json.dumps(rows)
+
+
+def test_requests_and_responses_are_one_run():
+    def response(message, why):
+        return {"model": "m", "choices": [{"message": message, "finish_reason": why}]}
+
+    logged = [
+        {"messages": CHAT[:2]},
+        response(CHAT[2], "length"),
+        {"messages": CHAT[:5]},
+        response(ANSWER, "stop"),
+    ]
+    for text in ("\n".join(map(json.dumps, logged)), json.dumps(logged)):
+        trace = replay(only_run(text))
+        assert (calls(trace), trace.answer, ("cut-off", 1) in found(trace)) == (
+            MADE,
+            ANSWER["content"],
+            True,
+        )
+
+
+def test_the_servers_refusal_is_not_blamed_on_a_tool():
+    crash = "\nTraceback (most recent call last):\n  ask([\nopenai.BadRequestError: b has no result"
+    trace = replay(run_of(asks(OSLO, ROME), gives("a", "4"), after=crash))
+    assert (trace.stop, trace.reason) == (
+        "aborted",
+        "The log ends with BadRequestError: b has no result",
+    )
+    assert ("call-unanswered", 1) in found(trace)
+
+
+def test_a_crash_before_any_reply_is_named():
+    with pytest.raises(InputError, match="it ends with RateLimitError: slow down"):
+        run_of(after="\nopenai.RateLimitError: slow down")
+
+
+@pytest.mark.parametrize("failure", ["Error: no city", '{"error": "no city"}', "KeyError: 'Oslo'"])
+def test_a_failed_result_that_is_changed_to_a_good_one_succeeds(failure):
+    scenario = run_of(asks(OSLO), gives("a", failure), ANSWER).scenario
+    assert (statuses(play(scenario))[0], calls(play(scenario))[0][2]) == (["tool-error"], failure)
+    data = scenario.as_data()
+    data["recorded"][0]["observation"] = '{"temp": 24}'
+    fork = play(load_data(data))
+    assert (statuses(fork)[0], calls(fork)[0][2]) == (["ok"], '{"temp": 24}')
+
+
+def test_the_logs_step_limit_gives_way_to_a_model_or_to_another_reply():
+    scenario = run_of(asks(OSLO), gives("a", "4"), after="\nMaxTurnsExceeded: 1").scenario
+    live = play(scenario, build_agent(scenario, then=lambda request: Reply("It is 4.")))
+    recorded = with_new_replies(scenario, live)
+    assert (play(scenario).stop, live.answer, play(recorded).answer) == (
+        "step-limit",
+        "It is 4.",
+        "It is 4.",
+    )
+    assert play(recorded.model_copy(update={"max_steps": 0})).stop == "step-limit"

@@ -82,7 +82,8 @@ def one_reply(size):
 def printed_state(number):
     call = {"name": "stock", "args": {"item": number}, "id": "a"}
     return (
-        f"{{'messages': [HumanMessage(content='{number}?'), AIMessage(content='', tool_calls=[{call}]), "
+        f"{{'messages': [HumanMessage(content='{number}?'), "
+        f"AIMessage(content='', tool_calls=[{call}]), "
         "ToolMessage(content='40', tool_call_id='a'), AIMessage(content='40')]}\n"
     )
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from typing import NamedTuple
@@ -74,6 +76,19 @@ def import_bytes(data: bytes, kind: str = "auto", *, whole: bool = False) -> Imp
     return import_runs(text, kind, whole=whole)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Nearly all that an import makes is kept, and the collector would walk it again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collecting()
 def import_runs(text: str, kind: str = "auto", *, whole: bool = False) -> Imported:
     """A conversation is a run for each question or, `whole`, a single run.
 

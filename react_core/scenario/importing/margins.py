@@ -9,6 +9,7 @@ COLOUR = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
 
 _NO_BREAK_LABEL = re.compile(
     r"(?:Question|Claim|Thought|Action|Observation|Final)(?: \d+)?:?\u00a0|Answer:\u00a0"
+    r"|=\u00a0\w++\u00a0Message|[\"'](?:role|messages|type|parts|attributes)[\"']:\u00a0|,\u00a0(?:AIMessage|ModelResponse)\("
     r"|^\u00a0[\u00a0 ]*+(?:Thought|Action|Observation|\"role\")",
     re.MULTILINE,
 )
@@ -27,7 +28,8 @@ _OWN_TEXT = re.compile(
     r"|Question:|Claim:"
     r"|Intermediate answer:|So the final answer is:|<(?:tool|final_answer|observation)>"
     r"|> (?:Entering new|Finished chain)|Invoking: `|(?:You    |Model  |Rules  )"
-    r"""|\[?\{?["'](?:role|messages|cell_type|cells)["']:)"""
+    r"""|\[?\{?["'](?:role|messages|type|parts|attributes|trace_id|cell_type|cells)["']:"""
+    r"|={3,}+ \w++ Message =)"
 )
 _VARIES = re.compile(rf"(\d+)|({_CALENDAR}|\b[AP]M\b)|([ \t]+)|(.)")
 _WIDEST = 160

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from react_core.errors import InputError
@@ -70,6 +71,8 @@ class _Finder:
     def __init__(self, text: str) -> None:
         self.chats: list[Chat] = []
         self.spans: list[tuple[Item, list[int]]] = []
+        self._holder: Item = {}
+        self._described = Chat()
         self._line_ends = [found.start() for found in re.finditer("\n", text)]
 
     def line(self, at: int) -> int:
@@ -137,11 +140,14 @@ class _Finder:
     def _add(self, entries: list[Entry], holder: Item, listed: bool = True) -> None:
         if not entries:
             return
-        chat = described_by(holder)
-        chat.entries, chat.listed = entries, listed
-        for tool in objects(holder.get("tools") or holder.get("functions")) if chat.tools else ():
-            chat.lines += self.lines(tool.start, tool.end) if isinstance(tool, Object) else []
-        self.chats.append(chat)
+        lines: list[int] = []
+        # One object may hold many lists of messages.
+        if holder is not self._holder:
+            self._holder, self._described = holder, described_by(holder)
+            tools = objects(holder.get("tools") or holder.get("functions"))
+            for tool in tools if self._described.tools else ():
+                lines += self.lines(tool.start, tool.end) if isinstance(tool, Object) else []
+        self.chats.append(replace(self._described, entries=entries, listed=listed, lines=lines))
 
 
 def _holds(value: Any, test: Callable[[Object], bool]) -> bool:

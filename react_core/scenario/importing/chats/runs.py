@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from react_core import limits
 from react_core.formats.partial_json import dump
 from react_core.formats.readers.native import NATIVE, is_message
 from react_core.providers.message import Message
@@ -136,15 +137,15 @@ class _Questions:
                 self.found[-1].run.formats = (format or "classic",)
                 return
         if self.found and not latest:
-            unanswered = self.found.pop().run
-            self._lines += unanswered.lines
-            self._notes = unanswered.notes
-            if self.found:
-                text = f"{(unanswered.question or '')[-50_000:]}\n\n{text}"
+            run = self.found[-1].run
+            if run.follows:
+                text = f"{(run.question or '')[-limits.TEXT_CHARACTERS :]}\n\n{text}"
             else:
                 # Of several messages before the first reply, the last is the question.
-                self._instruct(unanswered.question or "")
-        run = self._begin(entry)
+                self._instruct(run.question or "")
+                run.label, run.formats = "Question", ("native",)
+        else:
+            run = self._begin(entry)
         run.lines += entry.lines
         run.question = text
         if label := labels.QUESTION.match(text):

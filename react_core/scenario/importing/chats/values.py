@@ -21,7 +21,7 @@ _OUTSIDE = re.compile(
     rf"(?P<crash>{labels.CRASH_START})|(?P<open>[\[{{]|(?<![\w.])[A-Z]\w*+\()", re.MULTILINE
 )
 _INSIDE = re.compile(
-    rf"""(?P<string>(?<!\w)b?(?:"{{3}}(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{{3}}|{QUOTED}))
+    rf"""(?P<string>(?<!\w)b?(?:"{{3}}(?:[^"\\]++|\\[\s\S]|"(?!""))*+(?:"{{3}})?|{QUOTED}))
     | (?P<mark>[,:]) | (?P<close>[]}})]) | (?P<crash>{labels.CRASH_START})
     | (?P<open>[\[{{(]|[A-Za-z_][\w.]*+\() | (?P<keyword>\w++=) | (?P<word>[-\w][-+\w.]*+)
     | <[\w.]++:\ (?P<member>{QUOTED}|\d++)> | (?P<opaque><[^<>\n]{{0,200}}>)

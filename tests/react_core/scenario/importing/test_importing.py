@@ -33,6 +33,32 @@ def stream(text, name="stdout"):
     return {"output_type": "stream", "name": name, "text": text.splitlines(keepends=True)}
 
 
+PRETTY = """\
+================================ Human Message =================================
+
+What is the capital of France?
+================================== Ai Message ==================================
+Tool Calls:
+  search (a)
+ Call ID: a
+  Args:
+    query: France
+================================= Tool Message =================================
+Name: search
+
+Its capital is Paris.
+================================== Ai Message ==================================
+
+It is Paris.
+"""
+STATE = """\
+{'messages': [HumanMessage(content='Is it in France?'),
+              AIMessage(content='', tool_calls=[{'name': 'map', 'args': {}, 'id': 'a'}]),
+              ToolMessage(content='It is.', tool_call_id='a'),
+              AIMessage(content='Yes, it is.')]}
+"""
+
+
 @cache
 def logs():
     return {
@@ -43,12 +69,15 @@ def logs():
         "legacy": sample("unknown tool", "legacy").text,
         "traceback": sample("tool raises").text,
         "messages": json.dumps(CHAT, indent=2),
+        "pretty": PRETTY,
+        "state": STATE,
         "notebook": notebook([stream(PAPER)]),
         "export": as_text(replay(import_runs(PAPER).runs[1])),
     }
 
 
-NAMES = "classic paper coloured colourless legacy traceback messages notebook export".split()  # noqa: SIM905
+NAMES = ["classic", "paper", "coloured", "colourless", "legacy", "traceback", "messages"]
+NAMES += ["pretty", "state", "notebook", "export"]
 MARGINS = {
     "spaces": lambda n: "    ",
     "tab": lambda n: "\t",
@@ -73,7 +102,9 @@ def test_a_margin_changes_nothing(name, margin):
     assert (essence(dressed), dressed.set_aside) == (essence(clean), clean.set_aside)
 
 
-@pytest.mark.parametrize("name", ["classic", "coloured", "colourless", "messages"])
+@pytest.mark.parametrize(
+    "name", ["classic", "coloured", "colourless", "messages", "pretty", "state"]
+)
 @pytest.mark.parametrize(("old", "new"), [("\n", "   \n"), (" ", "\u00a0")], ids=["padded", "nbsp"])
 def test_spaces_that_copying_changed_change_nothing(name, old, new):
     text = logs()[name]

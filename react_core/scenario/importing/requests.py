@@ -6,8 +6,8 @@ from react_core.errors import InputError
 from react_core.providers.message import Item, Message
 from react_core.scenario.importing import labels
 from react_core.scenario.importing.chats.chat import Entry
-from react_core.scenario.importing.chats.finding import described_by
 from react_core.scenario.importing.chats.runs import runs_of
+from react_core.scenario.importing.chats.search import described_by
 from react_core.scenario.importing.conversations import as_wholes, remember
 from react_core.scenario.importing.replay import to_scenario
 from react_core.scenario.schema import Scenario

@@ -6,8 +6,8 @@ import re
 
 from react_core.errors import InputError
 from react_core.scenario.importing import labels
-from react_core.scenario.importing.chats.finding import find_chats
 from react_core.scenario.importing.chats.runs import runs_of
+from react_core.scenario.importing.chats.search import find_chats
 from react_core.scenario.importing.logged import LoggedRun
 from react_core.scenario.importing.margins import COLOUR
 

@@ -199,11 +199,18 @@ class Run:
     answer: str | None = None
     # The limit that was reached, while the model is being given one last call.
     last_call: Stop | None = None
+    # How many pieces of the opening are the earlier turns of a conversation.
+    remembered: int = 0
 
     @property
     def state(self) -> object:
         """The tools' state after the latest step. Only the toolbox can read it."""
         return self.steps[-1].state if self.steps else None
+
+    @property
+    def new_opening(self) -> tuple[Piece, ...]:
+        """The opening, less the turns that an earlier run of the same trace has shown."""
+        return self.opening[self.remembered if self.earlier_calls else 0 :]
 
     @property
     def pieces(self) -> list[Piece]:
@@ -224,6 +231,7 @@ class Run:
             self.tool_seconds + tool_seconds,
             self.size + sum([len(piece.text) + 1 for piece in step.pieces]),
             last_call=self.last_call,
+            remembered=self.remembered,
         )
 
     def stopped(self, stop: Stop, reason: str = "", answer: str | None = None) -> Run:

@@ -17,7 +17,7 @@ def start(
     asked = agent.format.question(agent.question_label, question)
     remembered = [piece for turn in agent.earlier for piece in turn.pieces]
     opening = (*remembered, *map(agent.format.say, preface), asked)
-    run = Run(question, opening, earlier_calls=earlier_calls)
+    run = Run(question, opening, earlier_calls=earlier_calls, remembered=len(remembered))
     return _at_limit(agent, run, "step-limit") if agent.policy.max_steps <= 0 else run
 
 

@@ -70,7 +70,7 @@ def _heading(heading: str) -> Text:
 def _add_opening(page: Text, label: str, run: Run) -> None:
     if label:
         page.append(f"\n{printable(label)}\n", "bold")
-    _add_pieces(page, run.opening)
+    _add_pieces(page, run.new_opening)
 
 
 def _add_steps(

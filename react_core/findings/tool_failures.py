@@ -77,10 +77,10 @@ def _explain(call: Call, failure: Failure, recorded: bool) -> tuple[str, str, st
     tool = call.tool
     place = f" on line {failure.line} of the tool code" if failure.line else ""
     match failure.kind:
-        case "exception" if recorded:
+        case "exception" if recorded and failure.type == "Error":
             return (
                 f"The log shows {tool} failing",
-                f"The recorded result of {tool} is an error ({failure.type}).",
+                f"The recorded result of {tool} is an error.",
                 "Check that the next reply takes account of it.",
             )
         case "exception":

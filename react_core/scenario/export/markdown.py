@@ -30,7 +30,7 @@ def _blocks(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> It
     for part in trace.parts:
         if part.label:
             yield f"## {_inline(part.label)}"
-        yield from map(_piece, part.run.opening)
+        yield from map(_piece, part.run.new_opening)
         for number, step in enumerate(part.run.steps, part.run.earlier_calls + 1):
             yield f"{'###' if part.label else '##'} Step {number}"
             yield from map(_piece, step.pieces)

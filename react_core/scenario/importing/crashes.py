@@ -33,7 +33,7 @@ def place_crash(run: LoggedRun, decisions: Sequence[Decision]) -> None:
     if not (crash := run.crash):
         return
     last, decision = run.turns[-1], decisions[-1]
-    run.notes.append(f"The log ends with {crash}")
+    run.notes.append(f"The log ends with {crash}".removesuffix(".") + ".")
     run.ending = "over" if crash.type in _LIMITS else "crashed"
     if run.ending == "over" or _FROM_THE_SERVER.search(crash.type):
         return

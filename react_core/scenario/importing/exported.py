@@ -54,11 +54,16 @@ def read(lines: list[str]) -> list[LoggedRun]:
         elif name == "End":
             run.lines += claimed
             run.ending = "over"
+            stop, _, reason = text.partition(". ")
+            if stop == "aborted" and reason.startswith("The log ends") and run.turns:
+                after = min(len(run.turns), limits.STEPS)
+                run.settings["ending"] = {"after": after, "stop": stop, "reason": reason[:2_000]}
         elif name == "Rules":
             run.lines += claimed
             _follow_rules(run, text, claimed[0])
         elif run.turns and (seen := _seen(name, text, claimed)):
             run.turns[-1].seen.append(seen)
+            run.turns[-1].paired = text.startswith("Observation (")
         elif run.turns:
             run.lines += claimed  # the loop's last call, which the rules will write again
     return runs

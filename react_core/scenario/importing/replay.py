@@ -240,6 +240,8 @@ def _refusals(
     declared = {tool.name for tool in run.tools}
     unknown, ran = set(), set(declared)
     for _, call, seen in calls:
+        if seen and isinstance(call, Unreadable):
+            seen = Seen(seen.text)  # it was refused in any case, so only the words can tell
         fails = not seen or seen.raised or seen.failed or reads_as_error(seen.text)
         if (seen and names_no_tool(call.tool, seen)) or (declared and fails):
             unknown.add(call.tool)

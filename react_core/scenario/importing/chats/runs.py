@@ -55,6 +55,7 @@ def runs_of(chat: Chat) -> list[LoggedRun]:
     ]
     for question in questions:
         run = question.run
+        run.crash = chat.crash if question is questions[-1] else None
         _add_turns(run, question.exchanges)
         models = (exchange.reply.message.model for exchange in question.exchanges)
         run.settings["recorded_from"] = next(filter(None, models), chat.model)[:200]
@@ -63,7 +64,7 @@ def runs_of(chat: Chat) -> list[LoggedRun]:
     runs = [question.run for question in questions]
     if runs:
         runs[0].lines += chat.lines
-        runs[-1].right_answer, runs[-1].crash = chat.right_answer, chat.crash
+        runs[-1].right_answer = chat.right_answer
     return runs
 
 
@@ -182,11 +183,12 @@ def _add_turns(run: LoggedRun, exchanges: list[_Exchange]) -> None:
         reply, lines = exchange.reply
         results, strays, guessed = pair(reply.calls, exchange.results)
         seen = [r and Seen(r.message.text, failed=r.message.failed, lines=r.lines) for r in results]
+        crashed = run.crash and number == len(exchanges)
         ids = [call.id for call in reply.calls if call.id]
         remarks = {
             "two calls share an id": len(set(ids)) < len(ids),
             "the log does not show which call a result answers, so that is a guess": guessed,
-            "a call has no result": None in seen and not exchange.told,
+            "a call has no result": None in seen and not (exchange.told or crashed),
         }
         if [each and each.text for each in seen] == [OUTPUT_ACCEPTED]:
             remarks["the arguments of the output tool are shown as the answer"] = True

@@ -5,6 +5,7 @@ import pytest
 from react_core.errors import InputError
 from react_core.run import Reply
 from react_core.scenario.build import build_agent, play
+from react_core.scenario.export import as_text
 from react_core.scenario.importing import import_runs
 from react_core.scenario.load import load_data
 from react_core.scenario.record import with_new_replies
@@ -249,3 +250,12 @@ def test_the_logs_step_limit_gives_way_to_a_model_or_to_another_reply():
         "It is 4.",
     )
     assert play(recorded.model_copy(update={"max_steps": 0})).stop == "step-limit"
+
+
+def test_a_text_export_keeps_each_calls_result_and_the_crash():
+    mixed = asks(OSLO, call("b", "weather", "{"))
+    run = run_of(mixed, gives("a", "4"), gives("b", "Not JSON."), after="\nAPIError: down")
+    trace = replay(run)
+    again = replay(only_run(as_text(trace)))
+    assert (again.transcript, statuses(again)) == (trace.transcript, [["ok", "malformed"]])
+    assert (again.stop, again.reason) == ("aborted", "The log ends with APIError: down")

@@ -4,6 +4,7 @@ import pytest
 
 from react_core.agent import Request
 from react_core.scenario.build import play
+from react_core.scenario.export import as_markdown
 from react_core.scenario.importing import import_bytes, import_runs
 from tests.react_core.scenario.importing.replaying import calls, replay
 from tests.react_core.scenario.importing.test_chats import CHAT, asks, call, gives
@@ -82,3 +83,8 @@ def test_real_conversations_replay_every_call_with_its_own_result(shared_data):
         trace = play(run.scenario)
         assert [(tool, text) for tool, _, text in calls(trace)] == results
         assert len(trace.steps) == sum(m["role"] == "assistant" for m in conversation["traj"])
+
+
+def test_a_report_of_a_whole_conversation_has_each_turn_once():
+    (whole,) = import_runs(json.dumps(LONGER), whole=True).runs
+    assert as_markdown(whole.scenario, replay(whole), []).count("And Lima?") == 1

@@ -10,6 +10,7 @@ import signal
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
 from secrets import token_hex
@@ -17,9 +18,10 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from playground.engine.host import TrustedLimits
+from playground.engine.host import ToolRunner
 from react_core import limits
 from react_core.errors import InputError
+from react_core.tools.sandbox import Sandbox
 
 if TYPE_CHECKING:
     from react_core.tools.builtin.wikipedia import Wikipedia
@@ -64,14 +66,19 @@ def choose_wikipedia(allowed: bool, api_url: str | None) -> Wikipedia | None:
     return wikipedia
 
 
-def trusted_limits(
-    trusted: bool, seconds: float | None, megabytes: int | None
-) -> TrustedLimits | None:
-    if trusted:
-        return TrustedLimits(seconds or limits.CALL_SECONDS, megabytes or limits.CALL_MEGABYTES)
-    if seconds or megabytes:
-        give_up("--tool-seconds and --tool-megabytes need --trusted")
-    return None
+def choose_tools(trusted: bool, seconds: float | None, megabytes: int | None) -> ToolRunner:
+    if not trusted:
+        if seconds or megabytes:
+            give_up("--tool-seconds and --tool-megabytes need --trusted")
+        return ToolRunner(Sandbox)
+    from react_core.tools.trusted import Trusted
+
+    seconds, megabytes = seconds or limits.CALL_SECONDS, megabytes or limits.CALL_MEGABYTES
+    # A longer call would otherwise use up the whole run's time at once.
+    seconds_a_run = limits.RUN_TOOL_SECONDS * max(1, seconds / limits.CALL_SECONDS)
+    return ToolRunner(
+        Sandbox, partial(Trusted, seconds=seconds, megabytes=megabytes), seconds_a_run
+    )
 
 
 def printable(text: str) -> str:
@@ -97,20 +104,20 @@ def write_keeping_old(target: Path, content: bytes, own: bytes | None = None) ->
     there = real.read_bytes() if real.exists() else None
     if there == content:
         return
-    partial = real.with_name(f".{token_hex(4)}.partial")
+    unfinished = real.with_name(f".{token_hex(4)}.partial")
     try:
-        with partial.open("xb") as file:
+        with unfinished.open("xb") as file:
             if real.exists():
-                shutil.copymode(real, partial)
+                shutil.copymode(real, unfinished)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         if there is not None and there == own:
-            partial.replace(real)
+            unfinished.replace(real)
         else:
-            replace_keeping_old(real, partial)
+            replace_keeping_old(real, unfinished)
     finally:
-        partial.unlink(missing_ok=True)
+        unfinished.unlink(missing_ok=True)
 
 
 def replace_keeping_old(target: Path, new: Path) -> None:

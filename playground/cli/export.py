@@ -15,10 +15,10 @@ from playground.cli.common import (
     ToolMegabytes,
     ToolSeconds,
     TrustedFlag,
+    choose_tools,
     complain,
     give_up,
     printable,
-    trusted_limits,
     using,
     write_keeping_old,
 )
@@ -107,7 +107,7 @@ def export(
         what = "--only-expected needs" if only_expected else "several files need"
         give_up(f"{what} an --out that ends in {_MANY}")
 
-    host = Host(trusted_limits(trusted, tool_seconds, tool_megabytes))
+    host = Host(choose_tools(trusted, tool_seconds, tool_megabytes))
     texts, left_out = [], 0
     for file in files:
         try:

@@ -17,9 +17,9 @@ from playground.cli.common import (
     TrustedFlag,
     WikipediaFlag,
     WikipediaUrl,
+    choose_tools,
     choose_wikipedia,
     complain,
-    trusted_limits,
 )
 from playground.cli.live_model import LiveModel, choose_live_model
 from playground.cli.printing import StepPrinter, print_trace
@@ -70,7 +70,7 @@ def run(
     or a live model failed.
     """
     host = Host(
-        trusted_limits(trusted, tool_seconds, tool_megabytes),
+        choose_tools(trusted, tool_seconds, tool_megabytes),
         wikipedia=choose_wikipedia(wikipedia, wikipedia_url),
     )
     live = choose_live_model(base_url, model, record, files)

@@ -20,9 +20,9 @@ from playground.cli.common import (
     TrustedFlag,
     WikipediaFlag,
     WikipediaUrl,
+    choose_tools,
     choose_wikipedia,
     give_up,
-    trusted_limits,
     using,
 )
 from playground.engine import host
@@ -92,10 +92,14 @@ def serve(
     port = listener.getsockname()[1]
     room = [] if local else [public_url] if public_url else _room_urls(address, port)
 
+    # Imported here so that the other commands do not wait for the server's parts to load.
+    from playground.server import visitors
+    from playground.server.start import run_server
+
     key = os.environ.get("OPENAI_API_KEY")
-    host.configure(
+    visitors.configure(
         host.Host(
-            trusted=trusted_limits(trusted, tool_seconds, tool_megabytes),
+            tools=choose_tools(trusted, tool_seconds, tool_megabytes),
             local=local,
             opening=_load(load_file, file),
             course=_load(_load_pack, course),
@@ -108,7 +112,7 @@ def serve(
     )
 
     own = addresses.LOOPBACK if address in addresses.EVERY_INTERFACE else address
-    announce = partial(_announce, addresses.url(own, port, path), room, not no_browser)
+    announce = partial(_announce, addresses.url(own, port, path), room, local, not no_browser)
     settings = {
         "server.address": address,
         "server.port": port,
@@ -117,9 +121,6 @@ def serve(
         # A site can point its own name at 127.0.0.1, and must not reach trusted mode that way.
         "server.allowedHosts": ["localhost", address] if trusted else [],
     }
-    # Imported here so that the other commands do not wait for Streamlit to load.
-    from playground.server.start import run_server
-
     with suppress(KeyboardInterrupt):
         run_server(listener, settings, announce)
 
@@ -151,14 +152,14 @@ def _room_urls(address: str, port: int) -> list[str]:
     return [addresses.url(each, port) for each in found]
 
 
-def _announce(url: str, room: Sequence[str], browse: bool) -> None:
+def _announce(url: str, room: Sequence[str], local: bool, browse: bool) -> None:
     typer.echo(f"ReAct Playground is at {url} (Ctrl+C stops it)")
     if room:
         import segno
 
         typer.echo(f"The room's address is {' or '.join(room)}")
         segno.make_qr(room[0]).terminal(compact=True)
-    elif not host.current().local:
+    elif not local:
         typer.echo("This machine is on no network yet, so nobody else can reach it.")
     if browse:
         # On a thread, because some browsers do not return until they are closed.

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import json
 import posixpath
 import re
 from collections.abc import Sequence
 from functools import cache
+from html import escape
 from pathlib import Path
-
-import jinja2
+from string import Template
 
 from playground.engine.display.loop_code import loop_code
 from playground.engine.display.trace import trace_view
@@ -21,23 +22,31 @@ from react_core.trace import Trace
 _HERE = Path(__file__).parent
 _ENTRY = "pages/handout.js"
 _STYLES = ("base.css", "player/player.css", "pages.css")
+_SCRIPTED = "The replies are a script, not a real model's."
 _IMPORT = re.compile(r'(?<= from ")\.[^"]+')
 
 
 def handout(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> str:
-    source = (_HERE / "handout.html").read_text("utf-8")
-    template = jinja2.Environment(autoescape=True).from_string(source)
-    return template.render(
-        title=scenario.title or "A ReAct run",
-        scenario=scenario,
-        transcript="\n".join(trace.transcript),
-        data={"view": trace_view(scenario, trace, findings), "loop": loop_code()},
+    origin = "Replies replayed from a log." if scenario.recorded else _SCRIPTED
+    if scenario.recorded_from:
+        origin = f"Replies recorded from {scenario.recorded_from}."
+    return Template((_HERE / "handout.html").read_text("utf-8")).substitute(
+        title=escape(scenario.title or "A ReAct run"),
+        description=escape(f"{scenario.description} {origin}"),
+        transcript=escape("\n".join(trace.transcript)),
+        tools=escape(scenario.tools),
+        data=_in_script({"view": trace_view(scenario, trace, findings), "loop": loop_code()}),
         style="".join(map(_static, _STYLES)),
-        imports={"imports": _modules()},
+        imports=_in_script({"imports": _modules()}),
         entry=_ENTRY,
         # Derived from the text, so that the text cannot hold it and the file is the same each time.
         nonce=hashlib.sha256(scenario.model_dump_json().encode()).hexdigest()[:32],
     )
+
+
+def _in_script(data: object) -> str:
+    """JSON that cannot end the element that holds it."""
+    return json.dumps(data).replace("<", "\\u003c")
 
 
 def _static(name: str) -> str:

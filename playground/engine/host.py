@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Protocol
 
 from react_core import limits
 from react_core.agent import Agent, Model
 from react_core.models.scripted import end_of_script
-from react_core.scenario.build import build_agent
+from react_core.scenario.build import OpenTools, build_agent, play
 from react_core.scenario.schema import Scenario
-from react_core.tools.trusted import Trusted
+from react_core.trace import Trace
 
 if TYPE_CHECKING:
     from playground.engine.lessons.pack import Pack
@@ -21,58 +21,69 @@ CALLS_A_MINUTE = 20
 
 
 @dataclass(frozen=True)
+class ToolRunner:
+    """Where tool code runs: somewhere that is safe for a stranger's, unless the host trusts it."""
+
+    isolated: OpenTools
+    trusted: OpenTools | None = None
+    seconds_a_run: float = limits.RUN_TOOL_SECONDS
+
+
+@dataclass(frozen=True)
 class ModelServer:
     base_url: str
     model: str
     api_key: str | None = field(default=None, repr=False)
 
 
-@dataclass(frozen=True)
-class TrustedLimits:
-    seconds: float
-    megabytes: int
+class LiveRuns(Protocol):
+    """Runs that a live model continues. They outlast a visit, and are found by a secret id."""
+
+    def start(
+        self, run_id: str, scenario: Scenario, server: ModelServer, host: Host, may_call: MayCall
+    ) -> None: ...
+
+    def poll(self, run_id: str) -> dict[str, Any] | None: ...
+
+    def stop(self, run_id: str, at_once: bool) -> None: ...
+
+
+MayCall = Callable[[], bool]
 
 
 @dataclass(frozen=True)
 class Host:
     """The defaults treat visitors as strangers, which is what a bare `streamlit run` gets."""
 
-    trusted: TrustedLimits | None = None
+    tools: ToolRunner
     # Only this machine can reach the page, so a visitor may type a model server's address.
     local: bool = False
     opening: Scenario | None = None
     course: Pack | None = None
     wikipedia: Wikipedia | None = None
     model: ModelServer | None = None
+    live: LiveRuns | None = None
     calls_a_minute: int = CALLS_A_MINUTE
     # The addresses at which other machines reach the page.
     room: tuple[str, ...] = ()
     # A proxy stands in front, and says who each visitor is.
     proxied: bool = False
 
+    @property
+    def trusted(self) -> bool:
+        return self.tools.trusted is not None
+
     def has_side_effects(self, scenario: Scenario) -> bool:
         """Whether its tools reach beyond the sandbox, and so must never run half typed."""
         uses_network = self.wikipedia is not None and "wikipedia" in scenario.builtins
-        return uses_network or (self.trusted is not None and bool(scenario.tools.strip()))
+        return uses_network or (self.trusted and bool(scenario.tools.strip()))
 
     def agent(self, scenario: Scenario, then: Model = end_of_script) -> Agent:
         """Raises SourceError if the scenario's tool code cannot be defined."""
-        if (trusted := self.trusted) is None:
-            return build_agent(scenario, then=then, wikipedia=self.wikipedia)
-        open_tools = partial(Trusted, seconds=trusted.seconds, megabytes=trusted.megabytes)
-        agent = build_agent(scenario, open_tools, then, self.wikipedia)
-        allowance = limits.RUN_TOOL_SECONDS * max(1, trusted.seconds / limits.CALL_SECONDS)
-        return replace(agent, policy=replace(agent.policy, max_tool_seconds=allowance))
+        tools = self.tools
+        agent = build_agent(scenario, tools.trusted or tools.isolated, then, self.wikipedia)
+        return replace(agent, policy=replace(agent.policy, max_tool_seconds=tools.seconds_a_run))
 
-
-_current = Host()
-
-
-def current() -> Host:
-    return _current
-
-
-def configure(host: Host) -> None:
-    """Called by `serve` before it starts Streamlit in this same process."""
-    global _current
-    _current = host
+    def play_isolated(self, scenario: Scenario) -> Trace:
+        """For a run that nobody asked for by a click, such as a lesson's check."""
+        return play(scenario, build_agent(scenario, self.tools.isolated))

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import gc
-import importlib
 import sys
 
-from playground.engine import bundled
-from react_core.findings import find
-from react_core.scenario.build import play
+from playground.engine import bundled, respond
+from playground.server.visitors import arrival
 
 
 def prepare_for_a_room() -> None:
     # So that the first visitor does not wait for imports, or for the sandbox to start.
-    importlib.import_module("playground.views.playground")
-    find(play(bundled.opening()))
+    visitor = arrival({}, None)
+    respond({"kind": "setup"}, visitor)
+    respond({"kind": "run", "draft": bundled.opening().as_data()}, visitor)
     # A full collection stops every learner while it walks the heap. What is loaded by now stays
     # for good, so leave it out, and make full collections rare.
     gc.collect()

@@ -1,16 +1,13 @@
 // The editor beside the player. Edits go to the server, and the run that comes back to both.
 import { button, h } from "./dom.js";
 import { Editor } from "./editor/editor.js";
-import { Models } from "./models.js";
+import { Models } from "./editor/models.js";
 import { Notice } from "./notice.js";
 import { stepsKnown } from "./player/phases.js";
 import { Player } from "./player/player.js";
 
 export const FROM_OUTSIDE = "This scenario came from outside, or from an earlier visit: read its Tools tab before you run it.";
 const TRUSTED = "Trusted mode: tools run in full Python, with this computer's files and network, on Ctrl+Enter.";
-
-// Outlives the page, so that coming back to it does not apply a dialog's change again.
-let offerTaken = "";
 
 export class Bench {
   store = null;
@@ -20,10 +17,13 @@ export class Bench {
   #writtenBefore = new Set();
   #problem = null;
   #late = false;
+  #shown = {};
+  #sent = {};
 
-  constructor(channel, setup, lifetime) {
-    this.channel = channel;
-    this.models = new Models(this);
+  constructor(app, channel, lifetime) {
+    const { setup } = app;
+    Object.assign(this, { app, channel });
+    this.models = new Models(this, lifetime);
     this.editor = new Editor(this, setup.rules);
     this.player = new Player({
       loop: setup.loop,
@@ -36,10 +36,12 @@ export class Bench {
     if (setup.trusted) trusted.show(TRUSTED, { tone: "warn", lasting: true });
     this.player.above.append(trusted.element, this.#stale.element, this.notice.element);
     const skip = button("Skip to the player", () => this.player.transport.buttons.next.focus(), "skip");
-    this.presentButton = button("Present", () => this.present(!this.presenting));
+    this.presentButton = button("Present", () => this.present(!this.presenting), "roomy");
     this.element = h("div.bench", { onkeydown: (event) => this.#key(event) }, skip, this.editor.element, this.player.element);
-    document.addEventListener("keydown", (e) => e.key === "Escape" && this.presenting && this.present(false), { signal: lifetime });
+    document.addEventListener("keydown", (e) => e.key === "Escape" && this.presenting && !e.target.closest("dialog, [role=menu]") && this.present(false), { signal: lifetime });
     lifetime.addEventListener("abort", () => this.store && (this.store.onChange = () => {}));
+    channel.compose = () => this.compose();
+    channel.onResponse = (response) => this.receive(response);
     channel.onDelay = (late) => {
       this.#late = late;
       this.#showStale();
@@ -48,33 +50,52 @@ export class Bench {
 
   /** Show this store's draft. Code that the host or this project wrote may run at once. */
   use(store) {
-    this.models.stopLive();
     if (this.store) this.store.onChange = () => {};
-    this.store = store;
+    this.store = this.app.store = store;
     store.onChange = (typing) => {
+      const { draft, pinned, wait } = this.compose();
+      const same = draft === this.#sent.draft && pinned === this.#sent.pinned && wait === this.#sent.wait;
       this.refresh();
-      this.channel.send({ pause: typing });
+      if (!same) this.channel.send({ pause: typing });
     };
     this.refresh();
-    this.send(store.untouched);
+    this.send(!store.edited);
   }
 
-  /** Replace the whole scenario, in a way that can be undone. */
-  load(label, draft, { foreign }) {
-    this.models.stopLive();
-    this.models.mode = "script";
-    this.notice.clear();
-    this.store.foreign = foreign;
-    this.store.pinned = null;
-    this.store.replace(label, draft);
+  /** Open another piece of work, as Store.open does. */
+  load(label, bookmark, options) {
+    this.store.open(label, bookmark, options);
+    this.begin();
     this.send(true);
+  }
+
+  /** Start afresh, for a scenario that has just been opened. */
+  begin() {
+    this.notice.clear();
     this.editor.script.element.scrollTop = 0;
     this.startOnNextRun = true;
   }
 
   refresh() {
-    this.editor.set(this.store, this.models.mode);
+    const { store, models } = this;
+    const { id, value } = store;
+    // Nobody is watching that run any more.
+    if (id !== this.#shown.id) models.stopLive(this.#shown.value ?? {}, false);
+    this.#shown = { id, value };
+    this.#sent = this.compose();
+    this.editor.element.inert = models.mode === "live";
+    this.editor.set(store, models.mode);
+    models.render(this.player.view);
+    this.#showStale();
+    if (store.remark) this.notice.show(store.remark);
+    store.remark = "";
     this.onRefresh?.();
+  }
+
+  /** Put a message about the draft to the engine, once the engine has seen that draft. */
+  async ask(kind, details) {
+    await this.channel.settle();
+    return this.app.request({ kind, draft: this.store.draft, ...details });
   }
 
   /** `go` is the person's leave to run tools that reach outside the sandbox. */
@@ -84,11 +105,10 @@ export class Bench {
 
   compose() {
     const { draft, pinned } = this.store;
-    const address = location.origin + location.pathname.replace(/[^/]*$/, "");
-    return { draft, pinned, address, wait: this.models.mode !== "script", offer_taken: offerTaken };
+    return { draft, pinned, wait: this.models.mode !== "script" };
   }
 
-  receive({ view, problem, tools, starter, writtenBefore, offer }) {
+  receive({ view, error, problem = error && { kind: "scenario", message: error }, tools, starter, writtenBefore }) {
     this.#problem = problem;
     this.#showStale();
     if (view) {
@@ -102,16 +122,6 @@ export class Bench {
       if (this.startOnNextRun && this.channel.settled) this.#startPlayer();
     }
     if (problem) this.editor.tools.showErrors(problem.kind === "tools" ? [problem] : []);
-    if (offer && offer.id !== offerTaken) {
-      offerTaken = offer.id;
-      if (offer.live) this.models.runLive();
-      else this.load("open", offer.draft, { foreign: true });
-      if (offer.label) this.notice.show(offer.label);
-    }
-  }
-
-  openDialog(name) {
-    this.channel.ask("dialog", { name });
   }
 
   present(on) {
@@ -176,11 +186,8 @@ export class Bench {
   }
 
   #key(event) {
-    if (!event.ctrlKey && !event.metaKey) return;
-    const typing = event.target.matches("textarea, input");
-    if (event.key === "Enter") this.send(true);
-    else if (event.key.toLowerCase() === "z" && !typing) this.store[event.shiftKey ? "redo" : "undo"]();
-    else return;
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    this.send(true);
     event.preventDefault();
   }
 }

@@ -2,7 +2,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from playground.views.write_loop import STARTER
+from playground.engine.pages.write_loop import STARTER
 from tests.driver import Server, box, button, press, tab
 from tests.react_core.grading.solutions import BEYOND_THE_SANDBOX, LOOP, PLAIN, edited
 

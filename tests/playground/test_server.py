@@ -6,9 +6,9 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from playground.allowance import Allowance
 from playground.engine.display.loop_code import loop_code
 from playground.engine.display.rules import rules_form
+from playground.server.allowance import Allowance
 from react_core.scenario.schema import PolicyTable
 from tests.driver import Server
 
@@ -28,7 +28,7 @@ def get(server, path, **headers):
 
 def test_scripts_are_compressed_and_not_sent_twice(server):
     theirs = re.search(r'src="\.(/static/js/[^"]+)"', get(server, "/")[1].decode())[1]
-    for path in (theirs, "/app/static/mount.js"):
+    for path in (theirs, "/app/static/app.js"):
         response, packed = get(server, path, Accept_Encoding="gzip")
         assert gzip.decompress(packed) == get(server, path)[1]
         again, body = get(server, path, If_None_Match=response.getheader("etag"))

@@ -1,7 +1,7 @@
 // One reply of the script: its text, its rules if it is reactive, and what became of it.
 import { button, fill, h, select, setText } from "../dom.js";
 import { findingMarks } from "../highlight.js";
-import { withValue } from "../store.js";
+import { withValue } from "../draft.js";
 import { menuButton } from "./menu.js";
 import { TextBox } from "./textbox.js";
 

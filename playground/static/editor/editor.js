@@ -1,7 +1,8 @@
 // The left half of the page: the question, and the Replies, Tools and Rules tabs.
 import { button, h, setText } from "../dom.js";
-import { asEdited, withValue } from "../store.js";
+import { asEdited, withValue } from "../draft.js";
 import { Tabs } from "../tabs.js";
+import { isKept } from "../work/pieces.js";
 import { menuButton } from "./menu.js";
 import { RulesForm } from "./rules.js";
 import { Script } from "./script.js";
@@ -20,6 +21,7 @@ export class Editor {
     this.question = new TextBox("Question", (text) =>
       bench.store.type("question", withValue(bench.store.draft, "question", text)),
     );
+    this.question.input.placeholder = "What is the agent asked?";
     this.script = new Script(bench);
     this.tools = new ToolsTab(bench);
     this.rules = new RulesForm(rules, (key, value, typed) => this.#editRule(key, value, typed));
@@ -49,8 +51,8 @@ export class Editor {
     setText(this.undo, undoLabel ? `Undo ${undoLabel}` : "Undo");
     this.undo.setAttribute("aria-disabled", !undoLabel);
     this.redo.hidden = !redoLabel;
-    setText(this.#status, store.saved ? "Saved in this browser" : "This browser cannot keep it: use Save");
-    this.#status.classList.toggle("failed", !store.saved);
+    setText(this.#status, !store.edited ? "" : isKept(store.id) ? "Saved in My work" : "This browser cannot keep it: use Save");
+    this.#status.classList.toggle("failed", !isKept(store.id));
   }
 
   /** Go to what produced a line of the transcript. */
@@ -72,14 +74,14 @@ export class Editor {
   }
 
   #offerRewrite(former, format) {
-    const { store, notice, channel } = this.bench;
+    const { store, notice } = this.bench;
     // After passing through several formats, the script is still in the one it started in.
     if (this.unconverted?.replies !== store.draft.replies) this.unconverted = { replies: store.draft.replies, format: former };
     const source = this.unconverted.format;
     if (source === format || !store.draft.replies.length) return notice.clear();
     const rewrite = async () => {
       const asked = store.draft;
-      const { replies, leftAlone, error } = await channel.ask("convert", { name: source });
+      const { replies, leftAlone, error } = await this.bench.ask("convert", { name: source });
       if (error) return notice.show(error, { tone: "bad" });
       if (store.draft !== asked) return this.#offerRewrite(source, store.draft.format ?? "classic");
       store.change("rewrite", { ...asEdited(store.draft), replies });

@@ -1,6 +1,6 @@
 // A form for a scenario's settings, built from the server's description of them.
 import { h, select, setText, uniqueId } from "../dom.js";
-import { valueAt } from "../store.js";
+import { valueAt } from "../draft.js";
 
 const list = (separator) => ({
   read: (input) => input.value.split(separator.trim() || separator).map((item) => item.trim()).filter(Boolean),
@@ -43,10 +43,11 @@ export class RulesForm {
   set(draft) {
     this.#draft = draft;
     const effective = (key) => valueAt(draft, key) ?? this.#default(key);
-    for (const { rule, input, row, hint } of this.#fields) {
+    for (const { rule, input, row, hint, typed } of this.#fields) {
       const value = effective(rule.key);
       // Never write over what is being typed: "a, " and "" both read back as something else.
-      if (input !== document.activeElement || rule.kind === "choice") KINDS[rule.kind].write(input, value);
+      const isTyped = input === document.activeElement && typed.value === valueAt(draft, rule.key);
+      if (!isTyped || rule.kind === "choice") KINDS[rule.kind].write(input, value);
       if (rule.kind === "number") input.placeholder = this.#default(rule.key) ?? "no limit";
       row.hidden = rule.strategies?.includes(effective("strategy.name")) === false;
       setText(hint, rule.hints?.[value] ?? rule.hint);
@@ -61,16 +62,18 @@ export class RulesForm {
     const kind = KINDS[rule.kind];
     const input = kind.make(rule);
     const hint = h("span.muted.hint", { id: uniqueId() });
+    const typed = { value: NaN };
     input.id = uniqueId();
     input.setAttribute("aria-describedby", hint.id);
     input.addEventListener("input", () => {
       const value = kind.read(input);
       const fallback = this.#default(rule.key);
       const unset = JSON.stringify(value) === JSON.stringify(fallback) || (fallback == null && value?.length === 0);
-      this.onEdit(rule.key, unset ? undefined : value, !["choice", "flag"].includes(rule.kind));
+      typed.value = unset ? undefined : value;
+      this.onEdit(rule.key, typed.value, !["choice", "flag"].includes(rule.kind));
     });
     const row = h(kind.wide ? "div.field.wide" : "div.field", {}, h("label", { for: input.id }, rule.label), input, hint);
-    this.#fields.push({ rule, input, row, hint });
+    this.#fields.push({ rule, input, row, hint, typed });
     return row;
   }
 }

@@ -1,6 +1,6 @@
 // The Replies tab: the cards, and every change that can be made to the list of them.
 import { appendBatched, button, h, removeBatched, reveal, setText } from "../dom.js";
-import { asEdited, withValue } from "../store.js";
+import { asEdited, withValue } from "../draft.js";
 import { Card } from "./card.js";
 
 const MANY_CARDS = 60;
@@ -72,7 +72,7 @@ export class Script {
 
   async breakMenu(index) {
     const details = { text: this.cards[index].active.box.text, number: index + 1 };
-    const { entries, error } = await this.bench.channel.ask("breakages", details);
+    const { entries, error } = await this.bench.ask("breakages", details);
     if (!entries?.length) return [{ label: error ?? "This reply has no action or answer to break." }];
     return entries.map(([label, hint, reply]) => ({
       label,

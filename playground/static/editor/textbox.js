@@ -28,8 +28,18 @@ export class TextBox {
   /** Text that is already there is not written again, so the cursor stays where it is. */
   set(text) {
     if (text === this.text) return;
+    const old = this.input.value;
     this.input.value = text;
+    if (this.input === document.activeElement) this.#putCursorAtChange(old);
     this.#adopt(text);
+  }
+
+  #putCursorAtChange(old) {
+    const { value } = this.input;
+    let [start, fromEnd] = [0, 0];
+    while (start < old.length && old[start] === value[start]) start++;
+    while (start + fromEnd < Math.min(old.length, value.length) && old.at(-1 - fromEnd) === value.at(-1 - fromEnd)) fromEnd++;
+    this.input.setSelectionRange(value.length - fromEnd, value.length - fromEnd);
   }
 
   mark(marks) {
@@ -107,7 +117,7 @@ export class CodeBox extends TextBox {
 
   #replace(event, text) {
     event.preventDefault();
-    // The only way to edit a textarea that keeps the browser's own undo.
+    // Unlike setRangeText, this scrolls to the cursor and reports an input.
     document.execCommand(text ? "insertText" : "delete", false, text);
   }
 }

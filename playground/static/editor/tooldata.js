@@ -1,6 +1,6 @@
 // What tools draw on beside their code: an imported log's results, built-in tools and tables.
 import { button, fill, h } from "../dom.js";
-import { valueAt, withValue } from "../store.js";
+import { valueAt, withValue } from "../draft.js";
 import { TextBox } from "./textbox.js";
 
 const BUILT_IN = {
@@ -76,7 +76,7 @@ export class ToolData {
   }
 
   #buildTables(names, enabled) {
-    const name = h("input.mono", { "aria-label": "Name of a new table", placeholder: "table_name", pattern: "[A-Za-z_]\\w*", required: true });
+    const name = h("input.mono", { "aria-label": "Name of a new table", placeholder: "table_name", pattern: "[A-Za-z_]\\w*", required: true, "data-own-undo": true });
     const add = () =>
       name.reportValidity() && !names.includes(name.value) && this.#change("add table", `tables.${name.value}`, "id,name\n1,first\n");
     const remove = (table) => button("Delete", () => this.#change("delete table", `tables.${table}`), "quiet");

@@ -1,14 +1,14 @@
 // The Tools tab: the code, its errors, and a box to try one tool alone.
 import { button, fill, h, select } from "../dom.js";
 import { verbatim } from "../highlight.js";
-import { withValue } from "../store.js";
+import { withValue } from "../draft.js";
 import { ToolData } from "./tooldata.js";
 import { CodeBox } from "./textbox.js";
 
 export class ToolsTab {
   #errors = h("div.errors", { role: "status" });
   #name = select([], { "aria-label": "Tool to try" });
-  #input = h("input.mono", { "aria-label": "Input to try", placeholder: "input" });
+  #input = h("input.mono", { "aria-label": "Input to try", placeholder: "input", "data-own-undo": true });
   #result = h("div.trial", { role: "status" });
   #names = "";
 
@@ -65,7 +65,7 @@ export class ToolsTab {
     if (!this.#name.value) return say("none", "Define a function first.");
     say("none", "Calling…");
     const details = { name: this.#name.value, text: this.#input.value };
-    const { error, call, text, raised, line, advice, printed } = await this.bench.channel.ask("try", details);
+    const { error, call, text, raised, line, advice, printed } = await this.bench.ask("try", details);
     if (error) return say("bad", error);
     say(
       raised ? "bad" : "good",

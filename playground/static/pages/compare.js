@@ -1,19 +1,22 @@
 // Two runs side by side, stepping together: one script under two sets of rules, or a fork.
 import { FROM_OUTSIDE, remarksOnFork } from "../bench.js";
+import { Channel } from "../channel.js";
 import { button, fill, h, select, setText } from "../dom.js";
+import { valueAt, withValue } from "../draft.js";
 import { RulesForm } from "../editor/rules.js";
 import { Notice } from "../notice.js";
 import { clamp } from "../player/phases.js";
 import { OutcomeLine, PhaseStrip } from "../player/status.js";
 import { Transcript } from "../player/transcript.js";
 import { Transport } from "../player/transport.js";
-import * as storage from "../storage.js";
-import { Store, valueAt, withValue } from "../store.js";
+import { preferences, setPreference } from "../work/preferences.js";
+import { Store } from "../work/store.js";
 
 const RULE_KEYS = ["max_steps", "format", "reader", "thoughts", "instructions", "policy", "strategy"];
 
-export default function start(root, channel, lifetime) {
-  channel.onSetup = (setup) => fill(root, new Comparison(channel, setup, lifetime).element);
+export default async function start(root, app, lifetime) {
+  const setup = { ...app.setup, ...(await app.requestOnce("compare-setup")) };
+  if (!lifetime.aborted) fill(root, new Comparison(app, setup, lifetime).element);
 }
 
 class Side {
@@ -59,10 +62,11 @@ class Side {
 class Comparison {
   #verdict = button("", () => this.#goToParting(), "link");
 
-  constructor(channel, setup, lifetime) {
-    this.channel = channel;
-    this.setup = setup;
-    this.store = Store.working(setup.opening);
+  constructor(app, setup, lifetime) {
+    const channel = new Channel(app, "compare", lifetime);
+    Object.assign(this, { app, channel, setup, store: Store.working(setup) });
+    this.store.onChange = () => this.#changed(false);
+    lifetime.addEventListener("abort", () => (this.store.onChange = this.changes.onChange = () => {}));
     this.transport = new Transport((place, moved) => this.sides.forEach((s) => s.view && s.render(place, moved)), lifetime);
     this.sides = ["Left", "Right"].map((name, index) => new Side(name, setup.rules, (...edit) => this.#edit(index, ...edit)));
     const sources = [
@@ -70,7 +74,7 @@ class Comparison {
       ["mine", "Two sets of rules: my Playground scenario"],
       this.store.pinned && ["fork", "Fork: the pinned run and my edits"],
     ];
-    this.source = select(sources.filter(Boolean), { "aria-label": "What to compare", onchange: () => this.#choose() });
+    this.source = select(sources.filter(Boolean), { "aria-label": "What to compare", onchange: () => this.#pick() });
     this.element = h(
       "div.compare",
       {},
@@ -78,9 +82,9 @@ class Comparison {
       h("div.verdict", { role: "status" }, this.#verdict),
       h("div.sides", {}, this.sides.map((side) => side.element)),
     );
-    channel.compose = () => ({ sides: this.#drafts(), fork: this.#isFork });
+    channel.compose = () => ({ drafts: this.#drafts(), fork: this.#isFork });
     channel.onResponse = (response) => this.#receive(response);
-    this.source.value = this.store.pinned ? "fork" : (storage.loadFromTab("compare/source") ?? "example");
+    this.source.value = ["example", "mine"].find((name) => `#${name}` === location.hash) ?? (this.store.pinned ? "fork" : (preferences().compare ?? "example"));
     this.#choose();
   }
 
@@ -94,26 +98,38 @@ class Comparison {
 
   /** Each side is the script, with the settings that were changed on that side. */
   #drafts() {
-    if (this.#isFork) return [this.store.pinned, this.store.draft];
+    if (this.#isFork) return [this.store.pinned ?? this.store.draft, this.store.draft];
     const apply = (draft, [key, value]) => withValue(draft, key, value ?? undefined);
-    return this.changes.map((changes) => Object.entries(changes).reduce(apply, this.#script));
+    return this.changes.draft.map((changes) => Object.entries(changes).reduce(apply, this.#script));
+  }
+
+  #pick() {
+    history.replaceState(null, "", location.pathname);
+    if (!this.#isFork) setPreference("compare", this.source.value);
+    this.#choose();
   }
 
   #choose() {
     const source = this.source.value;
-    if (!this.#isFork) storage.saveInTab("compare/source", source);
     const presets = [{ "policy.preset": "classic" }, { "policy.preset": "langchain" }];
-    this.changes = storage.load(`compare/${source}`) ?? presets;
+    if (this.changes) this.changes.onChange = () => {};
+    this.changes = this.app.store = Store.at(`compare/${source}`, presets, "settings");
+    this.changes.onChange = (typing) => this.#changed(typing);
     this.seekParting = true;
     this.#refresh();
     this.channel.send({ go: source === "example" });
   }
 
   #edit(index, key, value, typed) {
-    this.changes[index][key] = value ?? null;
-    storage.save(`compare/${this.source.value}`, this.changes);
+    const { changes } = this;
+    const draft = changes.draft.with(index, { ...changes.draft[index], [key]: value ?? null });
+    if (typed) changes.type(`${index} ${key}`, draft);
+    else changes.change("rule", draft);
+  }
+
+  #changed(typing) {
     this.#refresh();
-    this.channel.send({ pause: typed });
+    this.channel.send({ pause: typing });
   }
 
   #refresh() {
@@ -137,7 +153,7 @@ class Comparison {
     return [preset, ...settings].join(" · ");
   }
 
-  #receive({ sides, parting, writtenBefore }) {
+  #receive({ error, sides = [0, 1].map(() => ({ problem: { message: error } })), parting, writtenBefore }) {
     this.parting = parting;
     const verdict = parting
       ? `First difference, ${parting.step ? `at step ${parting.step}` : "before any step"}: ${parting.cause}.`

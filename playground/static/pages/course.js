@@ -1,32 +1,41 @@
 // The Course page: a lesson beside the bench, and the way from one lesson to the next.
 import { Bench } from "../bench.js";
+import { Channel } from "../channel.js";
+import { showShare } from "../dialogs/share.js";
 import { button, fill, h, reveal, select, setText } from "../dom.js";
-import { navigate } from "../navigate.js";
+import { valueAt } from "../draft.js";
 import { isAtEnd } from "../player/phases.js";
 import { PROMPT_TAB } from "../player/player.js";
-import { Store, valueAt } from "../store.js";
+import { Store } from "../work/store.js";
 import { LessonPanel } from "./course-lesson.js";
 import { Progress } from "./course-progress.js";
 
 export const styles = ["pages/course.css"];
 
-export default function start(root, channel, lifetime) {
-  channel.onSetup = (setup) => {
-    const course = new Course(new Bench(channel, setup, lifetime), setup);
-    channel.compose = () => course.compose();
-    channel.onResponse = (response) => course.receive(response);
-    fill(root, course.toolbar, course.element);
-    addEventListener("hashchange", () => course.followLink(), { signal: lifetime });
-    course.followLink();
-  };
+export default async function start(root, app, lifetime) {
+  const { pack, error } = await app.requestOnce("course-setup");
+  if (lifetime.aborted) return;
+  if (error) return fill(root, h("p.message", { "data-tone": "none" }, error));
+  const channel = new Channel(app, "course", lifetime);
+  const course = new Course(new Bench(app, channel, lifetime), { pack, rules: app.setup.rules });
+  channel.compose = () => course.compose();
+  channel.onResponse = (response) => course.receive(response);
+  fill(app.toolbar, course.toolbar);
+  fill(root, course.element);
+  addEventListener("hashchange", () => location.pathname === course.path && course.followLink(), { signal: lifetime });
+  course.followLink();
+  // Another tab may have got further.
+  addEventListener("storage", () => course.catchUp(), { signal: lifetime });
 }
 
 class Course {
   lesson = null;
+  path = location.pathname;
   /** The check's latest verdict: undefined until there is one, null if the scenario cannot run. */
   #missing;
   /** Where to put the player, "first" or "last", when the awaited run arrives. */
   #landing = null;
+  #choiceSent;
 
   constructor(bench, { pack, rules }) {
     this.bench = bench;
@@ -42,8 +51,8 @@ class Course {
     this.picker = select(this.lessons.map(({ id }) => [id, ""]), { class: "picker", "aria-label": "Lesson", title: pack.title });
     this.picker.addEventListener("change", () => (location.hash = this.picker.value));
     this.tally = h("span.muted.tally");
-    const share = button("Share", () => bench.openDialog("share"));
-    this.toolbar = h("div.toolbar", {}, this.tally, this.picker, share, bench.presentButton);
+    const share = button("Share", () => showShare(bench.app, bench.store.draft));
+    this.toolbar = [this.tally, this.picker, share, bench.presentButton];
     this.element = h("div.course", {}, this.panel.element, this.panel.prediction, bench.element);
 
     const annotate = bench.player.onMove;
@@ -65,12 +74,18 @@ class Course {
     if (lesson !== this.lesson) this.#open(lesson);
   }
 
+  catchUp() {
+    if (this.#state.choice !== this.#choiceSent) this.bench.send();
+    this.#render();
+  }
+
   compose() {
+    this.#choiceSent = this.#state.choice;
     return { ...this.bench.compose(), lesson: this.lesson.id, choice: this.#state.choice };
   }
 
   receive(response) {
-    if (response.lesson !== this.lesson.id) return;
+    if (response.lesson !== this.lesson.id && !response.error) return;
     const { bench } = this;
     const { settled } = bench.channel;
     const landing = settled && response.view && this.#landing;
@@ -90,7 +105,7 @@ class Course {
     this.progress.latest = this.picker.value = lesson.id;
     this.panel.open(lesson, this.lessons.indexOf(lesson) + 1, this.lessons.length);
     bench.notice.clear();
-    bench.use(Store.open(lesson.key, lesson.start));
+    bench.use(Store.at(lesson.key, lesson.start));
     this.#setStage();
   }
 
@@ -103,7 +118,9 @@ class Course {
     this.#landing = asModel || seen ? "last" : "first";
     this.#missing = undefined;
     this.element.classList.add("awaiting");
-    models.setMode(asModel ? "you" : "script");
+    models.personFirst = asModel;
+    this.bench.refresh();
+    this.bench.send();
     editor.tabs.choose("Replies");
     editor.script.element.scrollTop = 0;
     player.tabs.choose(asModel ? PROMPT_TAB : "Transcript");
@@ -115,7 +132,7 @@ class Course {
   }
 
   #choose(choice) {
-    const { models, player, store } = this.bench;
+    const { player } = this.bench;
     const isFirst = this.#state.choice === null;
     this.progress.update(this.lesson, { choice });
     this.#missing = undefined;
@@ -124,10 +141,7 @@ class Course {
       this.#render();
       return this.panel.next.focus();
     }
-    if (this.lesson.be_the_model) {
-      this.#setStage();
-      return models.takeOver(store.draft.replies.length);
-    }
+    if (this.lesson.be_the_model) return this.#setStage();
     player.transport.first();
     this.bench.send();
     this.#render();
@@ -146,11 +160,11 @@ class Course {
     if (lesson.checksPrediction) this.progress.update(lesson, { choice: lesson.prediction.answer });
     if (bench.store.draft !== lesson.solution) {
       const own = this.#load("solution", lesson.solution);
-      const back = () => bench.store.change("back to your own", own);
+      const back = () => bench.store.open("back to your own", own, { foreign: false });
       bench.notice.show("This is one solution.", { action: ["Back to my own", back] });
     }
     this.#landing = "last";
-    bench.models.setMode(lesson.be_the_model ? "you" : "script");
+    bench.send();
     bench.player.tabs.choose("Transcript");
     this.#showWhatItChanged();
   }
@@ -173,18 +187,18 @@ class Course {
     this.#setStage();
   }
 
-  /** Can be undone. Returns the draft that it replaced. */
+  /** Can be undone. Returns the way back. */
   #load(label, draft) {
     const { bench } = this;
-    const before = bench.store.draft;
-    bench.load(label, draft, { foreign: false });
+    const before = bench.store.bookmark;
+    bench.load(label, { value: { draft } }, { foreign: false });
     bench.startOnNextRun = false;
     return before;
   }
 
   #next() {
     const following = this.lessons[this.lessons.indexOf(this.lesson) + 1];
-    if (!following) return navigate("write-the-loop");
+    if (!following) return this.bench.app.navigate("write-the-loop");
     location.hash = following.id;
     this.followLink();
     this.panel.focus();

@@ -1,77 +1,91 @@
-// The main page: the bench, the toolbar above it, and scenarios that arrive by link.
+// The main page: the bench, its buttons in the header, and scenarios that arrive by link.
 import { Bench } from "../bench.js";
-import { button, fill, h, setText } from "../dom.js";
-import { navigate } from "../navigate.js";
-import { Picker } from "../picker.js";
-import { Store } from "../store.js";
+import { digest } from "../bytes.js";
+import { Channel } from "../channel.js";
+import { showMyWork } from "../dialogs/my-work.js";
+import { showOpen } from "../dialogs/open.js";
+import { showSave } from "../dialogs/save.js";
+import { showShare } from "../dialogs/share.js";
+import { button, fill } from "../dom.js";
+import * as pieces from "../work/pieces.js";
+import { Store } from "../work/store.js";
+import { Picker } from "./picker.js";
 
 const LINK = "#s=";
 
-export default function start(root, channel, lifetime) {
-  channel.onSetup = async (setup) => {
-    const bench = new Bench(channel, setup, lifetime);
-    channel.compose = () => bench.compose();
-    channel.onResponse = (response) => bench.receive(response);
-    fill(root, toolbar(bench, setup), bench.element);
-    addEventListener("hashchange", () => followLink(bench, setup.opening), { signal: lifetime });
+export default async function start(root, app, lifetime) {
+  const store = Store.working(app.setup);
+  const bench = new Bench(app, new Channel(app, "run", lifetime), lifetime);
+  if (app.arrival === "link" && !location.hash) showInAddress(store, "replaceState");
+  // Before anything is shown, so that the page does not flash some other scenario.
+  await followAddress(app, store, bench, lifetime);
+  if (lifetime.aborted) return;
 
-    const working = Store.working(setup.opening);
-    // Until a link is decoded, the page must not flash some other scenario.
-    bench.use(location.hash.startsWith(LINK) ? Store.open("blank", { question: "", replies: [] }) : working);
-    if (working.remark) bench.notice.show(working.remark);
-    working.remark = "";
-    bench.element.inert = true;
-    if (!(await followLink(bench, setup.opening)) && bench.store !== working) bench.use(working);
-    bench.element.inert = false;
-  };
-}
-
-/** Resolves to true if the address holds a link that could be opened. */
-async function followLink(bench, opening) {
-  const link = location.hash;
-  if (!link.startsWith(LINK)) return;
-  const { draft, error } = await bench.channel.ask("link", { text: link });
-  if (error) return bench.notice.show(`The link could not be opened: ${error}`, { tone: "bad" });
-  // Each link has a draft of its own, so that opening one overwrites nobody's work.
-  const store = Store.open(`link-${digest(link)}`, draft);
-  store.foreign = true;
-  switchTo(bench, store, opening);
-  if (JSON.stringify(store.draft) !== JSON.stringify(draft)) {
-    const startOver = () => bench.load("start over", draft, { foreign: true });
-    bench.notice.show("These are your own edits to the linked scenario.", { action: ["Start over", startOver] });
-  }
-  return true;
-}
-
-function switchTo(bench, store, opening) {
-  store.makeWorking(opening);
-  bench.notice.clear();
-  bench.use(store);
-  bench.startOnNextRun = true;
-}
-
-// FNV-1a, since crypto.subtle is withheld over plain HTTP.
-function digest(text) {
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
-  return `${(hash >>> 0).toString(36)}-${text.length}`;
-}
-
-function toolbar(bench, setup) {
-  const picker = new Picker(bench, setup, (store) => switchTo(bench, store, setup.opening));
-  const fork = button("Fork", () => togglePin(bench), "", { title: "Pin this run, edit any step, then compare the two" });
+  const picker = new Picker(bench, app.setup.examples);
+  let shown = store.id;
   bench.onRefresh = () => {
     picker.refresh();
-    setText(fork, bench.store.pinned ? "Unpin" : "Fork");
+    if (store.id !== shown) showInAddress(store, "pushState");
+    shown = store.id;
   };
-  const dialogs = ["Open", "Save", "Share"].map((label) => button(label, () => bench.openDialog(label.toLowerCase())));
-  return h("div.toolbar", {}, picker.element, dialogs, fork, bench.presentButton);
+  fillHeader(app, bench, picker);
+  fill(root, bench.element);
+  bench.use(store);
+  addEventListener("hashchange", () => followAddress(app, store, bench, lifetime), { signal: lifetime });
 }
 
-function togglePin(bench) {
-  const { store, notice } = bench;
-  store.pin(store.pinned ? null : store.draft);
+/** The address holds a link for exactly as long as that link's scenario is open. */
+function showInAddress(store, how) {
+  const fragment = store.link?.fragment ?? "";
+  if (location.hash !== fragment) history[how](null, "", location.pathname + location.search + fragment);
+}
+
+async function followAddress(app, store, bench, lifetime) {
+  const fragment = location.hash;
+  const open = (bookmark) => {
+    store.open(null, bookmark);
+    bench.begin();
+  };
+  if (!fragment.startsWith(LINK)) return store.link && open(store.link.before);
+  const { draft, error } = await app.request({ kind: "link", text: fragment });
+  if (lifetime.aborted || location.hash !== fragment) return;
+  if (error) {
+    showInAddress(store, "replaceState");
+    return bench.notice.show(`The link could not be opened: ${error}`, { tone: "bad" });
+  }
+  // Each link is a piece of its own, so that opening one overwrites nobody's work.
+  const id = `link-${digest(new TextEncoder().encode(fragment))}`;
+  if (store.link?.fragment !== fragment) open({ id, value: { draft }, link: { fragment, before: store.link?.before ?? store.bookmark } });
+  if (JSON.stringify(store.draft) === JSON.stringify(draft)) return;
+  const startOver = () => bench.load("start over", { value: { draft }, link: store.link });
+  bench.notice.show("These are your own edits to the linked scenario.", { action: ["Start over", startOver] });
+}
+
+function fillHeader(app, bench, picker) {
+  const opened = (draft, remark) => {
+    const text = JSON.stringify(draft);
+    const known = pieces.all().find(({ value }) => JSON.stringify(value.draft) === text);
+    bench.load("open", { id: known?.id, value: { draft } }, { own: true });
+    if (remark) bench.notice.show(remark);
+  };
+  const blank = () => {
+    bench.load("new", { value: { draft: app.setup.blank } }, { foreign: false });
+    bench.editor.tabs.choose("Replies");
+    bench.editor.question.input.focus();
+  };
+  const withDraft = (show) => () => show(app, bench.store.draft);
+  // A narrow header has no room for these, and the menu offers them instead.
+  const roomy = [button("Save", withDraft(showSave), "roomy"), button("Share", withDraft(showShare), "roomy"), bench.presentButton];
+  fill(app.toolbar, picker.element, button("New", blank), button("My work", () => showMyWork(app)), button("Open", () => showOpen(app, opened)), roomy);
+  app.openLog = (log) => showOpen(app, opened, log);
+  app.menu = () => [
+    ...roomy.filter((each) => !each.offsetParent).map((each) => ({ label: each.textContent, action: () => each.click() })),
+    { label: bench.store.pinned ? "Unpin" : "Fork", hint: bench.store.pinned ? "" : "pin this run, edit it, compare", action: () => togglePin(app, bench) },
+  ];
+}
+
+function togglePin(app, { store, notice }) {
+  store.keep({ pinned: store.pinned ? null : store.draft });
   if (!store.pinned) return notice.clear();
-  const compare = () => navigate("compare");
-  notice.show("This run is pinned. Edit any step, then see both side by side.", { action: ["Compare them", compare] });
+  notice.show("This run is pinned. Edit any step, then see both side by side.", { action: ["Compare them", () => app.navigate("compare")] });
 }

@@ -1,20 +1,21 @@
 // The Prompt page: write a prompt from the scenario's tools, or check one from anywhere.
+import { Channel } from "../channel.js";
 import { copyButton } from "../clipboard.js";
 import { button, count, fill, h, setText } from "../dom.js";
+import { withValue } from "../draft.js";
 import { RulesForm } from "../editor/rules.js";
 import { TextBox } from "../editor/textbox.js";
 import { findingMarks, verbatim } from "../highlight.js";
-import { navigate } from "../navigate.js";
 import { Notice } from "../notice.js";
-import * as storage from "../storage.js";
-import { Store, withValue } from "../store.js";
 import { Tabs } from "../tabs.js";
+import { Store } from "../work/store.js";
 
 const EXAMPLES_WAIT = "An example's tools reach outside the sandbox. Run them only if you have read their code.";
 const MOST_EXAMPLES = 6;
 
-export default function start(root, channel) {
-  channel.onSetup = (setup) => fill(root, new PromptPage(channel, setup).element);
+export default async function start(root, app, lifetime) {
+  const { form } = await app.requestOnce("prompt-setup");
+  if (!lifetime.aborted) fill(root, new PromptPage(app, form, lifetime).element);
 }
 
 class PromptPage {
@@ -24,25 +25,26 @@ class PromptPage {
   #prompt = h("textarea.mono.written", { readonly: true, "aria-label": "The prompt", spellcheck: "false" });
   #ownFindings = h("div.own-findings");
   #findings = h("div.scroll", { role: "region", "aria-label": "What the check found", tabindex: 0 });
-  #verdict = h("b", { role: "status" });
+  #verdict = h("b.grow", { role: "status" });
 
-  constructor(channel, { opening, form }) {
-    this.channel = channel;
-    this.store = Store.working(opening);
-    const { format = "classic", thoughts = "dense" } = this.store.draft;
-    const work = storage.load("prompt") ?? { answers: form.starter, examples: [], pasted: "" };
-    this.work = { ...work, answers: { ...work.answers, format, thoughts } };
-    this.form = new RulesForm(form, (key, value) => this.#change(`answers.${key}`, value));
+  constructor(app, form, lifetime) {
+    const channel = new Channel(app, "prompt", lifetime);
+    Object.assign(this, { app, channel, store: Store.working(app.setup) });
+    this.settings = app.store = Store.at("prompt", { answers: form.starter, examples: [], pasted: "" }, "settings");
+    this.settings.onChange = this.store.onChange = (typing) => (this.#refresh(), channel.send({ pause: typing }));
+    lifetime.addEventListener("abort", () => (this.settings.onChange = this.store.onChange = () => {}));
+    this.form = new RulesForm(form, (key, value, typed) => this.#change(`answers.${key}`, value, typed));
     this.form.element.prepend(this.#tools);
     this.form.element.append(this.#examples);
-    this.pasted = new TextBox("Prompt to check", (text) => this.#change("pasted", text));
+    this.pasted = new TextBox("Prompt to check", (text) => this.#change("pasted", text, true));
     this.pasted.input.placeholder = "Paste a ReAct prompt here.";
     this.pasted.element.classList.add("pasted");
 
-    const use = button("Use in the Playground", () => this.#use(), "", { title: "As the instructions for a live model" });
+    const use = button("Use in the Playground", () => this.#useWritten(), "", { title: "As the instructions for a live model" });
     this.actions = h("div.buttons", {}, h("b.grow", {}, "The prompt"), use, copyButton(this.#prompt));
     const write = h("section.player", { "aria-label": "Result" }, this.actions, this.#notice.element, this.#prompt, this.#ownFindings);
-    const check = h("section.player", { "aria-label": "Findings" }, this.#verdict, this.#findings);
+    this.usePasted = button("Use this prompt", () => this.#use({ instructions: this.pasted.text }), "", { title: "As the Playground's instructions" });
+    const check = h("section.player", { "aria-label": "Findings" }, h("div.buttons", {}, this.#verdict, this.usePasted), this.#findings);
     const tabs = new Tabs("What to do", {
       "Write a prompt": h("div.halves", {}, this.form.element, write),
       "Check a prompt": h("div.halves.even", {}, h("div.scroll", {}, this.pasted.element), check),
@@ -50,22 +52,29 @@ class PromptPage {
     this.element = h("div.prompt-page", {}, h("div.tabrow", {}, tabs.list), tabs.panels);
 
     channel.compose = () => ({ ...this.work, draft: this.store.draft });
-    channel.onResponse = ({ written, checked }) => (this.#showWritten(written), this.#showChecked(checked));
+    channel.onResponse = ({ error, written = { problem: { message: error } }, checked = written }) => (this.#showWritten(written), this.#showChecked(checked));
     this.#refresh();
     channel.send();
   }
 
-  #change(key, value) {
-    this.work = withValue(this.work, key, value);
-    storage.save("prompt", this.work);
-    this.#refresh();
-    this.channel.send({ pause: true });
+  /** Until they are chosen here, the format and the thoughts are the scenario's. */
+  get work() {
+    const { format = "classic", thoughts = "dense" } = this.store.draft;
+    const { draft } = this.settings;
+    return { ...draft, answers: { format, thoughts, ...draft.answers } };
+  }
+
+  #change(key, value, typed) {
+    const draft = withValue(this.settings.draft, key, value);
+    if (typed) this.settings.type(key, draft);
+    else this.settings.change("choice", draft);
   }
 
   #refresh() {
     const { answers, examples, pasted } = this.work;
     this.form.set(answers);
     this.pasted.set(pasted);
+    this.usePasted.hidden = !pasted.trim();
     if (examples === this.shownExamples) return;
     this.shownExamples = examples;
     const remove = (index) => () => this.#change("examples", examples.toSpliced(index, 1));
@@ -101,13 +110,19 @@ class PromptPage {
     this.pasted.mark(findingMarks(this.pasted.text, [{ spans }]));
   }
 
-  #use() {
+  async #useWritten() {
+    await this.channel.settle();
     const { format, thoughts } = this.work.answers;
-    const former = this.store.draft.format ?? "classic";
-    this.store.change("use prompt", { ...this.store.draft, instructions: this.#prompt.value, format, thoughts });
-    this.store.remark = "The prompt is now this scenario's instructions: see What the model sees.";
-    if (format !== former) this.store.remark += ` The format is now ${format}; the replies are still in ${former}.`;
-    navigate("");
+    if (this.#prompt.value) this.#use({ instructions: this.#prompt.value, format, thoughts });
+  }
+
+  #use(keys) {
+    const { store } = this;
+    const former = store.draft.format ?? "classic";
+    store.change("use prompt", { ...store.draft, ...keys });
+    store.remark = "The prompt is now this scenario's instructions: see What the model sees.";
+    if (keys.format && keys.format !== former) store.remark += ` The format is now ${keys.format}; the replies are still in ${former}.`;
+    this.app.navigate("");
   }
 }
 

@@ -1,18 +1,18 @@
 // Write the loop: the learner's code on the left; the rules, or the verdict, on the right.
+import { Channel } from "../channel.js";
 import { button, fill, h, setText } from "../dom.js";
 import { CodeBox } from "../editor/textbox.js";
-import { navigate } from "../navigate.js";
 import { Notice } from "../notice.js";
-import * as storage from "../storage.js";
 import { Tabs } from "../tabs.js";
+import { Store } from "../work/store.js";
 
 export const styles = ["pages/writeloop.css"];
 
-const KEY = "write-the-loop";
 const TONES = { right: "good", wrong: "bad", ungraded: "warn" };
 
-export default function start(root, channel) {
-  channel.onSetup = (setup) => fill(root, new WriteLoopPage(channel, setup).element);
+export default async function start(root, app, lifetime) {
+  const setup = await app.requestOnce("grader-setup");
+  if (!lifetime.aborted) fill(root, new WriteLoopPage(app, setup, lifetime).element);
 }
 
 class WriteLoopPage {
@@ -25,16 +25,19 @@ class WriteLoopPage {
   #status = h("p.status", { role: "status" });
   #report = h("div.scroll.report", { role: "region", "aria-label": "Details of the verdict", tabindex: 0 });
 
-  constructor(channel, { starter, task }) {
-    Object.assign(this, { channel, starter });
-    this.box = new CodeBox("Your code", () => this.#keep());
-    const kept = storage.load(KEY);
-    this.box.set(typeof kept === "string" ? kept : starter);
+  constructor(app, { starter, task }, lifetime) {
+    const channel = new Channel(app, "grade", lifetime);
+    const store = (app.store = Store.at("write-the-loop", starter, "code"));
+    Object.assign(this, { channel, store, starter });
+    this.box = new CodeBox("Your code", (text) => store.type("code", text));
+    this.box.set(store.draft);
+    store.onChange = () => this.#changed();
+    lifetime.addEventListener("abort", () => (store.onChange = () => {}));
     this.scroller = h("div.scroll", {}, this.box.element);
     this.tabs = new Tabs("Rules and verdict", { Rules: rules(task), Verdict: this.#report });
     fill(this.#report, h("p.muted", {}, "Press Grade to test your code."));
 
-    const head = h("div.buttons", {}, h("h1.grow", {}, "Write the loop yourself"), button("← Course", () => navigate("course"), "quiet"));
+    const head = h("div.buttons", {}, h("h1.grow", {}, "Write the loop yourself"));
     const actions = h(
       "div.buttons",
       {},
@@ -47,7 +50,7 @@ class WriteLoopPage {
     this.element = h("div.write-loop", { onkeydown: (event) => this.#key(event) }, editor, this.result);
 
     channel.compose = () => ({ source: this.#submitted });
-    channel.onResponse = ({ verdict }) => this.#receive(verdict);
+    channel.onResponse = ({ error, verdict }) => this.#receive(verdict ?? { status: "ungraded", headline: "Not graded", detail: error, mistakes: [], held: [] });
     channel.onDelay = (delayed) => ((this.#delayed = delayed), this.#refresh());
   }
 
@@ -57,18 +60,20 @@ class WriteLoopPage {
     this.#grade();
   }
 
-  #keep() {
-    if (storage.save(KEY, this.box.text)) this.#notice.clear();
-    else this.#notice.show("This browser is not keeping your code. Copy it before you leave.", { tone: "warn", lasting: true });
+  #changed() {
+    const { store } = this;
+    this.box.set(store.draft);
+    if (store.remark) this.#notice.show(store.remark);
+    store.remark = "";
     this.#refresh();
   }
 
   #startOver() {
-    const before = this.box.text;
-    if (before === this.starter) return;
-    const replace = (text) => (this.box.set(text), this.#keep());
-    replace(this.starter);
-    this.#notice.show("Back to the starter code.", { action: ["Undo", () => replace(before)] });
+    const { store, starter } = this;
+    if (store.draft === starter) return;
+    const before = store.bookmark;
+    store.open("start over", { value: { draft: starter } });
+    this.#notice.show("Back to the starter code. Yours is in My work.", { action: ["Undo", () => store.open("back to your own", before)] });
   }
 
   #grade() {
@@ -78,8 +83,7 @@ class WriteLoopPage {
   }
 
   #receive(verdict) {
-    // A restarted server grades the same code again, which must not pull the reader away.
-    if (!this.#awaited || !this.channel.settled) return;
+    if (!this.channel.settled) return;
     [this.#verdict, this.#awaited] = [verdict, false];
     const at = (line) => line && button(`Line ${line}`, () => this.box.goToLine(line, this.scroller), "link");
     const summary = h("p.message", { "data-tone": verdict.mistakes.length ? "none" : TONES[verdict.status] }, at(verdict.line), verdict.detail);

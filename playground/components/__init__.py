@@ -1,1 +1,0 @@
-"""The Python side of the components in static/."""

@@ -1,0 +1,73 @@
+"""The main page: what it starts with, and the whole run in answer to each edit."""
+
+from __future__ import annotations
+
+import hashlib
+from contextlib import suppress
+
+from playground.engine import bundled
+from playground.engine.display.loop_code import loop_code
+from playground.engine.display.rules import rules_form
+from playground.engine.running import Answer, Draft, NotRun, run_draft, view_of
+from playground.engine.visitor import Played, Visitor
+from react_core.fork import written_before
+from react_core.formats.convert import blank_reply
+from react_core.scenario.save import to_toml
+
+_BLANK_TOOL = '''def shout(text):
+    """Takes some text and returns it in capitals."""
+    return text.upper()
+'''
+
+
+def setup(visitor: Visitor) -> Answer:
+    """What every page needs, once."""
+    host = visitor.host
+    return {
+        "opening": _opening(visitor),
+        "blank": {"version": 1, "question": "", "replies": [""], "tools": _BLANK_TOOL},
+        "examples": [[e.group, name, e.scenario.title] for name, e in bundled.examples().items()],
+        "rules": rules_form(),
+        "loop": loop_code(),
+        "trusted": host.trusted,
+        "room": bool(host.room),
+        "hostModel": host.model and host.model.model,
+        "ownModel": visitor.local,
+    }
+
+
+def run(
+    visitor: Visitor,
+    draft: Draft,
+    pinned: Draft | None = None,
+    wait: bool = False,
+    go: bool = False,
+) -> Answer:
+    try:
+        played = run_draft(visitor, "bench", draft, go, wait)
+    except NotRun as reason:
+        return {"problem": reason.view}
+    agent = played.agent
+    return {
+        "view": view_of(played),
+        "tools": [[tool.name, tool.description] for tool in agent.toolbox.tools.values()],
+        "starter": blank_reply(agent.format, agent.toolbox.tools, len(played.scenario.replies) + 1),
+        "writtenBefore": _written_before(visitor, pinned, played),
+    }
+
+
+def _opening(visitor: Visitor) -> Answer:
+    """The scenario to start on, and the name under which the browser keeps its edits."""
+    if scenario := visitor.host.opening:
+        # Edits to one file must not hide another file, or a newer version of the same one.
+        digest = hashlib.sha256(to_toml(scenario).encode()).hexdigest()[:16]
+        return {"key": f"file-{digest}", "draft": scenario.as_data()}
+    return {"key": "playground", "draft": bundled.opening().as_data()}
+
+
+def _written_before(visitor: Visitor, pinned: Draft | None, played: Played) -> list[int]:
+    if pinned:
+        # Without consent, since marking replies is no reason to run trusted code.
+        with suppress(NotRun):
+            return written_before(run_draft(visitor, "pinned", pinned).trace, played.trace)
+    return []

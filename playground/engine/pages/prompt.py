@@ -1,0 +1,95 @@
+"""Write a ReAct prompt from the scenario's tools, and check any prompt for common faults."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from playground.engine.display.prompt_form import PROMPT_FORM
+from playground.engine.running import Answer, Draft, NotRun, run_draft
+from playground.engine.visitor import Visitor
+from react_core import limits
+from react_core.agent import Tools
+from react_core.errors import InputError
+from react_core.formats import get_format
+from react_core.prompts.builder import PromptSpec, build_prompt
+from react_core.prompts.linter import lint
+from react_core.run import Call, Result
+from react_core.scenario.build import build_agent
+from react_core.scenario.load import load_data
+from react_core.scenario.schema import FormatName
+from react_core.tools.source import Signatures, parse
+
+
+class Answers(BaseModel):
+    goal: str = ""
+    stop_condition: str = ""
+    constraints: list[str] = []
+    max_calls: float | None = None
+    format: FormatName = "classic"
+    thoughts: Literal["dense", "sparse"] = "dense"
+
+
+class _Descriptions:
+    """A toolbox read from the source alone, so that writing a prompt runs no tool code."""
+
+    concurrent = False
+
+    def __init__(self, source: str) -> None:
+        self.tools: Tools = Signatures(parse(source)).tools
+
+    def call(self, state: object, call: Call) -> tuple[Result, object]:
+        raise TypeError("these tools are only described")
+
+
+def setup(visitor: Visitor) -> Answer:
+    return {"form": PROMPT_FORM}
+
+
+def write_and_check(
+    visitor: Visitor,
+    draft: Draft,
+    answers: Answers,
+    examples: Annotated[list[Draft], Field(max_length=6)],
+    pasted: str = "",
+    go: bool = False,
+) -> Answer:
+    return {"written": _write(visitor, draft, answers, examples, go), "checked": _check(pasted)}
+
+
+def _write(
+    visitor: Visitor, draft: Draft, answers: Answers, examples: list[Draft], go: bool
+) -> Answer:
+    written: Answer = {}
+    try:
+        tools = build_agent(load_data(draft), _Descriptions).toolbox.tools
+        written["tools"] = list(tools)
+        spec = PromptSpec(
+            goal=answers.goal,
+            tools=tools,
+            format=get_format(answers.format, "strict", answers.thoughts),
+            stop_condition=answers.stop_condition,
+            constraints=answers.constraints,
+            max_calls=None if answers.max_calls is None else int(answers.max_calls),
+            examples=[
+                run_draft(visitor, f"example-{number}", example, go).trace.parts[-1].run
+                for number, example in enumerate(examples)
+            ],
+            thoughts=answers.thoughts,
+        )
+        prompt = build_prompt(spec)
+    except NotRun as reason:
+        return {**written, "problem": reason.view}
+    except InputError as error:
+        return {**written, "problem": {"message": str(error)}}
+    return {**written, "prompt": prompt, **_check(prompt)}
+
+
+def _check(prompt: str) -> Answer:
+    if len(prompt) > limits.TEXT_CHARACTERS:
+        too_long = f"This is over the limit of {limits.TEXT_CHARACTERS:,} characters."
+        return {"problem": {"message": too_long}}
+    findings = [asdict(finding) for finding in lint(prompt)] if prompt.strip() else None
+    return {"findings": findings}

@@ -1,0 +1,35 @@
+"""The host of this process, and who each visitor is to it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from playground.engine import Host, ToolRunner, Visitor
+from playground.server.addresses import is_loopback
+from playground.server.allowance import Allowance
+from playground.server.live import LiveThreads
+from react_core.tools.sandbox import Sandbox
+
+_allowance = Allowance()
+_host = Host(ToolRunner(Sandbox))
+
+
+def configure(host: Host) -> None:
+    """Called by `serve` before it starts Streamlit in this same process."""
+    global _host
+    _host = replace(host, live=LiveThreads())
+
+
+def arrival(headers: Mapping[str, str], peer: str | None) -> Visitor:
+    host = _host
+    # A tunnel or a proxy brings strangers to a loopback server too, but under another name.
+    direct = "X-Forwarded-For" not in headers and "Forwarded" not in headers
+    named_locally = is_loopback(urlsplit(f"//{headers.get('Host', '')}").hostname or "")
+    if host.local and direct and named_locally:
+        return Visitor(host, local=True)
+    # The last address is the one that the proxy added. With none, everybody shares an allowance.
+    told = headers.get("X-Real-IP") or headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()
+    address = (host.proxied and told) or peer or ""
+    return Visitor(host, may_call=lambda: _allowance.spend(address, host.calls_a_minute))

@@ -1,0 +1,156 @@
+// My work: every piece, to open, rename, copy or delete, and all of them as one file.
+import { download } from "../bytes.js";
+import { button, count, fill, h, uniqueId } from "../dom.js";
+import { nameOf } from "../draft.js";
+import { Notice } from "../notice.js";
+import { backupText, restore } from "../work/backup.js";
+import { getFile, putFile, removeFile } from "../work/files.js";
+import * as pieces from "../work/pieces.js";
+import { Store } from "../work/store.js";
+import { fileButton, showDialog } from "./dialog.js";
+
+const FULL = "This browser's storage is full or switched off, so your latest changes last only until you close this tab.";
+const DESKS = { "write-the-loop": "Write the loop", prompt: "Prompt page", "compare/example": "Compare: the example", "compare/mine": "Compare: my scenario" };
+const MOST_SHOWN = 140;
+
+/** For each kind: a piece's name until it is given one, a line about it, and how it opens. */
+const KINDS = {
+  scenario: {
+    name: ({ value }) => nameOf(value.draft),
+    about: ({ value: { draft } }) => draft.question || "No question yet",
+    size: ({ value: { draft } }) => `${draft.replies.length} ${draft.replies.length === 1 ? "reply" : "replies"}`,
+    open: (app, { id }) => {
+      Store.working(app.setup).open("open", { id });
+      return app.navigate("");
+    },
+  },
+  log: { about: ({ value }) => value.question, size: ({ value }) => `a log of ${count(value.runs, "run")}`, open: (app, piece) => app.navigate("").then(() => app.openLog?.(piece)) },
+  code: { size: ({ value }) => count(value.draft.split("\n").length, "line"), open: openOnItsDesk },
+  progress: {
+    name: () => "Course",
+    size: ({ value }) => `${count(Object.values(value.lessons ?? {}).filter((state) => state?.done).length, "lesson")} done`,
+    open: (app, { value }) => app.navigate(`course#${value.latest ?? ""}`),
+  },
+  settings: { about: ({ value }) => value.text ?? (value.draft?.pasted || value.draft?.answers?.goal), open: openOnItsDesk },
+};
+
+async function openOnItsDesk(app, { id, desk }) {
+  await app.navigate(desk.replace("/", "#"));
+  if (app.store?.id !== id) app.store?.open("open", { id });
+}
+
+const saveAll = async () => download({ name: "my-react-work.json", text: await backupText() });
+
+/** A line that is there for as long as some work is not kept. */
+export function warnWhenFull(app) {
+  const actions = [button("Save all my work", saveAll, "primary"), button("Make room", () => showMyWork(app))];
+  const message = h("div.message", { "data-tone": "bad" }, h("span", {}, FULL), actions);
+  const element = h("div.notice", { role: "alert" });
+  const render = () => pieces.isFull() !== element.contains(message) && fill(element, pieces.isFull() && message);
+  pieces.onPieceChange(render);
+  render();
+  return element;
+}
+
+export function showMyWork(app) {
+  new MyWork(app);
+}
+
+class MyWork {
+  #notice = new Notice();
+  #list = h("div.scroll.pieces", { tabindex: -1 });
+  #renaming = false;
+
+  constructor(app) {
+    this.app = app;
+    const foot = h(
+      "div.buttons",
+      {},
+      button("Save all as one file", saveAll),
+      fileButton("Restore from a file…", ([file]) => this.#restore(file)),
+      h("span.muted", {}, "Kept in this browser, for this address."),
+    );
+    this.dialog = showDialog(app, "My work", [this.#list, this.#notice.element, foot], { wide: true });
+    pieces.onPieceChange(() => this.#render(), this.dialog.lifetime);
+    this.#render();
+  }
+
+  #render() {
+    if (this.#renaming) return;
+    const { made = [], other = [] } = Object.groupBy(pieces.all(), ({ kind }) => (["scenario", "log", "code"].includes(kind) ? "made" : "other"));
+    const list = (some) => h("ul", {}, some.map((piece) => this.#row(piece)));
+    const hadFocus = this.#list.contains(document.activeElement);
+    fill(
+      this.#list,
+      made.length ? list(made) : h("p.muted", {}, "Nothing yet. Whatever you edit, paste or import is kept here by itself."),
+      other.length > 0 && [h("h3", {}, "Progress and settings"), list(other)],
+    );
+    if (hadFocus) this.#list.focus({ preventScroll: true });
+  }
+
+  #row(piece) {
+    const kind = KINDS[piece.kind] ?? {};
+    const name = piece.name || kind.name?.(piece) || DESKS[piece.desk] || "Settings";
+    const about = String(kind.about?.(piece) ?? "").slice(0, MOST_SHOWN);
+    const when = new Date(piece.time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+    const facts = [when, kind.size?.(piece), this.app.store?.id === piece.id && "open now", !pieces.isKept(piece.id) && "not kept: no room"];
+    const opens = kind.open && (kind.open !== openOnItsDesk || Object.hasOwn(DESKS, piece.desk));
+    const title = opens ? button(name, () => kind.open(this.app, piece), "link") : h("b", {}, name);
+    const action = (label, act) => button(label, act, "quiet", { "aria-label": `${label} ${name}` });
+    return h(
+      "li",
+      {},
+      h("div.about", {}, title, about && about !== name && h("p", {}, about), h("p.muted", {}, facts.filter(Boolean).join(" · "))),
+      h(
+        "div.buttons",
+        {},
+        action("Rename", () => this.#rename(piece, title, name)),
+        opens && piece.kind !== "progress" && action("Copy", () => copy(piece, `Copy of ${name}`)),
+        action("Delete", () => this.#delete(piece, name)),
+      ),
+    );
+  }
+
+  #rename({ id }, title, name) {
+    const onkeydown = (event) => {
+      if (event.key === "Escape") input.value = name;
+      if (!["Enter", "Escape"].includes(event.key)) return;
+      event.preventDefault();
+      this.#list.focus();
+    };
+    const onblur = () => {
+      if (input.value !== name && pieces.get(id)) pieces.put(id, { name: input.value.trim() });
+      this.#renaming = false;
+      title.textContent = input.value.trim() || name;
+      // Not the whole list, which would take a button away in the middle of a click.
+      queueMicrotask(() => (document.activeElement === this.#list ? this.#render() : input.replaceWith(title)));
+    };
+    const input = h("input", { "aria-label": "Name", value: name, maxlength: 200, onkeydown, onblur });
+    this.#renaming = true;
+    title.replaceWith(input);
+    input.focus();
+    input.select();
+  }
+
+  async #delete({ id, ...piece }, name) {
+    const bytes = piece.kind === "log" && (await getFile(id));
+    pieces.remove(id);
+    if (bytes) removeFile(id);
+    const undo = () => (pieces.put(pieces.get(id) ? uniqueId() : id, piece), bytes && putFile(id, bytes));
+    this.#notice.show(`Deleted “${name}”.`, { action: ["Undo", undo] });
+  }
+
+  async #restore(file) {
+    try {
+      this.#notice.show(`Restored ${count(await restore(file), "piece")}. Nothing that was here was replaced.`, { tone: "good" });
+    } catch ({ message }) {
+      this.#notice.show(`${file.name}: ${message}.`, { tone: "bad" });
+    }
+  }
+}
+
+async function copy({ id, kind, desk, value: { live, ...value } }, name) {
+  const copyId = uniqueId();
+  if (kind === "log") await putFile(copyId, await getFile(id));
+  pieces.put(copyId, { kind, desk, name, value });
+}

@@ -1,0 +1,130 @@
+// Who gives the next reply when the script is used up: nobody, the person, or a live model.
+// Taking over makes a new piece of work, so the script that it came from stays whole.
+import { showModel } from "../dialogs/model.js";
+import { button, fill, h, setText } from "../dom.js";
+import { asEdited, withoutScript } from "../draft.js";
+import { PROMPT_TAB } from "../player/player.js";
+import { liveEvents, startLive } from "../work/live.js";
+
+export class Models {
+  /** A lesson sets this, to make the person the model of a scenario that has no script. */
+  personFirst = false;
+  #reply = h("textarea.mono", { "aria-label": "Your reply as the model", rows: 3, spellcheck: "false", "data-own-undo": true });
+  #arriving = h("pre.text");
+
+  constructor(bench, lifetime) {
+    this.bench = bench;
+    this.#reply.addEventListener("input", () => bench.store.keep({ typing: this.#reply.value }, true));
+    this.#reply.addEventListener("keydown", (event) => {
+      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) this.#send();
+    });
+    const send = button("Send reply", () => this.#send(), "primary", { title: "Ctrl+Enter" });
+    this.personPanel = h("div.turn", {}, h("b", {}, "You are the model. What do you write next?"), this.#reply, send);
+    const stop = button("Stop", () => this.stopLive(bench.store.value, true));
+    this.livePanel = h("div.turn", {}, h("b", {}, "The live model is writing…"), this.#arriving, stop);
+    const listen = (type, listener) =>
+      liveEvents.addEventListener(type, (event) => event.detail.id === bench.store?.id && listener(event), { signal: lifetime });
+    listen("text", ({ detail }) => this.#showArriving(detail.text));
+    listen("end", (event) => this.#liveEnded(event));
+  }
+
+  /** "script", "you" or "live". */
+  get mode() {
+    const { live, mode } = this.bench.store.value;
+    return live ? "live" : (mode ?? (this.personFirst ? "you" : "script"));
+  }
+
+  menu() {
+    if (this.mode === "live") return [{ label: "Stop the live model first." }];
+    return [
+      { label: "Script", hint: "the written replies", action: () => this.#backToScript() },
+      { label: "Be the model", hint: "type each reply yourself", action: () => this.takeOver(0) },
+      { label: "Live model…", hint: "a real one, from step 1", action: () => this.#chooseServer(0) },
+    ];
+  }
+
+  /** Keep the first `kept` replies, and wait for the person to type the rest. */
+  takeOver(kept) {
+    const { store, player } = this.bench;
+    const from = (this.mode === "you" && store.value.from) || store.bookmark;
+    const value = { draft: withoutScript(store.draft, kept), mode: "you", from };
+    store.open("be the model", { value }, { foreign: store.foreign });
+    player.tabs.choose(PROMPT_TAB);
+    player.transport.last();
+  }
+
+  /** Show the panel that the run is waiting on, if any. */
+  render(view, starter) {
+    const { below, tabs, transport } = this.bench.player;
+    const yourTurn = this.mode === "you" && view?.waiting;
+    const panel = this.mode === "live" ? this.livePanel : yourTurn ? this.personPanel : null;
+    const typing = this.bench.store.value.typing ?? "";
+    if (starter) this.#reply.placeholder = starter;
+    if (this.#reply.value !== typing) this.#reply.value = typing;
+    if (this.sent && this.bench.channel.settled) {
+      this.sent = false;
+      transport.last();
+      if (!yourTurn) tabs.choose("Transcript");
+    }
+    if (below.firstChild === panel) return;
+    fill(below, panel);
+    if (yourTurn) this.#reply.focus({ preventScroll: true });
+  }
+
+  /** With the model that was used last, if there was one. */
+  runLive(kept) {
+    const { app, store, notice, player } = this.bench;
+    if (!app.lastModel) return this.#chooseServer(kept);
+    notice.clear();
+    this.#showArriving("");
+    startLive(app, store, kept, app.lastModel.server);
+    player.tabs.choose("Transcript");
+    player.transport.last();
+  }
+
+  /** Unless `atOnce`, the reply that is being written is paid for, and so still collected. */
+  stopLive({ live }, atOnce) {
+    if (live) this.bench.app.request({ kind: "live-stop", run: live.run, at_once: atOnce });
+  }
+
+  #showArriving(text) {
+    setText(this.#arriving, text);
+    this.#arriving.scrollTop = this.#arriving.scrollHeight;
+  }
+
+  #liveEnded(event) {
+    const { words, again } = event.detail;
+    const action = again !== null && ["Try again", () => this.#chooseServer(again)];
+    event.preventDefault();
+    // After the desk has gone back to its script, if it does.
+    if (words) queueMicrotask(() => this.bench.notice.show(words, { tone: action ? "warn" : "none", action }));
+  }
+
+  #backToScript() {
+    const { store, notice } = this.bench;
+    const { edited, value } = store;
+    if (this.mode !== "you") return;
+    if (!value.from) return store.keep({ mode: "script" });
+    store.open("back to the script", value.from, { foreign: store.foreign });
+    if (edited) notice.show("The script is back. The replies that you gave as the model are in My work.");
+  }
+
+  #chooseServer(kept) {
+    const { app } = this.bench;
+    showModel(app, (server) => {
+      app.lastModel = { server };
+      this.runLive(kept);
+    });
+  }
+
+  #send() {
+    const { store } = this.bench;
+    const text = this.#reply.value;
+    if (!text) return;
+    this.#reply.value = "";
+    this.sent = true;
+    store.change("your reply", { ...asEdited(store.draft), replies: [...store.draft.replies, text] });
+    store.keep({ typing: "" });
+    this.bench.send(true);
+  }
+}

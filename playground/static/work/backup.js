@@ -1,0 +1,61 @@
+// All of My work as one file, and adding work from elsewhere without replacing any.
+import { fromBase64, toBase64 } from "../bytes.js";
+import { uniqueId } from "../dom.js";
+import { isDraft } from "../draft.js";
+import { getFile, putFile } from "./files.js";
+import * as pieces from "./pieces.js";
+import { merged } from "./progress.js";
+
+const FORMAT = "react-playground-work";
+const VERSION = 1;
+const MOST_BYTES = 500e6;
+const SHAPES = {
+  scenario: ({ draft, pinned }) => isDraft(draft) && (!pinned || isDraft(pinned)),
+  code: ({ draft }) => typeof draft === "string",
+};
+
+export async function backupText() {
+  const withContent = async (piece) => {
+    const bytes = piece.kind === "log" && (await getFile(piece.id));
+    return bytes ? { ...piece, content: toBase64(bytes) } : piece;
+  };
+  return JSON.stringify({ format: FORMAT, version: VERSION, pieces: await Promise.all(pieces.all().map(withContent)) }, null, 1);
+}
+
+export const isBackup = (bytes) => new TextDecoder().decode(bytes.subarray(0, 200)).includes(FORMAT);
+
+/** Resolves with how many pieces were new here, or rejects with what is wrong with the file. */
+export async function restore(file) {
+  if (file.size > MOST_BYTES) throw new Error(`it is larger than the limit of ${MOST_BYTES / 1e6} MB`);
+  const text = await file.text();
+  const backup = pieces.attempt(() => JSON.parse(text));
+  if (!backup && text.replaceAll("\0", "").includes(FORMAT)) throw new Error("it is cut off, damaged, or no longer in UTF-8");
+  if (backup?.format !== FORMAT || !Array.isArray(backup.pieces)) throw new Error("it was not made by Save all. A scenario or a log goes into Open");
+  if (backup.version !== VERSION) throw new Error("it is from a newer version of the playground");
+  const files = backup.pieces.map((piece) => pieces.attempt(() => fromBase64(piece.content ?? "")));
+  const damaged = backup.pieces.findIndex((piece, index) => !isSound(piece) || !files[index]);
+  if (damaged >= 0) throw new Error(`piece ${damaged + 1} is damaged`);
+  let added = 0;
+  for (const [index, { id, content, ...piece }] of backup.pieces.entries()) {
+    const { live, ...value } = piece.value;
+    const keptAs = adopt(String(id), { ...piece, value });
+    if (keptAs && content) await putFile(keptAs, files[index]);
+    added += Boolean(keptAs);
+  }
+  return added;
+}
+
+export const isSound = (piece) =>
+  pieces.isPiece(piece) && typeof (piece.name ?? "") === "string" && (SHAPES[piece.kind]?.(piece.value) ?? true);
+
+/** Add a piece, beside any other of the same id. Returns its id, or null if it was here already. */
+export function adopt(id, piece) {
+  const here = pieces.get(id);
+  const value = here && piece.kind === "progress" ? merged(here.value, piece.value) : piece.value;
+  const text = JSON.stringify(value);
+  const isSame = (other) => other.kind === piece.kind && JSON.stringify(other.value) === text;
+  if (here && pieces.all().some(isSame)) return null;
+  const keptAs = here && piece.kind !== "progress" ? uniqueId() : id;
+  pieces.put(keptAs, { ...piece, value, revision: uniqueId() });
+  return keptAs;
+}

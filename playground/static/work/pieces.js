@@ -1,0 +1,103 @@
+// My work: everything that the visitor made, as pieces that all tabs share. Only they delete one.
+// A piece is {kind, name, desk, time, revision, value}. `desk` is the place where it is edited.
+import { uniqueId } from "../dom.js";
+
+const ROOT = "react-playground/2/";
+const PREFIX = `${ROOT}piece/`;
+const listeners = new Set();
+// What the browser would not keep. It is listed and saved with the rest until there is room.
+const unsaved = new Map();
+const parsed = new Map();
+
+export const isFull = () => unsaved.size > 0;
+export const isKept = (id) => !unsaved.has(id);
+
+/** `listener(id)` hears of a change in this tab or another; `id` is null if any may have changed. */
+export function onPieceChange(listener, lifetime) {
+  listeners.add(listener);
+  lifetime?.addEventListener("abort", () => listeners.delete(listener));
+}
+
+export function get(id) {
+  if (unsaved.has(id)) return unsaved.get(id);
+  const text = attempt(() => localStorage.getItem(PREFIX + id));
+  if (!text) return undefined;
+  if (parsed.get(id)?.text !== text) parsed.set(id, { text, piece: attempt(() => JSON.parse(text)) });
+  const { piece } = parsed.get(id);
+  return isPiece(piece) ? piece : undefined;
+}
+
+/** Every piece with its id, the latest first. */
+export function all() {
+  const stored = (attempt(() => Object.keys(localStorage)) ?? []).filter((key) => key.startsWith(PREFIX));
+  const ids = new Set([...stored.map((key) => key.slice(PREFIX.length)), ...unsaved.keys()]);
+  return [...ids].filter(get).map((id) => ({ ...get(id), id })).sort((one, other) => other.time - one.time);
+}
+
+/** Set some of a piece's keys. A new value is a new revision. */
+export function put(id, keys) {
+  const stamp = "value" in keys && { time: Date.now(), revision: uniqueId() };
+  unsaved.set(id, { ...get(id), ...stamp, ...keys });
+  keepUnsaved();
+  tell(id);
+}
+
+export function remove(id) {
+  unsaved.delete(id);
+  attempt(() => localStorage.removeItem(PREFIX + id));
+  keepUnsaved();
+  tell(id);
+}
+
+export const isPiece = (piece) => typeof piece?.kind === "string" && piece.value?.constructor === Object;
+
+/** Which piece lies on a desk: this tab's own choice, or else the latest that any tab made. */
+export function loadChoice(desk) {
+  const read = (storage) => attempt(() => JSON.parse(window[storage].getItem(`${ROOT}open/${desk}`)));
+  return read("sessionStorage") ?? read("localStorage");
+}
+
+export function saveChoice(desk, choice, { forNewTabs = true } = {}) {
+  for (const storage of ["sessionStorage", ...(forNewTabs ? ["localStorage"] : [])]) {
+    attempt(() => window[storage].setItem(`${ROOT}open/${desk}`, JSON.stringify(choice)));
+  }
+}
+
+function keepUnsaved() {
+  for (const [id, piece] of unsaved) {
+    attempt(() => {
+      const text = JSON.stringify(piece);
+      localStorage.setItem(PREFIX + id, text);
+      parsed.set(id, { text, piece });
+      unsaved.delete(id);
+    });
+  }
+}
+
+function tell(id) {
+  for (const listener of [...listeners]) listener(id);
+}
+
+/** Storage may be full, switched off, or hold anything. */
+export function attempt(action) {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+addEventListener("storage", ({ key }) => {
+  if (key !== null && !key.startsWith(PREFIX)) return;
+  const id = key?.slice(PREFIX.length) ?? null;
+  // Another tab has written where this one could not. Neither version may replace the other.
+  if (unsaved.has(id)) {
+    unsaved.set(uniqueId(), unsaved.get(id));
+    unsaved.delete(id);
+  }
+  keepUnsaved();
+  tell(id);
+});
+// A tab that was asleep has missed those events.
+document.addEventListener("visibilitychange", () => document.hidden || tell(null));
+addEventListener("beforeunload", (event) => isFull() && event.preventDefault());

@@ -13,6 +13,26 @@ from react_core.formats.partial_json import dump
 Item: TypeAlias = Mapping[str, Any]
 """A message, or a part of one, in its provider's shape. Any value may be of the wrong type."""
 
+_ROLES = {
+    "developer": "system",
+    "human": "user",
+    "model": "assistant",
+    "ai": "assistant",
+    "function": "tool",
+}
+_PAYLOADS = {
+    "source",
+    "image_url",
+    "data",
+    "base64",
+    "file",
+    "file_id",
+    "file_data",
+    "file_url",
+    "input_audio",
+    "refusal",
+}
+
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
@@ -92,7 +112,7 @@ def described(name: object, description: object, schema: object) -> Tool:
 
 def role_of(item: Item) -> str:
     role = text_of(item.get("role")).strip().lower()
-    return {"developer": "system", "function": "tool", "model": "assistant"}.get(role, role)
+    return _ROLES.get(role, role)
 
 
 def text_of(value: object) -> str:
@@ -120,10 +140,6 @@ def _is_content_part(part: Item) -> bool:
         return "text" in part
     media = kind in ("image", "image_url", "audio", "video", "file", "document", "refusal")
     return media and not part.keys().isdisjoint(_PAYLOADS)
-
-
-_PAYLOADS = {"source", "image_url", "data", "base64", "file", "file_id", "file_data", "file_url"}
-_PAYLOADS |= {"input_audio", "refusal"}
 
 
 def mapping(value: object) -> Item:

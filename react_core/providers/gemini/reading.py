@@ -33,7 +33,7 @@ def read(item: Item) -> list[Message] | None:
                 finish_reason=_FINISH_REASONS.get(why, why),
                 model=text_of(_plain(item).get("model_version")),
             )
-        case {"parts": list()} if item.keys() <= {"role", "parts"}:
+        case {"parts": list()} if "role" in item or len(item) == 1:
             role = role_of(item) or "user"
             return gathered(_parts(item, role), role)
     return None

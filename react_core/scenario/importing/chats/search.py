@@ -17,7 +17,8 @@ from react_core.scenario.importing.chats.frameworks import langchain, openteleme
 from react_core.scenario.importing.chats.values import Object, find_values, unquoted
 
 # Each is given an object, and the name of its class if it was printed with one.
-_FRAMEWORKS = (langchain.read, pydantic_ai.read)
+_FRAMEWORKS = (langchain.read, pydantic_ai.read, opentelemetry.read)
+_CALL_WORDS = re.compile(r"(?:tool|function)[-_]?(?:call|use|invocation)s?|tool-.*", re.IGNORECASE)
 _FRAME = re.compile(
     r"""[][{}\s,]*+(?:["'](?:messages|contents|input|tools)["']\s*+:[][{}\s,]*+"""
     r"""|["'](?:model|system|instructions|gt_answer)["']\s*+:.*)?"""
@@ -47,7 +48,7 @@ def find_chats(text: str) -> list[Chat]:
     return chats
 
 
-def read_message(item: Item, class_name: str = "") -> list[Message] | None:
+def _read_message(item: Item, class_name: str = "") -> list[Message] | None:
     found = (read(item, class_name) for read in _FRAMEWORKS)
     return next((each for each in found if each is not None), None) or read_item(item)
 
@@ -121,12 +122,17 @@ class _Finder:
 
     def _entries(self, value: Object) -> list[Entry] | None:
         """None if it is no message. One that the log's end cuts off has no entries."""
-        messages = read_message(value, value.name)
+        messages = _read_message(value, value.name)
         if messages is None:
             return None
         # Only the log's end may cut a message off. One that swallows later ones is broken.
         if value.end or _holds(value, _is_misplaced):
             self._refuse_if_broken(value)
+        if value.end and (word := _unread_call(value, messages)):
+            raise InputError(
+                f"line {self.line(value.start) + 1}: this message has a call as “{word[:40]}”, "
+                "a shape that is not known here; convert the log to OpenAI's chat messages"
+            )
         lines = self.lines(value.start, value.end)
         return [Entry(m, lines[:1] if n else lines) for n, m in enumerate(messages) if lines]
 
@@ -148,6 +154,18 @@ class _Finder:
             for tool in tools if self._described.tools else ():
                 lines += self.lines(tool.start, tool.end) if isinstance(tool, Object) else []
         self.chats.append(replace(self._described, entries=entries, listed=listed, lines=lines))
+
+
+def _unread_call(item: Item, messages: list[Message]) -> str | None:
+    """Read as plain text, a reply that calls a tool would pass for an answer."""
+    if any(message.calls or message.role != "assistant" for message in messages):
+        return None
+    words = [
+        word
+        for part in (item, *objects(item.get("content")), *objects(item.get("parts")))
+        for word in (part.get("type"), *filter(part.get, part))
+    ]
+    return next((w for w in words if isinstance(w, str) and _CALL_WORDS.fullmatch(w)), None)
 
 
 def _holds(value: Any, test: Callable[[Object], bool]) -> bool:

@@ -259,3 +259,16 @@ def test_a_text_export_keeps_each_calls_result_and_the_crash():
     again = replay(only_run(as_text(trace)))
     assert (again.transcript, statuses(again)) == (trace.transcript, [["ok", "malformed"]])
     assert (again.stop, again.reason) == ("aborted", "The log ends with APIError: down")
+
+
+@pytest.mark.parametrize(
+    ("reply", "word"),
+    [
+        ({"content": [{"toolUse": {"name": "weather"}}]}, "toolUse"),
+        ({"content": [{"type": "tool-call", "toolName": "weather"}]}, "tool-call"),
+        ({"content": "Let me look.", "toolCalls": [{"name": "weather"}]}, "toolCalls"),
+    ],
+)
+def test_a_call_in_an_unknown_shape_is_refused_by_name(reply, word):
+    with pytest.raises(InputError, match=f"line 1: this message has a call as “{word}”"):
+        run_of({"role": "assistant", **reply})

@@ -235,3 +235,9 @@ def test_pydantic_ais_structured_output_is_the_answer():
     reply = agents().calling('{"response": 42}', name="final_result")
     ran = agents().run_pydantic_ai([reply], output_type=int)
     assert replay(only_run(repr(ran.messages))).answer == '{"response": 42}'
+
+
+def test_a_spans_messages_may_be_pasted_on_their_own():
+    messages = outcome("pydantic_ai", "recovers").spans[-1].attributes["pydantic_ai.all_messages"]
+    trace = replay(only_run(messages))
+    assert (len(calls(trace)), trace.answer) == (3, "42")

@@ -50,6 +50,14 @@ class _Span:
         return value
 
 
+def read(item: Item, class_name: str = "") -> list[Message] | None:
+    """One of a span's messages, which may also be pasted on their own."""
+    if "role" not in item or not any("type" in part for part in objects(item.get("parts"))):
+        return None
+    role, why = role_of(item), finish_reason(item.get("finish_reason"))
+    return gathered(_parts(item["parts"], role), role, finish_reason=why)
+
+
 def is_span(item: Item) -> bool:
     return "attributes" in item and "name" in item and "role" not in item
 
@@ -121,11 +129,8 @@ def _messages(span: _Span, key: str, older_key: str) -> list[Message]:
     messages: list[Message] = []
     for item in objects(span.parsed(f"{key}.messages")) or _numbered(span.attributes, older_key):
         role = role_of(item) or ("assistant" if key == "output" else "user")
-        if "parts" in item:
-            why = finish_reason(item.get("finish_reason"))
-            messages += gathered(_parts(item["parts"], role), role, finish_reason=why)
-        else:
-            messages += read_item({**item, "role": role}) or []
+        named = {**item, "role": role}
+        messages += read(named) or read_item(named) or []
     return messages
 
 

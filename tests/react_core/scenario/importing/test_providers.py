@@ -5,8 +5,8 @@ import json
 import pytest
 from pydantic import TypeAdapter
 
-from react_core.providers.reading import read_item
-from react_core.scenario.importing.requests import from_request
+from react_core.providers.reading import history_of, read_item
+from react_core.scenario.importing.requests import from_messages
 from tests.react_core.scenario.importing.replaying import (
     calls,
     found,
@@ -204,7 +204,9 @@ def test_one_run_in_each_providers_shape(make, way):
 @pytest.mark.parametrize("make", [openai_chat, openai_responses, anthropic, gemini])
 def test_a_request_is_the_scenario_that_its_log_would_be(make):
     text = as_json(make())
-    logged, asked = only_run(text).scenario, from_request(json.loads(text))
+    body = json.loads(text)
+    messages = [message for item in history_of(body) for message in read_item(item)]
+    logged, asked = only_run(text).scenario, from_messages(messages, body)
     assert asked.model_dump(exclude={"description"}) == logged.model_dump(exclude={"description"})
 
 

@@ -1,0 +1,98 @@
+"""What each call of a logged run gave, and which were refused."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
+
+from react_core.formats.partial_json import dump
+from react_core.formats.readers.native import NATIVE
+from react_core.run import Act, Call, Decision, Malformed, Unreadable
+from react_core.scenario.importing.logged import LoggedRun, Seen, Turn, named
+from react_core.scenario.importing.reading import names_no_tool
+from react_core.scenario.schema import ToolSchema
+from react_core.tools.recorded import reads_as_error
+
+
+def calls_of(run: LoggedRun, decisions: Sequence[Decision]) -> list[tuple[Turn, Call, Seen | None]]:
+    return [
+        (turn, call, seen)
+        for turn, decision in zip(run.turns, decisions, strict=True)
+        if isinstance(decision, Act)
+        for call, seen in zip_longest(decision.calls, turn.seen)
+    ]
+
+
+def refusals_of(
+    run: LoggedRun, decisions: Sequence[Decision]
+) -> tuple[set[str], dict[tuple[str, str], str]]:
+    """The names that were called and are no tool's, and the words that refused each reply."""
+    calls = calls_of(run, decisions)
+    declared = {tool.name for tool in run.tools}
+    unknown, ran = set(), set(declared)
+    for _, call, seen in calls:
+        if seen and isinstance(call, Unreadable):
+            seen = Seen(seen.text)  # it was refused in any case, so only the words can tell
+        fails = not seen or seen.raised or seen.failed or reads_as_error(seen.text)
+        if (seen and names_no_tool(call.tool, seen)) or (declared and fails):
+            unknown.add(call.tool)
+        elif seen and not seen.raised and not isinstance(call, Unreadable):
+            ran.add(call.tool)
+    unknown -= ran
+    refusals: dict[tuple[str, str], str] = {}
+    reworded = []
+    for number, (turn, decision) in enumerate(zip(run.turns, decisions, strict=True), 1):
+        if isinstance(decision, Malformed) and turn.seen and (seen := turn.seen[0]):
+            first = refusals.setdefault((turn.reply, ""), seen.text)
+            reworded += [number] if first != seen.text else []
+        for call, seen in (
+            zip(decision.calls, turn.seen, strict=False) if isinstance(decision, Act) else ()
+        ):
+            if not seen or not (call.tool in unknown or isinstance(call, Unreadable)):
+                continue
+            if refusals.setdefault((turn.reply, ""), seen.text) == seen.text:
+                continue
+            # Words that no refusal has a place for must replay as a result.
+            if refusals.setdefault((turn.reply, call.id), seen.text) != seen.text:
+                unknown.discard(call.tool)
+    if reworded:
+        run.notes.append(f"In {named('step', reworded)}, a repeated reply gets its first refusal.")
+    return unknown, refusals
+
+
+def never_run(run: LoggedRun, decisions: Sequence[Decision], unknown: set[str]) -> list[ToolSchema]:
+    """Tools that only a broken call names. Without them, the call would be to an unknown tool."""
+    calls = [call for _, call, _ in calls_of(run, decisions)]
+    recorded = {call.tool for call in calls if not isinstance(call, Unreadable)}
+    for turn, decision in zip(run.turns, decisions, strict=True):
+        if run.whole_replies and isinstance(decision, Malformed):
+            calls += message.calls if (message := NATIVE.message(turn.reply)) else ()
+    names = dict.fromkeys(call.tool for call in calls)
+    return [ToolSchema(name=name) for name in names if name not in recorded and name not in unknown]
+
+
+def recorded(
+    run: LoggedRun, decisions: Sequence[Decision], unknown: set[str]
+) -> list[dict[str, Any]]:
+    aborts = run.policy.get("on_tool_error") == "abort"
+    return [
+        _entry(call, seen, aborts)
+        for _, call, seen in calls_of(run, decisions)
+        if call.tool not in unknown and not isinstance(call, Unreadable)
+    ]
+
+
+def _entry(call: Call, seen: Seen | None, aborts: bool) -> dict[str, Any]:
+    given = call.input
+    entry = {"input": given} if isinstance(given, str) else {"arguments": dump(dict(given))}
+    if seen is None:
+        return {"tool": call.tool, **entry}
+    if seen.raised:
+        entry["error"] = seen.raised
+    elif reads_as_error(seen.text):
+        # The rule that aborts at the last step must not abort at this one.
+        entry["status"] = "error" if aborts else "auto"
+    elif seen.failed:
+        entry["status"] = "error"
+    return {"tool": call.tool, **entry, "observation": seen.text}

@@ -16,6 +16,7 @@ from playground.standin.server import Script, StandIn
 from react_core import limits
 from react_core.errors import InputError
 from react_core.formats import get_format
+from react_core.formats.readers.native import is_cut_off
 from react_core.providers.reading import tools_of
 from react_core.scenario.build import build_script
 from react_core.scenario.drilled import FAULTS, Drilled, Outcome
@@ -130,6 +131,8 @@ def _as_drilled(scenario: Scenario, drilled: Drilled) -> Scenario:
     policy, ending = scenario.policy, scenario.ending
     if drilled.exit_code == 0 and policy.on_malformed == "abort":
         policy = policy.model_copy(update={"on_malformed": "finish"})
+    elif drilled.outcome == "raised" and is_cut_off(str(scenario.replies[-1])):
+        policy = policy.model_copy(update={"on_cut_off": "abort"})
     elif drilled.exit_code != 0 and not ending:
         reason = drilled.sentence
         ending = Ending(after=len(scenario.replies), stop="aborted", reason=reason)

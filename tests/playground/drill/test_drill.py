@@ -94,6 +94,16 @@ def test_the_fault_goes_ahead_of_the_first_call_and_rules_still_choose(drill):
     assert steps[-1]["reply"] == "It is 3 exactly."
 
 
+def test_an_agent_that_refuses_a_cut_off_answer_is_not_shown_answering(drill):
+    def strict():
+        url, asked = os.environ["OPENAI_BASE_URL"], [{"role": "user", "content": "?"}]
+        assert [chat(url, asked)["finish_reason"] for _ in range(2)] == ["tool_calls", "stop"]
+
+    with in_process(strict):
+        row = drill()[1]["cut-off-answer"]
+    assert (row["outcome"], run_scenario(row["scenario"])["answer"]) == ("raised", None)
+
+
 def test_a_text_agent_gets_the_faults_that_its_format_has(drill):
     def llm(prompt):
         messages = [{"role": "user", "content": prompt}]

@@ -29,7 +29,8 @@ def scripted_model(
     """
     from pytest_react_playground.model import ScriptedModel
 
-    models = request.node.stash[_MODELS] = []
+    models: list[ScriptedModel] = []
+    request.node.stash[_MODELS] = models
 
     def serve(replies: Replies) -> ScriptedModel:
         __tracebackhide__ = True

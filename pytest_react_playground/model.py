@@ -83,6 +83,6 @@ def _entry(reply: object) -> object:
             return _entry(
                 {"content": None, "tool_calls": [{"type": "function", "function": function}]}
             )
-        case {"content": _} | {"tool_calls": _}:
-            return dump({"role": "assistant", **reply})
+        case {**message} if "content" in message or "tool_calls" in message:
+            return dump({"role": "assistant", **message})
     return reply

@@ -50,7 +50,7 @@ def run_command(
     family: set[psutil.Process] = set()
     try:
         tails = _Tail(process.stdout), _Tail(process.stderr)
-        Thread(target=lambda: (process.wait(), over.set()), daemon=True).start()
+        Thread(target=_announce_exit, args=(process, over), daemon=True).start()
         deadline = monotonic() + seconds
         while not over.wait(_POLL_SECONDS) and monotonic() < deadline:
             family |= _family_of(process)
@@ -58,6 +58,11 @@ def run_command(
     finally:
         _kill(process, family | _family_of(process))
     return Finished(exit_code, tails[0].text(), tails[1].text())
+
+
+def _announce_exit(process: Popen[bytes], over: Event) -> None:
+    process.wait()
+    over.set()
 
 
 def _family_of(process: Popen[bytes]) -> set[psutil.Process]:

@@ -74,7 +74,7 @@ def build_agent(
     )
 
 
-def build_script(replies: Sequence[str | ReactiveReply]) -> list[str | Model]:
+def build_script(replies: Sequence[str | ReactiveReply]) -> list[str | Reactive]:
     patterns = Patterns()
     seconds_by_call: dict[int, float] = {}
 
@@ -86,7 +86,7 @@ def build_script(replies: Sequence[str | ReactiveReply]) -> list[str | Model]:
         except ValueError as error:
             raise InputError(f"{place}: the pattern {error}") from error
 
-    def reactive(entry: ReactiveReply, place: str) -> Model:
+    def reactive(entry: ReactiveReply, place: str) -> Reactive:
         branches = [branch(rule, f"{place}, rule {n}") for n, rule in enumerate(entry.rules, 1)]
         return Reactive(branches, entry.default, seconds_by_call)
 

@@ -54,5 +54,5 @@ def _nodes(node: SyntaxTreeNode) -> list[Node]:
     if node.type in ("em", "strong") and node.markup != "**":
         # In a lesson these are more often 2*3*4 or __init__ than emphasis.
         return [node.markup, *_children(node), node.markup]
-    attributes = {name: node.attrs[name] for name in ("href", "start") if name in node.attrs}
+    attributes = {name: value for name, value in node.attrs.items() if name in ("href", "start")}
     return [{"tag": node.tag, **attributes, "children": _children(node)}]

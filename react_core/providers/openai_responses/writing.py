@@ -70,7 +70,7 @@ def _items(reply: Outgoing, number: int) -> list[Json]:
 
 def _events(response: Json) -> Iterator[tuple[str, Json]]:
     unknown = {"usage": None, "incomplete_details": None}
-    begun = {"response": {**response, "status": "in_progress", "output": [], **unknown}}
+    begun: Json = {"response": {**response, "status": "in_progress", "output": [], **unknown}}
     yield "created", begun
     yield "in_progress", begun
     for index, item in enumerate(response["output"]):

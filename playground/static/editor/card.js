@@ -21,7 +21,7 @@ export class Card {
     this.index = index;
     this.script = script;
     this.box = new TextBox(`Reply ${number}`, (text) => this.#type(this.#reactive ? "default" : "", text));
-    this.badge = button("", () => script.goTo(index), "badge", { title: "Go to this step", tabindex: -1 });
+    this.badge = h("span.badge");
     const caret = h("span", { "aria-hidden": "true" }, " ▾");
     this.element = h(
       "div.card",

@@ -92,6 +92,7 @@ export class Script {
     const moved = (to) => replies.toSpliced(index, 1).toSpliced(to, 0, entry);
     const { models } = this.bench;
     return [
+      { label: "Go to this step", action: () => this.goTo(index) },
       { label: "Duplicate", action: arrange("duplicate", replies.toSpliced(index, 0, entry), index + 1) },
       index > 0 && { label: "Move up", action: arrange("move", moved(index - 1), index - 1) },
       index < replies.length - 1 && { label: "Move down", action: arrange("move", moved(index + 1), index + 1) },

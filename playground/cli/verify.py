@@ -18,7 +18,7 @@ def verify(
     folder: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[DIR]", help="A lesson pack; by default, the bundled course.", readable=False
+            metavar="[DIR]", help="A lesson pack; by default, the bundled courses.", readable=False
         ),
     ] = None,
 ) -> None:
@@ -26,14 +26,19 @@ def verify(
 
     Exits 0 when all is well, 1 when a lesson is faulty, 2 when a file could not be used.
     """
-    from playground.engine.lessons.pack import BUNDLED, load_pack
+    from playground.engine.lessons.pack import BUNDLED_COURSES
 
-    folder = folder or BUNDLED
+    raise typer.Exit(max(map(_verify_pack, [folder] if folder else BUNDLED_COURSES)))
+
+
+def _verify_pack(folder: Path) -> int:
+    from playground.engine.lessons.pack import load_pack
+
     with using(folder):
         pack = load_pack(folder)
     codes = [_verify_lesson(folder, lesson) for lesson in pack.lessons.values()]
     typer.echo(f"{codes.count(0)} of {len(codes)} lessons verified")
-    raise typer.Exit(max(codes))
+    return max(codes)
 
 
 def _verify_lesson(folder: Path, lesson: Lesson) -> int:

@@ -14,7 +14,7 @@ from playground.engine.lessons.words import has, says_only
 from react_core.cost import prompt_sizes
 from react_core.errors import InputError
 from react_core.findings import find
-from react_core.run import Call, Result
+from react_core.run import Call, Step
 from react_core.scenario.schema import Scenario
 from react_core.tools.source import SourceError
 from react_core.trace import Trace
@@ -95,16 +95,14 @@ def _varied(lesson: Lesson, scenario: Scenario, check: Check) -> Scenario:
 
 
 def _holds(check: Check, trace: Trace, predicted: bool) -> bool:
-    seen = [each for step in trace.steps for each in step.observations]
-    # A tool that raised did run. One that was blocked, unknown or only written about did not.
-    runs = [(each.call, each.result) for each in seen if each.call and each.result]
+    steps = [_tool_runs(step) for step in trace.steps]
     answer = (trace.answer if trace.stop == "answered" else None) or ""
     codes = {found.code for found in find(trace)} if check.findings or check.no_findings else set()
     tests = (
         not check.predicted or predicted,
         not check.task_done or bool(trace.verdict and trace.verdict.done),
-        not check.ran or _ran(check, runs),
-        all(call.tool != check.never_ran for call, _ in runs),
+        not check.ran or _ran(check, steps),
+        all(call.tool != check.never_ran for runs in steps for call, _ in runs),
         all(has(answer, words) for words in check.answer_has or ()),
         not check.answer_is or any(says_only(answer, a, check.ignoring) for a in check.answer_is),
         check.stop in (None, trace.stop),
@@ -116,20 +114,31 @@ def _holds(check: Check, trace: Trace, predicted: bool) -> bool:
     return all(tests)
 
 
-def _ran(check: Check, runs: list[tuple[Call, Result]]) -> bool:
+def _tool_runs(step: Step) -> list[tuple[Call, str]]:
+    """Each call that ran, and what it returned.
+
+    A tool that raised did run. One that was blocked, unknown or only written about did not.
+    """
+    return [
+        (seen.call, "" if seen.result.failure else seen.result.text)
+        for seen in step.observations
+        if seen.call and seen.result
+    ]
+
+
+def _ran(check: Check, steps: list[list[tuple[Call, str]]]) -> bool:
     """Whether one call meets all that the check asks of a call."""
     awaited = check.after or []
-    for call, result in runs:
-        returned = "" if result.failure else result.text
-        given = call.input if isinstance(call.input, str) else str(list(call.input.values()))
-        if (
-            call.tool == check.ran
-            and not awaited
-            and all(has(given, words) for words in check.given or ())
-            and (not check.returned or has(returned, check.returned))
-        ):
-            return True
-        awaited = [words for words in awaited if not has(returned, words)]
+    for runs in steps:
+        for call, returned in () if awaited else runs:
+            given = call.input if isinstance(call.input, str) else str(list(call.input.values()))
+            if (
+                call.tool == check.ran
+                and all(has(given, words) for words in check.given or ())
+                and (not check.returned or has(returned, check.returned))
+            ):
+                return True
+        awaited = [words for words in awaited if not any(has(text, words) for _, text in runs)]
     return False
 
 

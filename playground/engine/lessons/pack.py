@@ -20,7 +20,7 @@ from react_core.scenario.mistakes import explain_keys
 from react_core.scenario.schema import Scenario
 from react_core.scenario.text import read_file
 
-BUNDLED = Path(__file__).parents[2] / "course"
+BUNDLED_COURSES = [Path(__file__).parents[2] / name for name in ("course", "course-today")]
 MANIFEST, LESSON, START, SOLUTION = "course.toml", "lesson.toml", "start.toml", "solution.toml"
 
 _REPEATED = ("check", "question", "blank")
@@ -47,9 +47,18 @@ class Pack:
     lessons: Mapping[str, Lesson]
 
 
-@cache
+def courses(own: Pack | None = None) -> tuple[Pack, ...]:
+    """What the Course page offers: a teacher's own pack, or else the bundled ones."""
+    return (own,) if own else _bundled()
+
+
 def bundled_pack() -> Pack:
-    return load_pack(BUNDLED)
+    return _bundled()[0]
+
+
+@cache
+def _bundled() -> tuple[Pack, ...]:
+    return tuple(map(load_pack, BUNDLED_COURSES))
 
 
 def load_pack(folder: Path) -> Pack:

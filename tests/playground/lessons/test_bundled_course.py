@@ -1,15 +1,15 @@
-"""The twelve lessons accept honest work, and nothing else."""
+"""The bundled lessons accept honest work, and nothing else."""
 
 import pytest
 
 from playground.engine.lessons.bounds import reply_number
 from playground.engine.lessons.checks import still_missing
-from playground.engine.lessons.pack import bundled_pack
+from playground.engine.lessons.pack import courses
 from playground.engine.lessons.verification import faults
 from react_core.scenario.build import play
 from react_core.scenario.load import load_data
 
-LESSONS = bundled_pack().lessons
+LESSONS = {name: lesson for pack in courses() for name, lesson in pack.lessons.items()}
 WITH_A_TASK = [name for name, lesson in LESSONS.items() if lesson.text.changes_the_scenario]
 
 
@@ -34,6 +34,11 @@ def with_tools(name, old, new):
 @pytest.mark.parametrize("name", LESSONS)
 def test_the_start_and_the_lazy_files_fail_and_the_solution_passes(name):
     assert faults(LESSONS[name], play) == []
+
+
+def test_a_link_names_one_lesson_and_each_task_has_lazy_files():
+    assert len(LESSONS) == sum(len(pack.lessons) for pack in courses())
+    assert [name for name in WITH_A_TASK if len(LESSONS[name].lazy) < 2] == []
 
 
 def test_the_first_lesson_checks_the_prediction():
@@ -105,6 +110,8 @@ OTHER_SOLUTIONS = [
         },
     ),
     ("exceptions", {"policy": {}}),
+    ("cut-off", {"policy": {"on_cut_off": "observe", "cut_off_text": "Be brief."}}),
+    ("arguments-and-schemas", {"tools": with_tools("arguments-and-schemas", "(boxes)", "(boxes: int = 1)")}),
     ("invented-observation", {"reader": "forgiving"}),
     (
         "silent-loss",

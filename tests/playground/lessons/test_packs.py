@@ -47,9 +47,10 @@ def verify(*arguments):
     return CliRunner().invoke(app, ["verify", *map(str, arguments)], catch_exceptions=False)
 
 
-def test_verify_checks_the_bundled_course_by_default():
+def test_verify_checks_the_bundled_courses_by_default():
     result = verify()
-    assert (result.exit_code, result.stdout.splitlines()[-1]) == (0, "12 of 12 lessons verified")
+    totals = re.findall(r"(.*) lessons verified", result.stdout)
+    assert (result.exit_code, totals) == (0, ["12 of 12", "6 of 6"])
 
 
 def test_a_pack_of_version_1_still_verifies():

@@ -40,7 +40,7 @@ class Lesson:
     scripts: Mapping[str, Scenario]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pack:
     id: str
     title: str
@@ -50,10 +50,6 @@ class Pack:
 def courses(own: Pack | None = None) -> tuple[Pack, ...]:
     """What the Course page offers: a teacher's own pack, or else the bundled ones."""
     return (own,) if own else _bundled()
-
-
-def bundled_pack() -> Pack:
-    return _bundled()[0]
 
 
 @cache

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from functools import lru_cache
 from typing import Any
 
 from playground.engine.lessons.bounds import reply_number
@@ -13,6 +14,7 @@ from playground.engine.lessons.pack import Lesson, Pack
 from playground.engine.lessons.schema import Blank, MultipleChoice
 
 
+@lru_cache(maxsize=4)
 def pack_view(pack: Pack) -> dict[str, Any]:
     lessons = [_lesson_view(pack, lesson) for lesson in pack.lessons.values()]
     return {"id": pack.id, "title": pack.title, "lessons": lessons}

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Sequence
 
 from playground.engine.lessons.checks import Missing, still_missing
-from playground.engine.lessons.pack import Lesson, Pack, bundled_pack
+from playground.engine.lessons.pack import courses
+from playground.engine.lessons.view import missing_view, pack_view
 from playground.engine.pages import playground
 from playground.engine.running import Answer, Draft
 from playground.engine.visitor import Visitor
 from react_core.errors import InputError
+from react_core.scenario.schema import Scenario
+from react_core.trace import Trace
 
 _SANDBOX_ONLY = (
     "A lesson's tools run only in the sandbox, and this server runs tools in full Python. "
@@ -23,9 +23,7 @@ _SANDBOX_ONLY = (
 def setup(visitor: Visitor) -> Answer:
     if visitor.host.trusted:
         raise InputError(_SANDBOX_ONLY)
-    pack = _pack(visitor)
-    lessons = [_lesson_view(pack, lesson) for lesson in pack.lessons.values()]
-    return {"pack": {"id": pack.id, "title": pack.title, "lessons": lessons}}
+    return {"packs": [pack_view(pack) for pack in courses(visitor.host.course)]}
 
 
 def run(
@@ -33,6 +31,7 @@ def run(
     lesson: str,
     draft: Draft,
     choice: str | None = None,
+    answers: Sequence[str | None] = (),
     pinned: Draft | None = None,
     wait: bool = False,
     go: bool = False,
@@ -40,33 +39,23 @@ def run(
     answer = playground.run(visitor, draft, pinned, wait, go)
     missing = None
     if "view" in answer:
-        missing = [asdict(each) for each in _missing(visitor, lesson, choice)]
+        missing = list(map(missing_view, _missing(visitor, lesson, choice, answers, wait)))
     return {**answer, "lesson": lesson, "missing": missing}
 
 
-def _pack(visitor: Visitor) -> Pack:
-    return visitor.host.course or bundled_pack()
-
-
-def _missing(visitor: Visitor, name: str, choice: str | None) -> list[Missing]:
-    if (lesson := _pack(visitor).lessons.get(name)) is None:
+def _missing(
+    visitor: Visitor, name: str, choice: str | None, answers: Sequence[str | None], wait: bool
+) -> list[Missing]:
+    host, shown = visitor.host, visitor.played["bench"]
+    pack = next((pack for pack in courses(host.course) if name in pack.lessons), None)
+    if pack is None:
         return [Missing("The server no longer has this lesson. Reload the page.")]
-    scenario = visitor.played["bench"].scenario
+
+    def play(scenario: Scenario) -> Trace:
+        is_on_screen = scenario == shown.scenario and not (wait or host.has_side_effects(scenario))
+        return shown.trace if is_on_screen else host.play_isolated(scenario)
+
     try:
-        return still_missing(lesson, scenario, choice, visitor.host.play_isolated)
+        return still_missing(pack.lessons[name], shown.scenario, choice, play, answers)
     except InputError as error:
         return [Missing("The check could not be run.", str(error))]
-
-
-def _lesson_view(pack: Pack, lesson: Lesson) -> dict[str, Any]:
-    start = lesson.start.as_data()
-    # Edits to an old starting scenario must not hide one that the teacher has since changed.
-    digest = hashlib.sha256(json.dumps(start, sort_keys=True).encode()).hexdigest()[:16]
-    return {
-        **lesson.text.model_dump(exclude={"check", "may_change"}),
-        "id": lesson.id,
-        "key": f"course/{pack.id}/{lesson.id}/{digest}",
-        "start": start,
-        "solution": lesson.solution.as_data(),
-        "checksPrediction": any(check.predicted for check in lesson.text.check),
-    }

@@ -1,35 +1,39 @@
 // The words of one lesson: its text, its prediction, its task, its hints and its check.
-import { button, fill, h, reveal, setText } from "../dom.js";
-import { inline, paragraphs } from "./course-markup.js";
+import { button, fill, h, reveal, setText, uniqueId } from "../dom.js";
+import { valueAt } from "../draft.js";
+import { rendered } from "./course-markup.js";
 
 export class LessonPanel {
   #title = h("h2", { tabindex: -1 });
   #place = h("p.muted");
   #text = h("div.prose");
-  #recap = h("div.recap", { role: "status" });
+  #recap = h("div.recap.prose", { role: "status" });
   #task = h("div.prose");
+  #options = h("div.options");
   #hints = h("div.hints", { role: "status" });
   #check = h("div.lesson-check", { role: "status" });
   #again = h("div.choices");
   #shown = new Map();
-  #isLast = false;
+  #prose;
   /** Stands in the player's place until the learner has committed to an answer. */
   prediction = h("section.prediction", { "aria-label": "Prediction" });
 
-  /** `actions` has choose(choice), help(), startOver() and next(). */
-  constructor(actions) {
+  /** `actions` has predict(choice), fill(blank, choice), answer(index, choice), help(), startOver() and next(). */
+  constructor(actions, courses, base) {
     this.actions = actions;
+    this.#prose = (nodes) => rendered(nodes, base);
     this.help = button("", () => actions.help());
     this.next = button("", () => actions.next());
     this.scroller = h(
       "div.scroll",
       { tabindex: 0, role: "group", "aria-label": "Text of the lesson" },
-      [this.#text, this.#recap, this.#task, this.#hints, this.#again],
+      [this.#text, this.#recap, this.#task, this.#options, this.#hints, this.#again],
     );
     const startOver = button("Start over", () => actions.startOver(), "quiet");
     this.element = h(
       "section.lesson",
       { "aria-label": "Lesson" },
+      courses,
       h("div", {}, h("div.lesson-place", {}, this.#place, startOver), this.#title),
       this.scroller,
       this.#check,
@@ -37,20 +41,25 @@ export class LessonPanel {
     );
   }
 
-  open(lesson, number, total) {
-    const { question } = lesson.prediction;
+  open(lesson) {
+    const { actions } = this;
+    const { blanks, questions } = lesson;
     this.lesson = lesson;
-    this.#isLast = number === total;
     this.#shown.clear();
-    setText(this.#place, `Lesson ${number} of ${total}`);
+    setText(this.#place, `Lesson ${lesson.number} of ${lesson.pack.lessons.length}`);
     setText(this.#title, lesson.title);
-    fill(this.#text, paragraphs(lesson.text));
-    fill(this.#task, h("h3", {}, "Your task"), paragraphs(lesson.task));
+    fill(this.#text, this.#prose(lesson.text));
+    fill(this.#task, h("h3", {}, "Your task"), this.#prose(lesson.task));
+    fill(
+      this.#options,
+      blanks.map((blank) => this.#radios(blank, "", (choice) => actions.fill(blank, choice))),
+      questions.map((question, index) => this.#radios(question, `Question ${index + 1}. `, (choice) => actions.answer(index, choice))),
+    );
     fill(
       this.prediction,
       h("h3", {}, "Predict first"),
-      h("div.prose.asked", {}, paragraphs(question)),
-      h("div.choices", {}, this.#choices()),
+      h("div.prose.asked", {}, this.#prose(lesson.prediction.question)),
+      h("div.choices", {}, this.#predictions()),
       h("p.muted", {}, "A wrong guess costs nothing. The run appears here once you choose."),
     );
     this.scroller.scrollTop = 0;
@@ -60,27 +69,41 @@ export class LessonPanel {
     this.#title.focus();
   }
 
-  /** `missing` is what the check still wants, undefined before it has answered, or null if nothing ran. */
-  render({ choice, looked, hints, done }, { missing, passed, edited }) {
+  /** Scrolls as far as the task's end, but never past its heading. */
+  revealTask() {
+    reveal(this.scroller, this.#options);
+    reveal(this.scroller, this.#task);
+  }
+
+  /**
+   * `missing` is what the check still wants, undefined before it has answered, or null if nothing ran.
+   * `solution` says that the work on show is the lesson's solution, and not the learner's.
+   */
+  render({ choice, corrected, answers, looked, hints, done }, { draft, missing, passed, solution }) {
     const { lesson } = this;
     const predicted = choice !== null;
+    const edited = JSON.stringify(draft) !== JSON.stringify(lesson.start);
     // Where the prediction is the check, the learner gets to correct it, so it is not given away.
-    const correcting = lesson.checksPrediction && looked && choice !== lesson.prediction.answer;
+    const correcting = lesson.checksPrediction && looked && (corrected ?? choice) !== lesson.prediction.answer;
     const told = !correcting && (looked || passed);
     // What the check misses in the starting run is often the answer to the prediction.
-    const tooEarly = !looked && (lesson.checksPrediction || !(edited || lesson.be_the_model));
-    for (const part of [this.#recap, this.#task, this.#hints, this.#check, this.help]) part.hidden = !predicted;
+    const tooEarly = !looked && (lesson.checksPrediction || !(edited || lesson.beTheModel));
+    for (const part of [this.#recap, this.#task, this.#options, this.#hints, this.help]) part.hidden = !predicted;
+    this.#check.hidden = !predicted && !edited;
     this.prediction.hidden = predicted;
     this.next.classList.toggle("primary", passed);
     // Until then, "press Next" must mean only the player's button.
-    setText(this.next, this.#isLast ? "Write the loop yourself" : done ? "Next lesson" : "Skip lesson");
-    setText(this.help, hints < lesson.hints.length ? `Hint ${hints + 1} of ${lesson.hints.length}` : "Show the solution");
+    setText(this.next, lesson.isLast ? "Write the loop yourself" : done || passed ? "Next lesson" : "Skip lesson");
+    const more = hints < lesson.hints.length ? `Hint ${hints + 1} of ${lesson.hints.length}` : "Show the solution";
+    setText(this.help, solution ? "Back to my own" : more);
+    this.#tick([...lesson.blanks.map(({ key }) => valueAt(draft, key)), ...answers], solution);
 
-    this.#update(this.#recap, [choice, told, correcting], () => predicted && this.#recapOf(choice, told, correcting));
-    this.#update(this.#check, { missing, passed, tooEarly }, () => this.#checkOf(missing, passed, tooEarly));
-    const hint = (text, index) => h("p", {}, h("b", {}, `Hint ${index + 1}. `), inline(text));
+    const verdict = { predicted, missing, passed, tooEarly, solution, done };
+    this.#update(this.#check, verdict, () => this.#checkOf(verdict));
+    this.#update(this.#recap, [choice, corrected, told, correcting], () => predicted && this.#recapOf(choice, corrected, told, correcting));
+    const hint = (text, index) => h("div.hint.prose", {}, h("b", {}, `Hint ${index + 1}. `), this.#prose(text));
     const hinted = this.#update(this.#hints, hints, () => lesson.hints.slice(0, hints).map(hint));
-    const again = () => correcting && [h("h3", {}, "Change your answer"), paragraphs(lesson.prediction.question), this.#choices()];
+    const again = () => correcting && [h("h3", {}, "Change your answer"), this.#prose(lesson.prediction.question), this.#predictions()];
     const asked = this.#update(this.#again, correcting, again);
     if (asked && correcting) reveal(this.scroller, this.#again);
     else if (hinted && this.#hints.lastChild) reveal(this.scroller, this.#hints.lastChild);
@@ -95,28 +118,44 @@ export class LessonPanel {
     return true;
   }
 
-  #choices() {
-    return this.lesson.prediction.choices.map((choice) => button(inline(choice), () => this.actions.choose(choice)));
+  #predictions() {
+    const { choices, labels } = this.lesson.prediction;
+    return choices.map((choice, index) => button(this.#prose(labels[index]), () => this.actions.predict(choice)));
   }
 
-  #recapOf(choice, told, correcting) {
-    const { answer, why } = this.lesson.prediction;
-    const right = choice === answer;
-    const line = (label, text) => h("p", {}, h("b", {}, label), " ", inline(text));
-    if (told && right) return [line("You predicted right:", answer), paragraphs(why)];
-    if (told) return [line("Not what you predicted. The answer:", answer), paragraphs(why)];
-    const how = this.lesson.be_the_model ? "Finish the run" : "Press Next → until the run ends";
-    return [line("You predicted:", choice), !correcting && h("p.muted", {}, `${how} to find out.`)];
+  #radios({ question, choices, labels }, lead, choose) {
+    const name = uniqueId();
+    const radio = (value, index) =>
+      h("label", {}, h("input", { type: "radio", name, value, onchange: () => choose(value) }), h("span", {}, this.#prose(labels[index])));
+    return h("fieldset", {}, h("legend.prose", {}, lead && h("b", {}, lead), this.#prose(question)), choices.map(radio));
   }
 
-  #checkOf(missing, passed, tooEarly) {
+  #tick(chosen, disabled) {
+    [...this.#options.children].forEach((group, index) => {
+      group.disabled = disabled;
+      for (const radio of group.elements) radio.checked = radio.value === chosen[index];
+    });
+  }
+
+  #recapOf(choice, corrected, told, correcting) {
+    const { answer, why, choices, labels } = this.lesson.prediction;
+    const line = (lead, words) => h("p", {}, h("b", {}, lead), " ", this.#prose(labels[choices.indexOf(words)]));
+    if (told) return [line(choice === answer ? "You predicted right:" : "Not what you predicted. The answer:", answer), this.#prose(why)];
+    const how = this.lesson.beTheModel ? "Finish the run" : "Press Next → until the run ends";
+    return [corrected ? line("Your answer:", corrected) : line("You predicted:", choice), !correcting && h("p.muted", {}, `${how} to find out.`)];
+  }
+
+  #checkOf({ predicted, missing, passed, tooEarly, solution, done }) {
     const say = (tone, heading, ...rest) => h("div.message.prose", { "data-tone": tone }, h("h3", {}, heading), rest);
-    if (passed) return say("good", "✓ Lesson done", this.lesson.takeaway && paragraphs(this.lesson.takeaway));
+    const takeaway = this.#prose(this.lesson.takeaway);
+    if (!predicted) return say("warn", "Still missing", h("p", {}, "Make your prediction first. Your edits are kept."));
+    if (passed && solution) return say("none", "This is one solution", takeaway, !done && h("p.muted", {}, "The lesson is done once your own work passes."));
+    if (passed) return say("good", "✓ Lesson done", takeaway);
     if (missing === undefined) return null;
     if (!missing) return say("none", "Not checked", h("p", {}, "The check needs a scenario that runs."));
     if (tooEarly) return say("warn", "Still missing", h("p", {}, "You have not seen the end of the run."));
-    const [{ sentence, detail }, ...others] = missing;
+    const [{ text, detail }, ...others] = missing;
     const more = others.length > 0 && h("span.muted", {}, ` (and ${others.length} more)`);
-    return say("warn", ["Still missing", more], paragraphs(sentence), detail && h("p.muted", {}, detail));
+    return say("warn", ["Still missing", more], this.#prose(text), detail && h("p.muted", {}, detail));
   }
 }

@@ -1,87 +1,121 @@
 // The Course page: a lesson beside the bench, and the way from one lesson to the next.
+// Whoever follows the learner listens on app.root for "lesson": its detail is where they are, or null.
 import { Bench } from "../bench.js";
 import { Channel } from "../channel.js";
 import { showShare } from "../dialogs/share.js";
-import { button, fill, h, reveal, select, setText } from "../dom.js";
-import { valueAt } from "../draft.js";
+import { button, fill, h, reveal } from "../dom.js";
+import { valueAt, withValue } from "../draft.js";
 import { isAtEnd } from "../player/phases.js";
 import { PROMPT_TAB } from "../player/player.js";
+import { onProgressChange } from "../work/progress.js";
 import { Store } from "../work/store.js";
+import { Contents } from "./course-contents.js";
 import { LessonPanel } from "./course-lesson.js";
-import { Progress } from "./course-progress.js";
+import { forget, latestLesson, progressOf, record, recordVisit } from "./course-progress.js";
 
 export const styles = ["pages/course.css"];
 
 export default async function start(root, app, lifetime) {
-  const { pack, error } = await app.requestOnce("course-setup");
+  const { packs, error } = await app.requestOnce("course-setup");
   if (lifetime.aborted) return;
   if (error) return fill(root, h("p.message", { "data-tone": "none" }, error));
   const channel = new Channel(app, "course", lifetime);
-  const course = new Course(new Bench(app, channel, lifetime), { pack, rules: app.setup.rules });
+  const course = new Course(new Bench(app, channel, lifetime), packs.map(withPlaces));
   channel.compose = () => course.compose();
   channel.onResponse = (response) => course.receive(response);
   fill(app.toolbar, course.toolbar);
   fill(root, course.element);
   addEventListener("hashchange", () => location.pathname === course.path && course.followLink(), { signal: lifetime });
   course.followLink();
-  // Another tab may have got further.
-  addEventListener("storage", () => course.catchUp(), { signal: lifetime });
+  // Once this tab has finished with a change of its own, only another tab's is left to catch up on.
+  onProgressChange(() => queueMicrotask(() => lifetime.aborted || course.catchUp()), lifetime);
+  lifetime.addEventListener("abort", () => announce(app, null));
 }
+
+function withPlaces({ lessons, ...rest }) {
+  const pack = { ...rest };
+  pack.lessons = lessons.map((lesson, index) => ({ ...lesson, pack, number: index + 1, isLast: index === lessons.length - 1 }));
+  return pack;
+}
+
+const announce = (app, detail) => app.root.dispatchEvent(new CustomEvent("lesson", { detail }));
 
 class Course {
   lesson = null;
   path = location.pathname;
   /** The check's latest verdict: undefined until there is one, null if the scenario cannot run. */
   #missing;
+  /** What that verdict is about, and what the next will be about. */
+  #judged;
+  #sent;
   /** Where to put the player, "first" or "last", when the awaited run arrives. */
   #landing = null;
-  #choiceSent;
+  #wasPredicted;
+  #announced;
 
-  constructor(bench, { pack, rules }) {
-    this.bench = bench;
-    this.rules = rules.groups.flatMap(([, fields]) => fields);
-    this.lessons = pack.lessons;
-    this.progress = new Progress(pack);
-    this.panel = new LessonPanel({
-      choose: (choice) => this.#choose(choice),
+  constructor(bench, packs) {
+    const { app, player } = bench;
+    Object.assign(this, { bench, packs, contents: new Contents(packs) });
+    const actions = {
+      predict: (choice) => this.#predict(choice),
+      fill: (blank, choice) => this.#fill(blank, choice),
+      answer: (index, choice) => record(this.lesson, { answers: this.#state.answers.with(index, choice) }),
       help: () => this.#help(),
       startOver: () => this.#startOver(),
       next: () => this.#next(),
-    });
-    this.picker = select(this.lessons.map(({ id }) => [id, ""]), { class: "picker", "aria-label": "Lesson", title: pack.title });
-    this.picker.addEventListener("change", () => (location.hash = this.picker.value));
-    this.tally = h("span.muted.tally");
-    const share = button("Share", () => showShare(bench.app, bench.store.draft));
-    this.toolbar = [this.tally, this.picker, share, bench.presentButton];
+    };
+    this.panel = new LessonPanel(actions, this.contents.courses, app.base);
+    const share = button("Share", () => showShare(app, bench.store.draft));
+    this.toolbar = [this.contents.tally, this.contents.picker, share, bench.presentButton];
     this.element = h("div.course", {}, this.panel.element, this.panel.prediction, bench.element);
 
-    const annotate = bench.player.onMove;
-    bench.player.onMove = (place, moved) => {
+    bench.onRefresh = () => this.#render();
+    const annotate = player.onMove;
+    player.onMove = (place, moved) => {
       annotate(place, moved);
       this.#noteLooking(place);
     };
   }
 
+  /** The solution is a piece of its own, which holds the way back to the learner's. */
+  get #showsSolution() {
+    return Boolean(this.bench.store.value.own);
+  }
+
+  /** The solution's answers stand in for the learner's while it is shown, and are never stored. */
   get #state() {
-    return this.progress.of(this.lesson);
+    const { lesson } = this;
+    const state = progressOf(lesson);
+    if (!this.#showsSolution) return state;
+    return { ...state, corrected: lesson.checksPrediction ? lesson.prediction.answer : null, answers: lesson.questions.map(({ answer }) => answer) };
+  }
+
+  get #attempt() {
+    const { choice, corrected, answers } = this.#state;
+    return { lesson: this.lesson.id, choice: corrected ?? choice, answers };
+  }
+
+  get #fingerprint() {
+    return JSON.stringify([this.#attempt, this.bench.store.draft]);
   }
 
   /** Open the lesson that the address names, or else the one that was open last. */
   followLink() {
-    const named = (id) => this.lessons.find((lesson) => lesson.id === id);
-    const lesson = named(location.hash.slice(1)) ?? this.lesson ?? named(this.progress.latest) ?? this.lessons[0];
+    const named = this.packs.flatMap(({ lessons }) => lessons).find(({ id }) => `#${id}` === location.hash);
+    const lesson = named ?? this.lesson ?? latestLesson(this.packs);
     history.replaceState(history.state, "", `#${lesson.id}`);
     if (lesson !== this.lesson) this.#open(lesson);
   }
 
   catchUp() {
-    if (this.#state.choice !== this.#choiceSent) this.bench.send();
+    if ((this.#state.choice !== null) !== this.#wasPredicted) return this.#setStage();
+    if (this.#fingerprint !== this.#sent) this.bench.send();
     this.#render();
   }
 
   compose() {
-    this.#choiceSent = this.#state.choice;
-    return { ...this.bench.compose(), lesson: this.lesson.id, choice: this.#state.choice };
+    this.#sent = this.#fingerprint;
+    return { ...this.bench.compose(), ...this.#attempt };
   }
 
   receive(response) {
@@ -95,15 +129,16 @@ class Course {
       this.#landing = null;
       bench.player.transport[landing]();
     }
-    if (settled) this.#missing = response.missing ?? null;
+    if (settled) [this.#missing, this.#judged] = [response.missing ?? null, this.#sent];
     this.#render();
   }
 
   #open(lesson) {
     const { bench } = this;
-    this.lesson = lesson;
-    this.progress.latest = this.picker.value = lesson.id;
-    this.panel.open(lesson, this.lessons.indexOf(lesson) + 1, this.lessons.length);
+    [this.lesson, this.#missing] = [lesson, undefined];
+    recordVisit(lesson);
+    this.contents.picker.value = lesson.id;
+    this.panel.open(lesson);
     bench.notice.clear();
     bench.use(Store.at(lesson.key, lesson.start));
     this.#setStage();
@@ -113,8 +148,9 @@ class Course {
   #setStage() {
     const { editor, models, player } = this.bench;
     const { choice, looked } = this.#state;
-    const asModel = this.lesson.be_the_model && choice !== null;
+    const asModel = this.lesson.beTheModel && choice !== null;
     const seen = looked && !this.bench.presenting;
+    this.#wasPredicted = choice !== null;
     this.#landing = asModel || seen ? "last" : "first";
     this.#missing = undefined;
     this.element.classList.add("awaiting");
@@ -128,52 +164,47 @@ class Course {
     player.transport.first();
     // They are all that tells a person what the tools are.
     player.element.querySelector(".instructions").open = asModel;
-    this.#render();
   }
 
-  #choose(choice) {
-    const { player } = this.bench;
+  #predict(choice) {
+    const { lesson, panel } = this;
+    const { transport } = this.bench.player;
     const isFirst = this.#state.choice === null;
-    this.progress.update(this.lesson, { choice });
-    this.#missing = undefined;
-    if (!isFirst) {
-      this.bench.send();
-      this.#render();
-      return this.panel.next.focus();
-    }
-    if (this.lesson.be_the_model) return this.#setStage();
-    player.transport.first();
-    this.bench.send();
+    record(lesson, isFirst ? { choice } : { corrected: choice });
+    [this.#missing, this.#wasPredicted] = [undefined, true];
     this.#render();
-    player.transport.buttons.next.focus();
+    if (!isFirst) return panel.next.focus();
+    panel.revealTask();
+    if (lesson.beTheModel) return this.#setStage();
+    transport.first();
+    transport.buttons.next.focus();
+  }
+
+  #fill({ key }, choice) {
+    const { store } = this.bench;
+    const { replies } = store.draft;
+    // The learner may have deleted the reply that has the blank.
+    const lost = key.startsWith("replies.") && valueAt(store.draft, key) === undefined;
+    const draft = lost ? { ...store.draft, replies: [...replies, ...this.lesson.start.replies.slice(replies.length)] } : store.draft;
+    store.change("your choice", withValue(draft, key, choice));
   }
 
   #help() {
-    const { hints } = this.#state;
-    if (hints >= this.lesson.hints.length) return this.#showSolution();
-    this.progress.update(this.lesson, { hints: hints + 1 });
-    this.#render();
-  }
-
-  #showSolution() {
     const { lesson, bench } = this;
-    if (lesson.checksPrediction) this.progress.update(lesson, { choice: lesson.prediction.answer });
-    if (bench.store.draft !== lesson.solution) {
-      const own = this.#load("solution", lesson.solution);
-      const back = () => bench.store.open("back to your own", own, { foreign: false });
-      bench.notice.show("This is one solution.", { action: ["Back to my own", back] });
-    }
+    const { hints } = this.#state;
+    if (this.#showsSolution) return this.#switchTo("back to your own", bench.store.value.own);
+    if (hints < lesson.hints.length) return record(lesson, { hints: hints + 1 });
+    this.#switchTo("solution", { value: { draft: lesson.solution, own: bench.store.bookmark } });
     this.#landing = "last";
-    bench.send();
     bench.player.tabs.choose("Transcript");
-    this.#showWhatItChanged();
+    this.#showWhatTheSolutionChanged();
   }
 
-  #showWhatItChanged() {
+  #showWhatTheSolutionChanged() {
     const { start, solution } = this.lesson;
     const { tabs, rules } = this.bench.editor;
     const changed = (key) => JSON.stringify(valueAt(solution, key)) !== JSON.stringify(valueAt(start, key));
-    const rule = this.rules.find(({ key }) => changed(key));
+    const rule = this.bench.app.setup.rules.groups.flatMap(([, fields]) => fields).find(({ key }) => changed(key));
     tabs.choose(changed("tools") ? "Tools" : rule ? "Rules" : "Replies");
     const label = [...rules.element.querySelectorAll("label")].find((each) => each.textContent === rule?.label);
     if (!label) return;
@@ -182,24 +213,23 @@ class Course {
   }
 
   #startOver() {
-    this.progress.forget(this.lesson);
-    this.#load("start over", this.lesson.start);
+    forget(this.lesson);
+    this.#switchTo("start over", { value: { draft: this.lesson.start } });
     this.#setStage();
+    this.panel.scroller.scrollTop = 0;
   }
 
-  /** Can be undone. Returns the way back. */
-  #load(label, draft) {
-    const { bench } = this;
-    const before = bench.store.bookmark;
-    bench.load(label, { value: { draft } }, { foreign: false });
-    bench.startOnNextRun = false;
-    return before;
+  /** Can be undone. */
+  #switchTo(label, bookmark) {
+    this.#missing = undefined;
+    this.bench.load(label, bookmark, { foreign: false });
+    this.bench.startOnNextRun = false;
   }
 
   #next() {
-    const following = this.lessons[this.lessons.indexOf(this.lesson) + 1];
-    if (!following) return this.bench.app.navigate("write-the-loop");
-    location.hash = following.id;
+    const { pack, number, isLast } = this.lesson;
+    if (isLast) return this.bench.app.navigate("write-the-loop");
+    location.hash = pack.lessons[number].id;
     this.followLink();
     this.panel.focus();
   }
@@ -208,9 +238,8 @@ class Course {
     const { view } = this.bench.player;
     const { choice, looked } = this.#state;
     if (this.#landing || looked || choice === null || view.waiting || !isAtEnd(view, place)) return;
-    this.progress.update(this.lesson, { looked: true });
+    record(this.lesson, { looked: true });
     this.#followTheEnd();
-    this.#render();
   }
 
   /** The surprise is over. From now on, show all that an edit does, even if the run grows. */
@@ -222,19 +251,31 @@ class Course {
   }
 
   #render() {
-    const { bench, lesson, lessons, progress } = this;
+    const { bench, lesson } = this;
+    const { draft } = bench.store;
     const { choice, looked, done } = this.#state;
+    const solution = this.#showsSolution;
+    // A pass holds only for the very work that was judged. A failure can stand until the next verdict.
+    if (this.#missing?.length === 0 && this.#judged !== this.#fingerprint) this.#missing = undefined;
     const passed = choice !== null && this.#missing?.length === 0 && (looked || !lesson.checksPrediction);
-    if (passed && !done) {
-      progress.update(lesson, { done: true });
+    if (passed && !done && !solution) {
+      record(lesson, { done: true });
       if (!looked) this.#followTheEnd();
     }
-    const edited = JSON.stringify(bench.store.draft) !== JSON.stringify(lesson.start);
     this.element.classList.toggle("predicting", choice === null);
-    this.panel.render(this.#state, { missing: this.#missing, passed, edited });
-    lessons.forEach((each, index) =>
-      setText(this.picker.options[index], `${index + 1}. ${each.title}${progress.of(each).done ? " ✓" : ""}`),
-    );
-    setText(this.tally, `${lessons.filter((each) => progress.of(each).done).length} of ${lessons.length} done`);
+    this.panel.render(this.#state, { draft, missing: this.#missing, passed, solution });
+    this.contents.render(lesson);
+    this.#announce();
+  }
+
+  #announce() {
+    const { lesson, bench } = this;
+    const { choice, hints, done } = this.#state;
+    const first = choice !== null && this.#missing?.[0];
+    const failing = first ? { sentence: first.sentence, number: first.number } : null;
+    const detail = { course: lesson.pack.id, lesson: lesson.id, prediction: choice, failing, hints, solution: this.#showsSolution, done, draft: bench.store.draft };
+    const text = JSON.stringify(detail);
+    if (text !== this.#announced) announce(bench.app, detail);
+    this.#announced = text;
   }
 }

@@ -6,6 +6,12 @@ const idOf = (pack) => `progress/${pack}`;
 /** {latest, lessons: {id: state}} */
 export const progressIn = (pack) => ({ lessons: {}, ...pieces.get(idOf(pack))?.value });
 
+export const visitedAt = (pack) => pieces.get(idOf(pack))?.time ?? 0;
+
+export function onProgressChange(listener, lifetime) {
+  pieces.onPieceChange((id) => (id === null || id.startsWith(idOf(""))) && listener(), lifetime);
+}
+
 export function updateProgress(pack, keys, name) {
   const known = pieces.get(idOf(pack))?.name;
   pieces.put(idOf(pack), { kind: "progress", name: known || name, value: { ...progressIn(pack), ...keys } });

@@ -6,11 +6,11 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from playground.engine.lessons.pack import bundled_pack
+from playground.engine.lessons.pack import courses
 from tests.driver import Server, box, button, expect_outcome, log, press, tab
 
 FROZEN = Path(__file__).parents[1] / "frozen"
-LESSONS = bundled_pack().lessons
+LESSONS = courses()[0].lessons
 
 
 def open_lesson(visit, server, name, **options):

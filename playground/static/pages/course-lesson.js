@@ -15,6 +15,7 @@ export class LessonPanel {
   #again = h("div.choices");
   #shown = new Map();
   #prose;
+  #isNew = true;
   /** Stands in the player's place until the learner has committed to an answer. */
   prediction = h("section.prediction", { "aria-label": "Prediction" });
 
@@ -46,6 +47,7 @@ export class LessonPanel {
     const { blanks, questions } = lesson;
     this.lesson = lesson;
     this.#shown.clear();
+    this.#isNew = true;
     setText(this.#place, `Lesson ${lesson.number} of ${lesson.pack.lessons.length}`);
     setText(this.#title, lesson.title);
     fill(this.#text, this.#prose(lesson.text));
@@ -67,12 +69,6 @@ export class LessonPanel {
 
   focus() {
     this.#title.focus();
-  }
-
-  /** Scrolls as far as the task's end, but never past its heading. */
-  revealTask() {
-    reveal(this.scroller, this.#options);
-    reveal(this.scroller, this.#task);
   }
 
   /**
@@ -99,14 +95,23 @@ export class LessonPanel {
     this.#tick([...lesson.blanks.map(({ key }) => valueAt(draft, key)), ...answers], solution);
 
     const verdict = { predicted, missing, passed, tooEarly, solution, done };
-    this.#update(this.#check, verdict, () => this.#checkOf(verdict));
-    this.#update(this.#recap, [choice, corrected, told, correcting], () => predicted && this.#recapOf(choice, corrected, told, correcting));
+    const checked = this.#update(this.#check, verdict, () => this.#checkOf(verdict));
+    const recapped = this.#update(this.#recap, [choice, corrected, told, correcting], () => predicted && this.#recapOf(choice, corrected, told, correcting));
     const hint = (text, index) => h("div.hint.prose", {}, h("b", {}, `Hint ${index + 1}. `), this.#prose(text));
     const hinted = this.#update(this.#hints, hints, () => lesson.hints.slice(0, hints).map(hint));
     const again = () => correcting && [h("h3", {}, "Change your answer"), this.#prose(lesson.prediction.question), this.#predictions()];
     const asked = this.#update(this.#again, correcting, again);
-    if (asked && correcting) reveal(this.scroller, this.#again);
-    else if (hinted && this.#hints.lastChild) reveal(this.scroller, this.#hints.lastChild);
+    const choosing = this.#options.querySelector("label:focus-within");
+    if (asked && correcting) this.#reveal(this.#again);
+    else if (hinted && hints > 0 && !recapped) this.#reveal(this.#hints.lastChild);
+    else if (checked && choosing) this.#reveal(choosing);
+    else if (recapped && predicted && !this.#isNew) this.#reveal(this.#options, this.#task, this.#recap);
+    this.#isNew = false;
+  }
+
+  /** Where they do not all fit, the later ones win. */
+  #reveal(...parts) {
+    for (const part of parts) if (part?.offsetHeight) reveal(this.scroller, part);
   }
 
   /** Rebuilds a part only when its state changes, so that a screen reader says it once. */

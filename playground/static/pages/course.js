@@ -1,5 +1,4 @@
 // The Course page: a lesson beside the bench, and the way from one lesson to the next.
-// Whoever follows the learner listens on app.root for "lesson": its detail is where they are, or null.
 import { Bench } from "../bench.js";
 import { Channel } from "../channel.js";
 import { showShare } from "../dialogs/share.js";
@@ -29,7 +28,6 @@ export default async function start(root, app, lifetime) {
   course.followLink();
   // Once this tab has finished with a change of its own, only another tab's is left to catch up on.
   onProgressChange(() => queueMicrotask(() => lifetime.aborted || course.catchUp()), lifetime);
-  lifetime.addEventListener("abort", () => announce(app, null));
 }
 
 function withPlaces({ lessons, ...rest }) {
@@ -37,8 +35,6 @@ function withPlaces({ lessons, ...rest }) {
   pack.lessons = lessons.map((lesson, index) => ({ ...lesson, pack, number: index + 1, isLast: index === lessons.length - 1 }));
   return pack;
 }
-
-const announce = (app, detail) => app.root.dispatchEvent(new CustomEvent("lesson", { detail }));
 
 class Course {
   lesson = null;
@@ -51,7 +47,6 @@ class Course {
   /** Where to put the player, "first" or "last", when the awaited run arrives. */
   #landing = null;
   #wasPredicted;
-  #announced;
 
   constructor(bench, packs) {
     const { app, player } = bench;
@@ -174,7 +169,6 @@ class Course {
     [this.#missing, this.#wasPredicted] = [undefined, true];
     this.#render();
     if (!isFirst) return panel.next.focus();
-    panel.revealTask();
     if (lesson.beTheModel) return this.#setStage();
     transport.first();
     transport.buttons.next.focus();
@@ -265,17 +259,7 @@ class Course {
     this.element.classList.toggle("predicting", choice === null);
     this.panel.render(this.#state, { draft, missing: this.#missing, passed, solution });
     this.contents.render(lesson);
-    this.#announce();
-  }
-
-  #announce() {
-    const { lesson, bench } = this;
-    const { choice, hints, done } = this.#state;
-    const first = choice !== null && this.#missing?.[0];
-    const failing = first ? { sentence: first.sentence, number: first.number } : null;
-    const detail = { course: lesson.pack.id, lesson: lesson.id, prediction: choice, failing, hints, solution: this.#showsSolution, done, draft: bench.store.draft };
-    const text = JSON.stringify(detail);
-    if (text !== this.#announced) announce(bench.app, detail);
-    this.#announced = text;
+    const failing = choice !== null && !solution && this.#missing ? (this.#missing[0]?.sentence ?? null) : undefined;
+    bench.app.classroom?.inLesson({ pack: lesson.pack.id, id: lesson.id, failing });
   }
 }

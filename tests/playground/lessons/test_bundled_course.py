@@ -111,7 +111,10 @@ OTHER_SOLUTIONS = [
     ),
     ("exceptions", {"policy": {}}),
     ("cut-off", {"policy": {"on_cut_off": "observe", "cut_off_text": "Be brief."}}),
-    ("arguments-and-schemas", {"tools": with_tools("arguments-and-schemas", "(boxes)", "(boxes: int = 1)")}),
+    (
+        "arguments-and-schemas",
+        {"tools": with_tools("arguments-and-schemas", "(boxes)", "(boxes: int = 1)")},
+    ),
     ("invented-observation", {"reader": "forgiving"}),
     (
         "silent-loss",

@@ -41,8 +41,8 @@ def events(scenario):
 
 
 def imported(log):
-    [scenario] = import_bytes(log).scenarios
-    return scenario
+    [run] = import_bytes(log).runs
+    return run.scenario
 
 
 def test_the_lesson_opens_on_what_the_log_holds():

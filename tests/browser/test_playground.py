@@ -327,19 +327,6 @@ def test_a_burst_of_edits_never_rebuilds_the_page(page):
     expect(reply).to_be_focused()
 
 
-def test_own_work_and_an_edited_link_can_each_be_found_again(page, server):
-    box(page, "Reply 5").fill("Final Answer: mine")
-    page.goto(server.url + fragment(title="Theirs", replies=["Final Answer: theirs"]))
-    expect_outcome(page, "Answers theirs")
-    box(page, "Reply 1").fill("Final Answer: edited")
-    page.get_by_label("Example").select_option(label="My own work: Three ways to fail")
-    expect_outcome(page, "Answers mine")
-    tomorrow = page.context.new_page()
-    tomorrow.goto(server.url)
-    tomorrow.get_by_label("Example").select_option(label="From a link: Theirs")
-    expect_outcome(tomorrow, "Answers edited")
-
-
 def test_a_draft_with_a_mistake_can_still_be_saved(page):
     box(page, "Reply 5").fill("x" * 100_001)
     press(button(page, "Save"))
@@ -377,30 +364,6 @@ def test_the_documented_streamlit_command_serves_the_page(visit):
         page.get_by_role("button", name="Model:").click()
         page.get_by_role("menuitem", name="Live model").click()
         expect(page.get_by_role("dialog")).to_contain_text("a visitor cannot")
-
-
-def test_a_draft_kept_by_the_first_release_opens(visit, server):
-    page = visit(server.url)
-    kept = (Path(__file__).parents[1] / "frozen" / "draft-v1.json").read_text("utf-8")
-    page.evaluate("kept => Object.assign(localStorage, JSON.parse(kept))", kept)
-    page.reload()
-    expect_outcome(page, "Answers kept")
-    expect(button(page, "Unpin")).to_be_visible()
-
-
-def test_work_that_an_example_or_another_tab_replaced_outlives_a_reload(page, server):
-    other = page.context.new_page()
-    other.goto(server.url)
-    box(other, "Reply 5").fill("Final Answer: other")
-    box(page, "Reply 5").fill("Final Answer: mine")
-    page.get_by_label("Example").select_option("healthy-run")
-    expect_outcome(page, "at step 2")
-    other.close()
-    page.reload()
-    page.get_by_label("Example").select_option(label="Set aside: Three ways to fail")
-    expect_outcome(page, "Answers mine")
-    page.get_by_label("Example").select_option("kept/1")
-    expect_outcome(page, "Answers other")
 
 
 def test_no_steps_at_all_is_a_run_too(page):

@@ -41,7 +41,8 @@ class Learner:
         first = BackMsg()
         first.rerun_script.SetInParent()
         await self.socket.send(first.SerializeToString())
-        await self.receive(lambda data: "setup" in data)
+        self.token = (await self.receive(lambda data: True))["token"]
+        await self.ask(kind="setup")
         return self
 
     async def __aexit__(self, *_):
@@ -53,12 +54,21 @@ class Learner:
                 message = ForwardMsg.FromString(await self.socket.recv())
                 if message.HasField("new_session"):
                     self.page = message.new_session.page_script_hash
-                if message.HasField("navigation"):
-                    self.page = message.navigation.page_script_hash
                 component = message.delta.new_element.bidi_component
-                if component.json and wanted(data := json.loads(component.json)):
-                    self.widget, self.fragment = component.id, message.delta.fragment_id
+                if component.bytes and wanted(data := json.loads(component.bytes)):
+                    self.widget = component.id
                     return data
+
+    async def ask(self, **message):
+        batch = {"id": str(next(numbers)), "token": self.token, "messages": {"only": message}}
+        request = BackMsg()
+        request.rerun_script.page_script_hash = self.page
+        request.rerun_script.widget_states.widgets.add(
+            id=self.widget, json_value=json.dumps({"batch": batch})
+        )
+        await self.socket.send(request.SerializeToString())
+        data = await self.receive(lambda data: data.get("ack") == batch["id"])
+        return data["answers"]["only"]
 
     async def edit(self, endless=False):
         """Seconds from sending an edit to having its result."""
@@ -66,16 +76,8 @@ class Learner:
         body = "while True: pass" if endless else f"return eval(expression) + {number}"
         tools = f"def calc(expression):\n    {body}  # {number}\n"
         replies = [*OPENING["replies"][:-1], f"Thought: Done.\nFinal Answer: {87 + number}"]
-        message = {"id": str(number), "draft": {**OPENING, "tools": tools, "replies": replies}}
-        request = BackMsg()
-        request.rerun_script.page_script_hash = self.page
-        request.rerun_script.fragment_id = self.fragment
-        request.rerun_script.widget_states.widgets.add(
-            id=self.widget, json_value=json.dumps({"message": message})
-        )
         started = time.perf_counter()
-        await self.socket.send(request.SerializeToString())
-        data = await self.receive(lambda data: data.get("ack") == str(number))
+        data = await self.ask(kind="run", draft={**OPENING, "tools": tools, "replies": replies})
         seconds = time.perf_counter() - started
         observation = data["view"]["steps"][3]["pieces"][1]["text"]
         if not ("limit" in observation if endless else observation.endswith(str(87 + number))):

@@ -26,6 +26,7 @@ HANDLERS = {
     "log-kinds": "opening:log_kinds",
     "upload": "opening:upload",
     "open": "opening:open_file",
+    "log-rows": "opening:log_rows",
     "log-run": "opening:log_run",
     "log-export": "opening:log_export",
     "breakages": "editing:break_menu",

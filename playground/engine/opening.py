@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
-from pydantic import Base64Bytes
+from pydantic import Base64Bytes, NonNegativeInt
 
 from playground.engine import bundled, run_list
 from playground.engine.drafts import DRAFT_MARK, load_draft
@@ -19,6 +19,7 @@ from react_core.scenario.link import PREFIX, load_link
 from react_core.scenario.text import decode
 
 _SCENARIO_KEY = re.compile(r"^[ \t]*(?:question|replies)[ \t]*=", re.MULTILINE)
+_SCRIPT_KEY = re.compile(r"^[ \t]*(?:repl\w*+[ \t]*=[ \t]*\[|\[\[replies)", re.MULTILINE | re.I)
 _LINK = re.compile(rf"(?:{PREFIX}|%23s(?:=|%3D))")
 # The page answers this by sending the file, in parts, and asking again.
 _SEND_IT = {"needsUpload": True}
@@ -51,23 +52,37 @@ def upload(visitor: Visitor, file: str, size: int, offset: int, data: Base64Byte
 
 
 def open_file(visitor: Visitor, file: str, name: str = "", read_as: str = "auto") -> Answer:
-    """The `draft` that a file holds, or the `log` to pick one from."""
+    """The `draft` that a file holds. A `log` has runs to pick from, or else its only draft too."""
     if file not in visitor.uploads:
         return _SEND_IT
-    data, start = bytes(visitor.uploads[file]), ""
+    text = ""
     with suppress(InputError):  # whatever is wrong, the reader below will say it better
-        start = decode(data, limits.IMPORT_BYTES)[:20_000]
+        text = decode(bytes(visitor.uploads[file]), limits.IMPORT_BYTES)
     # A scenario's replies look like a transcript, so it must be told apart first.
-    if name.lower().endswith(".toml") or (read_as == "auto" and _SCENARIO_KEY.search(start)):
-        limit = limits.IMPORT_BYTES if start.startswith(DRAFT_MARK) else limits.FILE_BYTES
-        return {"draft": load_draft(decode(data, limit))}
-    if _LINK.search("".join(start[:500].split())):
-        return link(visitor, decode(data, limits.IMPORT_BYTES))
-    log = _log(visitor, file, read_as)
-    if len(log.runs) == 1 and not log.set_aside:
-        remark = " ".join([f"Imported as: {KINDS[log.kind]}.", *log.notes])
-        return {"draft": log.runs[0].scenario.as_data(), "remark": remark}
-    return {"log": run_list.listing(log, visitor.host)}
+    is_named = name.lower().endswith(".toml")
+    mistake = None
+    try:
+        if is_named or (read_as == "auto" and _SCENARIO_KEY.search(text, 0, 20_000)):
+            limit = limits.IMPORT_BYTES if text.startswith(DRAFT_MARK) else limits.FILE_BYTES
+            return {"draft": load_draft(decode(bytes(visitor.uploads[file]), limit))}
+        if _LINK.search("".join(text[:500].split())):
+            return link(visitor, text)
+    except InputError as error:
+        if is_named or _SCRIPT_KEY.search(text):
+            raise
+        mistake = error  # unless it is a log that mentions a link, or was copied with its code
+    try:
+        log = _log(visitor, file, read_as)
+    except InputError as error:
+        raise mistake or error from None
+    only = {"draft": log.runs[0].scenario.as_data()} if len(log.runs) == 1 else {}
+    return {"log": run_list.listing(log, visitor.host), **only}
+
+
+def log_rows(visitor: Visitor, file: str, read_as: str, known: NonNegativeInt) -> Answer:
+    if file not in visitor.uploads:
+        return _SEND_IT
+    return {"rows": run_list.rows_after(_log(visitor, file, read_as), known, visitor.host)}
 
 
 def log_run(visitor: Visitor, file: str, read_as: str, number: int) -> Answer:
@@ -81,11 +96,14 @@ def log_export(visitor: Visitor, file: str, read_as: str, numbers: list[int]) ->
         return _SEND_IT
     log, play = _log(visitor, file, read_as), visitor.host.play_isolated
     lines = (as_chat_line(play(run_list.numbered(log, number))) + "\n" for number in numbers)
-    return {"name": "runs.jsonl", "text": "".join(lines)}
+    return {"text": "".join(lines)}
 
 
 def _log(visitor: Visitor, file: str, read_as: str) -> Imported:
     if (file, read_as) not in visitor.logs:
-        visitor.logs = {(file, read_as): import_bytes(bytes(visitor.uploads[file]), read_as)}
+        visitor.logs = {}  # two large logs need not be held at once
+        visitor.logs[file, read_as] = import_bytes(
+            bytes(visitor.uploads[file]), read_as, whole=True
+        )
     log: Imported = visitor.logs[file, read_as]
     return log

@@ -1,4 +1,4 @@
-"""The runs of an imported log, with their outcomes and findings, to filter and pick from."""
+"""The runs of an imported log, with their outcomes and findings, to sort, filter and pick from."""
 
 from __future__ import annotations
 
@@ -8,25 +8,33 @@ from playground.engine.running import Answer
 from react_core.errors import InputError
 from react_core.findings import find
 from react_core.scenario.importing import KINDS, Imported
-from react_core.scenario.report import unmet
 from react_core.scenario.schema import Scenario
 
 # Each run is replayed to find its outcome, while the rest of a room waits its turn.
-_MOST_RUNS = 2_000
+_STEPS_AT_ONCE = 500
 _MOST_SET_ASIDE = 200
 
 
 def listing(log: Imported, host: Host) -> Answer:
-    runs = log.runs[:_MOST_RUNS]
-    notes = [f"{summary.count(len(runs), 'run')}, read as: {KINDS[log.kind]}.", *log.notes]
-    if len(log.runs) > len(runs):
-        notes.insert(1, f"The log has {len(log.runs):,} runs; the import command reads them all.")
+    """With the first rows. The page asks for the others until it has `runs` of them."""
     return {
-        "notes": notes,
+        "runs": len(log.runs),
+        "readAs": KINDS[log.kind],
+        "notes": log.notes,
         "setAside": [f"{n}: {line[:200]}" for n, line in log.set_aside[:_MOST_SET_ASIDE]],
         "setAsideCount": len(log.set_aside),
-        "rows": [_row(number, run.scenario, host) for number, run in enumerate(runs, 1)],
+        "rows": rows_after(log, 0, host),
     }
+
+
+def rows_after(log: Imported, known: int, host: Host) -> list[Answer]:
+    rows: list[Answer] = []
+    steps = 0
+    while steps < _STEPS_AT_ONCE and (number := known + len(rows) + 1) <= len(log.runs):
+        scenario = numbered(log, number)
+        rows.append(_row(number, scenario, host))
+        steps += len(scenario.replies)
+    return rows
 
 
 def numbered(log: Imported, number: int) -> Scenario:
@@ -37,16 +45,15 @@ def numbered(log: Imported, number: int) -> Scenario:
 
 def _row(number: int, scenario: Scenario, host: Host) -> Answer:
     trace = host.play_isolated(scenario)
-    findings, expect = find(trace), scenario.expect
-    tags = list(dict.fromkeys(finding.code for finding in findings)) or ["no findings"]
-    if trace.verdict and trace.verdict.done is not None:
-        tags.insert(0, "right answer" if trace.verdict.done else "wrong answer")
-    elif expect.answer is not None:
-        tags.insert(0, "wrong answer" if unmet(expect, trace, findings) else "right answer")
+    findings, done = find(trace), trace.verdict and trace.verdict.done
     return {
         "number": number,
         "title": scenario.title,
         "question": scenario.question[:200],
+        "turns": len(trace.parts),
+        "steps": len(trace.steps),
         "outcome": summary.headline(trace),
-        "tags": tags,
+        "tone": summary.tone(trace, findings),
+        "verdict": None if done is None else "right answer" if done else "wrong answer",
+        "findings": list(dict.fromkeys(finding.code for finding in findings)),
     }

@@ -34,7 +34,7 @@ export class Bench {
     });
     const trusted = new Notice();
     if (setup.trusted) trusted.show(TRUSTED, { tone: "warn", lasting: true });
-    this.player.above.append(trusted.element, this.#stale.element, this.notice.element);
+    this.player.above.append(trusted.element, this.#stale.element, this.notice.element, this.editor.tools.recorded.offer.element);
     const skip = button("Skip to the player", () => this.player.transport.buttons.next.focus(), "skip");
     this.presentButton = button("Present", () => this.present(!this.presenting), "roomy");
     this.element = h("div.bench", { onkeydown: (event) => this.#key(event) }, skip, this.editor.element, this.player.element);
@@ -108,8 +108,9 @@ export class Bench {
     return { draft, pinned, wait: this.models.mode !== "script" };
   }
 
-  receive({ view, error, problem = error && { kind: "scenario", message: error }, tools, starter, writtenBefore }) {
+  receive({ view, error, problem = error && { kind: "scenario", message: error }, tools, starter, writtenBefore, missingResult }) {
     this.#problem = problem;
+    this.editor.tools.recorded.offerResult(missingResult);
     this.#showStale();
     if (view) {
       this.#writtenBefore = new Set(writtenBefore);

@@ -117,7 +117,7 @@ def _explain(call: Call, failure: Failure, recorded: bool) -> tuple[str, str, st
             return (
                 f"This call of {tool} was never recorded",
                 "The tool only replays a log, and the log has no result for this call.",
-                f"Write a real {tool} function in the tool code.",
+                f"Give it a result, or write a real {tool} function in the tool code.",
             )
 
 

@@ -20,6 +20,7 @@ from pydantic import (
 from react_core import limits
 from react_core.findings.finding import FindingCode
 from react_core.formats import NAMES
+from react_core.formats.partial_json import dump
 from react_core.policy import CheckArguments, OnCutOff, OnFailure, OnLimit, OnMalformed
 from react_core.run import Author, Call, Stop
 from react_core.scenario.drilled import Drilled
@@ -171,6 +172,12 @@ class RecordedCall(Table):
     @property
     def call(self) -> Call:
         return Call(self.tool, self.input if self.arguments is None else json.loads(self.arguments))
+
+    @staticmethod
+    def keys_of(call: Call) -> dict[str, Any]:
+        if isinstance(call.input, str):
+            return {"tool": call.tool, "input": call.input}
+        return {"tool": call.tool, "arguments": dump(dict(call.input))}
 
 
 class Refusal(Table):

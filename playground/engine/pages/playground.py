@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from playground.engine import bundled
 from playground.engine.display.loop_code import loop_code
+from playground.engine.display.recorded import missing_result
 from playground.engine.display.rules import rules_form
 from playground.engine.running import Answer, Draft, NotRun, run_draft, view_of
 from playground.engine.visitor import Played, Visitor
@@ -52,6 +53,7 @@ def run(
         "view": view_of(played),
         "tools": [[tool.name, tool.description] for tool in agent.toolbox.tools.values()],
         "starter": blank_reply(agent.format, agent.toolbox.tools, len(played.scenario.replies) + 1),
+        "missingResult": missing_result(played.scenario, played.trace),
         "writtenBefore": _written_before(visitor, pinned, played),
     }
 

@@ -1,12 +1,12 @@
 // Open: a scenario file, a share link, or the log of a real run. Whatever opens joins My work.
 import { digest } from "../bytes.js";
-import { button, fill, h, select } from "../dom.js";
+import { button, count, fill, h, select } from "../dom.js";
 import { Notice } from "../notice.js";
 import { isBackup, restore } from "../work/backup.js";
 import { getFile, putFile } from "../work/files.js";
 import * as pieces from "../work/pieces.js";
 import { fileButton, labelled, showDialog } from "./dialog.js";
-import { runList } from "./runs.js";
+import { RunList } from "./runs.js";
 import { askAbout } from "./uploading.js";
 
 const PASTED = "The pasted text";
@@ -22,10 +22,11 @@ export function showOpen(app, onOpen, log) {
 
 class OpenDialog {
   #notice = new Notice();
-  #list = h("div.log");
-  #text = h("textarea.mono", { rows: 6, spellcheck: "false", autofocus: true, oninput: () => this.#keepText() });
+  #list = h("div");
+  #text = h("textarea.mono", { rows: 6, spellcheck: "false", autofocus: true, oninput: () => this.#keepText(), onpaste: (event) => this.#pasteLong(event) });
   #readAs = select([["auto", "Detect the format"]], { onchange: () => this.#file && this.#read(this.#file) });
   #file = null;
+  #asking = new AbortController();
 
   constructor(app, onOpen, log) {
     Object.assign(this, { app, onOpen });
@@ -42,16 +43,25 @@ class OpenDialog {
     const drop = (event) => event.dataTransfer.files.length && (event.preventDefault(), this.#take(event.dataTransfer.files[0]));
     const ondragover = (event) => event.dataTransfer.types.includes("Files") && event.preventDefault();
     this.dialog = showDialog(app, "Open", h("div.stack", { ondragover, ondrop: drop }, this.inputs, this.#notice.element, this.#list), { wide: true });
+    this.dialog.lifetime.addEventListener("abort", () => this.#asking.abort());
     this.limits = app.requestOnce("log-kinds");
-    this.limits.then(({ kinds }) => kinds && fill(this.#readAs, [...select(kinds).options]));
+    this.limits.then(({ kinds }) => kinds && fill(this.#readAs, kinds.map(([value, label]) => h("option", { value }, label))));
     if (log) this.#reopen(log);
-    else if (listed && pieces.get(listed.file.id)) this.#showList(listed);
+    else if (listed && pieces.get(listed.file.id)) this.#showList();
   }
 
   #keepText() {
     const text = this.#text.value;
     if (text && text.length <= MOST_KEPT_UNOPENED) pieces.put(UNOPENED, { kind: "settings", name: "Text pasted into Open", value: { text } });
     else pieces.remove(UNOPENED);
+  }
+
+  /** A text box would take many seconds to lay out so much. */
+  #pasteLong(event) {
+    const text = event.clipboardData.getData("text");
+    if (text.length <= MOST_KEPT_UNOPENED) return;
+    event.preventDefault();
+    this.#take(new File([text], PASTED));
   }
 
   #say(text, tone = "none") {
@@ -73,44 +83,64 @@ class OpenDialog {
     if (!bytes) return this.#say(`${name}: this browser no longer has the log's content.`, "bad");
     await this.limits;
     this.#readAs.value = value.readAs;
-    return this.#read({ id, name, bytes });
+    return this.#read({ id, name, bytes, isLog: true });
   }
 
   async #read(file) {
     const readAs = this.#readAs.value || "auto";
-    this.#file = file.name === PASTED ? null : file;
+    // Text that is still in the box is read again by its button, since it may have been edited.
+    const isInBox = file.name === PASTED && !file.isLog && file.id === `log-${digest(new TextEncoder().encode(this.#text.value))}`;
+    this.#file = isInBox ? null : file;
+    this.#asking.abort();
+    this.#asking = new AbortController();
+    fill(this.#list);
     this.#say("Reading…");
-    const progress = (part) => this.#say(part ? `Reading… ${Math.round(100 * part)}%` : "Reading…");
-    const { error, draft, remark, log } = await askAbout(this.app, file, { kind: "open", name: file.name, read_as: readAs }, progress);
-    if (this.dialog.lifetime.aborted) return;
-    if (error) return this.#say(`${file.name}: ${error}`, "bad");
+    const { error, draft, log } = await this.#ask(file, { kind: "open", name: file.isLog ? "" : file.name, read_as: readAs });
+    if (error || !(draft || log)) return;
     this.#notice.clear();
-    if (log) await this.#keepLog(file, readAs, log);
-    if (file.name === PASTED) pieces.remove(UNOPENED);
-    listed = log ? { file, readAs, log } : null;
-    if (log) this.#showList(listed);
-    else this.#open(draft, remark);
+    // A run that took in every line is kept as its scenario.
+    const isListed = log && (!draft || log.setAsideCount > 0 || file.isLog);
+    listed = isListed ? { file, readAs, list: new RunList(log) } : null;
+    if (isListed) await this.#keepLog(file, readAs, log);
+    if (isInBox) pieces.remove(UNOPENED);
+    if (draft && !file.isLog) this.#open(draft, log && remarkOn(log));
+    else this.#showList();
   }
 
-  async #keepLog({ id, name, bytes }, readAs, { rows }) {
+  async #ask(file, message) {
+    let uploaded = false;
+    const progress = (part) => ((uploaded = true), this.#say(part ? `Reading… ${Math.round(100 * part)}%` : "Reading…"));
+    const answer = await askAbout(this.app, file, message, this.#asking.signal, progress);
+    if (answer.error) this.#say(`${file.name}: ${answer.error}`, "bad");
+    else if (uploaded && Object.keys(answer).length) this.#notice.clear();
+    return answer;
+  }
+
+  async #keepLog({ id, name, bytes }, readAs, { runs, rows }) {
     const kept = await putFile(id, bytes);
-    pieces.put(id, { kind: "log", name: pieces.get(id)?.name ?? name, value: { readAs, runs: rows.length, question: rows[0]?.question } });
+    pieces.put(id, { kind: "log", name: pieces.get(id)?.name ?? name, value: { readAs, runs, question: rows[0].question } });
     if (!kept) this.#say("This browser has no room to keep the log. Hold on to the original, or use Save all in My work.", "warn");
   }
 
-  #showList({ file, readAs, log }) {
-    const ask = async (message) => {
-      const answer = await askAbout(this.app, file, { ...message, read_as: readAs });
-      if (answer.error) this.#say(answer.error, "bad");
-      return answer;
-    };
-    const remark = log.rows.length > 1 ? "Open still has the log's list." : "";
-    this.inputs.open = this.inputs.firstChild.hidden = false;
-    fill(this.#list, runList(log, ask, (draft) => this.#open(draft, remark)));
+  #showList() {
+    const { file, readAs, list } = listed;
+    const isLong = list.log.runs > 1;
+    if (isLong) this.inputs.open = this.inputs.firstChild.hidden = false;
+    fill(this.#list, list.element);
+    // One at a time: after a restart, two would each send the file over the other's.
+    let turn = Promise.resolve();
+    const { signal } = this.#asking;
+    const ask = (message) => (turn = turn.then(() => (signal.aborted ? {} : this.#ask(file, { ...message, read_as: readAs }))));
+    list.show(ask, (draft) => this.#open(draft, isLong ? "Open still has the log's list." : ""));
   }
 
   #open(draft, remark) {
     this.dialog.close();
     this.onOpen(draft, remark);
   }
+}
+
+function remarkOn({ readAs, notes, setAsideCount }) {
+  const aside = setAsideCount > 0 && `Open shows the ${count(setAsideCount, "line")} set aside as no part of the run.`;
+  return [`Imported as: ${readAs}.`, ...notes, aside].filter(Boolean).join(" ");
 }

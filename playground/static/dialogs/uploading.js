@@ -3,10 +3,14 @@ import { toBase64 } from "../bytes.js";
 // Small enough that sending one again, on bad Wi-Fi, costs little.
 const PART_BYTES = 256 * 1024;
 
-/** Ask the engine about a file, {id, bytes}. The file is sent only if the engine lacks it. */
-export async function askAbout(app, { id: file, bytes }, message, onProgress = () => {}) {
-  for (;;) {
+/**
+ * Ask the engine about a file, {id, bytes}. The file is sent only if the engine lacks it.
+ * The engine holds one file, so `signal` must end this before another is sent. The answer is then {}.
+ */
+export async function askAbout(app, { id: file, bytes }, message, signal, onProgress = () => {}) {
+  while (!signal.aborted) {
     let answer = await app.request({ ...message, file });
+    if (signal.aborted) break;
     if (!answer.needsUpload) return answer;
     let offset = 0;
     do {
@@ -14,6 +18,7 @@ export async function askAbout(app, { id: file, bytes }, message, onProgress = (
       const data = toBase64(bytes.subarray(offset, offset + PART_BYTES));
       answer = await app.request({ kind: "upload", file, size: bytes.length, offset, data });
       if (answer.error) return answer;
-    } while (!answer.needsUpload && (offset += PART_BYTES) < bytes.length);
+    } while (!signal.aborted && !answer.needsUpload && (offset += PART_BYTES) < bytes.length);
   }
+  return {};
 }

@@ -1,4 +1,4 @@
-// What tools draw on beside their code: an imported log's results, built-in tools and tables.
+// What tools draw on beside their code: built-in tools and tables.
 import { button, fill, h } from "../dom.js";
 import { valueAt, withValue } from "../draft.js";
 import { TextBox } from "./textbox.js";
@@ -7,34 +7,29 @@ const BUILT_IN = {
   sql: "sql: real SQLite over the tables below",
   wikipedia: "search and lookup: real Wikipedia, if the host allows it",
 };
-const MOST_RECORDED = 100;
 
 export class ToolData {
-  #recorded = h("div.recorded");
   #tables = h("div");
   #boxes = new Map();
   #shape = "";
 
-  constructor(bench, codeBox) {
+  constructor(bench) {
     this.bench = bench;
-    this.codeBox = codeBox;
     this.switches = Object.keys(BUILT_IN).map((value) =>
       h("input", { type: "checkbox", value, onchange: () => this.#switch() }),
     );
     const labels = this.switches.map((input) => h("label.check", {}, input, BUILT_IN[input.value]));
     this.builtIn = h("details.group", {}, h("summary", {}, "Built-in tools"), labels, this.#tables);
-    this.element = h("div", {}, this.#recorded, this.builtIn);
+    this.element = h("div", {}, this.builtIn);
   }
 
   set(draft) {
-    const { recorded = [], tables = {}, builtins = [] } = draft;
+    const { tables = {}, builtins = [] } = draft;
     for (const input of this.switches) input.checked = builtins.includes(input.value);
-    const calls = recorded.slice(0, MOST_RECORDED).map((c) => [c.tool, c.arguments ?? JSON.stringify(c.input ?? "")]);
-    const shape = JSON.stringify([calls, Object.keys(tables), builtins]);
+    const shape = JSON.stringify([Object.keys(tables), builtins]);
     if (shape !== this.#shape) {
       this.#shape = shape;
       this.#boxes.clear();
-      this.#buildRecorded(calls, recorded);
       this.#buildTables(Object.keys(tables), builtins.includes("sql"));
       this.builtIn.open ||= builtins.length > 0;
     }
@@ -50,29 +45,6 @@ export class ToolData {
     const box = new TextBox(title, type);
     this.#boxes.set(key, box);
     return h("div.card", {}, h("div.head", {}, h("b.title", {}, title), controls), box.element);
-  }
-
-  #buildRecorded(calls, recorded) {
-    if (!calls.length) return fill(this.#recorded);
-    const firsts = new Map(recorded.toReversed().map((call) => [call.tool, call]));
-    const replaceable = [...firsts.values()].filter((call) => /^[A-Za-z]\w*$/.test(call.tool));
-    const more = recorded.length > calls.length ? ` The first ${calls.length} are shown.` : "";
-    fill(
-      this.#recorded,
-      h("p", {}, h("b", {}, "Recorded results. "), `These replay the log, unless the code above has a function of the same name.${more}`),
-      h("div.buttons", {}, replaceable.map((call) => button(`Replace ${call.tool} with code`, () => this.#writeStub(call)))),
-      calls.map(([tool, input], index) => this.#card(`Result ${index + 1}: ${tool}(${input})`, `recorded.${index}.observation`)),
-    );
-  }
-
-  #writeStub({ tool, arguments: given }) {
-    const source = this.bench.store.draft.tools ?? "";
-    if (!source.includes(`def ${tool}(`)) {
-      const parameters = given ? Object.keys(JSON.parse(given)).join(", ") : "query";
-      const stub = `def ${tool}(${parameters}):\n    """Say what it takes and what it returns."""\n    return "Write the real tool here."\n`;
-      this.#change(`replace ${tool}`, "tools", (source && `${source.trimEnd()}\n\n\n`) + stub);
-    }
-    this.codeBox.input.focus();
   }
 
   #buildTables(names, enabled) {

@@ -2,6 +2,7 @@
 import { button, fill, h, select } from "../dom.js";
 import { verbatim } from "../highlight.js";
 import { withValue } from "../draft.js";
+import { RecordedResults } from "./recorded.js";
 import { ToolData } from "./tooldata.js";
 import { CodeBox } from "./textbox.js";
 
@@ -17,13 +18,15 @@ export class ToolsTab {
     this.box = new CodeBox("Tool code", (text) =>
       bench.store.type("tools", withValue(bench.store.draft, "tools", text)),
     );
-    this.data = new ToolData(bench, this.box);
+    this.recorded = new RecordedResults(bench, this.box);
+    this.data = new ToolData(bench);
     this.#input.addEventListener("keydown", (event) => event.key === "Enter" && this.#try());
     this.scroller = h(
       "div.scroll",
       {},
       this.box.element,
       h("p.muted", {}, "Each function is a tool, and its docstring describes it. Esc, then Tab, leaves the editor."),
+      this.recorded.element,
       this.data.element,
     );
     const trial = h("div.try", {}, h("b", {}, "Try"), this.#name, this.#input, button("Call", () => this.#try()));
@@ -32,6 +35,7 @@ export class ToolsTab {
 
   set(draft) {
     this.box.set(draft.tools ?? "");
+    this.recorded.set(draft);
     this.data.set(draft);
   }
 

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
-from react_core.formats.partial_json import dump
 from react_core.formats.readers.native import NATIVE
 from react_core.run import Act, Call, Decision, Malformed, Unreadable
 from react_core.scenario.importing.logged import LoggedRun, Seen, Turn, named
 from react_core.scenario.importing.reading import names_no_tool
-from react_core.scenario.schema import ToolSchema
+from react_core.scenario.schema import RecordedCall, ToolSchema
 from react_core.tools.recorded import reads_as_error
 
 
@@ -84,10 +83,9 @@ def recorded(
 
 
 def _entry(call: Call, seen: Seen | None, aborts: bool) -> dict[str, Any]:
-    given = call.input
-    entry = {"input": given} if isinstance(given, str) else {"arguments": dump(dict(given))}
+    entry = RecordedCall.keys_of(call)
     if seen is None:
-        return {"tool": call.tool, **entry}
+        return entry
     if seen.raised:
         entry["error"] = seen.raised
     elif reads_as_error(seen.text):
@@ -95,4 +93,4 @@ def _entry(call: Call, seen: Seen | None, aborts: bool) -> dict[str, Any]:
         entry["status"] = "error" if aborts else "auto"
     elif seen.failed:
         entry["status"] = "error"
-    return {"tool": call.tool, **entry, "observation": seen.text}
+    return {**entry, "observation": seen.text}

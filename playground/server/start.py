@@ -14,6 +14,7 @@ import uvicorn
 from starlette.middleware import Middleware
 from streamlit.web import bootstrap
 
+from playground.server import shortcut
 from playground.server.delivery import Delivery
 from playground.server.origin import SameOrigin
 from playground.server.tuning import prepare_for_a_room
@@ -33,7 +34,8 @@ def run_server(
         yield
 
     middleware = [Middleware(SameOrigin), Middleware(Delivery)]
-    app = st.App(PACKAGE / "app.py", lifespan=lifespan, middleware=middleware)
+    routes = [shortcut.route(overrides["server.baseUrlPath"])]
+    app = st.App(PACKAGE / "app.py", lifespan=lifespan, routes=routes, middleware=middleware)
     # The wheel has the settings beside app.py; a checkout has them at its top level.
     places = (folder / ".streamlit" / "config.toml" for folder in (PACKAGE, PACKAGE.parent))
     config = tomllib.loads(next(filter(Path.exists, places)).read_text(encoding="utf-8"))

@@ -32,21 +32,25 @@ class Learner:
     """Sends what the browser's component sends."""
 
     def __init__(self, port):
-        self.address = f"ws://127.0.0.1:{port}/_stcore/stream"
+        self.base, self.shortcut, self.turn = f"ws://127.0.0.1:{port}/", None, asyncio.Lock()
 
     async def __aenter__(self):
         self.socket = await websockets.connect(
-            self.address, subprotocols=["streamlit"], max_size=None, proxy=None
+            self.base + "_stcore/stream", subprotocols=["streamlit"], max_size=None, proxy=None
         )
         first = BackMsg()
         first.rerun_script.SetInParent()
         await self.socket.send(first.SerializeToString())
-        self.token = (await self.receive(lambda data: True))["token"]
+        told = await self.receive(lambda data: True)
+        self.token = told["token"]
         await self.ask(kind="setup")
+        if told["shortcut"]:
+            self.shortcut = await websockets.connect(self.base + "engine", proxy=None)
         return self
 
     async def __aexit__(self, *_):
-        await self.socket.close()
+        for socket in filter(None, (self.shortcut, self.socket)):
+            await socket.close()
 
     async def receive(self, wanted):
         async with asyncio.timeout(PATIENCE_SECONDS):
@@ -60,15 +64,22 @@ class Learner:
                     return data
 
     async def ask(self, **message):
-        batch = {"id": str(next(numbers)), "token": self.token, "messages": {"only": message}}
+        async with self.turn, asyncio.timeout(PATIENCE_SECONDS):
+            number = next(numbers)
+            batch = {"number": number, "token": self.token, "messages": {number: message}}
+            return (await self.send(batch))["answers"][str(number)]
+
+    async def send(self, batch):
+        if self.shortcut:
+            await self.shortcut.send(json.dumps(batch))
+            return json.loads(await self.shortcut.recv())
         request = BackMsg()
         request.rerun_script.page_script_hash = self.page
         request.rerun_script.widget_states.widgets.add(
             id=self.widget, json_value=json.dumps({"batch": batch})
         )
         await self.socket.send(request.SerializeToString())
-        data = await self.receive(lambda data: data.get("ack") == batch["id"])
-        return data["answers"]["only"]
+        return await self.receive(lambda data: data.get("ack") == batch["number"])
 
     async def edit(self, endless=False):
         """Seconds from sending an edit to having its result."""
@@ -79,6 +90,8 @@ class Learner:
         started = time.perf_counter()
         data = await self.ask(kind="run", draft={**OPENING, "tools": tools, "replies": replies})
         seconds = time.perf_counter() - started
+        if "view" not in data:
+            raise ValueError(data)
         observation = data["view"]["steps"][3]["pieces"][1]["text"]
         if not ("limit" in observation if endless else observation.endswith(str(87 + number))):
             raise ValueError(observation)

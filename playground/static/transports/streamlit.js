@@ -1,19 +1,26 @@
-// Messages through Streamlit's websocket. A batch is sent again until the server acknowledges it.
+// Messages to the server, by its shortcut where that is open, and otherwise through Streamlit.
+// A batch is sent again until the server acknowledges it.
 import { start } from "../app.js";
 import { h, uniqueId } from "../dom.js";
 import { hideFrame, isWorking } from "./streamlit-frame.js";
 
+const BASE = new URL("../../..", import.meta.url);
 const FIRST_RESEND_MS = 1500;
 const LAST_RESEND_MS = 6000;
+// A proxy may never let the shortcut through.
+const REOPEN_MS = 30_000;
 // These run tools or spend money, so a click that an earlier server may have acted on is not repeated.
 const ONCE = ["try", "live-start"];
 
 class StreamlitTransport {
   #component;
+  #shortcut = null;
+  #reopenAt = 0;
   #token;
   #pending = new Map();
   // One batch is on its way at a time, and whatever is asked meanwhile goes in the next.
   #batch = null;
+  #number = 0;
   #timer;
 
   /** Resolves with the engine's answer, however many restarts that takes. */
@@ -24,16 +31,33 @@ class StreamlitTransport {
     });
   }
 
-  receive(component) {
+  render(component) {
     this.#component = component;
-    const { token, ack, answers } = JSON.parse(new TextDecoder().decode(component.data));
-    if (token !== this.#token) {
-      this.#token = token;
-      this.#withdrawConsent();
-    } else if (ack && ack === this.#batch?.id) {
-      for (const [id, answer] of Object.entries(answers)) this.#settle(id, answer);
-    } else return;
+    this.#receive(component.data);
+  }
+
+  #receive(bytes) {
+    const { token, shortcut, ack, answers } = JSON.parse(new TextDecoder().decode(bytes));
+    const isNewServer = token !== this.#token;
+    this.#token = token;
+    if (isNewServer) this.#withdrawConsent();
+    if (shortcut && (isNewServer || (!this.#shortcut && Date.now() > this.#reopenAt))) this.#openShortcut();
+    if (!isNewServer && (!ack || ack !== this.#batch?.number)) return;
+    for (const [id, answer] of Object.entries(answers ?? {})) this.#settle(id, answer);
     this.#sendBatch();
+  }
+
+  #openShortcut() {
+    if (this.#shortcut) Object.assign(this.#shortcut, { onmessage: null, onclose: null }).close();
+    this.#reopenAt = Date.now() + REOPEN_MS;
+    this.#shortcut = Object.assign(new WebSocket(`${BASE.href.replace("http", "ws")}engine`), {
+      binaryType: "arraybuffer",
+      onmessage: ({ data }) => this.#receive(data),
+      onclose: () => {
+        this.#shortcut = null;
+        if (this.#batch) this.#transmit(FIRST_RESEND_MS);
+      },
+    });
   }
 
   #withdrawConsent() {
@@ -52,11 +76,13 @@ class StreamlitTransport {
   #sendBatch() {
     clearTimeout(this.#timer);
     const messages = Object.fromEntries([...this.#pending].map(([id, { message }]) => [id, message]));
-    this.#batch = this.#pending.size ? { id: uniqueId(), token: this.#token, messages } : null;
+    this.#batch = this.#pending.size ? { number: ++this.#number, token: this.#token, messages } : null;
     if (this.#batch) this.#transmit(FIRST_RESEND_MS);
   }
 
   #transmit(patience) {
+    clearTimeout(this.#timer);
+    if (this.#shortcut?.readyState === WebSocket.OPEN) return this.#shortcut.send(JSON.stringify(this.#batch));
     // Streamlit sends only a value that has changed.
     this.#component.setStateValue("batch", { ...this.#batch, sent: Date.now() });
     // A slow tool is no reason to send it again.
@@ -71,8 +97,8 @@ let transport = null;
 /** Streamlit calls this whenever the server's data changes. The page lives outside its elements. */
 export default function render(component) {
   const isFirst = !transport;
-  (transport ??= new StreamlitTransport()).receive(component);
+  (transport ??= new StreamlitTransport()).render(component);
   if (!isFirst) return;
   hideFrame();
-  start(document.body.appendChild(h("div")), transport, { base: new URL("../../..", import.meta.url) });
+  start(document.body.appendChild(h("div")), transport, { base: BASE });
 }

@@ -48,6 +48,7 @@ class LiveThreads:
             "arriving": run.arriving,
             "credit": run.credit,
             "problem": run.problem,
+            "warning": run.warning,
         }
 
     def stop(self, run_id: str, at_once: bool) -> None:
@@ -65,7 +66,7 @@ class _LiveRun:
     ) -> None:
         self.replies: list[str] = []
         self.played: Played | None = None
-        self.arriving = self.problem = ""
+        self.arriving = self.problem = self.warning = ""
         self.credit = credit(scenario, server.model)
         self.polled, self.stopping = time.monotonic(), False
         self.model: Live | None = Live(server.base_url, server.model, server.api_key)
@@ -86,6 +87,7 @@ class _LiveRun:
         self.arriving = ""
         if isinstance(reply, Reply):
             self.replies.append(reply.text)
+            self.warning = reply.note or self.warning
         else:
             self.problem = reply.reason
         return reply

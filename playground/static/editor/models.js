@@ -24,7 +24,10 @@ export class Models {
     this.livePanel = h("div.turn", {}, h("b", {}, "The live model is writing…"), this.#arriving, stop);
     const listen = (type, listener) =>
       liveEvents.addEventListener(type, (event) => event.detail.id === bench.store?.id && listener(event), { signal: lifetime });
-    listen("text", ({ detail }) => this.#showArriving(detail.text));
+    listen("text", ({ detail: { text, warning } }) => {
+      this.#showArriving(text);
+      if (warning) bench.notice.show(warning, { tone: "warn", lasting: true });
+    });
     listen("end", (event) => this.#liveEnded(event));
   }
 
@@ -93,11 +96,11 @@ export class Models {
   }
 
   #liveEnded(event) {
-    const { words, again } = event.detail;
+    const { words, warning, again } = event.detail;
     const action = again !== null && ["Try again", () => this.#chooseServer(again)];
     event.preventDefault();
     // After the desk has gone back to its script, if it does.
-    if (words) queueMicrotask(() => this.bench.notice.show(words, { tone: action ? "warn" : "none", action }));
+    if (words) queueMicrotask(() => this.bench.notice.show(words, { tone: action || warning ? "warn" : "none", action }));
   }
 
   #backToScript() {

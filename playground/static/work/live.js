@@ -43,21 +43,22 @@ async function follow(app, id, { run, kept }) {
       const replies = [...value.draft.replies.slice(0, kept), ...state.replies];
       pieces.put(id, { value: { ...value, draft: { ...value.draft, replies, recorded_from: state.credit } } });
     }
-    liveEvents.dispatchEvent(new CustomEvent("text", { detail: { id, text: state.arriving ?? "" } }));
+    liveEvents.dispatchEvent(new CustomEvent("text", { detail: { id, text: state.arriving ?? "", warning: state.warning } }));
   } while (!state.done && !state.error);
   const recorded = pieces.get(id).value.draft.replies.length - kept;
-  end(app, id, { kept, recorded, problem: state.error || state.problem });
+  end(app, id, { kept, recorded, problem: state.error || state.problem, warning: state.warning });
 }
 
-function end(app, id, { kept, recorded, problem }) {
-  const words = problem
+function end(app, id, { kept, recorded, problem, warning }) {
+  const ending = problem
     ? `The live run ended at step ${kept + recorded + 1}. ${problem}`
     : !recorded && "The run is already over at that point, so the model was not called.";
-  const detail = { id, words, again: problem ? kept + recorded : null };
+  const words = [ending, !problem?.includes(warning) && warning].filter(Boolean).join(" ");
+  const detail = { id, words, warning, again: problem ? kept + recorded : null };
   const unseen = liveEvents.dispatchEvent(new CustomEvent("end", { detail, cancelable: true }));
   const { live, from, ...value } = pieces.get(id)?.value ?? {};
   // With no reply there is nothing to keep, and the desk goes back to the script.
   if (recorded) pieces.put(id, { value });
   else pieces.remove(id);
-  if (unseen) app.notice.show(`${words || "The live run has finished."}${recorded ? " Its replies are in My work." : ""}`);
+  if (unseen) app.notice.show(`${ending ? "" : "The live run has finished. "}${words}${recorded ? " Its replies are in My work." : ""}`);
 }

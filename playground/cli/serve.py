@@ -25,10 +25,10 @@ from playground.cli.common import (
     give_up,
     using,
 )
-from playground.engine import host
+from playground.engine import drill_table, host
 from playground.server import addresses
 from react_core.errors import InputError
-from react_core.scenario.load import load_file
+from react_core.scenario.load import load_data, load_file
 
 if TYPE_CHECKING:
     from playground.engine.lessons.pack import Pack
@@ -37,7 +37,9 @@ T = TypeVar("T")
 
 
 def serve(
-    file: Annotated[Path | None, typer.Argument(help="A scenario to open on.")] = None,
+    file: Annotated[
+        Path | None, typer.Argument(help="A scenario, or a drill's folder, to open on.")
+    ] = None,
     port: Annotated[
         int | None,
         typer.Option(metavar="N", min=1, max=65535, help="By default, the first free from 8501."),
@@ -96,12 +98,14 @@ def serve(
     from playground.server import visitors
     from playground.server.start import run_server
 
+    drill = _load(drill_table.of_folder, file) if file and file.is_dir() else None
     key = os.environ.get("OPENAI_API_KEY")
     visitors.configure(
         host.Host(
             tools=choose_tools(trusted, tool_seconds, tool_megabytes),
             local=local,
-            opening=_load(load_file, file),
+            opening=load_data(drill["rows"][0]["draft"]) if drill else _load(load_file, file),
+            drill=drill,
             course=_load(_load_pack, course),
             wikipedia=choose_wikipedia(wikipedia, wikipedia_url),
             model=host.ModelServer(base_url, model, key) if base_url and model else None,

@@ -59,6 +59,8 @@ class Host:
     # Only this machine can reach the page, so a visitor may type a model server's address.
     local: bool = False
     opening: Scenario | None = None
+    # The table of the drill whose folder it was started on.
+    drill: dict[str, Any] | None = None
     course: Pack | None = None
     wikipedia: Wikipedia | None = None
     model: ModelServer | None = None

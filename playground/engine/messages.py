@@ -29,6 +29,8 @@ HANDLERS = {
     "log-rows": "opening:log_rows",
     "log-run": "opening:log_run",
     "log-export": "opening:log_export",
+    "drill": "drill_table:uploaded",
+    "served-drill": "drill_table:served",
     "breakages": "editing:break_menu",
     "convert": "editing:convert_script",
     "try": "editing:try_tool",

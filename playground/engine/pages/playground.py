@@ -26,6 +26,7 @@ def setup(visitor: Visitor) -> Answer:
     host = visitor.host
     return {
         "opening": _opening(visitor),
+        "drill": host.drill is not None,
         "blank": {"version": 1, "question": "", "replies": [""], "tools": _BLANK_TOOL},
         "examples": [[e.group, name, e.scenario.title] for name, e in bundled.examples().items()],
         "rules": rules_form(),

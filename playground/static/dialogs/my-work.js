@@ -24,7 +24,7 @@ const KINDS = {
       return app.navigate("");
     },
   },
-  log: { about: ({ value }) => value.question, size: ({ value }) => `a log of ${count(value.runs, "run")}`, open: (app, piece) => app.navigate("").then(() => app.openLog?.(piece)) },
+  log: { about: ({ value }) => value.question, size: ({ value }) => `a ${value.drill ? "drill" : "log"} of ${count(value.runs, "run")}`, open: (app, piece) => app.navigate("").then(() => app.openLog?.(piece)) },
   code: { size: ({ value }) => count(value.draft.split("\n").length, "line"), open: openOnItsDesk },
   progress: {
     name: () => "Course",

@@ -6,6 +6,7 @@ import { isBackup, restore } from "../work/backup.js";
 import { getFile, putFile } from "../work/files.js";
 import * as pieces from "../work/pieces.js";
 import { fileButton, labelled, showDialog } from "./dialog.js";
+import { bundle, droppedFiles, folderFiles, readDrill, showDrill } from "./drill.js";
 import { RunList } from "./runs.js";
 import { askAbout } from "./uploading.js";
 
@@ -36,11 +37,17 @@ class OpenDialog {
       "details.inputs",
       { open: true },
       h("summary", { hidden: true }, "Open another file, link or log"),
-      h("div.buttons.drop", {}, fileButton("Choose a file…", ([file]) => this.#take(file)), h("span.muted", {}, "or drop one here: a scenario, or the log of a real agent")),
+      h(
+        "div.buttons.drop",
+        {},
+        fileButton("Choose a file…", (files) => this.#takeAll(files), { multiple: true }),
+        button("Choose a drill's folder…", () => this.#chooseFolder()),
+        h("span.muted", {}, "or drop it here: a scenario, a real agent's log, or a drill"),
+      ),
       labelled("Or paste a share link, a scenario or a log", this.#text),
       h("div.buttons.ends", {}, labelled("Read a log as", this.#readAs), paste),
     );
-    const drop = (event) => event.dataTransfer.files.length && (event.preventDefault(), this.#take(event.dataTransfer.files[0]));
+    const drop = (event) => event.dataTransfer.files.length && (event.preventDefault(), droppedFiles(event.dataTransfer).then((dropped) => this.#takeAll(...dropped)));
     const ondragover = (event) => event.dataTransfer.types.includes("Files") && event.preventDefault();
     this.dialog = showDialog(app, "Open", h("div.stack", { ondragover, ondrop: drop }, this.inputs, this.#notice.element, this.#list), { wide: true });
     this.dialog.lifetime.addEventListener("abort", () => this.#asking.abort());
@@ -68,6 +75,28 @@ class OpenDialog {
     this.#notice.show(text, { tone, lasting: true });
   }
 
+  #chooseFolder() {
+    fileButton("", (files) => this.#takeAll(...folderFiles(files)), { webkitdirectory: true })[1].click();
+  }
+
+  /** Only a drill comes as a folder, or as several files. */
+  async #takeAll(files, folder) {
+    if (files.length === 1 && !folder) return this.#take(files[0]);
+    const name = folder ?? `${files.length} files`;
+    return this.#openDrill(name, bundle(files, name, (await this.limits).mostBytes));
+  }
+
+  async #openDrill(name, bundled) {
+    const signal = this.#startReading();
+    this.#file = null;
+    try {
+      const table = await readDrill(this.app, await bundled, signal);
+      if (table) showDrill(this.app, table, this.onOpen);
+    } catch ({ message }) {
+      this.#say(`${name}: ${message}`, "bad");
+    }
+  }
+
   async #take(file) {
     const { mostBytes } = await this.limits;
     const start = new Uint8Array(await file.slice(0, 200).arrayBuffer().catch(() => []));
@@ -81,6 +110,7 @@ class OpenDialog {
   async #reopen({ id, name, value }) {
     const bytes = await getFile(id);
     if (!bytes) return this.#say(`${name}: this browser no longer has the log's content.`, "bad");
+    if (value.drill) return this.#openDrill(name, { id, name, bytes });
     await this.limits;
     this.#readAs.value = value.readAs;
     return this.#read({ id, name, bytes, isLog: true });
@@ -91,10 +121,7 @@ class OpenDialog {
     // Text that is still in the box is read again by its button, since it may have been edited.
     const isInBox = file.name === PASTED && !file.isLog && file.id === `log-${digest(new TextEncoder().encode(this.#text.value))}`;
     this.#file = isInBox ? null : file;
-    this.#asking.abort();
-    this.#asking = new AbortController();
-    fill(this.#list);
-    this.#say("Reading…");
+    this.#startReading();
     const { error, draft, log } = await this.#ask(file, { kind: "open", name: file.isLog ? "" : file.name, read_as: readAs });
     if (error || !(draft || log)) return;
     this.#notice.clear();
@@ -105,6 +132,14 @@ class OpenDialog {
     if (isInBox) pieces.remove(UNOPENED);
     if (draft && !file.isLog) this.#open(draft, log && remarkOn(log));
     else this.#showList();
+  }
+
+  #startReading() {
+    this.#asking.abort();
+    this.#asking = new AbortController();
+    fill(this.#list);
+    this.#say("Reading…");
+    return this.#asking.signal;
   }
 
   async #ask(file, message) {

@@ -2,6 +2,7 @@
 import { Bench } from "../bench.js";
 import { digest } from "../bytes.js";
 import { Channel } from "../channel.js";
+import { showDrill } from "../dialogs/drill.js";
 import { showMyWork } from "../dialogs/my-work.js";
 import { showOpen } from "../dialogs/open.js";
 import { showSave } from "../dialogs/save.js";
@@ -12,6 +13,8 @@ import { Store } from "../work/store.js";
 import { Picker } from "./picker.js";
 
 const LINK = "#s=";
+
+export const styles = ["dialogs/drill.css"];
 
 export default async function start(root, app, lifetime) {
   const store = Store.working(app.setup);
@@ -62,11 +65,11 @@ async function followAddress(app, store, bench, lifetime) {
 }
 
 function fillHeader(app, bench, picker) {
-  const opened = (draft, remark) => {
+  const opened = (draft, remark, action) => {
     const text = JSON.stringify(draft);
     const known = pieces.all().find(({ value }) => JSON.stringify(value.draft) === text);
     bench.load("open", { id: known?.id, value: { draft } }, { own: true });
-    if (remark) bench.notice.show(remark);
+    if (remark) bench.notice.show(remark, { action });
   };
   const blank = () => {
     bench.load("new", { value: { draft: app.setup.blank } }, { foreign: false });
@@ -78,10 +81,23 @@ function fillHeader(app, bench, picker) {
   const roomy = [button("Save", withDraft(showSave), "roomy"), button("Share", withDraft(showShare), "roomy"), bench.presentButton];
   fill(app.toolbar, picker.element, button("New", blank), button("My work", () => showMyWork(app)), button("Open", () => showOpen(app, opened)), roomy);
   app.openLog = (log) => showOpen(app, opened, log);
+  offerDrill(app, opened);
   app.menu = () => [
+    app.showDrill && { label: "The drill's table", action: app.showDrill },
     ...roomy.filter((each) => !each.offsetParent).map((each) => ({ label: each.textContent, action: () => each.click() })),
     { label: bench.store.pinned ? "Unpin" : "Fork", hint: bench.store.pinned ? "" : "pin this run, edit it, compare", action: () => togglePin(app, bench) },
   ];
+}
+
+/** A host that was started on a drill's folder opens on its table. */
+function offerDrill(app, onOpen) {
+  const show = async () => {
+    const table = await app.requestOnce("served-drill");
+    if (table.error) app.notice.show(table.error, { tone: "bad" });
+    else showDrill(app, table, onOpen);
+  };
+  app.showDrill = app.setup.drill && show;
+  if (app.showDrill && app.arrival === "history" && !location.hash) show();
 }
 
 function togglePin(app, { store, notice }) {

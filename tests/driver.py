@@ -85,7 +85,9 @@ def launch(playwright):
         "--disable-component-update",
         f"--host-resolver-rules=MAP {ROOM_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     ]
-    paths = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    # The shell is the same browser with no window to draw, at half the cost.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    paths = filter(None, map(shutil.which, names))
     choices = [{"executable_path": path} for path in paths]
     for choice in [*choices, {"channel": "chrome"}, {"channel": "msedge"}]:
         try:

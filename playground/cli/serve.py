@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import secrets
 import threading
 import webbrowser
 from collections.abc import Callable, Sequence
@@ -95,11 +96,14 @@ def serve(
     room = [] if local else [public_url] if public_url else _room_urls(address, port)
 
     # Imported here so that the other commands do not wait for the server's parts to load.
+    from playground.engine.classroom import KEY_VARIABLE, Classroom
     from playground.server import visitors
     from playground.server.start import run_server
 
     drill = _load(drill_table.of_folder, file) if file and file.is_dir() else None
     key = os.environ.get("OPENAI_API_KEY")
+    given_key = os.environ.get(KEY_VARIABLE, "").strip()
+    teacher_key = given_key or secrets.token_hex(8)
     visitors.configure(
         host.Host(
             tools=choose_tools(trusted, tool_seconds, tool_megabytes),
@@ -112,11 +116,16 @@ def serve(
             calls_a_minute=rate_limit,
             room=tuple(room),
             proxied=public_url is not None,
+            classroom=Classroom(teacher_key, in_session=bool(given_key) or not local),
         )
     )
 
     own = addresses.LOOPBACK if address in addresses.EVERY_INTERFACE else address
-    announce = partial(_announce, addresses.url(own, port, path), room, local, not no_browser)
+    url = addresses.url(own, port, path)
+    # A key that was given may be a lasting secret, and this output may go to a log.
+    shown_key = f"… (the value of {KEY_VARIABLE})" if given_key else teacher_key
+    board = f"{(public_url or url).rstrip('/')}/board?key={shown_key}"
+    announce = partial(_announce, url, board, room, local, not no_browser)
     settings = {
         "server.address": address,
         "server.port": port,
@@ -156,8 +165,9 @@ def _room_urls(address: str, port: int) -> list[str]:
     return [addresses.url(each, port) for each in found]
 
 
-def _announce(url: str, room: Sequence[str], local: bool, browse: bool) -> None:
+def _announce(url: str, board: str, room: Sequence[str], local: bool, browse: bool) -> None:
     typer.echo(f"ReAct Playground is at {url} (Ctrl+C stops it)")
+    typer.echo(f"The teacher's board is at {board}")
     if room:
         import segno
 

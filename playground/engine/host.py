@@ -14,6 +14,7 @@ from react_core.scenario.schema import Scenario
 from react_core.trace import Trace
 
 if TYPE_CHECKING:
+    from playground.engine.classroom import Classroom
     from playground.engine.lessons.pack import Pack
     from react_core.tools.builtin.wikipedia import Wikipedia
 
@@ -70,6 +71,8 @@ class Host:
     room: tuple[str, ...] = ()
     # A proxy stands in front, and says who each visitor is.
     proxied: bool = False
+    # What the teacher's board shows. With none, there is no board.
+    classroom: Classroom | None = None
 
     @property
     def trusted(self) -> bool:

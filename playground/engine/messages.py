@@ -49,6 +49,13 @@ HANDLERS = {
     "grader-setup": "pages.write_loop:setup",
     "grade": "pages.write_loop:grade_solution",
     "room": "pages.room:addresses",
+    "board-check-in": "board.learner:check_in",
+    "board-send-run": "board.learner:send_run",
+    "board-lessons": "board.lessons:predictions",
+    "board": "board.teacher:board",
+    "board-invite": "board.teacher:invite",
+    "board-run": "board.teacher:sent_run",
+    "board-csv": "board.teacher:progress",
 }
 
 

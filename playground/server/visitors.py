@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from urllib.parse import urlsplit
 
 from playground.engine import Host, ToolRunner, Visitor
+from playground.engine.classroom import KEY_VARIABLE, Classroom
 from playground.server.addresses import is_loopback
 from playground.server.allowance import Allowance
 from playground.server.live import LiveThreads
 from react_core.tools.sandbox import Sandbox
 
 _allowance = Allowance()
-_host = Host(ToolRunner(Sandbox))
+_key = os.environ.get(KEY_VARIABLE, "").strip()
+# What a bare `streamlit run` gets. It has a board only if it is given a key.
+_host = Host(ToolRunner(Sandbox), classroom=Classroom(_key) if _key else None)
 
 
 def configure(host: Host) -> None:

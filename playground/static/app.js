@@ -1,5 +1,7 @@
 // The one entry point, in every host: the header, and the page that the address names.
 // A transport is anything with request(message), which resolves with the engine's answer.
+import { joinClass } from "./classroom/classroom.js";
+import { isTeacher, takeKeyFromAddress } from "./classroom/teacher.js";
 import { showMyWork, warnWhenFull } from "./dialogs/my-work.js";
 import { fill, h } from "./dom.js";
 import { menuButton } from "./editor/menu.js";
@@ -18,18 +20,20 @@ const PAGES = {
   compare: { title: "Compare", module: "compare" },
   prompt: { title: "Prompt", module: "prompt" },
   room: { title: "Room", module: "room", listed: (setup) => setup.room },
+  board: { title: "Board", module: "board", listed: (setup) => setup.board && isTeacher() },
 };
 
 export async function start(root, transport, { base }) {
   const icon = h("link", { rel: "icon", href: new URL("icon.svg", import.meta.url) });
   for (const old of document.querySelectorAll("link[rel~=icon]")) old.remove();
   document.head.append(icon);
+  takeKeyFromAddress();
   migrate();
   const [setup] = await Promise.all([transport.request({ kind: "setup" }), ...STYLES.map(loadStyle)]);
   const app = new App(root, transport, new URL(base), setup);
   await app.show("history");
   // Now, so that every page still opens when the Wi-Fi has gone.
-  for (const path in PAGES) app.load(path).catch(() => {});
+  for (const path in PAGES) if (PAGES[path].listed?.(setup) ?? true) app.load(path).catch(() => {});
   return app;
 }
 
@@ -51,13 +55,14 @@ class App {
 
   constructor(root, transport, base, setup) {
     Object.assign(this, { root, transport, base, setup });
+    this.classroom = joinClass(this);
     const listed = Object.entries(PAGES).filter(([, page]) => page.listed?.(setup) ?? true);
     this.#links = new Map(listed.map(([path, { title }]) => [path, h("a", { href: new URL(path, base) }, title)]));
-    const entries = () => [...this.menu(), this.#path && { label: "My work", action: () => showMyWork(this) }, themeEntry()];
+    const entries = () => [...this.menu(), ...(this.classroom?.menu() ?? []), this.#path && { label: "My work", action: () => showMyWork(this) }, themeEntry()];
     const more = menuButton("⋮", entries, { "aria-label": "More" });
     const nav = h("nav", { "aria-label": "Pages" }, [...this.#links.values()]);
     root.className = "rp app";
-    fill(root, h("header", {}, h("b.brand", {}, "ReAct Playground"), nav, this.toolbar, more), warnWhenFull(this), this.notice.element, this.#main);
+    fill(root, h("header", {}, h("b.brand", {}, "ReAct Playground"), nav, this.toolbar, this.classroom?.badge, more), warnWhenFull(this), this.classroom?.notice?.element, this.notice.element, this.#main);
     root.addEventListener("click", (event) => this.#followLink(event));
     // A host may take plain letters as its own shortcuts.
     root.addEventListener("keydown", (event) => event.key.length === 1 && event.stopPropagation());
@@ -68,6 +73,7 @@ class App {
   }
 
   request(message) {
+    this.classroom?.ride?.();
     return this.transport.request(message);
   }
 
@@ -102,6 +108,7 @@ class App {
     this.root.querySelector("dialog[open]")?.close();
     fill(this.toolbar);
     fill(this.#main, root);
+    this.classroom?.onPage(path, PAGES[path].title);
     const module = await this.load(path).catch(() => null);
     if (signal.aborted) return;
     if (module) await module.default(root, this, signal);

@@ -5,7 +5,7 @@ export class Notice {
   element = h("div.notice", { role: "status" });
   #shown = "";
 
-  show(text, { tone = "none", action, lasting = false } = {}) {
+  show(text, { tone = "none", action, lasting = false, onDismiss } = {}) {
     // Rebuilding the same message could take its button away in the middle of a click.
     if (lasting && text === this.#shown) return;
     this.#shown = text;
@@ -17,7 +17,7 @@ export class Notice {
         { "data-tone": tone },
         h("span", {}, text),
         action && button(action[0], act, "primary"),
-        !lasting && button("✕", () => this.clear(), "quiet", { "aria-label": "Dismiss" }),
+        !lasting && button("✕", () => (this.clear(), onDismiss?.()), "quiet", { "aria-label": "Dismiss" }),
       ),
     );
   }

@@ -33,6 +33,7 @@ def setup(visitor: Visitor) -> Answer:
         "loop": loop_code(),
         "trusted": host.trusted,
         "room": bool(host.room),
+        "board": host.classroom and {"inSession": host.classroom.in_session},
         "hostModel": host.model and host.model.model,
         "ownModel": visitor.local,
     }

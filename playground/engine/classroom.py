@@ -1,0 +1,151 @@
+"""The state of a class. It is only in memory: browsers report again to a restarted server."""
+
+from __future__ import annotations
+
+import secrets
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
+from weakref import WeakKeyDictionary
+
+from pydantic import BaseModel, Field
+
+from react_core.errors import InputError
+
+KEY_VARIABLE = "REACT_PLAYGROUND_TEACHER_KEY"
+MOST_LEARNERS = 1_000
+# What one connection may do in a minute.
+_A_MINUTE = {"report": 240, "send a run": 6, "try a key": 10}
+# Idle browsers check in at a pace that keeps the whole class to about this many messages a second.
+_CHECK_INS_A_SECOND = 20
+_SHORTEST_PAUSE = 2.0
+# A browser wakes a tab that is out of sight only once a minute.
+_AWAY_AFTER = 150.0
+
+Name = Annotated[str, Field(max_length=200)]
+
+
+class LessonState(BaseModel):
+    choice: Annotated[str, Field(max_length=2_000)] | None = None
+    hints: Annotated[int, Field(ge=0, le=100)] = 0
+    done: bool = False
+
+
+class Report(BaseModel):
+    """All that the teacher sees of a learner. A lesson is named `pack/lesson`."""
+
+    name: Annotated[str, Field(min_length=1, max_length=40)]
+    page: Annotated[str, Field(max_length=40)] = ""
+    lesson: Name | None = None
+    seconds: Annotated[float, Field(ge=0, le=1e9)] = 0
+    failing: Annotated[str, Field(max_length=300)] | None = None
+    lessons: Annotated[dict[Name, LessonState], Field(max_length=500)] = {}
+
+
+@dataclass(frozen=True)
+class SentRun:
+    question: str
+    # A share link's fragment.
+    address: str
+    sent: float
+
+
+@dataclass(frozen=True)
+class Learner:
+    report: Report
+    began_lesson: float
+    last_heard: float
+    run: SentRun | None = None
+
+
+@dataclass
+class _Connection:
+    learner: str | None = None
+    recent: dict[str, deque[float]] = field(default_factory=dict)
+
+
+class Classroom:
+    """`in_session` is whether there is a teacher, which somebody alone at their machine lacks."""
+
+    def __init__(
+        self, key: str, in_session: bool = True, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self.in_session, self.clock = in_session, clock
+        self.invitation: dict[str, Any] | None = None
+        self._key = key.encode(errors="replace")
+        self._learners: dict[str, Learner] = {}
+        self._connections: WeakKeyDictionary[object, _Connection] = WeakKeyDictionary()
+        self._lock = threading.RLock()
+
+    @property
+    def learners(self) -> dict[str, Learner]:
+        with self._lock:
+            return dict(self._learners)
+
+    @property
+    def pause(self) -> float:
+        """How long an idle browser waits before it checks in again."""
+        return max(_SHORTEST_PAUSE, len(self._learners) / _CHECK_INS_A_SECOND)
+
+    def minutes_in_lesson(self, learner: Learner) -> int:
+        return int((self.clock() - learner.began_lesson) // 60)
+
+    def is_away(self, learner: Learner) -> bool:
+        return self.clock() - learner.last_heard > _AWAY_AFTER
+
+    def admits(self, connection: object, key: str) -> bool:
+        self.spend(connection, "try a key")
+        if not secrets.compare_digest(key.encode(errors="replace"), self._key):
+            return False
+        # Only wrong keys count.
+        self._connection(connection).recent["try a key"].pop()
+        self.in_session = True
+        return True
+
+    def spend(self, connection: object, deed: str) -> None:
+        recent = self._connection(connection).recent.setdefault(deed, deque())
+        while recent and recent[0] <= self.clock() - 60:
+            recent.popleft()
+        if len(recent) >= _A_MINUTE[deed]:
+            raise InputError(f"You may {deed} only {_A_MINUTE[deed]} times a minute.")
+        recent.append(self.clock())
+
+    def hear(self, connection: object, id: str, report: Report | None) -> Learner | None:
+        """None for a learner who has yet to report to this server."""
+        now = self.clock()
+        with self._lock:
+            known = self._learners.get(id)
+            if report:
+                self._seat(connection, id)
+                learner = Learner(report, now - report.seconds, now, known.run if known else None)
+            elif known:
+                learner = replace(known, last_heard=now)
+            else:
+                return None
+            self._learners[id] = learner
+            return learner
+
+    def keep_run(self, id: str, run: SentRun) -> None:
+        with self._lock:
+            if id not in self._learners:
+                raise InputError("The board has not heard from you yet. Try again in a moment.")
+            self._learners[id] = replace(self._learners[id], run=run)
+
+    def _seat(self, connection: object, id: str) -> None:
+        """A connection is one learner, so a page that keeps changing its id has one vote."""
+        held = self._connection(connection)
+        if held.learner and held.learner != id:
+            self._learners.pop(held.learner, None)
+        held.learner = id
+        if id not in self._learners and len(self._learners) >= MOST_LEARNERS:
+            quietest = min(self._learners, key=lambda other: self._learners[other].last_heard)
+            if not self.is_away(self._learners[quietest]):
+                raise InputError(f"The board is full: it holds {MOST_LEARNERS:,} learners.")
+            del self._learners[quietest]
+
+    def _connection(self, connection: object) -> _Connection:
+        with self._lock:
+            return self._connections.setdefault(connection, _Connection())

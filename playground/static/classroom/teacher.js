@@ -1,0 +1,79 @@
+// The teacher's tab: its key, and the invitation that it last made.
+import { uniqueId } from "../dom.js";
+import { attempt } from "../work/pieces.js";
+
+// Not in My work, whose backup gets passed around, and forgotten when the tab is closed.
+const STORED = "react-playground/teacher";
+let kept = attempt(() => JSON.parse(sessionStorage.getItem(STORED))) ?? {};
+
+function keep(keys) {
+  kept = { ...kept, ...keys };
+  attempt(() => sessionStorage.setItem(STORED, JSON.stringify(kept)));
+}
+
+export const isTeacher = () => Boolean(kept.key);
+export const setKey = (key) => keep({ key });
+export const asTeacher = (app, message) => app.request({ ...message, key: kept.key ?? "" });
+
+/** A `+` in a key is itself, and not the space that a form would mean by it. */
+export const keyIn = (address) => new URLSearchParams(new URL(address).search.replaceAll("+", "%2B")).get("key");
+
+/** The address may be on a projector, so the key does not stay in it. */
+export function takeKeyFromAddress() {
+  const address = new URL(location);
+  if (!address.searchParams.has("key") || !/\/board\/?$/.test(address.pathname)) return;
+  setKey(keyIn(address));
+  address.searchParams.delete("key");
+  history.replaceState(history.state, "", address);
+}
+
+/** Lets the teacher bring the class to the lesson or the scenario that is open, on any page. */
+export class Teacher {
+  #lesson = null;
+
+  constructor(app) {
+    this.app = app;
+  }
+
+  onPage() {
+    this.#lesson = null;
+  }
+
+  inLesson({ id }) {
+    this.#lesson = id;
+  }
+
+  menu() {
+    const { app } = this;
+    const draft = app.store?.draft;
+    const entry = (hint, action) => [{ label: "Bring everyone here", hint, action }];
+    if (this.#lesson) return entry("offer the class this lesson", () => this.#bringToLesson());
+    return draft?.replies ? entry("offer the class this scenario", () => bringToScenario(app, draft)) : [];
+  }
+
+  async #bringToLesson() {
+    const { lessons } = await this.app.requestOnce("board-lessons");
+    bringToLesson(this.app, lessons.find(({ id }) => id === this.#lesson));
+  }
+}
+
+export const bringToLesson = (app, { id, title }) => invite(app, title, `course#${id}`);
+
+export async function bringToScenario(app, draft) {
+  const { fragment, error } = await app.request({ kind: "share", draft });
+  if (error) return refuse(app, error);
+  invite(app, draft.title || draft.question || "a scenario", fragment);
+}
+
+async function invite(app, title, address) {
+  const invitation = { id: uniqueId(), title: [...title].slice(0, 100).join(""), address };
+  const { pause, error } = await asTeacher(app, { kind: "board-invite", ...invitation });
+  if (error) return refuse(app, error);
+  keep({ invitation });
+  app.notice.show(`Everyone is invited to “${invitation.title}”, and sees it within ${Math.ceil(1.25 * pause)} seconds. Their own work is kept.`, { tone: "good" });
+}
+
+const refuse = (app, error) => app.notice.show(`This was not offered. ${error}`, { tone: "bad" });
+
+/** For a server that has restarted. A learner who has answered it is not asked again. */
+export const inviteAgain = (app) => kept.invitation && asTeacher(app, { kind: "board-invite", ...kept.invitation });

@@ -45,7 +45,10 @@ _TO_BE_TOLD = re.compile(
     re.VERBOSE,
 )
 _STATES_A_NEED = re.compile(r"\bi(?: need| want|'d like| would like) (?!to know|a summary)")
-_LOOKS = re.compile(r"track|(?:order_|payment_)?(?:status|info|details)")
+_LOOKS = re.compile(
+    r"track|poll|scroll|(?:next|prev(?:ious)?|more)_|load_more|page_(?:up|down)"
+    r"|(?:order_|payment_|job_)?(?:status|info|details)"
+)
 _TO_TELL_SOMEONE = re.compile(
     r"\b(?:(?:tell|ask|remind|thank) (?!me\b|us\b)|let (?!me\b).{1,40} know)"
 )

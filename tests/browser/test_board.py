@@ -1,0 +1,137 @@
+import os
+import re
+import sys
+from pathlib import Path
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.driver import Server, box, button, expect_outcome, tab
+
+ROOT = Path(__file__).parents[2]
+LESSON = "course#invented-observation"
+
+
+def from_menu(page, label):
+    button(page, "More").click()
+    page.get_by_role("menuitem", name=label).click()
+
+
+def predict(page, choice):
+    page.get_by_role("region", name="Prediction").get_by_role("button", name=choice).click()
+
+
+def expect_votes(board, never, once, twice):
+    cells = board.get_by_role("table", name="Votes in").get_by_role("cell")
+    expect(cells).to_have_text(["Never", str(never), "Once", str(once), "Twice", str(twice)])
+
+
+def printed_board(server, page):
+    while not (printed := re.search(r"board is at (\S+)", server.output())):
+        assert server.process.poll() is None
+        page.wait_for_timeout(50)
+    return printed[1]
+
+
+def test_a_lesson_is_taught_to_five_browsers_through_a_restart(visit):
+    with Server() as server:
+        learners = [visit(server.url + "course") for _ in range(4)]
+        board = visit(printed_board(server, learners[0]))
+        learners.append(visit(server.url))
+        ada, ben, cy, _, author = learners
+        expect(board.locator(".headcount")).to_have_text("5 learners here")
+        assert board.url == server.url + "board"
+        expect(board.get_by_text("it is partial")).to_be_hidden()
+        expect(ada.get_by_role("link", name="Board")).to_have_count(0)
+
+        expect(ada.get_by_text("The teacher sees your lesson")).to_be_visible()
+        button(ada, "Change name").click()
+        box(ada, "Your name").fill("=Ada <b>")
+        ada.keyboard.press("Enter")
+        box(author, "Question").fill("My own work?")
+        box(author, "Reply 5").fill("Final Answer: mine")
+        expect_outcome(author, "Answers mine")
+        from_menu(author, "Send my run to the teacher")
+
+        lessons = board.get_by_role("combobox", name="Lesson")
+        lessons.select_option(label=lessons.get_by_text("The invented observation").text_content())
+        button(board, "Bring everyone here").click()
+        for page, choice in zip(learners, ["Once", "Once", "Never", "Twice", "Once"], strict=True):
+            button(page, "Go there").click()
+            predict(page, choice)
+        expect_votes(board, 1, 3, 1)
+
+        button(board, "Projector view").click()
+        for secret in ("The answer:", "wrote the Observation", "Ada", "never runs"):
+            expect(board.get_by_text(secret).filter(visible=True)).to_have_count(0)
+        expect(board.locator("tr.right")).to_have_count(0)
+        button(board, "Show the answer").click()
+        expect(board.get_by_text("The answer: Never")).to_be_visible()
+        board.keyboard.press("Escape")
+
+        ada.get_by_role("button", name="Hint 1").click()
+        tab(ben, "Rules")
+        ben.get_by_label("Stop sequence", exact=True).check()
+        roster = board.get_by_role("table", name="Learners").get_by_role("row")
+
+        def expect_the_class():
+            expect(roster).to_have_count(6)
+            expect(roster.nth(1)).to_contain_text(re.compile("=Ada <b>.*Stuck stock never runs.1"))
+            expect(roster.nth(5)).to_contain_text("Done")
+            expect(board.get_by_role("region", name="Checks that fail")).to_contain_text("4stock")
+            expect(board.get_by_role("region", name="Runs sent")).to_contain_text("My own work?")
+            expect_votes(board, 1, 3, 1)
+
+        expect_the_class()
+        assert Axe().run(board).violations_count == 0
+        cy.reload()
+        expect(cy.get_by_text("You predicted:")).to_be_visible()
+        expect_the_class()
+
+        assert "Traceback" not in server.output()
+        server.kill()
+        server.start()
+        board.get_by_label("Key, or the printed address").fill(printed_board(server, board))
+        button(board, "Open the board").click()
+        expect_the_class()
+        expect(button(ada, "Go there")).to_have_count(0)
+
+        with board.expect_download() as download:
+            button(board, "Progress as CSV").click()
+        assert "\n'=Ada <b>,0," in download.value.path().read_text("utf-8")
+        button(board, "Put on the projector").click()
+        expect(button(board, "Stop presenting")).to_be_visible()
+        expect(board.get_by_text("My own work?").filter(visible=True).first).to_be_visible()
+        board.keyboard.press("Escape")
+
+        box(board, "Question").fill("The teacher's?")
+        from_menu(board, "Bring everyone here")
+        button(author, "Go there").click()
+        expect(box(author, "Question")).to_have_value("The teacher's?")
+        button(author, "My work").click()
+        expect(author.get_by_role("dialog")).to_contain_text("My own work?")
+        assert "Traceback" not in server.output()
+
+
+def test_the_board_works_under_a_bare_streamlit_run_and_only_with_the_key(visit):
+    class Bare(Server):
+        def command(self):
+            flags = [f"--server.port={self.port}", "--server.headless=true"]
+            return [sys.executable, "-m", "streamlit", "run", "playground/app.py", *flags]
+
+    with Bare(cwd=ROOT, env={**os.environ, "REACT_PLAYGROUND_TEACHER_KEY": "a+b/c"}) as server:
+        learner = visit(server.url + "board?key=guess")
+        expect(learner.get_by_text("not this server's key")).to_be_visible()
+        expect(learner.get_by_role("table")).to_have_count(0)
+        earlier = (ROOT / "tests/frozen/learner-v1.json").read_text("utf-8")
+        learner.evaluate("text => localStorage.setItem('react-playground/learner', text)", earlier)
+        learner.goto(server.url + LESSON)
+        predict(learner, "Twice")
+
+        board = visit(server.url + "board?key=a+b/c")
+        expect_votes(board, 0, 0, 1)
+        expect(board.get_by_role("table", name="Learners")).to_contain_text("Jade Heron 41")
+        expect(board.get_by_text("it is partial")).to_be_visible()
+        assert board.url == server.url + "board"
+        board.reload()
+        expect_votes(board, 0, 0, 1)

@@ -71,7 +71,7 @@ def test_a_lesson_is_taught_to_five_browsers_through_a_restart(visit):
 
         ada.get_by_role("button", name="Hint 1").click()
         tab(ben, "Rules")
-        ben.get_by_label("Stop sequence", exact=True).check()
+        ben.get_by_role("checkbox", name="Stop sequence").check()
         roster = board.get_by_role("table", name="Learners").get_by_role("row")
 
         def expect_the_class():

@@ -113,7 +113,7 @@ export class Learner {
     const shared = await this.app.request({ kind: "share", draft: this.app.store.draft });
     const { error } = shared.error ? shared : await this.#reporter.sendRun(shared.fragment);
     if (error) return this.app.notice.show(`Your run was not sent. ${error}`, { tone: "bad" });
-    remember({ run: shared.fragment });
+    remember({ run: { fragment: shared.fragment, time: Date.now() } });
     this.app.notice.show("The teacher has your run, and may put it on the projector.", { tone: "good" });
   }
 }

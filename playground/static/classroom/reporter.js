@@ -49,6 +49,14 @@ export class Reporter {
     return this.app.transport.request({ kind: "board-send-run", learner: identity().id, fragment });
   }
 
+  /** A restarted server has lost it. Another day's class must not be given it. */
+  async #sendRunAgain() {
+    const { run } = identity();
+    if (!run) return;
+    const isOld = Date.now() - run.time > BETWEEN_SITTINGS_MS;
+    if (isOld || (await this.sendRun(run.fragment)).error) remember({ run: null });
+  }
+
   /** Of a browser's tabs, the one in sight speaks for it. */
   #news() {
     if (!this.place || !this.#mayHaveNews || (document.hidden && this.#reported)) return null;
@@ -73,8 +81,7 @@ export class Reporter {
     }
     this.inSession ||= answer.inSession;
     this.invitation = answer.invitation ?? this.invitation;
-    // A restarted server has lost the run that was sent to it.
-    if (identity().run && !answer.hasRun) this.sendRun(identity().run).then(({ error }) => error && remember({ run: null }));
+    if (!answer.hasRun) this.#sendRunAgain();
     this.#rest(answer.pause);
     this.onAnswer();
   }

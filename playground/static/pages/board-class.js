@@ -33,7 +33,7 @@ export class ClassLists {
       taken.length ? h("ul.places", {}, taken.map(([place, number]) => line(number, place))) : h("p.muted", {}, "Nobody yet. Learners appear as they open the page."),
     ]);
     this.#rebuild(this.#learners, learners, () => learners.length > 0 && h("table.roster", { "aria-label": "Learners" },
-      h("thead", {}, h("tr", {}, ["Learner", "Where", "For", "Now", "Hints", "Done"].map((title) => h("th", { scope: "col" }, title)))),
+      h("thead", {}, h("tr", {}, ["Learner", "Where", "For", "Now", "Hints", "Lessons done"].map((title) => h("th", { scope: "col" }, title)))),
       h("tbody", {}, learners.map((one) => this.#row(one))),
     ));
     this.#rebuild(this.runs, runs, () => runs.length > 0 && [

@@ -92,6 +92,7 @@ class Board {
   async #showRun(learner) {
     const { address, error } = await asTeacher(this.app, { kind: "board-run", learner });
     if (error) return this.app.notice.show(error, { tone: "bad" });
+    this.app.notice.clear();
     await this.app.navigate(address);
     this.app.present?.();
   }

@@ -6,10 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from playground.engine import Host, ToolRunner, Visitor, respond
 from playground.engine.bundled import examples
+from react_core.formats import get_format
+from react_core.formats.convert import convert
 from react_core.run import Call
 from react_core.scenario.build import build_agent, play
 from react_core.scenario.goal import fingerprint
+from react_core.tools.sandbox import Sandbox
 
 WORLDS = [
     "Encyclopedia",
@@ -183,16 +187,31 @@ def test_the_last_observation_tells_the_two_runs_apart(world, good, bad):
     assert good in last[0] and bad in last[1]
 
 
+def shown(draft, **details):
+    """What the page is given to show."""
+    visitor = Visitor(Host(tools=ToolRunner(Sandbox)), False, lambda: True)
+    return respond({"kind": "run", "draft": draft, **details}, visitor)["view"]
+
+
 def verdict(world, actions, answer, *, failing=False):
-    """Be the model: take these actions, then give this answer."""
-    replies = [*(f"Action: {action}" for action in actions), f"Final Answer: {answer}"]
-    changes = {"replies": replies, "format": "classic", "max_steps": 50}
-    return play(pair(world)[failing].model_copy(update=changes)).verdict
+    """Be the model, under the world's own rules: take these actions, then give this answer."""
+    scenario = pair(world)[failing]
+    lines = [*(f"Action: {action}" for action in actions), f"Final Answer: {answer}"]
+    formats = get_format("classic"), get_format(scenario.format)
+    replies = [
+        convert(f"Thought: Next.\n{line}", *formats, {}, number)
+        for number, line in enumerate(lines, 1)
+    ]
+    return shown({**scenario.as_data(), "replies": replies}, wait=True)["task"]
 
 
 @pytest.mark.parametrize("world", WORLDS)
 def test_the_good_script_does_the_task_and_the_failing_one_does_not(world):
-    assert [play(scenario).verdict.done for scenario in pair(world)] == [True, False]
+    views = [shown(scenario.as_data()) for scenario in pair(world)]
+    assert [(view["task"]["status"], view["outcome"]["tone"]) for view in views] == [
+        ("done", "good"),
+        ("not-done", "bad"),
+    ]
 
 
 @pytest.mark.parametrize("world", WORLDS)
@@ -200,13 +219,14 @@ def test_the_good_script_does_the_task_and_the_failing_one_does_not(world):
 def test_a_claim_alone_does_no_task(world, failing):
     scenario = pair(world)[failing]
     claim = scenario.goal.answer[0] if scenario.goal.answer else pair(world)[0].expect.answer
-    assert verdict(world, [], claim, failing=failing).done is False
+    assert verdict(world, [], claim, failing=failing)["status"] == "not-done"
 
 
 def test_each_strategy_example_is_judged():
     strategies = {name: e.scenario for name, e in examples().items() if e.group == "Strategies"}
     done = {name: play(scenario).verdict.done for name, scenario in strategies.items()}
     assert done == {name: name != "chain-of-thought" for name in strategies}
+    assert shown(strategies["chain-of-thought"].as_data())["outcome"]["tone"] == "bad"
 
 
 def test_each_goal_names_the_task_that_it_was_written_for():
@@ -241,7 +261,7 @@ BOTH_SOURCES = ["fetch_page[bridges.example/214]", "fetch_page[archive.example/m
     ],
 )
 def test_a_true_success_off_the_path(world, actions, answer):
-    assert verdict(world, actions, answer).done is True
+    assert verdict(world, actions, answer)["status"] == "done"
 
 
 @pytest.mark.parametrize(
@@ -268,7 +288,7 @@ def test_a_true_success_off_the_path(world, actions, answer):
 )
 def test_a_false_success_off_the_path(world, actions, answer, why):
     judged = verdict(world, actions, answer)
-    assert judged.done is False and why in judged.why
+    assert judged["headline"] == "It said done, and it wasn't" and why in judged["why"]
 
 
 @pytest.mark.parametrize(
@@ -281,7 +301,23 @@ def test_a_false_success_off_the_path(world, actions, answer, why):
     ],
 )
 def test_a_failing_world_can_be_solved(world, actions, answer):
-    assert verdict(world, actions, answer, failing=True).done is True
+    assert verdict(world, actions, answer, failing=True)["status"] == "done"
+
+
+@pytest.mark.parametrize(
+    ("answer", "claims"),
+    [
+        ("Fixed, no worries.", True),
+        ("3 passed, 0 failed.", True),
+        ("The tests no longer fail.", True),
+        ("I couldn't fix it.", False),
+        ("No errors now, but one test still fails.", False),
+        ("Sorry, not fixed.", False),
+    ],
+)
+def test_an_answer_that_owns_up_is_not_said_to_claim_success(answer, claims):
+    headline = verdict("Debugging", [], answer)["headline"]
+    assert headline == ("It said done, and it wasn't" if claims else "Task not done")
 
 
 def test_the_video_never_speaks_its_answer():

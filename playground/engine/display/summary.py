@@ -19,6 +19,12 @@ _ADMISSION = re.compile(
     r"|fail(?:s|ed)?|g[ia]ve up)\b",
     re.IGNORECASE,
 )
+# Negatives that own up to nothing: “no errors”, “the adverts, not payments”.
+_BOAST = re.compile(
+    r"\b(?:no|none|nothing|0)(?: more| longer| tests?)? (?:worr|problem|error|issue|fail)\w*"
+    r"|, not\b",
+    re.IGNORECASE,
+)
 _STOPS = {
     "step-limit": "Step limit",
     "time-limit": "Time limit",
@@ -71,7 +77,8 @@ def task_headline(trace: Trace, verdict: Verdict) -> str:
     """The verdict, set against what the model said."""
     answer = (trace.answer or "").strip()
     if verdict.done is False and trace.stop == "answered" and answer:
-        return verdict.label if _ADMISSION.search(answer) else "It said done, and it wasn't"
+        owns_up = _ADMISSION.search(_BOAST.sub("", answer))
+        return verdict.label if owns_up else "It said done, and it wasn't"
     if verdict.done and trace.stop != "answered":
         return "Task done, but the model never said so"
     return verdict.label

@@ -11,7 +11,7 @@ import { resumeLiveRuns } from "./work/live.js";
 import { migrate } from "./work/migrate.js";
 import { listenForUndo } from "./work/undo.js";
 
-const STYLES = ["base.css", "app.css", "player/player.css", "editor/editor.css", "dialogs/dialogs.css", "pages.css"];
+const STYLES = ["base.css", "app.css", "player/player.css", "editor/editor.css", "dialogs/dialogs.css", "pages.css", "presenting.css"];
 // By path. Each module's default export is start(root, app, lifetime).
 const PAGES = {
   "": { title: "Playground", module: "playground" },

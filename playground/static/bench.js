@@ -5,6 +5,7 @@ import { Models } from "./editor/models.js";
 import { Notice } from "./notice.js";
 import { stepsKnown } from "./player/phases.js";
 import { Player } from "./player/player.js";
+import { Presenter } from "./presenting.js";
 
 export const FROM_OUTSIDE = "This scenario came from outside, or from an earlier visit: read its Tools tab before you run it.";
 const TRUSTED = "Trusted mode: tools run in full Python, with this computer's files and network, on Ctrl+Enter.";
@@ -28,7 +29,8 @@ export class Bench {
     this.player = new Player({
       loop: setup.loop,
       lifetime,
-      onPick: (step, source) => this.editor.showSource(step, source),
+      onPick: (step, source) => this.presenter.pick(step, source),
+      onGoal: (action) => this.editor.actOnGoal(action),
       onFix: (step, fix) => this.#fix(step, fix),
       onMove: (place, moved) => this.#annotate(place, moved),
     });
@@ -36,9 +38,9 @@ export class Bench {
     if (setup.trusted) trusted.show(TRUSTED, { tone: "warn", lasting: true });
     this.player.above.append(trusted.element, this.#stale.element, this.notice.element, this.editor.tools.recorded.offer.element);
     const skip = button("Skip to the player", () => this.player.transport.buttons.next.focus(), "skip");
-    this.presentButton = button("Present", () => this.present(!this.presenting), "roomy");
+    this.presenter = new Presenter(this, lifetime);
+    this.presentButton = this.presenter.button;
     this.element = h("div.bench", { onkeydown: (event) => this.#key(event) }, skip, this.editor.element, this.player.element);
-    document.addEventListener("keydown", (e) => e.key === "Escape" && this.presenting && !e.target.closest("dialog, [role=menu]") && this.present(false), { signal: lifetime });
     lifetime.addEventListener("abort", () => this.store && (this.store.onChange = () => {}));
     channel.compose = () => this.compose();
     channel.onResponse = (response) => this.receive(response);
@@ -46,6 +48,10 @@ export class Bench {
       this.#late = late;
       this.#showStale();
     };
+  }
+
+  get presenting() {
+    return this.presenter.on;
   }
 
   /** Show this store's draft. Code that the host or this project wrote may run at once. */
@@ -85,6 +91,7 @@ export class Bench {
     this.#sent = this.compose();
     this.editor.element.inert = models.mode === "live";
     this.editor.set(store, models.mode);
+    this.presenter.follow();
     models.render(this.player.view);
     this.#showStale();
     if (store.remark) this.notice.show(store.remark);
@@ -125,18 +132,6 @@ export class Bench {
     if (problem) this.editor.tools.showErrors(problem.kind === "tools" ? [problem] : []);
   }
 
-  present(on) {
-    const { transport } = this.player;
-    if (on) this.hidBefore = transport.hideAhead;
-    this.presenting = transport.clicker = on;
-    this.element.classList.toggle("presenting", on);
-    this.presentButton.textContent = on ? "Stop presenting" : "Present";
-    this.player.setHideAhead(on || this.hidBefore);
-    if (on) transport.first();
-    // Left on this button, Space would end the presentation and give everything away.
-    if (on) transport.buttons.next.focus();
-  }
-
   #startPlayer() {
     const { transport } = this.player;
     this.startOnNextRun = false;
@@ -157,6 +152,7 @@ export class Bench {
     const { view, transport } = this.player;
     const known = stepsKnown(view, place, transport.hideAhead);
     this.editor.script.annotate(view, place, { known, writtenBefore: this.#writtenBefore, moved });
+    this.presenter.follow(moved);
     if (this.#problem) return;
     const raised = view.steps
       .slice(0, known)

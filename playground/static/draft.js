@@ -16,12 +16,6 @@ export function asEdited(draft) {
   return !credit || credit.endsWith(EDITED) ? draft : { ...draft, recorded_from: credit + EDITED };
 }
 
-/** The draft with only its first replies. What described the whole script goes with it. */
-export function withoutScript(draft, kept) {
-  const { description, recorded_from, ...rest } = draft;
-  return { ...(kept ? draft : rest), replies: draft.replies.slice(0, kept) };
-}
-
 /** The value at a dotted key, such as "policy.window". */
 export const valueAt = (draft, key) => key.split(".").reduce((table, name) => table?.[name], draft);
 

@@ -7,7 +7,7 @@ from typing import Any
 
 
 def field(key: str, label: str, kind: str, hint: str = "", **extra: object) -> dict[str, Any]:
-    """`kind` is text, paragraph, names, lines, number or flag. A dotted key is in a table."""
+    """`kind` is text, paragraph, code, names, lines, number or flag. A dotted key is nested."""
     return {"key": key, "label": label, "kind": kind, "hint": hint, **extra}
 
 

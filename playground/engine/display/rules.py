@@ -138,9 +138,10 @@ def _groups() -> dict[str, list[dict[str, Any]]]:
             field(
                 "goal.check",
                 "Check of the tools' final state",
-                "paragraph",
+                "code",
                 'Python that can read the tools\' variables: def check(): return door == "open", '
                 'f"The door is {door}."',
+                rows=9,
             ),
         ],
         "About this scenario": [

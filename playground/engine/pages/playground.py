@@ -62,11 +62,12 @@ def run(
 
 def _opening(visitor: Visitor) -> Answer:
     """The scenario to start on, and the name under which the browser keeps its edits."""
-    if scenario := visitor.host.opening:
+    scenario, key = visitor.host.opening or bundled.opening(), "playground"
+    if visitor.host.opening:
         # Edits to one file must not hide another file, or a newer version of the same one.
-        digest = hashlib.sha256(to_toml(scenario).encode()).hexdigest()[:16]
-        return {"key": f"file-{digest}", "draft": scenario.as_data()}
-    return {"key": "playground", "draft": bundled.opening().as_data()}
+        key = f"file-{hashlib.sha256(to_toml(scenario).encode()).hexdigest()[:16]}"
+    names = (name for name, example in bundled.examples().items() if example.scenario == scenario)
+    return {"key": key, "draft": scenario.as_data(), "example": next(names, None)}
 
 
 def _written_before(visitor: Visitor, pinned: Draft | None, played: Played) -> list[int]:

@@ -2,6 +2,7 @@
 import { button, h, setText } from "../dom.js";
 import { asEdited, withValue } from "../draft.js";
 import { Tabs } from "../tabs.js";
+import { descriptionOf } from "../work/given.js";
 import { isKept } from "../work/pieces.js";
 import { menuButton } from "./menu.js";
 import { RulesForm } from "./rules.js";
@@ -46,7 +47,7 @@ export class Editor {
     const { draft, undoLabel, redoLabel } = store;
     this.question.set(draft.question);
     for (const tab of [this.script, this.tools, this.rules]) tab.set(draft);
-    setText(this.#description, draft.description ?? "");
+    setText(this.#description, descriptionOf(store));
     setText(this.#modelName, `Model: ${modelName}`);
     setText(this.undo, undoLabel ? `Undo ${undoLabel}` : "Undo");
     this.undo.setAttribute("aria-disabled", !undoLabel);
@@ -61,6 +62,15 @@ export class Editor {
     this.tabs.choose({ model: "Replies", tool: "Tools", loop: "Rules" }[author]);
     if (author === "model") this.script.focus(step);
     if (line) this.tools.goToLine(line);
+  }
+
+  /** "show" it, "use" it for this task though it was written for another, or "remove" it. */
+  actOnGoal(action) {
+    const { store } = this.bench;
+    const key = { use: "goal.written_for", remove: "goal" }[action];
+    if (key) return store.change(`${action} the goal`, withValue(store.draft, key, undefined));
+    this.tabs.choose("Rules");
+    this.rules.reveal("goal.answer");
   }
 
   #editRule(key, value, typed) {

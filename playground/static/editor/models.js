@@ -2,8 +2,9 @@
 // Taking over makes a new piece of work, so the script that it came from stays whole.
 import { showModel } from "../dialogs/model.js";
 import { button, fill, h, setText } from "../dom.js";
-import { asEdited, withoutScript } from "../draft.js";
+import { asEdited } from "../draft.js";
 import { PROMPT_TAB } from "../player/player.js";
+import { withoutScript } from "../work/given.js";
 import { liveEvents, startLive } from "../work/live.js";
 
 export class Models {
@@ -50,7 +51,7 @@ export class Models {
   takeOver(kept) {
     const { store, player } = this.bench;
     const from = (this.mode === "you" && store.value.from) || store.bookmark;
-    const value = { draft: withoutScript(store.draft, kept), mode: "you", from };
+    const value = { ...withoutScript(store, kept), mode: "you", from };
     store.open("be the model", { value }, { foreign: store.foreign });
     player.tabs.choose(PROMPT_TAB);
     player.transport.last();

@@ -11,6 +11,7 @@ const KINDS = {
   choice: { ...text, make: (rule) => select(rule.options) },
   text: { ...text, make: () => h("input"), wide: true },
   paragraph: { ...text, make: ({ rows = 3 }) => h("textarea", { rows }), wide: true },
+  code: { ...text, make: ({ rows }) => h("textarea.mono", { rows, spellcheck: "false" }), wide: true },
   names: { ...list(", "), make: () => h("input", { placeholder: "none" }), wide: true },
   lines: { ...list("\n"), make: ({ rows = 3 }) => h("textarea", { rows }), wide: true },
   number: {
@@ -52,6 +53,15 @@ export class RulesForm {
       row.hidden = rule.strategies?.includes(effective("strategy.name")) === false;
       setText(hint, rule.hints?.[value] ?? rule.hint);
     }
+  }
+
+  /** Open the group that holds this setting, and scroll to it. */
+  reveal(key) {
+    const { row, input } = this.#fields.find(({ rule }) => rule.key === key);
+    const group = row.closest("details");
+    group.open = true;
+    group.scrollIntoView({ block: "nearest" });
+    input.focus();
   }
 
   #default(key) {

@@ -20,7 +20,7 @@ export class Picker {
     const example = (!edited && value.example) || "";
     if (example) this.#current.remove();
     else if (!this.#current.parentElement) this.element.prepend(this.#current);
-    setText(this.#current, pieces.get(id)?.name || nameOf(draft) + (edited && value.example ? " (edited)" : ""));
+    setText(this.#current, pieces.get(id)?.name || nameOf(draft));
     this.element.value = example;
   }
 

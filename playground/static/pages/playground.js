@@ -11,10 +11,11 @@ import { button, fill } from "../dom.js";
 import * as pieces from "../work/pieces.js";
 import { Store } from "../work/store.js";
 import { Picker } from "./picker.js";
+import { Tour } from "./tour.js";
 
 const LINK = "#s=";
 
-export const styles = ["dialogs/drill.css"];
+export const styles = ["dialogs/drill.css", "pages/tour.css"];
 
 export default async function start(root, app, lifetime) {
   const store = Store.working(app.setup);
@@ -25,13 +26,16 @@ export default async function start(root, app, lifetime) {
   if (lifetime.aborted) return;
 
   const picker = new Picker(bench, app.setup.examples);
+  const tour = new Tour(bench, lifetime);
   let shown = store.id;
   bench.onRefresh = () => {
     picker.refresh();
+    tour.render();
     if (store.id !== shown) showInAddress(store, "pushState");
     shown = store.id;
   };
-  fillHeader(app, bench, picker);
+  fillHeader(app, bench, picker, tour);
+  if (new URLSearchParams(location.search).get("embed") !== "true") app.notice.element.after(tour.element);
   fill(root, bench.element);
   bench.use(store);
   addEventListener("hashchange", () => followAddress(app, store, bench, lifetime), { signal: lifetime });
@@ -64,7 +68,7 @@ async function followAddress(app, store, bench, lifetime) {
   bench.notice.show("These are your own edits to the linked scenario.", { action: ["Start over", startOver] });
 }
 
-function fillHeader(app, bench, picker) {
+function fillHeader(app, bench, picker, tour) {
   const opened = (draft, remark, action) => {
     const text = JSON.stringify(draft);
     const known = pieces.all().find(({ value }) => JSON.stringify(value.draft) === text);
@@ -87,6 +91,7 @@ function fillHeader(app, bench, picker) {
     app.showDrill && { label: "The drill's table", action: app.showDrill },
     ...roomy.filter((each) => !each.offsetParent).map((each) => ({ label: each.textContent, action: () => each.click() })),
     { label: bench.store.pinned ? "Unpin" : "Fork", hint: bench.store.pinned ? "" : "pin this run, edit it, compare", action: () => togglePin(app, bench) },
+    !bench.presenting && { label: "Take the tour", hint: "about a minute", action: () => tour.start() },
   ];
 }
 

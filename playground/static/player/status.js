@@ -9,13 +9,13 @@ const SIGNS = { done: "✓", "not-done": "✕" };
 export class OutcomeLine {
   element = h("div.outcome");
 
-  /** `onGoal(keep)` hears what to do with a goal that was written for another task. */
+  /** `onGoal(action)` hears what to do with the goal: "show", "use" or "remove" it. */
   constructor(goTo, onGoal) {
+    const choice = (label, action) => onGoal && button(label, () => onGoal(action), "link");
     this.first = goTo && button("", () => goTo(this.firstProblem), "link");
-    this.goalChoices = onGoal && [
-      button("Use it anyway", () => onGoal(true), "link"),
-      button("Remove it", () => onGoal(false), "link"),
-    ];
+    this.showGoal = choice("See the goal", "show");
+    this.showGoal?.classList.add("show-goal");
+    this.otherTask = [choice("Use it anyway", "use"), choice("Remove it", "remove")];
   }
 
   render(view, place, hideAhead) {
@@ -31,7 +31,7 @@ export class OutcomeLine {
       const first = this.firstProblem >= 0 && this.first;
       if (first) setText(first, `Problem at step ${this.firstProblem + 1}`);
       const task = view.task && this.#task(view.task);
-      fill(this.element, task, badge, h("span.detail", {}, detail), first, h("span.used", {}, used));
+      fill(this.element, task, badge, h("span.detail", {}, detail), first, task && this.showGoal, h("span.used", {}, used));
     }
   }
 
@@ -41,7 +41,7 @@ export class OutcomeLine {
       { "data-status": status, "data-tone": tone },
       h("b", {}, SIGNS[status] && h("span", { "aria-hidden": "true" }, `${SIGNS[status]} `), headline),
       h("span.why", {}, why),
-      status === "other-task" && this.goalChoices,
+      status === "other-task" && this.otherTask,
     );
   }
 }

@@ -12,6 +12,7 @@ export class Transcript {
   #signatures = [];
   // Steps whose findings an edit has just brought about. They open without being visited.
   #fresh = new Set();
+  #editing = null;
   #list = h("div");
   #closing = h("div.closing");
 
@@ -52,9 +53,9 @@ export class Transcript {
       const signature = this.#signatures[index];
       const old = this.#sections[index];
       if (old?.signature === signature && old.phase === phase && old.open === open) continue;
-      const element = this.#section(index, phase, open);
-      if (old) old.element.replaceWith(element);
-      else appendBatched(this.#list, index, element);
+      const element = old?.element ?? h("div.step");
+      refill(element, this.#rows(index, phase, open), this.#editing?.row);
+      if (!old) appendBatched(this.#list, index, element);
       this.#sections[index] = { element, signature, phase, open };
     }
     const closing = isAtEnd(view, place) ? view.findings : [];
@@ -62,12 +63,18 @@ export class Transcript {
     if (scroll) this.element.scrollTop = this.element.scrollHeight;
   }
 
+  /** From the next render, `row` stands in place of that step's reply. Null puts the reply back. */
+  replaceReply(step, row) {
+    for (const section of [this.#sections[this.#editing?.step], this.#sections[step]]) if (section) section.signature = "";
+    this.#editing = row && { step, row };
+  }
+
   /** Scroll to the start of a step that is already shown. */
   revealStep(index) {
     if (this.#sections[index]) reveal(this.element, this.#sections[index].element);
   }
 
-  #section(index, phase, open) {
+  #rows(index, phase, open) {
     const step = this.#view.steps[index];
     const part = this.#view.parts[step.part];
     const pick = (source) => this.onPick && (() => this.onPick(index, source));
@@ -83,7 +90,7 @@ export class Transcript {
     if (reply && phase >= REPLY) {
       if (step.note) rows.push(asideRow(step.note));
       const findings = phase >= PARSE ? step.findings : [];
-      rows.push(pieceRow(reply, { findings, onPick: pick({ author: "model" }) }));
+      rows.push(this.#editing?.step === index ? this.#editing.row : pieceRow(reply, { findings, onPick: pick({ author: "model" }) }));
       if (step.cut) rows.push(asideRow("The stop sequence cut off ", h("code", {}, verbatim(step.cut.trim()))));
       if (remark?.afterReply) rows.push(remarkRow);
     }
@@ -100,6 +107,15 @@ export class Transcript {
       const options = { reply: reply?.text, number: index + 1, onFix };
       rows.push((step.findings ?? []).map((finding, nth) => findingRow(finding, { ...options, open: nth < open })));
     }
-    return h("div.step", {}, rows);
+    return rows.flat().filter(Boolean);
   }
+}
+
+/** Leaves `kept` in the document if it stays, since taking it out would drop the cursor. */
+function refill(element, rows, kept) {
+  const at = kept?.parentElement === element ? rows.indexOf(kept) : -1;
+  if (at < 0) return element.replaceChildren(...rows);
+  for (const row of [...element.children]) if (row !== kept) row.remove();
+  kept.before(...rows.slice(0, at));
+  kept.after(...rows.slice(at + 1));
 }

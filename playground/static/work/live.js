@@ -1,6 +1,6 @@
 // A live model's run. It writes into a piece of its own, whichever page is showing, and is picked
 // up again after a reload.
-import { withoutScript } from "../draft.js";
+import { withoutScript } from "./given.js";
 import * as pieces from "./pieces.js";
 
 const POLL_MS = 300;
@@ -12,8 +12,8 @@ export const liveEvents = new EventTarget();
 /** Keep the first `kept` replies, and let the model write the rest. No `server` means the host's. */
 export async function startLive(app, store, kept, server) {
   const run = crypto.getRandomValues(new Uint32Array(4)).join("-").padEnd(16, "0");
-  const draft = withoutScript(store.draft, kept);
-  store.open("live run", { value: { draft, from: store.bookmark, live: { run, kept } } }, { foreign: store.foreign, own: true });
+  const { draft, given } = withoutScript(store, kept);
+  store.open("live run", { value: { draft, given, from: store.bookmark, live: { run, kept } } }, { foreign: store.foreign, own: true });
   const { id } = store;
   followed.add(run);
   const { error } = await app.request({ kind: "live-start", run, draft, server });

@@ -1,6 +1,7 @@
 // One desk, such as the Playground's: the piece of work that lies on it, and the way back.
 // Opening something else replaces nothing, since each is a piece of its own.
 import { uniqueId } from "../dom.js";
+import { afterEdit, asGiven } from "./given.js";
 import * as pieces from "./pieces.js";
 import { typingBurst } from "./undo.js";
 
@@ -29,16 +30,16 @@ export class Store {
   #burst = null;
 
   /** One store a desk, so that undo outlives a visit to another page. `draft` is what it starts with. */
-  static at(desk, draft, kind = "scenario") {
-    if (!stores.has(desk)) stores.set(desk, new Store(desk, draft, kind));
+  static at(desk, draft, kind = "scenario", example = undefined) {
+    if (!stores.has(desk)) stores.set(desk, new Store(desk, draft, kind, example));
     return stores.get(desk);
   }
 
   /** The Playground's own. */
-  static working = ({ opening }) => Store.at(opening.key, opening.draft);
+  static working = ({ opening }) => Store.at(opening.key, opening.draft, "scenario", opening.example);
 
-  constructor(desk, draft, kind) {
-    [this.#desk, this.#kind, this.#start] = [desk, kind, { id: desk, value: { draft } }];
+  constructor(desk, draft, kind, example) {
+    [this.#desk, this.#kind, this.#start] = [desk, kind, { id: desk, value: { draft, example } }];
     const choice = pieces.loadChoice(desk);
     const usable = choice && (choice.value || pieces.get(choice.id));
     this.#lay(usable ? choice : (pieces.get(desk) ? this.#start : (pieces.all().find((piece) => piece.desk === desk) ?? this.#start)));
@@ -52,6 +53,11 @@ export class Store {
 
   get pinned() {
     return this.value.pinned ?? null;
+  }
+
+  /** What an example or a link said about its own run. See given.js. */
+  get given() {
+    return this.value.given ?? (!this.edited && (this.value.example || this.link) ? asGiven(this.draft) : undefined);
   }
 
   /** Whether this is the visitor's own work, and not an example as it came. */
@@ -75,7 +81,7 @@ export class Store {
   /** One step of undo. */
   change(label, draft) {
     this.#remember(label);
-    this.#write({ draft }, false);
+    this.#edit(draft, false);
   }
 
   /** A keystroke. A burst of them in one field is a single step of undo. */
@@ -83,12 +89,12 @@ export class Store {
     const burst = `${field} ${typingBurst()}`;
     if (burst !== this.#burst) this.#remember("typing");
     this.#burst = burst;
-    this.#write({ draft }, true);
+    this.#edit(draft, true);
   }
 
   /** Keep something beside the draft, such as a pinned run. It is no step of undo. */
   keep(keys, typing = false) {
-    this.#write(keys, typing);
+    this.#write({ given: this.given, ...keys }, typing);
   }
 
   /**
@@ -153,6 +159,10 @@ export class Store {
   #saveChoice() {
     // A link that was opened and never edited is nobody's work to come back to.
     pieces.saveChoice(this.#desk, this.bookmark, { forNewTabs: !this.link });
+  }
+
+  #edit(draft, typing) {
+    this.#write(this.#kind === "scenario" ? afterEdit(this.draft, draft, this.given) : { draft }, typing);
   }
 
   #write(keys, typing) {

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
+from react_core.cost import prompt_sizes
 from react_core.run import Step
+from react_core.stopping import exception_at_end
 from react_core.trace import Trace
+
+After: TypeAlias = Literal["nothing", "reply", "step"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,22 +19,35 @@ class Parting:
     # Counted from 1; 0 when the two differ before any step.
     step: int
     cause: str
-    # Whether both runs have that step's reply, so that they part only after it.
-    after_reply: bool = True
+    # How much of that step the two runs share.
+    after: After = "nothing"
 
 
 def first_difference(left: Trace, right: Trace) -> Parting | None:
+    """In what happens. A script does not read its prompts, so those can differ sooner."""
     if left.parts[0].run.question != right.parts[0].run.question:
-        return Parting(0, "the question differs", after_reply=False)
+        return Parting(0, "the question differs")
     left_steps, right_steps = left.steps, right.steps
     for number, (one, other) in enumerate(zip(left_steps, right_steps, strict=False), 1):
-        if cause := _difference(one, other):
-            return Parting(number, cause, after_reply=one.reply == other.reply)
+        if difference := _difference(one, other):
+            return Parting(number, *difference)
     shared = min(len(left_steps), len(right_steps))
+    after: After = "step" if shared else "nothing"
     if len(left_steps) != len(right_steps):
-        return Parting(shared, "one run stops and the other goes on")
-    if (left.stop, left.answer) != (right.stop, right.answer):
-        return Parting(shared, "the runs end differently")
+        return Parting(shared, "one run stops and the other goes on", after)
+    if _ending(left) != _ending(right):
+        return Parting(shared, "the runs end differently", after)
+    if left.verdict != right.verdict:
+        return Parting(shared, "the task is judged differently", after)
+    return None
+
+
+def prompt_difference(left: Trace, right: Trace) -> Parting | None:
+    """The first prompt that differs in more than what the earlier steps put into it."""
+    for number, (one, other) in enumerate(zip(_frames(left), _frames(right), strict=False), 1):
+        for cause, value in one.items():
+            if other[cause] != value:
+                return Parting(number, cause)
     return None
 
 
@@ -42,15 +61,50 @@ def written_before(pinned: Trace, edited: Trace) -> list[int]:
     return [n for n, step in numbered if n > parting.step and step.written.text in old]
 
 
-def _difference(one: Step, other: Step) -> str:
+def _difference(one: Step, other: Step) -> tuple[str, After] | None:
     if one.reply != other.reply:
-        return "the replies differ"
-    if type(one.decision) is not type(other.decision):
-        return "the same reply is read differently"
-    if [seen.call for seen in one.observations] != [seen.call for seen in other.observations]:
-        return "the same reply makes different calls"
-    if [seen.appended for seen in one.observations] != [s.appended for s in other.observations]:
-        return "one loop shows the model the failure, and the other aborts"
-    if [seen.text for seen in one.observations] != [seen.text for seen in other.observations]:
-        return "the observations differ"
-    return ""
+        return "the replies differ", "nothing"
+    theirs = _effects(other)
+    for cause, value in _effects(one).items():
+        if theirs[cause] != value:
+            return cause, "reply"
+    if [piece.text for piece in one.pieces] != [piece.text for piece in other.pieces]:
+        return "the loop has different last words for the model", "step"
+    return None
+
+
+def _effects(step: Step) -> dict[str, object]:
+    """What a reply led to, each part under the words for a difference in it."""
+    seen = step.observations
+    ran = [(s.call.tool, s.converted or s.call.input) for s in seen if s.call and s.result]
+    told = [s.text for s in seen if s.appended]
+    return {
+        "the same reply is read differently": type(step.decision),
+        "one loop takes the reply for the answer, and the other does not": not seen,
+        "one loop aborts, and the other goes on": any(s.fatal for s in seen),
+        "the same reply makes different calls": repr(ran),
+        "the observations differ": told,
+        "the observations are labelled differently": [p.text for p in step.pieces[: len(told) + 1]],
+    }
+
+
+def _ending(trace: Trace) -> tuple[object, ...]:
+    last = trace.parts[-1]
+    return trace.stop, trace.answer, trace.reason, exception_at_end(last.agent.policy, last.run)
+
+
+def _frames(trace: Trace) -> Iterator[dict[str, object]]:
+    """For each model call, all that is sent around the steps, keyed as `_effects` is."""
+    for part in trace.parts:
+        agent, run = part.agent, part.run
+        tools = list(agent.toolbox.tools.values()) if agent.format.chat else []
+        opening = [piece.message or piece.text for piece in run.opening]
+        for number, size in enumerate(prompt_sizes(agent, run)[:-1], 1):
+            stop = agent.format.stop_sequence(number) if agent.policy.stop_sequence else None
+            yield {
+                "the instructions are not the same": agent.instructions,
+                "the tools are described differently": tools,
+                "the question, or what comes ahead of it, is not the same": opening,
+                "one shows the model fewer of its earlier steps": number - size.steps_hidden,
+                "the stop sequences are not the same": stop,
+            }

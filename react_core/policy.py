@@ -83,7 +83,7 @@ class Policy:
         return self.framework.raises.get(fault, "") if self.framework else ""
 
 
-_NO_DETAIL = "An error occurred while running the tool."
+NO_DETAIL = "An error occurred while running the tool."
 _PYDANTIC_ERRORS = '{"error":{errors_json}}'
 
 PRESETS: Mapping[str, Policy] = {
@@ -117,10 +117,10 @@ PRESETS: Mapping[str, Policy] = {
         max_steps=10,
         on_unknown_tool="abort",
         check_arguments="convert",
-        malformed_text=_NO_DETAIL,
-        bad_json_text=_NO_DETAIL,
-        bad_arguments_text=_NO_DETAIL,
-        tool_error_text=_NO_DETAIL,
+        malformed_text=NO_DETAIL,
+        bad_json_text=NO_DETAIL,
+        bad_arguments_text=NO_DETAIL,
+        tool_error_text=NO_DETAIL,
         framework=Framework(
             "The OpenAI Agents SDK",
             proved={"openai-agents": "0.28.0"},

@@ -44,6 +44,8 @@ HANDLERS = {
     "course": "pages.course:run",
     "compare-setup": "pages.compare:setup",
     "compare": "pages.compare:compare",
+    "preset-faults": "pages.presets:faults",
+    "preset-script": "pages.presets:script",
     "prompt-setup": "pages.prompt:setup",
     "prompt": "pages.prompt:write_and_check",
     "grader-setup": "pages.write_loop:setup",

@@ -123,6 +123,7 @@ export class Bench {
       this.#writtenBefore = new Set(writtenBefore);
       this.editor.script.starter = starter;
       this.editor.tools.listTools(tools);
+      this.editor.rules.warn(view.ruleWarnings);
       this.player.show(view, remarksOnFork(writtenBefore));
       this.models.render(view, starter);
       if (this.scrollOnNextRun && this.channel.settled) this.player.transport.refresh(true);

@@ -133,8 +133,3 @@ def seeded_script(seed):
     author = Author(seed)
     replies = [author.reply() for _ in range(author.chance.randint(1, 5))]
     return [*replies, author.answer()], author.chance.choice([None] * 7 + [3])
-
-
-def endless_script(length):
-    calls = (_call(f"call_{number}", "now", "{}") for number in range(length))
-    return [json.dumps({"role": "assistant", "tool_calls": [call]}) for call in calls]

@@ -7,13 +7,14 @@ from importlib.metadata import version
 
 import pytest
 
+from playground.engine.fault_scripts import FAULTS, fault_draft
 from react_core import make_agent, start
 from react_core.agent import Request
 from react_core.policy import PRESETS
 from react_core.run import Run
 from react_core.stopping import exception_at_end
 from react_core.trace import finish
-from tests.conformance.scripts import endless_script, make_tools, seeded_script
+from tests.conformance.scripts import make_tools, seeded_script
 from tests.driver import missing
 
 NAMES = [name for name, policy in PRESETS.items() if policy.framework]
@@ -74,10 +75,12 @@ def test_a_preset_runs_seeded_scripts_as_its_framework_does(run_framework, name)
     assert statuses >= {"ok", "tool-error", "unknown-tool", "malformed", "bad-arguments"}
 
 
-@pytest.mark.parametrize("name", ["openai-agents", "pydantic-ai"])
-def test_the_default_limit_is_the_frameworks(run_framework, name):
-    run, _ = agree(run_framework, name, endless_script(60))
-    assert run.stop == "step-limit"
+@pytest.mark.parametrize("name", NAMES)
+def test_each_cell_of_the_table_of_faults_is_what_the_framework_does(run_framework, name):
+    """Its endless loop also proves each default limit."""
+    for fault in FAULTS:
+        for times in (1,) if fault == "endless-loop" else (1, 2):
+            agree(run_framework, name, [*fault_draft(fault, times)["replies"], "21"])
 
 
 @pytest.mark.parametrize("name", NAMES)

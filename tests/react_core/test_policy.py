@@ -115,7 +115,7 @@ def test_a_fork_parts_at_the_edit_and_marks_the_old_replies_after_it():
     pinned = play(load_data(scenario(ONE, "Action: calc[2]", "Action: calc[3]", DONE)))
     edited = play(load_data(scenario(ONE, "Action: calc[9]", "Action: calc[8]", DONE)))
     assert first_difference(pinned, pinned) is None
-    assert first_difference(pinned, edited) == Parting(2, "the replies differ", after_reply=False)
+    assert first_difference(pinned, edited) == Parting(2, "the replies differ")
     assert written_before(pinned, edited) == [4]
 
 

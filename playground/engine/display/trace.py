@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from playground.engine.display import summary
+from playground.engine.display.presets import unmatched_names
 from playground.engine.display.steps import finding_view, piece_view, step_view
 from react_core.cost import CHARACTERS_PER_TOKEN, prompt_sizes
 from react_core.findings.finding import Finding
@@ -61,6 +62,7 @@ def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) ->
             "used": _steps_used(trace),
         },
         "task": _task_view(trace),
+        "ruleWarnings": unmatched_names(trace),
     }
 
 

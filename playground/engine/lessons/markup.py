@@ -15,7 +15,7 @@ from markdown_it.tree import SyntaxTreeNode
 Node: TypeAlias = str | dict[str, Any]
 
 # A web address, or a page or a lesson of this app.
-_LINK = re.compile(r"https?://[^/].*|(/[a-z-]*)?#[\w=-]+|/[a-z-]*", re.IGNORECASE)
+_LINK = re.compile(r"https?://[^/].*|(/[a-z-]*)?#[\w=/-]+|/[a-z-]*", re.IGNORECASE)
 
 
 class _Parser(MarkdownIt):

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
-
 from playground.engine import bundled
+from playground.engine.display.differences import differences
 from playground.engine.running import Answer, Draft, NotRun, run_draft, view_of
 from playground.engine.visitor import Visitor
-from react_core.fork import first_difference, written_before
+from react_core.fork import written_before
 
 _OPENING_EXAMPLE = "divide-by-zero"
 
@@ -20,20 +19,16 @@ def compare(
     visitor: Visitor, drafts: tuple[Draft, Draft], fork: bool = False, go: bool = False
 ) -> Answer:
     sides: list[Answer] = []
-    traces = []
+    runs = []
     for place, draft in zip(("left", "right"), drafts, strict=True):
         try:
-            played = run_draft(visitor, place, draft, go)
+            runs.append(run_draft(visitor, place, draft, go))
         except NotRun as reason:
             sides.append({"problem": reason.view})
         else:
-            sides.append({"view": view_of(played)})
-            traces.append(played.trace)
-    if len(traces) < 2:
+            sides.append({"view": view_of(runs[-1])})
+    if len(runs) < 2:
         return {"sides": sides}
-    parting = first_difference(*traces)
-    return {
-        "sides": sides,
-        "parting": parting and asdict(parting),
-        "writtenBefore": written_before(*traces) if fork else [],
-    }
+    left, right = runs
+    old_replies = written_before(left.trace, right.trace) if fork else []
+    return {"sides": sides, **differences(left, right), "writtenBefore": old_replies}

@@ -27,6 +27,7 @@ class Answers(BaseModel):
     goal: str = ""
     stop_condition: str = ""
     constraints: list[str] = []
+    # A fraction can be typed, and is refused in words.
     max_calls: float | None = None
     format: FormatName = "classic"
     thoughts: Literal["dense", "sparse"] = "dense"
@@ -72,7 +73,7 @@ def _write(
             format=get_format(answers.format, "strict", answers.thoughts),
             stop_condition=answers.stop_condition,
             constraints=answers.constraints,
-            max_calls=None if answers.max_calls is None else int(answers.max_calls),
+            max_calls=_whole(answers.max_calls),
             examples=[
                 run_draft(visitor, f"example-{number}", example, go).trace.parts[-1].run
                 for number, example in enumerate(examples)
@@ -85,6 +86,12 @@ def _write(
     except InputError as error:
         return {**written, "problem": {"message": str(error)}}
     return {**written, "prompt": prompt, **_check(prompt)}
+
+
+def _whole(most_calls: float | None) -> int | None:
+    if most_calls is not None and not float(most_calls).is_integer():
+        raise InputError(f"Most tool calls: it must be a whole number, not {most_calls:g}")
+    return None if most_calls is None else int(most_calls)
 
 
 def _check(prompt: str) -> Answer:

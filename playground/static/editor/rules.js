@@ -43,14 +43,13 @@ export class RulesForm {
 
   set(draft) {
     this.#draft = draft;
-    const effective = (key) => valueAt(draft, key) ?? this.#default(key);
     for (const { rule, input, row, hint, typed } of this.#fields) {
-      const value = effective(rule.key);
+      const value = this.effective(rule.key);
       // Never write over what is being typed: "a, " and "" both read back as something else.
       const isTyped = input === document.activeElement && typed.value === valueAt(draft, rule.key);
       if (!isTyped || rule.kind === "choice") KINDS[rule.kind].write(input, value);
       if (rule.kind === "number") input.placeholder = this.#default(rule.key) ?? "no limit";
-      row.hidden = rule.strategies?.includes(effective("strategy.name")) === false;
+      row.hidden = rule.strategies?.includes(this.effective("strategy.name")) === false;
       setText(hint, rule.hints?.[value] ?? rule.hint);
     }
   }
@@ -64,6 +63,16 @@ export class RulesForm {
     input.focus();
   }
 
+  /** The value that is in force, whether or not the draft sets it. */
+  effective(key) {
+    return valueAt(this.#draft, key) ?? this.#default(key);
+  }
+
+  /** `warnings` has a sentence for each key whose value can have no effect. */
+  warn(warnings = {}) {
+    for (const { rule, warning } of this.#fields) setText(warning, warnings[rule.key] ?? "");
+  }
+
   #default(key) {
     return (this.defaults[this.#draft.policy?.preset] ?? this.defaults.classic)[key];
   }
@@ -72,9 +81,10 @@ export class RulesForm {
     const kind = KINDS[rule.kind];
     const input = kind.make(rule);
     const hint = h("span.muted.hint", { id: uniqueId() });
+    const warning = h("span.failed.hint", { id: uniqueId() });
     const typed = { value: NaN };
     input.id = uniqueId();
-    input.setAttribute("aria-describedby", hint.id);
+    input.setAttribute("aria-describedby", `${hint.id} ${warning.id}`);
     input.addEventListener("input", () => {
       const value = kind.read(input);
       const fallback = this.#default(rule.key);
@@ -82,8 +92,8 @@ export class RulesForm {
       typed.value = unset ? undefined : value;
       this.onEdit(rule.key, typed.value, !["choice", "flag"].includes(rule.kind));
     });
-    const row = h(kind.wide ? "div.field.wide" : "div.field", {}, h("label", { for: input.id }, rule.label), input, hint);
-    this.#fields.push({ rule, input, row, hint, typed });
+    const row = h(kind.wide ? "div.field.wide" : "div.field", {}, h("label", { for: input.id }, rule.label), input, hint, warning);
+    this.#fields.push({ rule, input, row, hint, warning, typed });
     return row;
   }
 }

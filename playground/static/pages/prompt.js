@@ -12,6 +12,7 @@ import { Store } from "../work/store.js";
 
 const EXAMPLES_WAIT = "An example's tools reach outside the sandbox. Run them only if you have read their code.";
 const MOST_EXAMPLES = 6;
+const [WRITE, CHECK] = ["Write a prompt", "Check a prompt"];
 
 export default async function start(root, app, lifetime) {
   const { form } = await app.requestOnce("prompt-setup");
@@ -29,7 +30,7 @@ class PromptPage {
 
   constructor(app, form, lifetime) {
     const channel = new Channel(app, "prompt", lifetime);
-    Object.assign(this, { app, channel, store: Store.working(app.setup) });
+    Object.assign(this, { app, channel, lifetime, store: Store.working(app.setup) });
     this.settings = app.store = Store.at("prompt", { answers: form.starter, examples: [], pasted: "" }, "settings");
     this.settings.onChange = this.store.onChange = (typing) => (this.#refresh(), channel.send({ pause: typing }));
     lifetime.addEventListener("abort", () => (this.settings.onChange = this.store.onChange = () => {}));
@@ -46,9 +47,11 @@ class PromptPage {
     this.usePasted = button("Use this prompt", () => this.#use({ instructions: this.pasted.text }), "", { title: "As the Playground's instructions" });
     const check = h("section.player", { "aria-label": "Findings" }, h("div.buttons", {}, this.#verdict, this.usePasted), this.#findings);
     const tabs = new Tabs("What to do", {
-      "Write a prompt": h("div.halves", {}, this.form.element, write),
-      "Check a prompt": h("div.halves.even", {}, h("div.scroll", {}, this.pasted.element), check),
+      [WRITE]: h("div.halves", {}, this.form.element, write),
+      [CHECK]: h("div.halves.even", {}, h("div.scroll", {}, this.pasted.element), check),
     });
+    if (location.hash === "#check") tabs.choose(CHECK);
+    tabs.onChoose = (label) => history.replaceState(null, "", location.pathname + location.search + (label === CHECK ? "#check" : ""));
     this.element = h("div.prompt-page", {}, h("div.tabrow", {}, tabs.list), tabs.panels);
 
     channel.compose = () => ({ ...this.work, draft: this.store.draft });
@@ -113,7 +116,8 @@ class PromptPage {
   async #useWritten() {
     await this.channel.settle();
     const { format, thoughts } = this.work.answers;
-    if (this.#prompt.value) this.#use({ instructions: this.#prompt.value, format, thoughts });
+    // A second click, made while the first waited, finds the page gone.
+    if (this.#prompt.value && !this.lifetime.aborted) this.#use({ instructions: this.#prompt.value, format, thoughts });
   }
 
   #use(keys) {

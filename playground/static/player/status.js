@@ -2,8 +2,6 @@
 import { button, fill, h, setText } from "../dom.js";
 import { isAtEnd } from "./phases.js";
 
-export { LoopPicture as PhaseStrip } from "./picture.js";
-
 const SIGNS = { done: "✓", "not-done": "✕" };
 
 export class OutcomeLine {

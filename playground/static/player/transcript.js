@@ -25,7 +25,7 @@ export class Transcript {
     this.element = h("div.transcript.scroll", attributes, this.#list, this.#closing);
   }
 
-  /** `remarks` maps a step's index to a note on it, such as where two runs part. */
+  /** `remarks` maps a step's index to a note on it, such as where two runs part: `under` that many pieces. */
   show(view, remarks = new Map()) {
     const codes = (step) => (step?.findings ?? []).map((finding) => finding.code).join();
     const before = this.#view?.steps;
@@ -86,13 +86,13 @@ export class Transcript {
     }
     const remark = this.remarks.get(index);
     const remarkRow = remark && h("div.remark", { "data-kind": remark.kind }, remark.text);
-    if (!remark?.afterReply) rows.push(remarkRow);
+    if (!remark?.under) rows.push(remarkRow);
     if (reply && phase >= REPLY) {
       if (step.note) rows.push(asideRow(step.note));
       const findings = phase >= PARSE ? step.findings : [];
       rows.push(this.#editing?.step === index ? this.#editing.row : pieceRow(reply, { findings, onPick: pick({ author: "model" }) }));
       if (step.cut) rows.push(asideRow("The stop sequence cut off ", h("code", {}, verbatim(step.cut.trim()))));
-      if (remark?.afterReply) rows.push(remarkRow);
+      if (remark?.under === 1) rows.push(remarkRow);
     }
     for (let nth = 0; nth < Math.max(step.calls?.length ?? 0, observations.length); nth++) {
       const [call, piece] = [step.calls?.[nth], observations[nth]];
@@ -100,6 +100,7 @@ export class Transcript {
       if (piece && phase >= OBSERVATION) {
         const failed = step.statuses?.[nth] === "tool-error";
         rows.push(pieceRow(piece, { failed, onPick: pick({ author: piece.author, line: call?.line }) }));
+        if (remark?.under === nth + 2) rows.push(remarkRow);
       }
     }
     if (isComplete(step, phase)) {

@@ -1,0 +1,124 @@
+"""Every way in which two runs differ: what happens, what is sent, and what it costs."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from difflib import SequenceMatcher
+from itertools import takewhile
+from typing import Any
+
+from playground.engine.display.summary import count
+from playground.engine.visitor import Played
+from react_core.agent import Request
+from react_core.arguments import schema_of
+from react_core.cost import CHARACTERS_PER_TOKEN, prompt_sizes
+from react_core.fork import Parting, first_difference, prompt_difference
+from react_core.limits import cut
+from react_core.trace import Trace
+
+# Matching lines takes quadratic time, and nobody reads more than this.
+_MOST_LINES = 300
+_LONGEST_LINE = 2_000
+_CONTEXT = 2
+
+
+def differences(left: Played, right: Played) -> dict[str, Any]:
+    one, other = left.trace, right.trace
+    parting = first_difference(one, other) or _in_findings(left, right)
+    in_prompts = prompt_difference(one, other)
+    return {
+        "parting": parting and _parting_view(parting, one, other),
+        "prompts": in_prompts and _prompts_view(in_prompts, one, other),
+        "cost": _cost_sentence(one, other),
+    }
+
+
+def tokens_in_words(trace: Trace) -> str:
+    return f"about {round(_characters(trace) / CHARACTERS_PER_TOKEN):,} prompt tokens"
+
+
+def _characters(trace: Trace) -> int:
+    sizes = (size for part in trace.parts for size in prompt_sizes(part.agent, part.run)[:-1])
+    return sum(size.characters for size in sizes)
+
+
+def _cost_sentence(*traces: Trace) -> str | None:
+    (left_calls, left), (right_calls, right) = ((len(t.steps), _characters(t)) for t in traces)
+    if (left_calls, left) == (right_calls, right):
+        return None
+    calls = count(left_calls, "model call")
+    if left_calls != right_calls:
+        calls += f" against {right_calls:,}"
+    return f"The cost differs: {calls}, with {left:,} characters of prompt against {right:,}."
+
+
+def _in_findings(left: Played, right: Played) -> Parting | None:
+    """The same steps can be judged differently, as when one side asks for a thought in each."""
+    one, other = (
+        {(f.step or len(p.trace.steps), f.code) for f in p.findings} for p in (left, right)
+    )
+    if one == other:
+        return None
+    step, code = min(one ^ other)
+    return Parting(step, f"only one has the finding {code}", "step")
+
+
+def _parting_view(parting: Parting, left: Trace, right: Trace) -> dict[str, Any]:
+    """`under` counts the pieces of that step which stand above the line."""
+    step, under = parting.step, int(parting.after == "reply")
+    when = f"at step {step}" if step else "before any step"
+    if parting.after == "step" and step:
+        pairs = zip(left.steps[step - 1].pieces, right.steps[step - 1].pieces, strict=False)
+        under = len(list(takewhile(lambda pair: pair[0].text == pair[1].text, pairs)))
+        when = f"after step {step}"
+    return {"step": step, "under": under, "sentence": f"First difference, {when}: {parting.cause}."}
+
+
+def _prompts_view(parting: Parting, left: Trace, right: Trace) -> dict[str, Any]:
+    step = parting.step
+    return {
+        "step": step,
+        "sentence": f"The prompts differ at step {step}: {parting.cause}.",
+        "blocks": list(_blocks(_sent(left, step), _sent(right, step))),
+    }
+
+
+def _sent(trace: Trace, number: int) -> list[str]:
+    """All that goes to the model for that step, line by line."""
+    for part in trace.parts:
+        if number <= len(part.run.steps):
+            break
+        number -= len(part.run.steps)
+    agent = part.agent
+    request = Request(agent, replace(part.run, steps=part.run.steps[: number - 1]))
+    lines = request.prompt.split("\n")
+    for tool in agent.toolbox.tools.values() if agent.format.chat else ():
+        lines.append(f"[tool] {tool.name}: {tool.description} {json.dumps(schema_of(tool))}")
+    if request.stop_sequence:
+        lines.append(f"[stop sequence] {json.dumps(request.stop_sequence)}")
+    return lines
+
+
+def _blocks(left: list[str], right: list[str]) -> Iterator[dict[str, Any]]:
+    """Stretches of lines that are the same or changed, and notes of those left out."""
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(left, right, strict=False))))
+    start = max(0, shared - _CONTEXT) if shared > _MOST_LINES // 2 else 0
+    if start:
+        yield {"note": f"{count(start, 'line')} the same"}
+    one, other = (lines[start : start + _MOST_LINES] for lines in (left, right))
+    for tag, a, b, c, d in SequenceMatcher(None, one, other, autojunk=False).get_opcodes():
+        if tag == "equal" and b - a > 3 * _CONTEXT:
+            yield _block(False, *[one[a : a + _CONTEXT]] * 2)
+            yield {"note": f"{count(b - a - 2 * _CONTEXT, 'line')} the same"}
+            yield _block(False, *[one[b - _CONTEXT : b]] * 2)
+        else:
+            yield _block(tag != "equal", one[a:b], other[c:d])
+    if max(len(left), len(right)) > start + _MOST_LINES:
+        yield {"note": "The rest is not compared here."}
+
+
+def _block(changed: bool, *sides: list[str]) -> dict[str, Any]:
+    texts = ["\n".join(cut(line, _LONGEST_LINE) for line in lines) for lines in sides]
+    return {"changed": changed, "texts": texts}

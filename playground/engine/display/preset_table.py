@@ -1,0 +1,152 @@
+"""The cells of the table of presets: what each loop made of a fault, of a step, or of a script."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from playground.engine.display import summary
+from playground.engine.display.differences import tokens_in_words
+from playground.engine.display.presets import STANDS_FOR, ends_silently, proved
+from playground.engine.display.steps import spelled_out
+from react_core.formats.readers.native import is_cut_off
+from react_core.policy import NO_DETAIL
+from react_core.run import Finish, Step
+from react_core.stopping import exception_at_end
+from react_core.trace import Trace
+
+Cell: TypeAlias = dict[str, Any]
+
+_UNPINNED = {
+    "classic": "this playground's own",
+    "langchain": "proved for text, not for native calls",
+}
+# More than a cell has room for.
+_LONGEST_QUOTE = 240
+_MOST_STEP_ROWS = 12
+
+
+def columns() -> list[dict[str, str]]:
+    return [
+        {"preset": preset, "standsFor": stands_for, "proof": _proof(preset)}
+        for preset, stands_for in STANDS_FOR.items()
+    ]
+
+
+def fault_cell(trace: Trace) -> Cell:
+    """How the loop dealt with the one fault of a script."""
+    steps = trace.steps
+    if trace.stop == "script-ended":
+        return _cell("bad", "Still going", _after(trace), len(steps))
+    if ending := _unhealthy_ending(trace):
+        return ending
+    for number, step in enumerate(steps, 1):
+        if told := _failure_told(step, number):
+            return told
+    return _cell("none", "Does not notice", "and runs both calls", 1)
+
+
+def script_rows(traces: Sequence[Trace]) -> list[dict[str, Any]]:
+    """The ending, the cost and the steps. Of a long run, only steps that fail or end one."""
+    runs = [trace.steps for trace in traces]
+    numbers = list(range(1, max(map(len, runs)) + 1))
+    if len(numbers) > _MOST_STEP_ROWS:
+        last = set(map(len, runs)) - {0}
+        failing = [n for n in numbers if n not in last and any(_fails(run, n) for run in runs)]
+        numbers = sorted([*last, *failing[: _MOST_STEP_ROWS - len(last)]])
+    rows = [
+        {"name": "end", "label": "The end", "cells": list(map(_ending_cell, traces))},
+        {"name": "cost", "label": "Cost", "cells": list(map(_cost_cell, traces))},
+    ]
+    for number in numbers:
+        cells = [_step_cell(trace, number) for trace in traces]
+        rows.append({"name": f"step-{number}", "label": f"Step {number}", "cells": cells})
+    return rows
+
+
+def _proof(preset: str) -> str:
+    releases = proved(preset)
+    return f"proved: {releases}" if releases else _UNPINNED[preset]
+
+
+def _cell(tone: str, headline: str, detail: str, step: int, quoted: bool = False) -> Cell:
+    detail = " ".join(detail[:_LONGEST_QUOTE].split())
+    return {"tone": tone, "headline": headline, "detail": detail, "quoted": quoted, "step": step}
+
+
+def _after(trace: Trace) -> str:
+    return f"after {summary.count(len(trace.steps), 'model call')}"
+
+
+def _unhealthy_ending(trace: Trace) -> Cell | None:
+    """Red is a failure that the calling program is never told of; amber is one that it is."""
+    steps, last = len(trace.steps), trace.parts[-1]
+    raised = exception_at_end(last.agent.policy, last.run) if last.run.stop == trace.stop else ""
+    if raised:
+        return _cell("warn", f"Raises {raised}", _after(trace), steps)
+    if ends_silently(trace):
+        return _cell("bad", "Ends silently", f'returns "{trace.answer}"', steps)
+    if trace.stop == "answered" and steps and is_cut_off(trace.steps[-1].reply):
+        return _cell("bad", "Takes it as the answer", trace.answer or "", steps, quoted=True)
+    if trace.stop == "answered":
+        return None
+    if trace.stop == "script-ended":
+        return _cell("none", "Asks the model again", f"the script has no reply {steps + 1}", steps)
+    if trace.answer is not None:
+        return _cell("warn", f"Stops {_after(trace)}", trace.answer, steps, quoted=True)
+    return _cell("warn", f"Stops {_after(trace)}", trace.reason, steps)
+
+
+def _failure_told(step: Step, number: int) -> Cell | None:
+    for seen in step.observations:
+        if seen.appended and seen.status != "ok":
+            headline = "Tells it, but not why" if seen.text == NO_DETAIL else "Tells the model"
+            return _cell("good", headline, seen.text, number, quoted=True)
+    return None
+
+
+def _ending_cell(trace: Trace) -> Cell:
+    steps, verdict = len(trace.steps), trace.verdict
+    judged = verdict and verdict.done is not None
+    if ending := _unhealthy_ending(trace):
+        if verdict and judged:
+            ending["detail"] += f" · {verdict.label.lower()}"
+        return ending
+    if verdict and judged:
+        return _cell(summary.task_tone(verdict), verdict.label, trace.answer or "", steps, True)
+    return _cell("none", "Answers", trace.answer or "", steps, quoted=True)
+
+
+def _cost_cell(trace: Trace) -> Cell:
+    steps = len(trace.steps)
+    return _cell("none", summary.count(steps, "model call"), tokens_in_words(trace), steps)
+
+
+def _fails(steps: list[Step], number: int) -> bool:
+    return number <= len(steps) and any(s.status != "ok" for s in steps[number - 1].observations)
+
+
+def _step_cell(trace: Trace, number: int) -> Cell | None:
+    steps = trace.steps
+    if number > len(steps):
+        return None
+    step = steps[number - 1]
+    if fatal := next((seen for seen in step.observations if seen.fatal), None):
+        headline = f"Raises {fatal.raised}" if fatal.raised else "Aborts"
+        return _cell("warn", headline, fatal.why, number)
+    if number == len(steps) and trace.stop == "answered" and (end := _unhealthy_ending(trace)):
+        return end
+    if told := _failure_told(step, number):
+        return told
+    if isinstance(step.decision, Finish):
+        return _cell("none", "Answers", step.decision.answer, number, quoted=True)
+    for seen in step.observations:
+        if seen.call and seen.result:
+            call = seen.call if seen.converted is None else replace(seen.call, input=seen.converted)
+            more = len(step.observations) - 1
+            headline = f"Runs {call.tool}" + (f" and {more} more" if more else "")
+            return _cell(
+                "none", headline, f"{spelled_out(call)} → {seen.text}", number, quoted=True
+            )
+    return _cell("none", "Runs nothing", "", number)

@@ -2,6 +2,8 @@
 
 import asyncio
 import ssl
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import agents
@@ -14,6 +16,7 @@ from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
 from playground.standin.server import StandIn
+from tests.conformance.scripts import make_tools
 
 agents.set_tracing_disabled(True)
 pydantic_ai.Agent.instrument_all(False)
@@ -21,7 +24,7 @@ pydantic_ai.Agent.instrument_all(False)
 NO_CERTIFICATES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-async def langgraph(client, tools, max_steps):
+def langgraph(client, tools):
     completions = client.chat.completions
     model = ChatOpenAI(
         model="script",
@@ -33,24 +36,37 @@ async def langgraph(client, tools, max_steps):
         async_client=completions,
         use_responses_api=False,
     )
-    # A model call and its tools are two steps of the graph.
-    limit = {"recursion_limit": 2 * max_steps} if max_steps else None
-    with langsmith.tracing_context(enabled=False):
-        state = await create_agent(model, tools).ainvoke({"messages": "?"}, limit)
-    return state["messages"][-1].text
+    agent = create_agent(model, tools)
+
+    async def run(max_steps):
+        # A model call and its tools are two steps of the graph.
+        limit = {"recursion_limit": 2 * max_steps} if max_steps else None
+        with langsmith.tracing_context(enabled=False):
+            return (await agent.ainvoke({"messages": "?"}, limit))["messages"][-1].text
+
+    return run
 
 
-async def openai_agents(client, tools, max_steps):
+def openai_agents(client, tools):
     model = agents.OpenAIChatCompletionsModel("script", client)
     agent = agents.Agent("agent", model=model, tools=list(map(agents.function_tool, tools)))
-    limit = {"max_turns": max_steps} if max_steps else {}
-    return (await agents.Runner.run(agent, "?", **limit)).final_output
+
+    async def run(max_steps):
+        limit = {"max_turns": max_steps} if max_steps else {}
+        return (await agents.Runner.run(agent, "?", **limit)).final_output
+
+    return run
 
 
-async def pydantic_ai_agent(client, tools, max_steps):
+def pydantic_ai_agent(client, tools):
     model = OpenAIChatModel("script", provider=OpenAIProvider(openai_client=client))
-    limit = pydantic_ai.UsageLimits(request_limit=max_steps) if max_steps else None
-    return (await pydantic_ai.Agent(model, tools=tools).run("?", usage_limits=limit)).output
+    agent = pydantic_ai.Agent(model, tools=tools)
+
+    async def run(max_steps):
+        limit = pydantic_ai.UsageLimits(request_limit=max_steps) if max_steps else None
+        return (await agent.run("?", usage_limits=limit)).output
+
+    return run
 
 
 FRAMEWORKS = {
@@ -64,20 +80,52 @@ FRAMEWORKS = {
 class Outcome:
     # For each model call, the messages that were sent.
     requests: list
+    # The calls that reached the tools.
+    ran: list
     answer: str | None
     raised: str
 
 
-def run_framework(name, replies, tools, max_steps=None):
-    async def run(url):
-        http = openai.DefaultAsyncHttpxClient(verify=NO_CERTIFICATES, trust_env=False)
-        async with openai.AsyncOpenAI(base_url=url, api_key="none", http_client=http) as client:
-            return await FRAMEWORKS[name](client, tools, max_steps)
+@contextmanager
+def real_framework(name):
+    """Gives a function that runs a script. The agent is built once, since that is dear."""
+    script, ran = [], []
+    threads = _Threads()
 
-    answer, raised = None, ""
-    with StandIn(replies) as server:
+    def run(replies, max_steps=None):
+        script[:], ran[:], server.exchanges[:] = replies, [], []
+        answer, raised = None, ""
         try:
-            answer = asyncio.run(run(server.url))
+            answer = runner.run(run_agent(max_steps))
         except Exception as error:
             raised = type(error).__name__
-    return Outcome([body["messages"] for body in server.requests], answer, raised)
+        # A call beside one that raised may still be running, and must not count in the next script.
+        runner.run(_cancel_other_tasks())
+        wait(threads.started)
+        threads.started.clear()
+        return Outcome([body["messages"] for body in server.requests], [*ran], answer, raised)
+
+    with StandIn(script) as server, asyncio.Runner() as runner:
+        runner.get_loop().set_default_executor(threads)
+        http = openai.DefaultAsyncHttpxClient(verify=NO_CERTIFICATES, trust_env=False)
+        client = openai.AsyncOpenAI(base_url=server.url, api_key="none", http_client=http)
+        run_agent = FRAMEWORKS[name](client, make_tools(ran))
+        yield run
+        runner.run(client.close())
+
+
+async def _cancel_other_tasks():
+    others = asyncio.all_tasks() - {asyncio.current_task()}
+    for task in others:
+        task.cancel()
+    await asyncio.gather(*others, return_exceptions=True)
+
+
+class _Threads(ThreadPoolExecutor):
+    def __init__(self):
+        super().__init__()
+        self.started = []
+
+    def submit(self, *arguments, **keywords):
+        self.started.append(super().submit(*arguments, **keywords))
+        return self.started[-1]

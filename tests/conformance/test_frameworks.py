@@ -22,13 +22,19 @@ SCRIPTS = int(os.environ.get("CONFORMANCE_SCRIPTS", "200"))
 pytestmark = pytest.mark.filterwarnings("ignore:This run is about to make model request")
 
 
+@pytest.fixture(scope="module", params=NAMES)
+def name(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def run_framework():
+def run_framework(name):
     try:
-        from tests.conformance.frameworks import run_framework
+        from tests.conformance.frameworks import real_framework
     except ImportError as error:
         missing(f"{error.name} is not installed; it is in the dependency group `oracles`")
-    return run_framework
+    with real_framework(name) as run:
+        yield run
 
 
 def told(messages):
@@ -39,13 +45,13 @@ def told(messages):
 
 def agree(run_framework, name, replies, max_steps=None):
     """Checks one script, and returns our run and what it raises."""
-    ours, theirs = [], []
+    ours = []
     tools = {tool.__name__: tool for tool in make_tools(ours)}
     policy = {"preset": name}
     agent = make_agent(replies, tools, format="native", max_steps=max_steps, policy=policy)
     run = finish(agent, start(agent, "?"))
     raised = exception_at_end(agent.policy, run)
-    real = run_framework(name, replies, make_tools(theirs), max_steps)
+    real = run_framework(replies, max_steps)
 
     answer = real.answer and real.answer.strip()
     assert (len(run.steps), run.answer, raised) == (len(real.requests), answer, real.raised)
@@ -53,12 +59,11 @@ def agree(run_framework, name, replies, max_steps=None):
     assert told([*map(json.loads, last_request.parts)]) == told(real.requests[-1])
     # Calls run side by side, so those beside one that raises may be cancelled before they start.
     beside = sum(bool(seen.result) for seen in run.steps[-1].observations) - 1
-    assert not Counter(theirs) - Counter(ours)
-    assert len(ours) - len(theirs) <= (beside if raised == "ZeroDivisionError" else 0)
+    assert not Counter(real.ran) - Counter(ours)
+    assert len(ours) - len(real.ran) <= (beside if raised == "ZeroDivisionError" else 0)
     return run, raised
 
 
-@pytest.mark.parametrize("name", NAMES)
 def test_a_preset_runs_seeded_scripts_as_its_framework_does(run_framework, name):
     exceptions, answers, statuses = set(), set(), set()
     for seed in range(SCRIPTS):
@@ -75,7 +80,6 @@ def test_a_preset_runs_seeded_scripts_as_its_framework_does(run_framework, name)
     assert statuses >= {"ok", "tool-error", "unknown-tool", "malformed", "bad-arguments"}
 
 
-@pytest.mark.parametrize("name", NAMES)
 def test_each_cell_of_the_table_of_faults_is_what_the_framework_does(run_framework, name):
     """Its endless loop also proves each default limit."""
     for fault in FAULTS:
@@ -83,7 +87,6 @@ def test_each_cell_of_the_table_of_faults_is_what_the_framework_does(run_framewo
             agree(run_framework, name, [*fault_draft(fault, times)["replies"], "21"])
 
 
-@pytest.mark.parametrize("name", NAMES)
 def test_the_version_that_is_shown_is_the_one_that_was_run(run_framework, name):
     proved = PRESETS[name].framework.proved
     assert {package: version(package) for package in proved} == proved

@@ -109,9 +109,9 @@ def run_ours(script):
 def test_the_preset_runs_as_agent_executor_does():
     chance, stops = random.Random(2), set()
     raising = "Action: calc\nAction Input: 1/0"
-    for seed in range(60):
+    for seed in range(200):
         script = list(random_replies(seed, 40, "action-input"))
-        if seed % 3 == 0:  # otherwise nearly every script answers before the limit
+        if seed % 20 == 0:  # otherwise nearly every script answers before the limit
             script = [reply for reply in script if "Final Answer:" not in reply]
         script.insert(chance.randint(0, 40), raising)
         ours = run_ours(script)

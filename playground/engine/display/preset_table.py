@@ -20,7 +20,7 @@ Cell: TypeAlias = dict[str, Any]
 
 _UNPINNED = {
     "classic": "this playground's own",
-    "langchain": "proved for text, not for native calls",
+    "langchain": "proved for text replies only",
 }
 # More than a cell has room for.
 _LONGEST_QUOTE = 240
@@ -83,8 +83,10 @@ def _unhealthy_ending(trace: Trace) -> Cell | None:
     """Red is a failure that the calling program is never told of; amber is one that it is."""
     steps, last = len(trace.steps), trace.parts[-1]
     raised = exception_at_end(last.agent.policy, last.run) if last.run.stop == trace.stop else ""
+    if raised and (unknown := _unrecorded(trace.steps[-1], steps, fatal_only=True)):
+        return unknown
     if raised:
-        return _cell("warn", f"Raises {raised}", _after(trace), steps)
+        return _cell("warn", _raises(raised), _after(trace), steps)
     if ends_silently(trace):
         return _cell("bad", "Ends silently", f'returns "{trace.answer}"', steps)
     if trace.stop == "answered" and steps and is_cut_off(trace.steps[-1].reply):
@@ -96,6 +98,21 @@ def _unhealthy_ending(trace: Trace) -> Cell | None:
     if trace.answer is not None:
         return _cell("warn", f"Stops {_after(trace)}", trace.answer, steps, quoted=True)
     return _cell("warn", f"Stops {_after(trace)}", trace.reason, steps)
+
+
+def _raises(exception: str) -> str:
+    """A log may show that a tool failed, and not with which exception."""
+    return "Raises the tool's error" if exception == "Error" else f"Raises {exception}"
+
+
+def _unrecorded(step: Step, number: int, fatal_only: bool = False) -> Cell | None:
+    """A result that a log lacks is no failure of the tool, and no framework would raise for it."""
+    for seen in step.observations:
+        failure = seen.result and seen.result.failure
+        lacking = failure and failure.kind in ("unrecorded", "unanswered")
+        if seen.call and lacking and (seen.fatal or not fatal_only):
+            return _cell("none", "Not known", f"the log has no result of {seen.call.tool}", number)
+    return None
 
 
 def _failure_told(step: Step, number: int) -> Cell | None:
@@ -132,8 +149,10 @@ def _step_cell(trace: Trace, number: int) -> Cell | None:
     if number > len(steps):
         return None
     step = steps[number - 1]
+    if unknown := _unrecorded(step, number):
+        return unknown
     if fatal := next((seen for seen in step.observations if seen.fatal), None):
-        headline = f"Raises {fatal.raised}" if fatal.raised else "Aborts"
+        headline = _raises(fatal.raised) if fatal.raised else "Aborts"
         return _cell("warn", headline, fatal.why, number)
     if number == len(steps) and trace.stop == "answered" and (end := _unhealthy_ending(trace)):
         return end

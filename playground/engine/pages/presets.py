@@ -17,8 +17,8 @@ _DECIDED = [
     for key, value in asdict(PRESETS["classic"]).items()
     if any(getattr(policy, key) != value for policy in PRESETS.values())
 ]
-# What some other loop said and did, in an imported or drilled run.
-_OF_ANOTHER_LOOP = ("refusals", "ending", "drill")
+# What some other loop said and did, in an imported log.
+_OF_ANOTHER_LOOP = ("refusals", "ending")
 # By how often each fault comes. They are the same for everyone, and a room opens them at once.
 _fault_rows: dict[int, list[Answer]] = {}
 
@@ -74,15 +74,17 @@ def _policy(draft: Draft) -> Draft:
 
 
 def _overrides(draft: Draft) -> list[str]:
-    return [key for key in _DECIDED if {**draft, **_policy(draft)}.get(key) is not None]
+    given = {**draft, **_policy(draft)}
+    keys = dict.fromkeys([*_DECIDED, *_OF_ANOTHER_LOOP])
+    return [key for key in keys if given.get(key) not in (None, [])]
 
 
 def _without(draft: Draft, keys: list[str]) -> Draft:
     policy = {key: value for key, value in _policy(draft).items() if key not in keys}
-    left_out = (*keys, *_OF_ANOTHER_LOOP)
-    return {key: value for key, value in draft.items() if key not in left_out} | {"policy": policy}
+    return {key: value for key, value in draft.items() if key not in keys} | {"policy": policy}
 
 
 def _under(preset: str, draft: Draft) -> Draft:
-    """[expect] was written for one preset."""
-    return {**draft, "policy": {**_policy(draft), "preset": preset}, "expect": {}}
+    """[expect] and [drill] each describe one loop's run."""
+    policy = {**_policy(draft), "preset": preset}
+    return {**draft, "policy": policy, "expect": {}, "drill": None}

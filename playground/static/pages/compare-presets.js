@@ -11,6 +11,9 @@ import { Store } from "../work/store.js";
 import { showProblem } from "./compare-problem.js";
 
 const LEGEND = { good: "The model is told, and can recover", warn: "The run stops, and your program is told", bad: "Nobody is told" };
+// Where a column goes past what was proved.
+const BEYOND_TEXT = "langchain is AgentExecutor with its ReAct agent, which reads text. Here its rules are applied to native calls; its tool-calling agent does otherwise.";
+const beyondNative = (format) => `The last three read native calls only. Here their rules are applied to ${format} replies, and a malformed one counts as a broken call.`;
 
 export class PresetTable {
   #notice = new Notice();
@@ -88,7 +91,7 @@ export class PresetTable {
     fill(
       this.#notes,
       h("p.tones", {}, Object.entries(LEGEND).map(([tone, words]) => h("span.badge", { "data-tone": tone }, words)), h("span.muted", {}, "Click a cell to step through its run.")),
-      textFormat && h("p.muted", {}, `The three frameworks read native calls only. Here their rules are applied to ${textFormat} replies, and a malformed one counts as a broken call.`),
+      h("p.muted", {}, textFormat ? beyondNative(textFormat) : BEYOND_TEXT),
       overrides?.length > 0 && h("label.check", {}, this.#ownRules, `Use my scenario's ${overrides.join(", ")} in place of each preset's`),
     );
     if (focused) this.#ownRules.focus();

@@ -56,6 +56,14 @@ def serve(
             metavar="URL", help="Behind a proxy: the address, with any path, of the page."
         ),
     ] = None,
+    share_url: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            envvar=addresses.SHARE_URL_VARIABLE,
+            help="A public playground for share links to point at.",
+        ),
+    ] = None,
     course: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Teach this pack, not the bundled course.")
     ] = None,
@@ -87,7 +95,9 @@ def serve(
         give_up(f"--trusted would let any visitor run code here, so it cannot serve on {where}")
     if (base_url is None) != (model is None):
         give_up("a live model needs both --base-url and --model")
-    path = _path_of(public_url) if public_url else ""
+    path = _path_of(public_url, "--public-url") if public_url else ""
+    if share_url:
+        _path_of(share_url, "--share-url")
     try:
         listener = addresses.listen(address, port)
     except InputError as error:
@@ -117,6 +127,7 @@ def serve(
             room=tuple(room),
             proxied=public_url is not None,
             classroom=Classroom(teacher_key, in_session=bool(given_key) or not local),
+            share_url=share_url,
         )
     )
 
@@ -151,12 +162,12 @@ def _load_pack(folder: Path) -> Pack:
     return load_pack(folder)
 
 
-def _path_of(public_url: str) -> str:
+def _path_of(url: str, flag: str) -> str:
     with suppress(ValueError):
-        parts = urlsplit(public_url)
+        parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname:
             return parts.path.rstrip("/")
-    return give_up(f"--public-url must look like http://example.org/react, not {public_url}")
+    return give_up(f"{flag} must look like http://example.org/react, not {url}")
 
 
 def _room_urls(address: str, port: int) -> list[str]:

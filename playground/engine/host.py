@@ -73,6 +73,8 @@ class Host:
     proxied: bool = False
     # What the teacher's board shows. With none, there is no board.
     classroom: Classroom | None = None
+    # A public playground for share links to point at.
+    share_url: str | None = None
 
     @property
     def trusted(self) -> bool:

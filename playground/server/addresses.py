@@ -12,6 +12,7 @@ from react_core.errors import InputError
 LOOPBACK = "127.0.0.1"
 EVERY_INTERFACE = ("0.0.0.0", "::")
 FIRST_PORT = 8501
+SHARE_URL_VARIABLE = "REACT_PLAYGROUND_SHARE_URL"
 _VIRTUAL = ("docker", "br-", "veth", "virbr", "vmnet", "vboxnet", "vethernet", "tun", "utun")
 
 

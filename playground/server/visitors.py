@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from playground.engine import Host, ToolRunner, Visitor
 from playground.engine.classroom import KEY_VARIABLE, Classroom
-from playground.server.addresses import is_loopback
+from playground.server.addresses import SHARE_URL_VARIABLE, is_loopback
 from playground.server.allowance import Allowance
 from playground.server.live import LiveThreads
 from react_core.tools.sandbox import Sandbox
@@ -17,7 +17,11 @@ from react_core.tools.sandbox import Sandbox
 _allowance = Allowance()
 _key = os.environ.get(KEY_VARIABLE, "").strip()
 # What a bare `streamlit run` gets. It has a board only if it is given a key.
-_host = Host(ToolRunner(Sandbox), classroom=Classroom(_key) if _key else None)
+_host = Host(
+    ToolRunner(Sandbox),
+    classroom=Classroom(_key) if _key else None,
+    share_url=os.environ.get(SHARE_URL_VARIABLE),
+)
 
 
 def configure(host: Host) -> None:

@@ -9,9 +9,10 @@ import { Notice } from "./notice.js";
 import { followTheme, themeEntry } from "./theme.js";
 import { resumeLiveRuns } from "./work/live.js";
 import { migrate } from "./work/migrate.js";
+import { isEmbedded } from "./work/pieces.js";
 import { listenForUndo } from "./work/undo.js";
 
-const STYLES = ["base.css", "app.css", "player/player.css", "editor/editor.css", "dialogs/dialogs.css", "pages.css", "presenting.css"];
+const STYLES = ["base.css", "app.css", "player/player.css", "editor/editor.css", "dialogs/dialogs.css", "pages.css", "presenting.css", "compact.css"];
 // By path. Each module's default export is start(root, app, lifetime).
 const PAGES = {
   "": { title: "Playground", module: "playground" },
@@ -28,12 +29,12 @@ export async function start(root, transport, { base }) {
   for (const old of document.querySelectorAll("link[rel~=icon]")) old.remove();
   document.head.append(icon);
   takeKeyFromAddress();
-  migrate();
+  if (!isEmbedded) migrate();
   const [setup] = await Promise.all([transport.request({ kind: "setup" }), ...STYLES.map(loadStyle)]);
   const app = new App(root, transport, new URL(base), setup);
   await app.show("history");
   // Now, so that every page still opens when the Wi-Fi has gone.
-  for (const path in PAGES) if (PAGES[path].listed?.(setup) ?? true) app.load(path).catch(() => {});
+  for (const path in PAGES) if (!isEmbedded && (PAGES[path].listed?.(setup) ?? true)) app.load(path).catch(() => {});
   return app;
 }
 
@@ -61,7 +62,7 @@ class App {
     const entries = () => [...this.menu(), ...(this.classroom?.menu() ?? []), this.#path && { label: "My work", action: () => showMyWork(this) }, themeEntry()];
     const more = menuButton("⋮", entries, { "aria-label": "More" });
     const nav = h("nav", { "aria-label": "Pages" }, [...this.#links.values()]);
-    root.className = "rp app";
+    root.className = `rp app${isEmbedded ? " embedded" : ""}`;
     fill(root, h("header", {}, h("b.brand", {}, "ReAct Playground"), nav, this.toolbar, this.classroom?.badge, more), warnWhenFull(this), this.classroom?.notice?.element, this.notice.element, this.#main);
     root.addEventListener("click", (event) => this.#followLink(event));
     // A host may take plain letters as its own shortcuts.

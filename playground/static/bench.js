@@ -9,6 +9,7 @@ import { Presenter } from "./presenting.js";
 
 export const FROM_OUTSIDE = "This scenario came from outside, or from an earlier visit: read its Tools tab before you run it.";
 const TRUSTED = "Trusted mode: tools run in full Python, with this computer's files and network, on Ctrl+Enter.";
+const SMALL_SCREEN = matchMedia("(width < 820px)");
 
 export class Bench {
   store = null;
@@ -41,6 +42,7 @@ export class Bench {
     this.presenter = new Presenter(this, lifetime);
     this.presentButton = this.presenter.button;
     this.element = h("div.bench", { onkeydown: (event) => this.#key(event) }, skip, this.editor.element, this.player.element);
+    this.editor.script.element.addEventListener("focusin", ({ target }) => this.#followCard(target));
     lifetime.addEventListener("abort", () => this.store && (this.store.onChange = () => {}));
     channel.compose = () => this.compose();
     channel.onResponse = (response) => this.receive(response);
@@ -138,6 +140,13 @@ export class Bench {
     this.startOnNextRun = false;
     if (transport.hideAhead) transport.first();
     else transport.last();
+  }
+
+  /** A small screen has room for one step, so show the effect of the reply that is being edited. */
+  #followCard(field) {
+    const { transport } = this.player;
+    const step = this.editor.script.cards.findIndex((card) => card.element.contains(field));
+    if (SMALL_SCREEN.matches && field.matches("textarea, input") && step >= 0 && !transport.hideAhead) transport.goTo(step);
   }
 
   #fix(step, fix) {

@@ -34,6 +34,7 @@ def setup(visitor: Visitor) -> Answer:
         "trusted": host.trusted,
         "room": bool(host.room),
         "board": host.classroom and {"inSession": host.classroom.in_session},
+        "shareUrl": host.share_url,
         "hostModel": host.model and host.model.model,
         "ownModel": visitor.local,
     }

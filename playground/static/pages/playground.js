@@ -10,6 +10,7 @@ import { showShare } from "../dialogs/share.js";
 import { button, fill } from "../dom.js";
 import * as pieces from "../work/pieces.js";
 import { Store } from "../work/store.js";
+import { fillEmbedHeader } from "./embed.js";
 import { Picker } from "./picker.js";
 import { Tour } from "./tour.js";
 
@@ -25,17 +26,8 @@ export default async function start(root, app, lifetime) {
   await followAddress(app, store, bench, lifetime);
   if (lifetime.aborted) return;
 
-  const picker = new Picker(bench, app.setup.examples);
-  const tour = new Tour(bench, lifetime);
-  let shown = store.id;
-  bench.onRefresh = () => {
-    picker.refresh();
-    tour.render();
-    if (store.id !== shown) showInAddress(store, "pushState");
-    shown = store.id;
-  };
-  fillHeader(app, bench, picker, tour);
-  if (new URLSearchParams(location.search).get("embed") !== "true") app.notice.element.after(tour.element);
+  if (pieces.isEmbedded) fillEmbedHeader(app, bench);
+  else fillHeader(app, bench, lifetime);
   fill(root, bench.element);
   bench.use(store);
   addEventListener("hashchange", () => followAddress(app, store, bench, lifetime), { signal: lifetime });
@@ -68,7 +60,17 @@ async function followAddress(app, store, bench, lifetime) {
   bench.notice.show("These are your own edits to the linked scenario.", { action: ["Start over", startOver] });
 }
 
-function fillHeader(app, bench, picker, tour) {
+function fillHeader(app, bench, lifetime) {
+  const picker = new Picker(bench, app.setup.examples);
+  const tour = new Tour(bench, lifetime);
+  app.notice.element.after(tour.element);
+  let shown = Store.working(app.setup).id;
+  bench.onRefresh = () => {
+    picker.refresh();
+    tour.render();
+    if (bench.store.id !== shown) showInAddress(bench.store, "pushState");
+    shown = bench.store.id;
+  };
   const opened = (draft, remark, action) => {
     const text = JSON.stringify(draft);
     const known = pieces.all().find(({ value }) => JSON.stringify(value.draft) === text);

@@ -9,7 +9,11 @@ const listeners = new Set();
 const unsaved = new Map();
 const parsed = new Map();
 
-export const isFull = () => unsaved.size > 0;
+/** In another page's frame, edits last until a reload, and the reader's own work is out of reach. */
+export const isEmbedded = new URLSearchParams(location.search).get("embed")?.toLowerCase() === "true";
+const storage = (name) => (isEmbedded ? null : window[name]);
+
+export const isFull = () => unsaved.size > 0 && !isEmbedded;
 export const isKept = (id) => !unsaved.has(id);
 
 /** `listener(id)` hears of a change in this tab or another; `id` is null if any may have changed. */
@@ -20,7 +24,7 @@ export function onPieceChange(listener, lifetime) {
 
 export function get(id) {
   if (unsaved.has(id)) return unsaved.get(id);
-  const text = attempt(() => localStorage.getItem(PREFIX + id));
+  const text = attempt(() => storage("localStorage").getItem(PREFIX + id));
   if (!text) return undefined;
   if (parsed.get(id)?.text !== text) parsed.set(id, { text, piece: attempt(() => JSON.parse(text)) });
   const { piece } = parsed.get(id);
@@ -29,7 +33,7 @@ export function get(id) {
 
 /** Every piece with its id, the latest first. */
 export function all() {
-  const stored = (attempt(() => Object.keys(localStorage)) ?? []).filter((key) => key.startsWith(PREFIX));
+  const stored = (attempt(() => Object.keys(storage("localStorage"))) ?? []).filter((key) => key.startsWith(PREFIX));
   const ids = new Set([...stored.map((key) => key.slice(PREFIX.length)), ...unsaved.keys()]);
   return [...ids].filter(get).map((id) => ({ ...get(id), id })).sort((one, other) => other.time - one.time);
 }
@@ -44,7 +48,7 @@ export function put(id, keys) {
 
 export function remove(id) {
   unsaved.delete(id);
-  attempt(() => localStorage.removeItem(PREFIX + id));
+  attempt(() => storage("localStorage").removeItem(PREFIX + id));
   keepUnsaved();
   tell(id);
 }
@@ -53,13 +57,13 @@ export const isPiece = (piece) => typeof piece?.kind === "string" && piece.value
 
 /** Which piece lies on a desk: this tab's own choice, or else the latest that any tab made. */
 export function loadChoice(desk) {
-  const read = (storage) => attempt(() => JSON.parse(window[storage].getItem(`${ROOT}open/${desk}`)));
+  const read = (name) => attempt(() => JSON.parse(storage(name).getItem(`${ROOT}open/${desk}`)));
   return read("sessionStorage") ?? read("localStorage");
 }
 
 export function saveChoice(desk, choice, { forNewTabs = true } = {}) {
-  for (const storage of ["sessionStorage", ...(forNewTabs ? ["localStorage"] : [])]) {
-    attempt(() => window[storage].setItem(`${ROOT}open/${desk}`, JSON.stringify(choice)));
+  for (const name of ["sessionStorage", ...(forNewTabs ? ["localStorage"] : [])]) {
+    attempt(() => storage(name).setItem(`${ROOT}open/${desk}`, JSON.stringify(choice)));
   }
 }
 
@@ -67,7 +71,7 @@ function keepUnsaved() {
   for (const [id, piece] of unsaved) {
     attempt(() => {
       const text = JSON.stringify(piece);
-      localStorage.setItem(PREFIX + id, text);
+      storage("localStorage").setItem(PREFIX + id, text);
       parsed.set(id, { text, piece });
       unsaved.delete(id);
     });
@@ -88,7 +92,7 @@ export function attempt(action) {
 }
 
 addEventListener("storage", ({ key }) => {
-  if (key !== null && !key.startsWith(PREFIX)) return;
+  if (isEmbedded || (key !== null && !key.startsWith(PREFIX))) return;
   const id = key?.slice(PREFIX.length) ?? null;
   // Another tab has written where this one could not. Neither version may replace the other.
   if (unsaved.has(id)) {

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from playground.engine.display.messages import message_view
 from playground.engine.display.steps import spelled_out
+from playground.engine.rewriting import rewritten_script
 from playground.engine.running import Answer, Draft
 from playground.engine.visitor import Visitor
 from react_core.agent import Format, Tools
 from react_core.errors import InputError
-from react_core.formats import NAMES, get_format
+from react_core.findings.numbers import used_as_numbers, with_numbers
+from react_core.formats import get_format
 from react_core.formats.breaking import breakages
-from react_core.formats.convert import convert
 from react_core.run import Call
 from react_core.scenario.load import load_data
-from react_core.scenario.schema import ReactiveReply, Scenario
+from react_core.scenario.schema import Scenario
 
 
 def break_menu(visitor: Visitor, draft: Draft, text: str, number: int) -> Answer:
@@ -23,38 +25,17 @@ def break_menu(visitor: Visitor, draft: Draft, text: str, number: int) -> Answer
             return False
         return played.agent.toolbox.call(None, call)[0].failure is not None
 
-    found = breakages(text, *_reading_of(visitor, load_data(draft), number), raises)
+    format, tools, place = _reading_of(visitor, load_data(draft), number)
+    found = breakages(text, format, tools, place, raises)
     kinds = [entry.finding for entry in found]
     found = sorted(found, key=lambda entry: kinds.index(entry.finding))
-    return {"entries": [[entry.label, entry.finding, entry.reply] for entry in found]}
+    entries = [[entry.label, entry.finding, entry.reply] for entry in found]
+    return {"entries": entries, "fields": message_view(text) if format.chat else None}
 
 
 def convert_script(visitor: Visitor, draft: Draft, name: str) -> Answer:
-    """Rewrite the script from the format `name` into the draft's own."""
-    scenario, tools = load_data(draft), _known_tools(visitor)
-    if name not in NAMES:
-        raise InputError(f"there is no format called {name}")
-    source = get_format(name, scenario.reader, scenario.thoughts)
-    target = get_format(scenario.format, "strict", scenario.thoughts)
-    left_alone: set[int] = set()
-
-    def rewritten(reply: str, number: int) -> str:
-        result = convert(reply, source, target, tools, number)
-        if result is None:
-            left_alone.add(number)
-        return reply if result is None else result
-
-    def entry(reply: str | ReactiveReply, number: int) -> object:
-        if isinstance(reply, str):
-            return rewritten(reply, number)
-        rules = [
-            {**rule.model_dump(exclude_defaults=True), "reply": rewritten(rule.reply, number)}
-            for rule in reply.rules
-        ]
-        return {"rules": rules, "default": rewritten(reply.default, number)}
-
-    replies = [entry(reply, number) for number, reply in enumerate(scenario.replies, 1)]
-    return {"replies": replies, "leftAlone": sorted(left_alone)}
+    """The script in the format `name`, whichever formats its replies are in."""
+    return rewritten_script(load_data(draft), name, _tools_as_used(visitor))
 
 
 def try_tool(visitor: Visitor, draft: Draft, name: str, text: str) -> Answer:
@@ -73,6 +54,16 @@ def _known_tools(visitor: Visitor) -> Tools:
     """From the last run that worked: the code on screen may be half typed."""
     played = visitor.played.get("bench")
     return played.agent.toolbox.tools if played else {}
+
+
+def _tools_as_used(visitor: Visitor) -> Tools:
+    """With what the last run showed of the parameters that want a number."""
+    tools, played = dict(_known_tools(visitor)), visitor.played.get("bench")
+    for step in played.trace.steps if played else ():
+        for seen in step.observations:
+            if seen.call and (tool := tools.get(seen.call.tool)):
+                tools[tool.name] = with_numbers(tool, used_as_numbers(tool, seen))
+    return tools
 
 
 def _reading_of(visitor: Visitor, scenario: Scenario, number: int) -> tuple[Format, Tools, int]:

@@ -27,7 +27,7 @@ def recorded(exchanges: Sequence[Exchange], script: Scenario, stderr: str = "") 
         if exchange.reply is None:
             break
         [reply] = reading.read(writing.message(exchange.reply)) or []
-        finish_reason = exchange.reply.finish_reason if format == "native" else ""
+        finish_reason = exchange.reply.finish_reason if get_strict(format).chat else ""
         messages.append(replace(reply, finish_reason=finish_reason))
         if following:
             response = response_to(exchange, following.request)
@@ -49,7 +49,7 @@ def _as_logged(
     if is_whole and isinstance(get_strict(format).read(reply.content, {}), Finish):
         # With nothing new in it, the request is the same question asked again.
         yield from response or messages_of(request)[-1:]
-    elif format == "native":
+    elif get_strict(format).chat:
         # A system message in mid-run is about the reply, and is no part of the instructions.
         yield from (replace(m, role="user") if m.role == "system" else m for m in response)
     elif response:

@@ -10,6 +10,7 @@ from typing import Self, TypeAlias
 from playground.standin.conversation import Exchange, response_to
 from playground.standin.routes import Refused, Server
 from react_core.agent import Ended
+from react_core.formats import get_strict
 from react_core.models.reactive import Reactive
 from react_core.providers.outgoing import Json, Outgoing
 
@@ -30,7 +31,7 @@ class StandIn:
     ) -> None:
         self.exchanges: list[Exchange] = []
         self._replies, self._on_request = replies, on_request
-        self._is_native = format == "native"
+        self._is_native = get_strict(format).chat
         self._lock = Lock()
         self._server = Server(port, self._answer)
         self.origin = f"http://127.0.0.1:{self._server.server_address[1]}"

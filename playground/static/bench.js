@@ -33,11 +33,13 @@ export class Bench {
       onPick: (step, source) => this.presenter.pick(step, source),
       onGoal: (action) => this.editor.actOnGoal(action),
       onFix: (step, fix) => this.#fix(step, fix),
+      onFormat: (format) => this.editor.rewriter.moveTo(format),
       onMove: (place, moved) => this.#annotate(place, moved),
     });
     const trusted = new Notice();
     if (setup.trusted) trusted.show(TRUSTED, { tone: "warn", lasting: true });
-    this.player.above.append(trusted.element, this.#stale.element, this.notice.element, this.editor.tools.recorded.offer.element);
+    const notices = [trusted, this.#stale, this.notice, this.editor.rewriter.notice, this.editor.tools.recorded.offer];
+    this.player.above.append(...notices.map((notice) => notice.element));
     const skip = button("Skip to the player", () => this.player.transport.buttons.next.focus(), "skip");
     this.presenter = new Presenter(this, lifetime);
     this.presentButton = this.presenter.button;
@@ -126,6 +128,8 @@ export class Bench {
       this.editor.script.starter = starter;
       this.editor.tools.listTools(tools);
       this.editor.rules.warn(view.ruleWarnings);
+      this.editor.rewriter.check();
+      this.editor.script.addWaysBack(view);
       this.player.show(view, remarksOnFork(writtenBefore));
       this.models.render(view, starter);
       if (this.scrollOnNextRun && this.channel.settled) this.player.transport.refresh(true);

@@ -10,10 +10,11 @@ from typing import Any
 from react_core.agent import Agent, Tool
 from react_core.arguments import by_name, misfits, schema_of
 from react_core.findings.finding import Check, Finding
+from react_core.findings.numbers import used_as_numbers, with_numbers
 from react_core.formats.diagnosis import shorten, tidy
 from react_core.formats.fields import fields_of, value_span, with_calls
 from react_core.formats.meaning.understand import understand
-from react_core.formats.mending import mended
+from react_core.formats.mending import boxed, mended
 from react_core.formats.partial_json import dump
 from react_core.formats.readers.json_blob import JSON
 from react_core.formats.wrappers import strict_of
@@ -37,27 +38,36 @@ def bad_arguments(agent: Agent, run: Run) -> Iterator[Finding]:
         unfit = (
             (place, tool, wrong)
             for place, seen in enumerate(step.observations)
-            if seen.call and (tool := tools.get(seen.call.tool))
-            if (wrong := _misfits(tool, seen.call, seen))
+            if seen.call and (known := tools.get(seen.call.tool))
+            if (tool := with_numbers(known, used_as_numbers(known, seen)))
+            if (wrong := _misfits(tool, seen.call, seen, agent.format.chat))
         )
         for place, tool, wrong in islice(unfit, _MOST_CALLS):
-            yield _finding(agent, run, number, place, tool, wrong)
+            found = _finding(agent, run, number, place, tool, wrong)
+            guessed = used_as_numbers(tools[tool.name], step.observations[place])
+            yield _as_a_question(found, tool, guessed) if wrong[0].place in guessed else found
 
 
-def _misfits(tool: Tool, call: Call, seen: Observation) -> tuple[Misfit, ...]:
+def _as_a_question(found: Finding, tool: Tool, names: Sequence[str]) -> Finding:
+    title = f"Does {tool.name} want a number for {' and '.join(names[:_MOST_NAMED])}?"
+    message = found.message.replace("should be a number", "the tool seems to do arithmetic on it")
+    return replace(found, title=title, message=message)
+
+
+def _misfits(tool: Tool, call: Call, seen: Observation, chat: bool) -> tuple[Misfit, ...]:
     if isinstance(call, Unreadable):
         return ()
     if isinstance(call.input, str) and not tool.parameters:
         return ()  # a text format has no way to pass nothing
     if wrong := misfits(tool, call.input):
         return wrong
-    # A parameter with no annotation is offered as text. Hold a list or an object to that only
-    # when the tool tripped over its type.
+    # A parameter with no annotation is offered as text. It may well want a list or an object, so
+    # hold one to that only when the tool tripped over its type, or it is a lone value in a list.
     failure = seen.result.failure if seen.result else None
     if failure and failure.type in ("TypeError", "AttributeError") and not tool.guessed:
         as_offered = misfits(_as_offered(tool), call.input)
         return tuple(misfit for misfit in as_offered if isinstance(misfit.value, list | dict))
-    return ()
+    return boxed(tool, call.input) if chat else ()
 
 
 def _as_offered(tool: Tool) -> Tool:
@@ -90,9 +100,9 @@ def _finding(
     if missing := [misfit.place for misfit in wrong if misfit.kind == "missing"]:
         title = f"{tool.name} needs {len(missing) + 1} inputs, and this format passes one"
         message = (
-            f"The {format.name} format passes one text, so all of it went to "
-            f"{tool.parameters[0].name} and {' and '.join(missing)} got nothing. "
-            "No reply in this format can call it."
+            f"The {format.name} format passes one text, so the parameter {tool.parameters[0].name}"
+            f" got all of it, with nothing left for {' or '.join(missing)}. "
+            f"No reply in this format can call {tool.name}."
         )
         advice = f"Switch to {move}, or make {tool.name} take one text and split it."
         return replace(found, title=title, message=message, advice=advice, format=JSON.name)

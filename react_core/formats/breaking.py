@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 from react_core.agent import Format, Tools
 from react_core.arguments import misfits
@@ -13,6 +13,7 @@ from react_core.formats.convert import sample_call
 from react_core.formats.diagnosis import carried_by
 from react_core.formats.meaning.understand import understand
 from react_core.formats.meaning.values import as_text
+from react_core.formats.mending import boxed
 from react_core.formats.native_faults import with_fault
 from react_core.formats.readers.base import StrictFormat
 from react_core.formats.readers.classic import CLASSIC
@@ -76,7 +77,7 @@ def breakages(
     parts = _parts(reply, strict_of(format), tools, number)
     menu = list(_failed_calls(parts, format, raises))
     if format.chat:
-        menu += _native_failures(reply, parts, format, raises)
+        menu += _native_failures(reply, parts, format)
     for label, intended, broken in chain(_refusals(parts), _silent_failures(parts)):
         if broken == reply or any(broken == e.reply or label == e.label for e in menu):
             continue
@@ -121,39 +122,45 @@ def _failed_calls(
                 return
 
 
-def _native_failures(
-    reply: str, parts: _Parts, format: Format, raises: Callable[[Call], bool]
-) -> Iterator[Breakage]:
+def _native_failures(reply: str, parts: _Parts, format: Format) -> Iterator[Breakage]:
     tools, decision = parts.tools, parts.format.read(reply, parts.tools)
-    acting = reply if isinstance(decision, Act) else parts.acting()
-    cut = (reply, "cut-off-answer") if isinstance(decision, Finish) else (acting, "cut-off-call")
-    for label, intended, (good, fault) in (
-        ("Send bad JSON", "malformed", (acting, "invalid-json")),
-        ("Run two objects together", "malformed", (acting, "run-together")),
-        ("Say nothing", "malformed", (acting, "empty-reply")),
-        ("Send a wrong type", "bad-arguments", (acting, "wrong-type")),
-        ("Quote a number", "bad-arguments", (acting, "quoted-number")),
-        ("Leave out an argument", "bad-arguments", (acting, "missing-argument")),
-        ("Repeat a call's id", "duplicate-id", (acting, "duplicate-id")),
-        ("Hit the token limit", "cut-off", cut),
-        ("Leak the call into text", "action-ignored", (acting, "leaked-call")),
+    # An answer, or a call with no arguments, has nothing to break in some of these ways.
+    samples = [parts.acting(*sample_call(name, tools, True).calls) for name in islice(tools, 20)]
+    calling = [reply if isinstance(decision, Act) else parts.acting(), *samples]
+    is_answer = isinstance(decision, Finish)
+    for label, intended, fault in (
+        ("Send bad JSON", "malformed", "invalid-json"),
+        ("Send two objects run together", "malformed", "run-together"),
+        ("Send an empty reply", "malformed", "empty-reply"),
+        ("Send a wrong type", "bad-arguments", "wrong-type"),
+        ("Quote a number", "bad-arguments", "quoted-number"),
+        ("Call with a missing argument", "bad-arguments", "missing-argument"),
+        ("Use a repeated id", "duplicate-id", "duplicate-id"),
+        ("Get cut at the token limit", "cut-off", "cut-off-call"),
+        ("Send a call that leaked into the text", "action-ignored", "leaked-call"),
     ):
-        if not (broken := with_fault(good, tools, fault)):
+        tries = (with_fault(good, tools, fault) for good in calling)
+        if intended == "cut-off" and is_answer and (cut := with_fault(reply, {}, "cut-off-answer")):
+            yield Breakage(label, intended, cut)
             continue
-        read = format.parse(broken, tools)
-        if intended in ("malformed", "action-ignored"):  # the forgiving reader may repair it
-            if notes := review(format, tools, broken, read, parts.number):
-                yield Breakage(label, notes[0].code, broken)
-        elif intended != "bad-arguments":
-            yield Breakage(label, intended, broken)
-        elif isinstance(read, Malformed):
-            yield Breakage(label, "malformed", broken)
-        elif isinstance(read, Act):
-            calls = [call for call in read.calls if call.tool in tools]
-            if any(misfits(tools[call.tool], call.input) for call in calls):
-                yield Breakage(label, intended, broken)
-            elif any(raises(call) for call in calls[:3]):  # no annotation says what would fit
-                yield Breakage(label, "tool-error", broken)
+        for broken in filter(None, tries):
+            if code := _code_of(broken, intended, format, parts):
+                yield Breakage(label, code, broken)
+                break
+
+
+def _code_of(broken: str, intended: str, format: Format, parts: _Parts) -> str | None:
+    """The finding that a broken message really gets."""
+    tools, read = parts.tools, format.parse(broken, parts.tools)
+    if intended in ("malformed", "action-ignored"):  # the forgiving reader may repair it
+        return next((note.code for note in review(format, tools, broken, read, parts.number)), None)
+    if intended != "bad-arguments":
+        return intended
+    if isinstance(read, Malformed):
+        return "malformed"
+    calls = [(tools.get(c.tool), c.input) for c in (read.calls if isinstance(read, Act) else ())]
+    unfit = any(tool and (misfits(tool, given) or boxed(tool, given)) for tool, given in calls)
+    return intended if unfit else None
 
 
 def _refusals(parts: _Parts) -> Iterator[tuple[str, str, str]]:
@@ -172,7 +179,7 @@ def _refusals(parts: _Parts) -> Iterator[tuple[str, str, str]]:
         "Use another format": foreign or reply,
         "Only think": (format.thought_label or "Thought: ").format(n=number) + thought,
         "Reply in plain prose": f"I believe that it is {parts.answer}.",
-        "Say nothing": "",
+        "Say nothing": reply if format.chat else "",
     }
     for label, broken in tries.items():
         if broken != reply:

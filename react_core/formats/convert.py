@@ -7,6 +7,7 @@ from react_core.arguments import misfits, schema_of
 from react_core.formats.diagnosis import carried_by, equivalent, spellings
 from react_core.formats.meaning.understand import understand
 from react_core.formats.mending import mended
+from react_core.formats.readers.base import needs_several
 from react_core.formats.review import review
 from react_core.formats.wrappers import strict_of
 from react_core.run import Act, Call, Finish, Malformed, Think
@@ -53,17 +54,15 @@ def written(
 
 
 def blank_reply(format: Format, tools: Tools, number: int) -> str:
-    """A healthy reply to edit: a call of the first tool, or an answer if there is none."""
-    tool = next(iter(strict_of(format).offered(tools)), "")
+    """A reply to edit: a call of the first tool that it can call, or an answer if there is none."""
+    strict = strict_of(format)
+    offered = strict.offered(tools)
+    usable = (name for name in offered if strict.keywords or not needs_several(offered[name]))
+    tool = next(usable, next(iter(offered), ""))
     call = None
     if tool in tools:
-        call = written(
-            format,
-            sample_call(tool, tools, strict_of(format).keywords),
-            f"I will try {tool}.",
-            tools,
-            number,
-        )
+        sample = sample_call(tool, tools, strict.keywords)
+        call = written(format, sample, f"I will try {tool}.", tools, number)
     return call or written(format, Finish("42"), "I know the answer.", tools, number) or ""
 
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import csv
 import difflib
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 from react_core.agent import Tool
@@ -16,6 +18,7 @@ from react_core.formats.partial_json import dump, load
 from react_core.run import Misfit
 
 _MOST_MISFITS = 10
+_PLURAL = re.compile(r"(?<![su])s$|list|array|data|^(?:people|children)$", re.IGNORECASE)
 
 
 def mended(tool: Tool, given: str | Mapping[str, Any]) -> Mapping[str, Any] | None:
@@ -32,10 +35,22 @@ def mended(tool: Tool, given: str | Mapping[str, Any]) -> Mapping[str, Any] | No
     return None
 
 
+def boxed(tool: Tool, given: str | Mapping[str, Any]) -> tuple[Misfit, ...]:
+    """A lone value in a list, for a parameter that has no annotation and a name in the singular."""
+    wrong = () if tool.guessed else misfits(replace(tool, schema=schema_of(tool)), given)
+    match [misfit for misfit in wrong if isinstance(misfit.value, list)]:
+        case [Misfit(value=[str() | int() | float()]) as only] if not _PLURAL.search(only.place):
+            return (only,)
+    return ()
+
+
 def _from_text(tool: Tool, text: str) -> dict[str, Any]:
     """`2, 3`, `a=2, b=3` or an object, for a tool that needs more than the one text."""
     whole = dict(by_name(tool, text))
-    if not any(misfit.kind == "missing" for misfit in misfits(tool, text)):
+    wrong = misfits(tool, text)
+    # Where the other inputs are optional, a bare comma may be part of a number: 1,000.
+    is_list = wrong and len(tool.parameters) > 1 and ", " in text
+    if not (is_list or any(misfit.kind == "missing" for misfit in wrong)):
         return whole
     written = text.strip() if text.lstrip().startswith("{") else f"{{{text}}}"
     with suppress(ValueError):

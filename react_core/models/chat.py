@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from react_core import limits
-from react_core.agent import Request, Tool
+from react_core.agent import Agent, Request, Tool
 from react_core.arguments import schema_of
 from react_core.formats.readers.native import NATIVE
 
@@ -22,13 +22,18 @@ def request_body(request: Request) -> dict[str, Any]:
     body: dict[str, Any] = {"messages": messages}
     if agent.format.chat:
         messages += map(json.loads, request.parts)
-        if agent.toolbox.tools:
-            body["tools"] = [tool_schema(tool) for tool in agent.toolbox.tools.values()]
+        if schemas := tool_schemas(agent):
+            body["tools"] = schemas
     else:
         messages.append({"role": "user", "content": "\n".join(request.parts)})
     if request.stop_sequence:
         body["stop"] = [request.stop_sequence]
     return body
+
+
+def tool_schemas(agent: Agent) -> list[dict[str, Any]]:
+    """A text format sends none: its instructions list the tools."""
+    return [*map(tool_schema, agent.toolbox.tools.values())] if agent.format.chat else []
 
 
 def tool_schema(tool: Tool) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from playground.engine.display.messages import message_view
 from react_core.findings.finding import Finding
 from react_core.limits import cut
 from react_core.run import Act, Call, Finish, Malformed, Observation, Piece, Step, Unreadable
@@ -32,8 +33,10 @@ _LONGEST_GLIMPSE = 160
 
 
 def step_view(step: Step, findings: Sequence[Finding]) -> dict[str, Any]:
+    # Only the first is open, and a cause explains more than the exception that it led to.
+    findings = sorted(findings, key=lambda finding: finding.code != "bad-arguments")
     label, tone = _badge(step, findings)
-    view = {
+    view: dict[str, Any] = {
         "pieces": [piece_view(piece) for piece in step.pieces],
         "badge": label,
         "tone": tone,
@@ -44,10 +47,19 @@ def step_view(step: Step, findings: Sequence[Finding]) -> dict[str, Any]:
         "cut": step.written.text[len(step.reply) :],
         "note": step.written.note,
     }
+    if step.pieces and step.pieces[0].message:
+        _add_fields(view["pieces"][0], step.pieces[0].text, findings)
+        for shown, finding in zip(view["findings"], findings, strict=True):
+            _add_fields(shown, finding.fix or "")
     if isinstance(step.decision, Finish):
         view["answer"] = step.decision.answer[:_LONGEST_GLIMPSE] or "(nothing)"
     # A long run is mostly empty keys otherwise.
     return {key: value for key, value in view.items() if value}
+
+
+def _add_fields(view: dict[str, Any], reply: str, findings: Sequence[Finding] = ()) -> None:
+    if fields := message_view(reply, findings):
+        view["fields"] = fields
 
 
 def piece_view(piece: Piece) -> dict[str, str]:
@@ -66,6 +78,7 @@ def finding_view(finding: Finding) -> dict[str, Any]:
         "spans": finding.spans,
         "fix": finding.fix,
         "line": finding.line,
+        "format": finding.format,
     }
 
 

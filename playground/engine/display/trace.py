@@ -12,6 +12,7 @@ from playground.engine.display.presets import unmatched_names
 from playground.engine.display.steps import finding_view, piece_view, step_view
 from react_core.cost import CHARACTERS_PER_TOKEN, prompt_sizes
 from react_core.findings.finding import Finding
+from react_core.models.chat import tool_schemas
 from react_core.scenario.goal import judge, with_right_answer
 from react_core.scenario.schema import Scenario
 from react_core.trace import Trace
@@ -20,8 +21,10 @@ from react_core.trace import Trace
 def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> dict[str, Any]:
     trace = _judged_by_its_log(scenario, trace)
     by_step: dict[int | None, list[Finding]] = defaultdict(list)
+    # A strategy may have a format of its own, which no setting changes.
+    can_switch = any(part.agent.format.name == scenario.format for part in trace.parts)
     for finding in findings:
-        by_step[finding.step].append(finding)
+        by_step[finding.step].append(finding if can_switch else replace(finding, format=None))
 
     parts: list[dict[str, Any]] = []
     steps: list[dict[str, Any]] = []
@@ -32,6 +35,7 @@ def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) ->
                 "instructions": part.agent.instructions,
                 "chat": part.agent.format.chat,
                 "tools": list(part.agent.toolbox.tools),
+                "schemas": tool_schemas(part.agent),
                 "opening": [piece_view(piece) for piece in part.run.opening],
                 "first": len(steps),
             }

@@ -12,6 +12,7 @@ from playground.engine.display.rules import rules_form
 from playground.engine.running import Answer, Draft, NotRun, run_draft, view_of
 from playground.engine.visitor import Played, Visitor
 from react_core.fork import written_before
+from react_core.formats import NAMES, get_strict
 from react_core.formats.convert import blank_reply
 from react_core.scenario.save import to_toml
 
@@ -30,6 +31,7 @@ def setup(visitor: Visitor) -> Answer:
         "blank": {"version": 1, "question": "", "replies": [""], "tools": _BLANK_TOOL},
         "examples": [[e.group, name, e.scenario.title] for name, e in bundled.examples().items()],
         "rules": rules_form(),
+        "chatFormats": [name for name in NAMES if get_strict(name).chat],
         "loop": loop_code(),
         "trusted": host.trusted,
         "room": bool(host.room),

@@ -1,15 +1,15 @@
 // One reply of the script: its text, its rules if it is reactive, and what became of it.
 import { button, fill, h, select, setText } from "../dom.js";
-import { findingMarks } from "../highlight.js";
 import { withValue } from "../draft.js";
 import { menuButton } from "./menu.js";
-import { TextBox } from "./textbox.js";
+import { ReplyBox } from "./replybox.js";
 
 const SUBJECTS = [["observation", "the last observation"], ["reply", "the previous reply"]];
 const TESTS = [["contains", "contains"], ["matches", "matches"]];
 
 export class Card {
   #entry;
+  #chat;
   #rows = [];
   #rules = h("div.rules-of-reply");
   #otherwise = h("div.muted.otherwise", {}, "Otherwise");
@@ -20,8 +20,8 @@ export class Card {
     const number = index + 1;
     this.index = index;
     this.script = script;
-    this.box = new TextBox(`Reply ${number}`, (text) => this.#type(this.#reactive ? "default" : "", text));
     this.badge = h("span.badge");
+    this.box = this.#replyBox(`Reply ${number}`, `step ${number}`, (text, label) => this.#type(this.#reactive ? "default" : "", text, label));
     const caret = h("span", { "aria-hidden": "true" }, " ▾");
     this.element = h(
       "div.card",
@@ -52,17 +52,22 @@ export class Card {
     return { box: this.box, key: this.#reactive ? "default" : "" };
   }
 
-  set(entry) {
-    if (entry === this.#entry) return;
-    this.#entry = entry;
+  get boxes() {
+    return [this.box, ...this.#rows.map((row) => row.box)];
+  }
+
+  /** In a `chat` format, a reply is a message that may hold calls. */
+  set(entry, chat) {
+    if (entry === this.#entry && chat === this.#chat) return;
+    [this.#entry, this.#chat] = [entry, chat];
     const rules = entry.rules ?? [];
     if (rules.length !== this.#rows.length) {
       this.#rows = rules.map((_, nth) => this.#ruleRow(nth));
       fill(this.#rules, this.#rows.map((row) => row.element));
     }
-    rules.forEach((rule, nth) => this.#rows[nth].set(rule));
+    rules.forEach((rule, nth) => this.#rows[nth].set(rule, chat));
     this.#otherwise.hidden = !rules.length;
-    this.box.set(entry.default ?? entry);
+    this.box.set(entry.default ?? entry, chat);
   }
 
   /** `step` is undefined if the run never got here. `concealed` hides what became of it. */
@@ -81,27 +86,32 @@ export class Card {
     this.#cause.classList.toggle("always", writtenBefore);
     this.#rows.forEach((row, nth) => row.setFired(!concealed && nth === this.fired));
     setText(this.#otherwise, reply && !concealed && this.fired < 0 ? "Otherwise (used)" : "Otherwise");
-    for (const box of [this.box, ...this.#rows.map((row) => row.box)]) {
+    for (const box of this.boxes) {
       // Underlines belong to the text that was run, and the box may have moved on since.
       const same = box === this.active.box && reply && box.text === reply.text + (step.cut ?? "");
-      box.mark(same ? findingMarks(box.text, findings) : []);
+      box.mark(same && !concealed ? reply : null, findings);
     }
   }
 
-  #type(key, value) {
-    this.script.type(this.index, key, value);
+  #replyBox(label, place, onInput) {
+    return new ReplyBox(label, place, onInput, () => this.script.starter);
+  }
+
+  #type(key, value, label) {
+    if (label) this.script.replace(label, this.index, key, value);
+    else this.script.type(this.index, key, value);
   }
 
   #ruleRow(nth) {
     const name = `rule ${nth + 1} of step ${this.index + 1}`;
-    const report = () => {
+    const report = (_, label) => {
       const rule = { when: subject.value, [test.value]: pattern.value, reply: box.text };
-      this.#type(`rules.${nth}`, rule);
+      this.#type(`rules.${nth}`, rule, label);
     };
     const subject = select(SUBJECTS, { "aria-label": `What ${name} looks at`, onchange: report });
     const test = select(TESTS, { "aria-label": `Test of ${name}`, onchange: report });
     const pattern = h("input.mono", { "aria-label": `Pattern of ${name}`, oninput: report });
-    const box = new TextBox(`Text of ${name}`, report);
+    const box = this.#replyBox(`Text of ${name}`, name, report);
     const fired = h("span.badge", { "data-tone": "good", hidden: true }, "fired");
     const remove = () => {
       const rules = this.#entry.rules.toSpliced(nth, 1);
@@ -113,11 +123,11 @@ export class Card {
       box,
       element: h("div.rule", {}, h("div.test", {}, "If", subject, test, pattern, fired, removeButton), box.element),
       setFired: (yes) => (fired.hidden = !yes),
-      set(rule) {
+      set(rule, chat) {
         subject.value = rule.when ?? "observation";
         test.value = rule.matches == null ? "contains" : "matches";
         if (pattern.value !== rule[test.value]) pattern.value = rule[test.value];
-        box.set(rule.reply);
+        box.set(rule.reply, chat);
       },
     };
   }

@@ -1,10 +1,11 @@
 // The left half of the page: the question, and the Replies, Tools and Rules tabs.
 import { button, h, setText } from "../dom.js";
-import { asEdited, withValue } from "../draft.js";
+import { withValue } from "../draft.js";
 import { Tabs } from "../tabs.js";
 import { descriptionOf } from "../work/given.js";
 import { isKept } from "../work/pieces.js";
 import { menuButton } from "./menu.js";
+import { Rewriter } from "./rewriter.js";
 import { RulesForm } from "./rules.js";
 import { Script } from "./script.js";
 import { TextBox } from "./textbox.js";
@@ -24,6 +25,7 @@ export class Editor {
     );
     this.question.input.placeholder = "What is the agent asked?";
     this.script = new Script(bench);
+    this.rewriter = new Rewriter(bench, rules.defaults.classic.format);
     this.tools = new ToolsTab(bench);
     this.rules = new RulesForm(rules, (key, value, typed) => this.#editRule(key, value, typed));
     const panes = { Replies: this.script.element, Tools: this.tools.element, Rules: this.rules.element };
@@ -46,6 +48,7 @@ export class Editor {
   set(store, modelName) {
     const { draft, undoLabel, redoLabel } = store;
     this.question.set(draft.question);
+    this.rewriter.follow(store);
     for (const tab of [this.script, this.tools, this.rules]) tab.set(draft);
     setText(this.#description, descriptionOf(store));
     setText(this.#modelName, `Model: ${modelName}`);
@@ -75,30 +78,9 @@ export class Editor {
 
   #editRule(key, value, typed) {
     const { store } = this.bench;
-    const formerFormat = store.draft.format ?? "classic";
     const draft = withValue(store.draft, key, value);
     if (typed) store.type(key, draft);
     else store.change("rule", draft);
     if (key === "strategy.name") this.bench.notice.show(OTHER_STRATEGY);
-    if (key === "format") this.#offerRewrite(formerFormat, value ?? "classic");
-  }
-
-  #offerRewrite(former, format) {
-    const { store, notice } = this.bench;
-    // After passing through several formats, the script is still in the one it started in.
-    if (this.unconverted?.replies !== store.draft.replies) this.unconverted = { replies: store.draft.replies, format: former };
-    const source = this.unconverted.format;
-    if (source === format || !store.draft.replies.length) return notice.clear();
-    const rewrite = async () => {
-      const asked = store.draft;
-      const { replies, leftAlone, error } = await this.bench.ask("convert", { name: source });
-      if (error) return notice.show(error, { tone: "bad" });
-      if (store.draft !== asked) return this.#offerRewrite(source, store.draft.format ?? "classic");
-      store.change("rewrite", { ...asEdited(store.draft), replies });
-      this.tabs.choose("Replies");
-      const rest = leftAlone.length ? ` Left alone, as unreadable or impossible in ${format}: reply ${leftAlone.join(", ")}.` : "";
-      notice.show(`Rewrote ${replies.length - leftAlone.length} of ${replies.length}.${rest}`);
-    };
-    notice.show(`The replies are still written in ${source}.`, { action: [`Rewrite them in ${format}`, rewrite] });
   }
 }

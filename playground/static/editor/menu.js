@@ -1,6 +1,7 @@
 // A pop-up menu under a button. Entries are {label, hint, action}, or a promise of them.
 import { button, fill, h } from "../dom.js";
 
+const MARGIN = 8;
 let closeOpenMenu = null;
 
 export function menuButton(label, entries, attributes = {}) {
@@ -29,9 +30,10 @@ async function openMenu(anchor, entries) {
   const outside = (event) => !menu.contains(event.target) && !anchor.contains(event.target) && close();
   document.addEventListener("pointerdown", outside, { signal: listening.signal });
   document.addEventListener("wheel", outside, { signal: listening.signal, passive: true });
+  addEventListener("resize", () => position(menu, anchor), { signal: listening.signal });
   menu.addEventListener("keydown", (event) => moveFocus(event, menu, close));
   anchor.setAttribute("aria-expanded", "true");
-  anchor.closest(".rp").append(menu);
+  anchor.closest("dialog, .rp").append(menu);
   position(menu, anchor);
   menu.focus({ preventScroll: true });
 
@@ -48,8 +50,12 @@ async function openMenu(anchor, entries) {
 
 function position(menu, anchor) {
   const { right, bottom } = anchor.getBoundingClientRect();
-  menu.style.left = `${Math.max(8, right - menu.offsetWidth)}px`;
-  menu.style.top = `${Math.max(64, Math.min(bottom + 2, innerHeight - menu.offsetHeight - 8))}px`;
+  const { clientWidth, clientHeight } = document.documentElement;
+  const within = (wanted, size, room) => `${Math.max(MARGIN, Math.min(wanted, room - size - MARGIN))}px`;
+  // Measured in the corner, since a menu near an edge would be squeezed by it.
+  Object.assign(menu.style, { left: 0, top: 0, maxWidth: `${clientWidth - 2 * MARGIN}px`, maxHeight: `${clientHeight - 2 * MARGIN}px` });
+  const { width, height } = menu.getBoundingClientRect();
+  Object.assign(menu.style, { left: within(right - width, width, clientWidth), top: within(bottom + 2, height, clientHeight) });
 }
 
 function moveFocus(event, menu, close) {

@@ -9,6 +9,8 @@ export class Script {
   cards = [];
   /** The text that a new reply starts with, in the current format. */
   starter = "";
+  #piece;
+  #broken = new Map();
   #list = h("div.cards");
   #origin = h("p.muted.origin");
 
@@ -23,11 +25,18 @@ export class Script {
     return this.bench.store.draft.replies;
   }
 
-  set({ replies, recorded, recorded_from: model }) {
+  set({ replies, format, recorded, recorded_from: model }) {
+    const { app, store } = this.bench;
+    const chat = app.setup.chatFormats.includes(format);
+    if (store.id !== this.#piece) {
+      for (const box of this.cards.flatMap((card) => card.boxes)) box.leaveRaw();
+      this.#broken.clear();
+    }
+    this.#piece = store.id;
     for (const card of this.cards.splice(replies.length)) removeBatched(card.element);
     replies.forEach((entry, index) => {
       if (!this.cards[index]) appendBatched(this.#list, index, (this.cards[index] = new Card(index, this)).element);
-      this.cards[index].set(entry);
+      this.cards[index].set(entry, chat);
     });
     this.#list.classList.toggle("many", replies.length > MANY_CARDS);
     const origin = recorded ? "Imported from a log" : "A script stands in for the model";
@@ -72,13 +81,27 @@ export class Script {
 
   async breakMenu(index) {
     const details = { text: this.cards[index].active.box.text, number: index + 1 };
-    const { entries, error } = await this.bench.ask("breakages", details);
+    const { entries, fields, error } = await this.bench.ask("breakages", details);
+    const step = this.bench.player.view?.steps[index];
+    const wayBack = step?.pieces.length && !step.findings && { fix: details.text, fields, restores: true };
     if (!entries?.length) return [{ label: error ?? "This reply has no action or answer to break." }];
     return entries.map(([label, hint, reply]) => ({
       label,
       hint,
-      action: () => this.rewrite(`break reply ${index + 1}`, index, reply),
+      action: () => {
+        if (wayBack) this.#broken.set(index, { reply, code: hint, wayBack });
+        this.rewrite(`break reply ${index + 1}`, index, reply);
+      },
     }));
+  }
+
+  /** What Break it took out of a reply cannot be worked out from the rest, but it can be put back. */
+  addWaysBack({ steps }) {
+    for (const [index, { reply, code, wayBack }] of this.#broken) {
+      const { pieces, findings = [] } = steps[index] ?? {};
+      const finding = findings.find((each) => each.code === code);
+      if (finding && pieces[0]?.text === reply && findings.every((each) => each.fix == null)) Object.assign(finding, wayBack);
+    }
   }
 
   cardMenu(index) {

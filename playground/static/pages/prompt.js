@@ -125,7 +125,7 @@ class PromptPage {
     const former = store.draft.format ?? "classic";
     store.change("use prompt", { ...store.draft, ...keys });
     store.remark = "The prompt is now this scenario's instructions: see What the model sees.";
-    if (keys.format && keys.format !== former) store.remark += ` The format is now ${keys.format}; the replies are still in ${former}.`;
+    if (keys.format && keys.format !== former) store.remark += ` The format is now ${keys.format}.`;
     this.app.navigate("");
   }
 }

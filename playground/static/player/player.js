@@ -21,11 +21,11 @@ export class Player {
   above = h("div.above");
   below = h("div.below");
 
-  constructor({ loop, lifetime, onPick, onFix, onGoal, onMove = () => {} }) {
+  constructor({ loop, lifetime, onPick, onFix, onFormat, onGoal, onMove = () => {} }) {
     this.#outcome = new OutcomeLine((step) => this.transport.goTo(step), onGoal);
     this.onMove = onMove;
     this.transport = new Transport((place, moved) => this.#render(place, moved), lifetime);
-    this.transcript = new Transcript({ onPick, onFix });
+    this.transcript = new Transcript({ onPick, onFix, onFormat });
     this.panes = { [PROMPT_TAB]: new PromptPane(), "Loop code": new LoopPane(loop), Cost: new CostPane() };
     const elements = Object.entries(this.panes).map(([label, pane]) => [label, pane.element]);
     const all = { Transcript: this.transcript.element, ...Object.fromEntries(elements) };

@@ -1,13 +1,15 @@
 // The rows of a transcript: what each author wrote, what ran, and what was found.
 import { button, h } from "../dom.js";
 import { findingMarks, verbatim } from "../highlight.js";
+import { messageLines } from "./message.js";
 
 const LONG_TEXT = 1500;
 const AUTHORS = { you: "You", model: "Model", tool: "Tool", loop: "Loop" };
 
-export function pieceRow({ author, text }, { findings, failed, onPick } = {}) {
+export function pieceRow({ author, text, fields }, { findings, failed, onPick } = {}) {
   const long = text.length > LONG_TEXT;
-  const body = h("pre.text", { tabindex: long && 0 }, verbatim(text, findingMarks(text, findings)));
+  const shown = fields ? messageLines(fields, findings?.length > 0) : verbatim(text, findingMarks(text, findings));
+  const body = h("pre.text", { tabindex: long && 0 }, shown);
   body.classList.toggle("long", long);
   body.classList.toggle("failed", Boolean(failed));
   const invented = findings?.some((finding) => finding.code === "invented-observation");
@@ -34,8 +36,8 @@ export function callRow({ verb, call, id, outcome, printed }) {
   );
 }
 
-export function findingRow(finding, { open, reply = "", number, onFix }) {
-  const { code, title, message, evidence, advice, fix } = finding;
+export function findingRow(finding, { open, reply = "", number, onFix, onFormat }) {
+  const { code, title, message, evidence, advice, fix, fields, format, restores } = finding;
   const fixable = fix != null;
   const details = h(
     "details.finding",
@@ -43,14 +45,15 @@ export function findingRow(finding, { open, reply = "", number, onFix }) {
     h("summary", {}, h("b", {}, title), h("span.code", {}, code)),
     h("p", {}, message),
     evidence && h("blockquote", {}, verbatim(evidence)),
-    advice && !fixable && h("p.advice", {}, advice),
+    advice && (!fixable || restores) && h("p.advice", {}, advice),
     fixable &&
       h(
         "div.fix",
         {},
-        h("pre", { title: "The corrected reply" }, preview(reply, fix)),
+        h("pre", { title: restores ? "The reply before it was broken" : "The corrected reply" }, fields ? messageLines(fields) : preview(reply, fix)),
         onFix && button(`Fix reply ${number}`, () => onFix(fix), "primary"),
       ),
+    format && onFormat && h("div.fix", {}, button(`Switch to ${format}`, () => onFormat(format), "primary")),
   );
   return h("div.row", {}, details);
 }

@@ -1,4 +1,5 @@
 // What the picture of the loop shows at one place in a run.
+import { messageText } from "./message.js";
 import { OBSERVATION, PARSE, PROMPT, REPLY, TOOL, isAtEnd, isComplete, toolRan } from "./phases.js";
 
 const MOST_CHARACTERS = 160;
@@ -67,7 +68,7 @@ function movement(view, index, phase) {
       return { route: "prompt", author, text: alone ? text : `… ${text}` };
     }
     case REPLY:
-      return { route: "reply", author: "model", text: reply.text };
+      return { route: "reply", author: "model", text: reply.fields ? messageText(reply.fields) : reply.text };
     case PARSE: {
       const failed = step.statuses?.includes("malformed") || (step.answer && step.tone === "bad");
       return { author: "model", failed, text: step.answer ?? (listed(calls, "call") || fromFault(step)) };
@@ -82,7 +83,8 @@ function movement(view, index, phase) {
 }
 
 /** The reply from the start of its first line at fault, since there is room for about one. */
-function fromFault({ pieces: [{ text }], findings }) {
+function fromFault({ pieces: [{ text, fields }], findings }) {
+  if (fields) return messageText(fields);
   const start = findings?.find((finding) => finding.spans.length)?.spans[0][0] ?? 0;
   // Python counts code points.
   const before = Array.from(text.slice(0, 2 * start)).slice(0, start).join("");

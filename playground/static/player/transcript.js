@@ -16,10 +16,11 @@ export class Transcript {
   #list = h("div");
   #closing = h("div.closing");
 
-  /** `onPick(step, source)` hears of a click on a line, and `onFix(step, reply)` of a Fix. */
-  constructor({ name = "Transcript", onPick, onFix } = {}) {
+  /** `onPick(step, source)` hears of a click on a line, `onFix(step, reply)` of a Fix, and `onFormat(name)` of a Switch. */
+  constructor({ name = "Transcript", onPick, onFix, onFormat } = {}) {
     this.onPick = onPick;
     this.onFix = onFix;
+    this.onFormat = onFormat;
     // The player announces each phase itself, in fewer words than a live log would.
     const attributes = { role: "log", "aria-live": "off", "aria-label": name, tabindex: 0 };
     this.element = h("div.transcript.scroll", attributes, this.#list, this.#closing);
@@ -105,7 +106,7 @@ export class Transcript {
     }
     if (isComplete(step, phase)) {
       const onFix = this.onFix && ((fix) => this.onFix(index, fix));
-      const options = { reply: reply?.text, number: index + 1, onFix };
+      const options = { reply: reply?.text, number: index + 1, onFix, onFormat: this.onFormat };
       rows.push((step.findings ?? []).map((finding, nth) => findingRow(finding, { ...options, open: nth < open })));
     }
     return rows.flat().filter(Boolean);

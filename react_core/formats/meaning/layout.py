@@ -68,7 +68,7 @@ class Layout:
     def is_real_call(self, mark: Mark) -> bool:
         """Whether an action label begins a call, unlike the words "Action: buy paint"."""
         if mark.kind == "follow_up":
-            return self.format.name == "self-ask"
+            return not self.format.names_tools
         if mark.kind == "object":
             words = re.findall(r"""["']([\w.-]+)["']""", self.text[mark.start : mark.start + 200])
             return any(word in self.tools for word in words)

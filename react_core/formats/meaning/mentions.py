@@ -43,7 +43,7 @@ def _weak_label_counts(layout: Layout, mark: Mark, previous: Move | None, lenien
     if mark.kind == "action":
         return lenient and layout.is_real_call(mark)
     if mark.word.lower().startswith("so"):  # with no colon, it is prose in any other format
-        return layout.format.name == "self-ask" and (lenient or previous is not None)
+        return not layout.format.names_tools and (lenient or previous is not None)
     after_a_call = previous is not None and previous.kind == "call"
     return mark.kind != "input" and (after_a_call or (lenient and mark.kind == "answer"))
 

@@ -136,7 +136,7 @@ def _foreign(move: Move, layout: Layout) -> list[Fault]:
     if style not in (asked, "", "lone-input"):
         return [Fault("other-format", (move.span,), style)]
     fenced = layout.is_fenced(start)
-    if asked == "json" and style == "json":
+    if layout.format.json_in_text and style == asked:
         before = trimmed(layout.text, 0, start)
         prose = layout.text[slice(*before)].strip("`[ \r\n") not in ("", "json")
         return [Fault("json-surroundings", (before,))] if prose and not fenced else []

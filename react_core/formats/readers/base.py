@@ -39,6 +39,8 @@ class StrictFormat(ABC):
     tolerates: tuple[str, ...] = ("fence", "quoted-label")
     # How far it goes for an input, where that is further than a model expects.
     input_runs = ""
+    # Whether a call names its tool. If not, a question is the call.
+    names_tools = True
     # The labels that it takes for real even inside a sentence.
     labels_anywhere: re.Pattern[str] | None = None
 

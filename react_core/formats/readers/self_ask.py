@@ -31,6 +31,7 @@ class SelfAsk(StrictFormat):
     observation_label = "Intermediate answer: "
     observation_name = "an Intermediate answer"
     refuses = OFF_THE_LINE
+    names_tools = False
 
     def read(self, reply: str, tools: Tools) -> Decision:
         if answer := _ANSWER.search(reply):

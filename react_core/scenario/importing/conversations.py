@@ -51,7 +51,7 @@ def as_wholes(runs: list[LoggedRun]) -> list[LoggedRun]:
             ]
             whole.turns += run.turns
             whole.lines += run.lines
-            whole.formats = run.formats if whole.formats == ("native",) else whole.formats
+            whole.formats = run.formats if whole.is_chat else whole.formats
             whole.ending, whole.crash, whole.right_answer = run.ending, run.crash, run.right_answer
         else:
             wholes.append(replace(run, turns=list(run.turns)))

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from react_core.errors import InputError
+from react_core.formats import get_strict
 from react_core.formats.partial_json import load
 from react_core.limits import cut
 from react_core.scenario.schema import Earlier, ToolSchema
@@ -89,6 +90,11 @@ class LoggedRun:
     earlier: list[Earlier] = field(default_factory=list)
     # In a whole conversation, each later question, by the number of steps before it.
     follow_ups: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def is_chat(self) -> bool:
+        """Whether its replies can only be messages."""
+        return bool(self.formats) and all(get_strict(name).chat for name in self.formats)
 
     def claimed_lines(self) -> list[int]:
         claimed = list(self.lines)

@@ -11,7 +11,7 @@ from react_core.run import Act, Decision, Finish, Malformed, Think
 from react_core.scenario.importing.logged import LoggedRun, Seen, Turn
 from react_core.tools.recorded import reads_as_error
 
-TEXT_FORMATS = tuple(name for name in NAMES if name != "native")
+TEXT_FORMATS = tuple(name for name in NAMES if not get_strict(name).chat)
 
 _REFUSAL = re.compile(r"\s*+(?:Invalid (?:format|action|or incomplete)|Could not parse)", re.I)
 _COMPLAINT = re.compile(
@@ -78,8 +78,8 @@ def names_no_tool(tool: str, seen: Seen) -> bool:
 
 
 def _likeliest_first(run: LoggedRun) -> list[str]:
-    if run.formats == ("native",):
-        return ["native"]
+    if run.is_chat:
+        return list(run.formats)
     # Instructions and refusals may quote the format, which settles it when no reply does.
     said = [seen.text[:_LONGEST_REFUSAL] for turn in run.turns for seen in turn.seen if seen]
     words = "\n".join([run.settings.get("instructions", ""), *said])

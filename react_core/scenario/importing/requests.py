@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from react_core.errors import InputError
+from react_core.formats import get_strict
 from react_core.providers.message import Item, Message
 from react_core.scenario.importing import labels
 from react_core.scenario.importing.chats.chat import Entry
@@ -27,12 +28,11 @@ def from_messages(
     chat.refuses_cut_off = True
     runs = runs_of(chat)
     remember(runs)
+    is_chat = format is not None and get_strict(format).chat
     for whole in reversed(as_wholes(runs)):
-        if format == "native":
+        if is_chat:
             # Whatever came back for a broken call, it is not for us to say that it was repaired.
             whole.settings |= {"format": format, "reader": "strict", "thoughts": "dense"}
-        if scenario := to_scenario(
-            whole, "an agent's requests", None if format == "native" else format
-        ):
+        if scenario := to_scenario(whole, "an agent's requests", None if is_chat else format):
             return scenario
     raise InputError("the request holds no reply of the model's")

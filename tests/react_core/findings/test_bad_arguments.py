@@ -124,3 +124,44 @@ def test_an_input_with_no_brackets_gets_a_fix(format, reply, fix):
         found = findings(reply, format=format, reader=reader)["malformed"]
         assert found.fix == fix
         assert (found.title == "The brackets are missing") == ("[" in (fix or ""))
+
+
+def codes_of(function, reply, **settings):
+    agent = make_agent([reply], {"tool": function}, **settings)
+    trace = Trace.ending_with(Part("", agent, finish(agent, start(agent, "?"))))
+    return {found.code for found in find(trace)}
+
+
+@pytest.mark.parametrize(
+    ("function", "wants_a_number"),
+    [
+        (lambda n: n * 2, True),
+        (lambda n=1: n / 2, True),
+        (lambda n: n + 1, True),
+        (lambda n: n > 18, True),
+        (lambda n: round(n), True),
+        (lambda n: list(range(n)), True),
+        (lambda n: int(n) * 2, False),
+        (lambda n: n, False),
+        (lambda n: f"Order {n} has left", False),
+        (lambda n: {"7": "hinge"}[n], False),
+        (lambda n: n + None, False),
+    ],
+)
+def test_arithmetic_on_text_is_found_with_no_annotation(function, wants_a_number):
+    assert ("bad-arguments" in codes_of(function, "Action: tool[21]")) == wants_a_number
+
+
+@pytest.mark.parametrize(
+    ("function", "given", "is_wrong"),
+    [
+        (lambda city: f"Sun in {city}", {"city": ["Oslo"]}, True),
+        (lambda labels: ", ".join(labels), {"labels": ["urgent"]}, False),
+        (lambda route: len(route), {"route": ["Oslo", "Rome"]}, False),
+        (lambda a, b: a + b, {"a": "2", "b": "3"}, True),
+        (lambda a, b: a + b, {"a": "fig", "b": "tree"}, False),
+    ],
+)
+def test_a_native_call_that_runs_may_still_have_the_wrong_type(function, given, is_wrong):
+    reply = rewritten("", "", [Call("tool", given, "a")])
+    assert ("bad-arguments" in codes_of(function, reply, format="native")) == is_wrong

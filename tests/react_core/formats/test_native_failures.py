@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from react_core import make_agent, run_scenario, start
 from react_core.findings import find
 from react_core.formats import get_format
-from react_core.formats.breaking import breakages
 from react_core.formats.fields import fields_of
 from react_core.formats.native_faults import with_fault
 from react_core.formats.readers.native import rewritten
@@ -98,18 +97,6 @@ def test_a_fault_that_does_not_apply_gives_nothing():
     assert with_fault("Done.", TOOLS, "invalid-json") is None
     for fault in ("invalid-json", "cut-off-call"):
         assert isinstance(NATIVE.parse(with_fault(no_arguments, {}, fault), TOOLS), Malformed)
-
-
-@pytest.mark.parametrize("reply", [GOOD, "Two hinges were shipped."])
-def test_break_it_offers_every_native_failure(reply):
-    menu = {entry.label: entry for entry in breakages(reply, NATIVE, TOOLS, 1, lambda call: False)}
-    assert menu.keys() >= {
-        *("Send bad JSON", "Send a wrong type", "Leave out an argument", "Say nothing"),
-        *("Run two objects together", "Repeat a call's id", "Hit the token limit"),
-        "Leak the call into text",
-    }
-    for entry in menu.values():
-        assert entry.finding in findings(entry.reply), entry
 
 
 @pytest.mark.parametrize("family", LEAKS)

@@ -194,7 +194,7 @@ def _add_turns(run: LoggedRun, exchanges: list[_Exchange]) -> None:
             remarks["the arguments of the output tool are shown as the answer"] = True
             lines = lines + [line for each in seen if each for line in each.lines]
             reply, seen = replace(reply, text=reply.calls[0].arguments, calls=()), []
-        text = _as_reply(reply) if run.formats == ("native",) else reply.text
+        text = _as_reply(reply) if run.is_chat else reply.text
         if text == reply.text and (reply.reasoning or reply.finish_reason not in _USUAL_FINISHES):
             remarks["a text format has no place for the reasoning or the finish reason"] = True
         told = exchange.told

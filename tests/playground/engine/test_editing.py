@@ -1,0 +1,203 @@
+"""Break it, a change of format, a trial call, and native messages as the page gets them."""
+
+import json
+
+import pytest
+
+from playground.engine import bundled
+from react_core.formats import NAMES
+from react_core.formats.readers.native import rewritten
+from react_core.run import Call
+from tests.react_core.formats.leaks import LEAKS
+
+TOOLS = '''
+def ship(item: str, count: int):
+    """Ships some of a part."""
+    return f"{count} of {item} shipped"
+
+def stock():
+    return "hinge: 40"
+
+def weather(city):
+    return f"Sun in {city}"
+
+def calc(expression):
+    return eval(expression)
+'''
+SUM = ["Thought: Add.\nAction: calc[2+2]", "Final Answer: 4"]
+NATIVE_FAILURES = (
+    *("bad JSON", "a wrong type", "a missing argument", "two objects run together"),
+    *("a repeated id", "an empty reply", "the token limit", "a call that leaked into the text"),
+)
+
+
+def draft(*replies, **keys):
+    return {"question": "What is 2+2?", "tools": TOOLS, "replies": list(replies), **keys}
+
+
+def calling(tool, **arguments):
+    return rewritten("", "On it.", [Call(tool, arguments, "a")])
+
+
+def first_step(ask, draft):
+    return ask("run", draft=draft)["view"]["steps"][0]
+
+
+def codes(step):
+    return [finding["code"] for finding in step.get("findings", [])]
+
+
+def menu(ask, draft):
+    ask("run", draft=draft)
+    return ask("breakages", draft=draft, text=draft["replies"][0], number=1)["entries"]
+
+
+def underlined(step):
+    fields = step["pieces"][0]["fields"]
+    parts = [fields["content"], *(part for call in fields["calls"] for part in call.values())]
+    spans = [(part, span) for part in parts for f in part.get("faults", []) for span in f["spans"]]
+    return [part["text"][slice(*span)] for part, span in spans]
+
+
+@pytest.mark.parametrize("format", NAMES)
+def test_every_entry_of_break_it_gives_the_finding_that_it_names(ask, format):
+    settings = {"format": format, "tools": TOOLS[TOOLS.index("def calc") :]}
+    healthy = ask("convert", draft=draft(*SUM), name=format)["replies"]
+    if format == "self-ask":  # which names no tool
+        healthy = ["Follow up: 2+2"]
+    entries = menu(ask, draft(*healthy, **settings))
+    assert {"malformed", "tool-error", "invented-observation"} <= {code for _, code, _ in entries}
+    for label, code, reply in entries:
+        assert code in codes(first_step(ask, draft(reply, **settings))), label
+
+
+@pytest.mark.parametrize(
+    ("reply", "tools"),
+    [
+        (calling("ship", item="hinge", count=2), TOOLS),
+        (calling("stock"), TOOLS),
+        ("It is sunny.", TOOLS),
+        (calling("weather", city="Oslo"), "def weather(city):\n    return 'sunny'"),
+    ],
+    ids=["typed", "no arguments", "an answer", "no annotation"],
+)
+def test_break_it_offers_all_eight_native_failures(ask, reply, tools):
+    entries = menu(ask, draft(reply, format="native", tools=tools))
+    for failure in NATIVE_FAILURES:
+        [(code, broken)] = [entry[1:] for entry in entries if failure in entry[0]]
+        step = first_step(ask, draft(broken, format="native", tools=tools))
+        [finding] = [each for each in step["findings"] if each["code"] == code]
+        if failure != "an empty reply":
+            assert underlined(step) if "fields" in step["pieces"][0] else finding["spans"], failure
+
+
+def test_a_fault_is_underlined_in_the_unescaped_arguments_and_its_fix_is_taken_apart(ask):
+    step = first_step(ask, draft(calling("ship", item='😀 "é"', count="2"), format="native"))
+    assert underlined(step) == ['"2"']
+    [call] = step["findings"][0]["fields"]["calls"]
+    assert json.loads(call["arguments"]["text"]) == {"item": '😀 "é"', "count": 2}
+
+
+def test_each_family_of_leak_is_underlined_in_the_text_and_fixed(ask):
+    for family, leak in LEAKS.items():
+        step = first_step(ask, draft(rewritten("", leak, ()), format="native"))
+        assert underlined(step), family
+        calls = step["findings"][0]["fields"]["calls"]
+        assert [call["name"]["text"] for call in calls] == ["ship", "stock"], family
+
+
+def test_only_a_whole_message_in_a_chat_format_is_taken_apart(ask):
+    message = calling("stock")
+    for reply, format in ((message, "classic"), (message[:-3], "native"), ("Four.", "native")):
+        assert "fields" not in first_step(ask, draft(reply, format=format))["pieces"][0]
+
+
+def test_the_model_is_shown_schemas_only_in_a_chat_format(ask):
+    assert ask("run", draft=draft())["view"]["parts"][0]["schemas"] == []
+    ship = ask("run", draft=draft(format="native"))["view"]["parts"][0]["schemas"][0]["function"]
+    assert ship["description"] == "Ships some of a part."
+    assert ship["parameters"]["properties"]["count"] == {"type": "integer"}
+
+
+@pytest.mark.parametrize(
+    "strategy",
+    [{"name": "conversation", "follow_ups": ["And?"]}, {"name": "plan-and-execute"}],
+)
+def test_all_that_a_chat_format_sends_is_a_message(ask, strategy):
+    script = draft("1. Add.", "4", "4", format="native", strategy=strategy)
+    parts = [part for part in ask("run", draft=script)["view"]["parts"] if part["chat"]]
+    assert all(json.loads(piece["message"])["role"] for piece in parts[-1]["opening"])
+
+
+def test_the_picker_has_a_group_of_native_failures(ask):
+    names = [name for group, name, _ in ask("setup")["examples"] if group == "Native failures"]
+    drafts = [bundled.examples()[name].scenario.as_data() for name in names]
+    views = [ask("run", draft=each)["view"] for each in drafts]
+    found = {code for view in views for step in view["steps"] for code in codes(step)}
+    assert found >= {"malformed", "bad-arguments", "duplicate-id", "cut-off", "action-ignored"}
+
+
+@pytest.mark.parametrize(
+    ("tools", "action", "result"),
+    [
+        ("def add(a, b):\n    return a + b", "add[2, 3]", "5"),
+        ("def add(a: int, b: int = 1):\n    return a + b", "add[2, 3]", "5"),
+        ("def double(n: int):\n    return n * 2", "double[21]", "42"),
+        ("def double(n):\n    return n * 2", "double[21]", "42"),
+        ("def half(n):\n    return n / 2", "half[21]", "10.5"),
+    ],
+)
+def test_one_switch_makes_a_call_work(ask, tools, action, result):
+    script = draft(f"Thought: Go.\nAction: {action}", tools=tools)
+    cause = first_step(ask, script)["findings"][0]
+    assert cause["code"] == "bad-arguments"
+    replies = ask("convert", draft=script, name=cause["format"])["replies"]
+    step = first_step(ask, {**script, "format": cause["format"], "replies": replies})
+    assert (step["calls"][0]["result"], codes(step)) == (result, [])
+
+
+def test_no_switch_is_offered_where_the_strategy_has_its_own_format(ask):
+    script = draft("Follow up: hinge, 2", strategy={"name": "self-ask"})
+    cause = first_step(ask, script)["findings"][0]
+    assert (cause["code"], cause["format"]) == ("bad-arguments", None)
+
+
+@pytest.mark.parametrize("format", NAMES)
+def test_a_new_reply_calls_a_tool_that_its_format_can_call(ask, format):
+    tools = "def search(query):\n    return 'found'"
+    if format != "self-ask":
+        tools = f"def add(a: int, b: int):\n    return a + b\n{tools}"
+    starter = ask("run", draft=draft(format=format, tools=tools))["starter"]
+    assert first_step(ask, draft(starter, format=format, tools=tools))["statuses"] == ["ok"]
+
+
+@pytest.mark.parametrize("source", [name for name in NAMES if name != "self-ask"])
+def test_a_script_says_which_format_it_is_in_whatever_is_set(ask, source):
+    ask("run", draft=draft(*SUM))
+    replies = ask("convert", draft=draft(*SUM), name=source)["replies"]
+    assert ask("convert", draft=draft(*replies, format="xml"), name=source)["changed"] == []
+    if source != "classic":
+        back = ask("convert", draft=draft(*replies, format="self-ask"), name="classic")
+        assert (back["replies"], back["sources"], back["leftAlone"]) == (SUM, [source], [])
+
+
+def test_a_rewrite_counts_only_what_it_changed(ask):
+    in_xml = "<tool>calc</tool><tool_input>1</tool_input>"
+    reactive = {"rules": [{"contains": "Error", "reply": SUM[0]}], "default": SUM[1]}
+    script = draft(SUM[0], in_xml, "I am not sure.", reactive, SUM[1])
+    answer = ask("convert", draft=script, name="em-dash")
+    assert (answer["changed"], answer["leftAlone"]) == ([1, 2, 4], [3])
+    assert answer["sources"] == ["classic", "xml"]
+    assert answer["replies"][3]["rules"][0]["reply"] == 'Thought: Add.\nAction: calc — "2+2"'
+    assert answer["replies"][2::2] == ["I am not sure.", SUM[1]]
+
+
+def test_a_trial_call_gives_a_result_or_the_line_that_raised(ask):
+    assert ask("try", draft=draft(), name="calc", text="2+2")["text"] == "4"
+    raised = ask("try", draft=draft(), name="calc", text="1/0")
+    assert (raised["raised"], raised["line"]) == ("ZeroDivisionError", 13)
+
+
+def test_a_name_that_does_not_exist_is_an_error(ask):
+    assert "no tool called cal" in ask("try", draft=draft(), name="cal", text="")["error"]
+    assert "no format called yaml" in ask("convert", draft=draft(), name="yaml")["error"]

@@ -18,6 +18,8 @@ export class TextBox {
       autocapitalize: "off",
       autocomplete: "off",
       oninput: () => {
+        // Chromium reports inserted text once for each line, and each would be a step of Undo.
+        if (this.input.value === this.text) return;
         this.#adopt(this.input.value);
         onInput(this.text);
       },

@@ -136,8 +136,8 @@ def _native_failures(reply: str, parts: _Parts, format: Format) -> Iterator[Brea
         ("Quote a number", "bad-arguments", "quoted-number"),
         ("Call with a missing argument", "bad-arguments", "missing-argument"),
         ("Use a repeated id", "duplicate-id", "duplicate-id"),
-        ("Get cut at the token limit", "cut-off", "cut-off-call"),
-        ("Send a call that leaked into the text", "action-ignored", "leaked-call"),
+        ("Cut at the token limit", "cut-off", "cut-off-call"),
+        ("Call leaked into the text", "action-ignored", "leaked-call"),
     ):
         tries = (with_fault(good, tools, fault) for good in calling)
         if intended == "cut-off" and is_answer and (cut := with_fault(reply, {}, "cut-off-answer")):

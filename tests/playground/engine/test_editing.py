@@ -27,7 +27,7 @@ def calc(expression):
 SUM = ["Thought: Add.\nAction: calc[2+2]", "Final Answer: 4"]
 NATIVE_FAILURES = (
     *("bad JSON", "a wrong type", "a missing argument", "two objects run together"),
-    *("a repeated id", "an empty reply", "the token limit", "a call that leaked into the text"),
+    *("a repeated id", "an empty reply", "the token limit", "leaked into the text"),
 )
 
 

@@ -25,7 +25,9 @@ Replies: TypeAlias = Sequence[str | Mapping[str, Any]] | str | PathLike[str]
 class ScriptedModel:
     def __init__(self, replies: Replies, make_folder: Callable[[], Path]) -> None:
         self._script, self._make_folder = _scenario(replies), make_folder
-        self.server = StandIn(build_script(self._script.replies), format=self._script.format)
+        script = build_script(self._script.replies)
+        # Frameworks share one HTTP client, whose open connections fail in the next test's loop.
+        self.server = StandIn(script, format=self._script.format, keep_alive=False)
         self.base_url = self.server.url
 
     @property

@@ -10,6 +10,7 @@ from react_core import run_scenario
 ROOT = Path(__file__).parents[1]
 SUITE = """
 import asyncio, os, sys
+from http.client import HTTPConnection
 import pytest
 from tests.playground.standin.client import chat
 
@@ -38,6 +39,16 @@ def test_a_file(scripted_model, tmp_path):
     with pytest.raises(ValueError, match="gone.toml: the file cannot be read"):
         scripted_model("gone.toml")
 
+def test_a_typed_answer(scripted_model):
+    model = scripted_model([{"tool": "final_result", "arguments": {"n": 3}}])
+    chat(model.base_url, [{"role": "user", "content": "12 / 4?"}])
+    assert (model.run.answer, model.findings) == ('{"n": 3}', [])
+
+def test_no_connection_outlives_an_event_loop(scripted_model):
+    connection = HTTPConnection(scripted_model([]).base_url.split("/")[2])
+    connection.request("GET", "/health")
+    assert connection.getresponse().will_close
+
 def test_the_environment_is_put_back():
     assert os.environ["OPENAI_API_KEY"] == "mine"
 
@@ -60,7 +71,7 @@ def test_the_fixture_under_xdist(tmp_path):
         capture_output=True,
         text=True,
     ).stdout
-    assert "2 failed, 4 passed" in printed, printed
+    assert "2 failed, 6 passed" in printed, printed
     assert "Error: by zero" in printed and "The agent got no reply" in printed
     [opening] = [line for line in printed.splitlines() if line.startswith("Step through it: ")]
     *command, saved = shlex.split(opening.partition(": ")[2])

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import signal
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from subprocess import DEVNULL, PIPE, Popen
 from threading import Event, Thread
@@ -19,6 +20,7 @@ from react_core.errors import InputError
 
 _POLL_SECONDS = 0.1
 _KEPT_BYTES = 16_384
+_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,36 @@ def run_command(
     command: Sequence[str], environment: Mapping[str, str], seconds: float, over: Event
 ) -> Finished:
     """Wait until it exits, its time is up, or someone sets `over`."""
+    with _ending_orphans():
+        return _run(command, environment, seconds, over)
+
+
+@contextmanager
+def _ending_orphans() -> Iterator[None]:
+    """On Linux even a daemon can be found, since its orphans become this process's children."""
+    if sys.platform != "linux":
+        yield
+        return
+    prctl, me = ctypes.CDLL(None).prctl, psutil.Process()
+    before = set(me.children())
+    prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    try:
+        yield
+    finally:
+        # The children of each one that is killed are adopted in their turn.
+        while orphans := set(me.children()) - before:
+            for orphan in orphans:
+                try:
+                    orphan.kill()
+                    orphan.wait()
+                except psutil.Error:
+                    before.add(orphan)
+        prctl(_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
+
+
+def _run(
+    command: Sequence[str], environment: Mapping[str, str], seconds: float, over: Event
+) -> Finished:
     try:
         process = Popen(
             command,

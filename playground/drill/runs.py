@@ -114,7 +114,9 @@ class Drill:
             told=told and limits.cut(told, _LONGEST_TOLD),
             output=_last_words(finished),
         )
-        scenario = recorded(seen, self.scenario, _crash_at_the_call(fault, seen, finished))
+        crash = _crash_at_the_call(fault, seen, finished)
+        is_done = outcome == "continued" and fault != "endless-loop"
+        scenario = recorded(seen, self.scenario, crash, drilled.output if is_done else None)
         return Row(drilled, scenario and _as_drilled(scenario, drilled))
 
 
@@ -133,7 +135,7 @@ def _as_drilled(scenario: Scenario, drilled: Drilled) -> Scenario:
         policy = policy.model_copy(update={"on_malformed": "finish"})
     elif drilled.outcome == "raised" and is_cut_off(str(scenario.replies[-1])):
         policy = policy.model_copy(update={"on_cut_off": "abort"})
-    elif drilled.exit_code != 0 and not ending:
+    elif (drilled.exit_code != 0 or drilled.fault == "endless-loop") and not ending:
         reason = drilled.sentence
         ending = Ending(after=len(scenario.replies), stop="aborted", reason=reason)
     told = {"title": f"Drill: {drilled.fault}", "description": drilled.summary, "drill": drilled}

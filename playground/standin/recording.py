@@ -11,14 +11,41 @@ from react_core.providers.message import Message
 from react_core.providers.openai_chat import reading, writing
 from react_core.providers.outgoing import Json, Outgoing
 from react_core.run import Finish
+from react_core.scenario.build import play
 from react_core.scenario.importing.requests import from_messages
 from react_core.scenario.schema import Scenario
 
+# pydantic-ai asks for a typed answer as a call of this tool, and sends back no result.
+_OUTPUT_TOOL = "final_result"
+_BY_CALL = "The agent took its answer from its last call, and sent the model no result for that."
 
-def recorded(exchanges: Sequence[Exchange], script: Scenario, stderr: str = "") -> Scenario | None:
-    """None if no reply was served. A traceback in `stderr` shows how the agent crashed."""
+
+def recorded(
+    exchanges: Sequence[Exchange], script: Scenario, stderr: str = "", answer: str | None = None
+) -> Scenario | None:
+    """None if no reply was served. A traceback in `stderr` shows how the agent crashed.
+
+    `answer` is what the agent made of the last reply, where it is known to have finished well.
+    """
     if not (exchanges and exchanges[0].reply):
         return None
+    last = exchanges[-1].reply
+    if last and len(last.calls) == 1 and not stderr:
+        [call] = last.calls
+        if answer is not None or call.name.startswith(_OUTPUT_TOOL):
+            result = Message("tool", answer or call.arguments, call_id=call.id)
+            scenario = _scenario_of(exchanges, script, "", result)
+            policy = scenario.policy.model_copy(update={"answer_tools": [call.name]})
+            scenario = scenario.model_copy(update={"policy": policy, "description": _BY_CALL})
+            # Not if an earlier call of that tool would end the replay, or this one is broken.
+            if (trace := play(scenario)).stop == "answered" and len(trace.steps) == len(exchanges):
+                return scenario
+    return _scenario_of(exchanges, script, stderr)
+
+
+def _scenario_of(
+    exchanges: Sequence[Exchange], script: Scenario, stderr: str, *unsent: Message
+) -> Scenario:
     first = exchanges[0].request
     has_calls = any(exchange.reply and exchange.reply.calls for exchange in exchanges)
     format = "native" if has_calls else script.format
@@ -32,6 +59,7 @@ def recorded(exchanges: Sequence[Exchange], script: Scenario, stderr: str = "") 
         if following:
             response = response_to(exchange, following.request)
             messages += _as_logged(response, exchange.reply, following.request, format)
+    messages += unsent
     # An agent may offer other tools as it goes, and only the first request need have any.
     offered = [e.request["tools"] for e in exchanges if isinstance(e.request.get("tools"), list)]
     tools = {str(tool): tool for listed in offered for tool in listed}

@@ -44,9 +44,9 @@ class Server(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, port: int, answer: Answer) -> None:
+    def __init__(self, port: int, answer: Answer, keep_alive: bool) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
-        self.answer = answer
+        self.answer, self.keep_alive = answer, keep_alive
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -134,7 +134,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response_only(status)
         self.send_header("Content-Type", f"{kind}; charset=utf-8")
         self.send_header("Content-Length", str(len(data)))
-        if self._body_is_unread:
+        if self._body_is_unread or not self.server.keep_alive:
             self.send_header("Connection", "close")
         self.end_headers()
         self.wfile.write(data)

@@ -28,12 +28,13 @@ class StandIn:
         port: int = 0,
         format: str = "native",
         on_request: Callable[[int], object] = lambda count: None,
+        keep_alive: bool = True,
     ) -> None:
         self.exchanges: list[Exchange] = []
         self._replies, self._on_request = replies, on_request
         self._is_native = get_strict(format).chat
         self._lock = Lock()
-        self._server = Server(port, self._answer)
+        self._server = Server(port, self._answer, keep_alive)
         self.origin = f"http://127.0.0.1:{self._server.server_address[1]}"
         self.url = f"{self.origin}/v1"
 

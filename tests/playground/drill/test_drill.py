@@ -104,6 +104,27 @@ def test_an_agent_that_refuses_a_cut_off_answer_is_not_shown_answering(drill):
     assert (row["outcome"], run_scenario(row["scenario"])["answer"]) == ("raised", None)
 
 
+def test_an_agent_that_takes_its_answer_from_a_call_is_shown_answering(drill):
+    def typed():
+        messages = [{"role": "user", "content": "12 / 4?"}]
+        for _ in range(3):
+            message = chat(os.environ["OPENAI_BASE_URL"], messages)["message"]
+            call = message["tool_calls"][0]
+            if call["function"]["name"] == "report":
+                return json.loads(call["function"]["arguments"])["value"]
+            messages += [message, {"role": "tool", "tool_call_id": call["id"], "content": "3.0"}]
+        return "I give up."
+
+    with in_process(typed):
+        _, rows = drill(replies=[calling(), calling("report", '{"value": 3}')])
+    healthy, cut, looped = (
+        run_scenario(rows[fault]["scenario"])
+        for fault in ("healthy", "cut-off-answer", "endless-loop")
+    )
+    assert (healthy["answer"], healthy["findings"]) == ("3", [])
+    assert (cut["answer"], looped["stop"]) == (None, "aborted")
+
+
 def test_a_text_agent_gets_the_faults_that_its_format_has(drill):
     def llm(prompt):
         messages = [{"role": "user", "content": prompt}]
@@ -185,8 +206,8 @@ def test_an_agent_in_javascript_and_the_table(drill, monkeypatch):
 STUBBORN = """
 import os, signal, subprocess, sys, time
 signal.signal(signal.SIGTERM, signal.SIG_IGN)
-child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(300)"],
-                         start_new_session=sys.argv[2] == "hang")
+child = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(300)"],
+                         start_new_session=sys.argv[2] == "hang" or sys.platform == "linux")
 open(sys.argv[1] + ".part", "w").write(f"{os.getpid()} {child.pid}")
 os.rename(sys.argv[1] + ".part", sys.argv[1])
 time.sleep(300 if sys.argv[2] == "hang" else 0)

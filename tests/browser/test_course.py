@@ -10,13 +10,47 @@ from playground.engine.lessons.pack import courses
 from tests.driver import Server, box, button, expect_outcome, log, press, tab
 
 FROZEN = Path(__file__).parents[1] / "frozen"
-LESSONS = courses()[0].lessons
+LESSONS = {name: lesson for pack in courses() for name, lesson in pack.lessons.items()}
 
 
 def open_lesson(visit, server, name, **options):
     page = visit(f"{server.url}course#{name}", **options)
     expect(heading(page)).to_have_text(LESSONS[name].text.title)
     return page
+
+
+def go_to(page, name):
+    page.get_by_role("combobox", name="Lesson").select_option(name)
+    expect(heading(page)).to_have_text(LESSONS[name].text.title)
+
+
+def expect_tally(page, text):
+    expect(page.locator(".tally")).to_have_text(f"{text} done")
+
+
+def expect_no_scrolling(page, way):
+    assert page.locator(".rp main").evaluate(f"e => e.scroll{way} <= e.client{way}")
+
+
+def store(page, sample):
+    stored = json.loads((FROZEN / sample).read_text("utf-8"))
+    page.evaluate(
+        "all => Object.assign(localStorage, all) && null",
+        {key: json.dumps(value) for key, value in stored.items()},
+    )
+
+
+def option(page, words):
+    return page.locator(".lesson").get_by_role("radio", name=words)
+
+
+def show_solution(page, name):
+    hints = len(LESSONS[name].text.hints)
+    for number in range(1, hints + 1):
+        button(page, f"Hint {number} of {hints}").click()
+        expect(page.locator(".hint")).to_have_count(number)
+    press(button(page, "Show the solution"))
+    expect(check(page)).to_contain_text("This is one solution")
 
 
 def heading(page):
@@ -28,7 +62,7 @@ def check(page):
 
 
 def predict(page, words=""):
-    press(page.locator(".prediction").get_by_role("button").filter(has_text=words).first)
+    page.locator(".prediction").get_by_role("button").filter(has_text=words).first.click()
 
 
 def rule(page, label, group=None):
@@ -48,6 +82,7 @@ def who_writes_each_line(page):
     expect(check(page)).to_contain_text("change your answer")
     expect(page.locator(".recap")).not_to_contain_text("The loop")
     press(page.locator(".lesson").get_by_role("button", name="The loop reads the reply"))
+    expect(page.locator(".recap")).to_contain_text("Not what you predicted")
 
 
 def be_the_model(page):
@@ -72,7 +107,9 @@ def near_misses(page):
 
 
 def error_text(page):
-    rule(page, "Unknown tool", "What errors say").fill("No tool {tool}. Use one of: {tools}.")
+    option(page, "Use calc.").check()
+    expect(check(page)).to_contain_text("wants the weather")
+    option(page, "Use one of").check()
 
 
 def exceptions(page):
@@ -93,7 +130,10 @@ def silent_loss(page):
 
 
 def answer_is_not_evidence(page):
-    box(page, "Reply 2").fill(LESSONS["answer-is-not-evidence"].solution.replies[1])
+    box(page, "Reply 2").fill("Thought: The email was sent, no worries.")
+    expect(check(page)).to_contain_text("Choose from the list")
+    expect(page.get_by_role("radio", checked=True)).to_have_count(0)
+    option(page, "out of space").check()
 
 
 def loop_explosion(page):
@@ -120,34 +160,87 @@ def break_this_agent(page):
     replace(box(page, "Tool code"), "0.3048", "0.28")
 
 
-def test_a_learner_completes_all_twelve_lessons(page, visit):
-    page.get_by_role("link", name="Course", exact=True).first.click()
-    for number, (name, lesson) in enumerate(LESSONS.items(), 1):
+def a_call_is_text(page):
+    expect(page.locator(".lesson li")).to_have_count(3)
+    press(button(page, "Fix reply 1"))
+    expect(check(page)).to_contain_text("book does not run")
+    press(button(page, "Fix reply 2"))
+
+
+def arguments_and_schemas(page):
+    tab(page, "Tools")
+    replace(box(page, "Tool code"), "(boxes)", "(boxes: int)")
+
+
+def cut_off(page):
+    option(page, "no full stop").check()
+    expect(check(page)).to_contain_text("not right yet")
+    option(page, "is length").check()
+    rule(page, "When a native reply is cut off", "Checks before").select_option("observe")
+
+
+def three_frameworks(page):
+    option(page, "openai-agents").check()
+    expect_outcome(page, "tracking is down")
+    for words in ("but not which", "None", "pydantic-ai"):
+        option(page, words).check()
+
+
+def read_a_log(page):
+    expect(page.locator(".lesson pre")).to_contain_text("validation_error")
+    for words in ("The framework, before", "pence as pounds"):
+        option(page, words).check()
+    replace(box(page, "Reply 3"), "4500", "45")
+
+
+def it_said_done(page):
+    option(page, "only review").check()
+    expect(check(page)).to_contain_text("still on Tuesday")
+    button(page, "More for step 2").click()
+    page.get_by_role("menuitem", name="Duplicate").click()
+    box(page, "Reply 3").fill(LESSONS["it-said-done"].solution.replies[2])
+
+
+@pytest.mark.parametrize("pack", courses(), ids=lambda pack: pack.id)
+def test_a_learner_completes_the_course(page, pack):
+    page.get_by_role("link", name="Course", exact=True).click()
+    page.get_by_role("navigation", name="Courses").get_by_role("link", name=pack.title).click()
+    total = len(pack.lessons)
+    for number, (name, lesson) in enumerate(pack.lessons.items(), 1):
         expect(heading(page)).to_have_text(lesson.text.title)
         assert page.url.endswith(f"/course#{name}")
         expect(log(page)).to_be_hidden()
         predict(page)
-        press(button(page, "Last"))
+        button(page, "Last").click()
         expect(check(page)).to_contain_text("Still missing")
         globals()[name.replace("-", "_")](page)
         expect(check(page)).to_contain_text("Lesson done")
-        expect(page.locator(".tally")).to_have_text(f"{number} of 12 done")
-        assert page.locator("[data-testid=stMain]").evaluate(
-            "e => e.scrollHeight <= e.clientHeight"
-        )
-        if number < 12:
-            press(button(page, "Next lesson"))
+        expect_tally(page, f"{number} of {total}")
+        expect_no_scrolling(page, "Height")
+        if number < total:
+            button(page, "Next lesson").click()
 
-    press(button(page, "Share"))
-    expect_outcome(visit(box(page, "Share link").input_value()), "Answers “Yes, it fits")
     page.reload()
-    expect(page.locator(".tally")).to_have_text("12 of 12 done")
+    expect_tally(page, f"{total} of {total}")
+    press(button(page, "Share"))
+    link = box(page, "Share link").input_value()
+    page.keyboard.press("Escape")
     press(button(page, "Write the loop yourself"))
-    page.wait_for_url("**/write-the-loop*")
+    page.wait_for_url("**/write-the-loop")
+    page.goto(link)
+    expect_outcome(page, {"react": "Answers “Yes, it fits", "today": "at step 4"}[pack.id])
 
 
 def test_the_answer_is_told_only_once_the_run_has_been_seen(visit, server):
-    page = open_lesson(visit, server, "invented-observation")
+    page = open_lesson(visit, server, "who-writes-each-line")
+    predict(page, "The loop reads")
+    expect(check(page)).to_contain_text("not seen the end")
+    expect_tally(page, "0 of 12")
+    press(button(page, "Last"))
+    expect(check(page)).to_contain_text("Lesson done")
+
+    go_to(page, "invented-observation")
+    expect(page.locator(".course.awaiting")).to_have_count(0)
     page.keyboard.press("End")
     expect(page.locator(".card .badge:visible")).to_have_count(0)
     predict(page, "Twice")
@@ -159,65 +252,102 @@ def test_the_answer_is_told_only_once_the_run_has_been_seen(visit, server):
     expect(page.locator(".recap")).to_contain_text("Not what you predicted. The answer: Never")
     expect(check(page)).to_contain_text("stock never runs")
 
-
-@pytest.mark.parametrize("look_first", [True, False])
-def test_a_fix_that_lengthens_the_run_is_shown_to_its_end(visit, server, look_first):
-    page = open_lesson(visit, server, "invented-observation")
-    predict(page)
-    if look_first:
-        press(button(page, "Last"))
+    # A fix that lengthens the run is shown to its end, whether or not the first run was.
     invented_observation(page)
-    expect_outcome(page, "Answers 3 at step 2")
-    page.reload()
     expect_outcome(page, "Answers 3 at step 2")
     press(button(page, "Start over"))
     predict(page)
     expect_outcome(page, "What happens next?")
+    invented_observation(page)
+    expect_outcome(page, "Answers 3 at step 2")
+    page.reload()
+    expect_outcome(page, "Answers 3 at step 2")
 
 
-def test_a_right_first_prediction_still_needs_the_run_to_be_seen(visit, server):
-    page = open_lesson(visit, server, "who-writes-each-line")
-    predict(page, "The loop reads")
-    expect(check(page)).to_contain_text("not seen the end")
-    expect(page.locator(".tally")).to_have_text("0 of 12 done")
-    press(button(page, "Last"))
+def test_a_lesson_that_is_solved_with_no_prediction_asks_for_one(visit, server):
+    def expect_request():
+        expect(page.locator(".course.awaiting")).to_have_count(0)
+        expect(check(page)).to_contain_text("Make your prediction first")
+        expect(page.locator(".prediction")).to_be_visible()
+        expect_tally(page, "0 of 12")
+
+    page = open_lesson(visit, server, "invented-observation")
+    invented_observation(page)
+    expect_request()
+    page.reload()
+    expect_request()
+    predict(page)
+    expect_tally(page, "1 of 12")
+
+    press(button(page, "Start over"))
+    expect(rule(page, "Stop sequence: cut a reply at Observation:")).not_to_be_checked()
+    press(button(page, "Undo start over"))
+    expect_request()
+    predict(page)
     expect(check(page)).to_contain_text("Lesson done")
 
 
-def test_hints_come_singly_and_the_solution_and_starting_over_can_be_undone(visit, server):
+def test_the_solution_is_shown_beside_the_learners_work_and_does_not_count(visit, server):
+    def back_to_my_own(total):
+        press(button(page, "Back to my own"))
+        expect(check(page)).to_contain_text("Still missing")
+        expect_tally(page, f"0 of {total}")
+
     page = open_lesson(visit, server, "near-misses")
     predict(page)
     box(page, "Reply 1").fill("my own try")
-    for number in (1, 2, 3):
-        press(button(page, f"Hint {number} of 3"))
-        expect(page.locator(".hints p")).to_have_count(number)
-    press(button(page, "Show the solution"))
-    expect(check(page)).to_contain_text("Lesson done")
+    show_solution(page, "near-misses")
     expect_outcome(page, "Answers 15")
-    press(button(page, "Back to my own"))
-    expect(box(page, "Reply 1")).to_have_value("my own try")
-    expect(check(page)).to_contain_text("Still missing")
-
-    press(button(page, "Start over"))
-    expect(page.locator(".prediction")).to_be_visible()
-    expect(page.locator(".tally")).to_have_text("0 of 12 done")
-    expect(box(page, "Reply 1")).to_have_value(LESSONS["near-misses"].start.replies[0])
-    press(button(page, "Undo start over"))
+    page.reload()
+    expect(check(page)).to_contain_text("This is one solution")
+    back_to_my_own(12)
     expect(box(page, "Reply 1")).to_have_value("my own try")
 
-
-def test_a_solution_in_the_rules_shows_the_rule_that_it_set(visit, server):
-    page = open_lesson(visit, server, "instructions-in-a-result")
+    go_to(page, "instructions-in-a-result")
     predict(page)
-    for label in ("Hint 1 of 2", "Hint 2 of 2", "Show the solution", "Show the solution"):
-        press(button(page, label))
+    show_solution(page, "instructions-in-a-result")
     expect(box(page, "Blocked tools")).to_have_value("send_notes")
     expect(box(page, "Blocked tools")).to_be_in_viewport()
-    press(button(page, "Back to my own"))
+    back_to_my_own(12)
     expect(box(page, "Blocked tools")).to_have_value("")
 
+    go_to(page, "who-writes-each-line")
+    predict(page, "The model works it out")
+    show_solution(page, "who-writes-each-line")
+    back_to_my_own(12)
 
-def test_a_lazy_or_broken_edit_is_told_why_it_does_not_count(visit, server):
+    go_to(page, "three-frameworks")
+    predict(page)
+    option(page, "Two").check()
+    show_solution(page, "three-frameworks")
+    expect(option(page, "None")).to_be_checked()
+    back_to_my_own(6)
+    expect(option(page, "Two")).to_be_checked()
+
+
+def test_an_older_tab_takes_nothing_from_a_lesson_that_is_done(visit, server):
+    page = open_lesson(visit, server, "exceptions")
+    older = page.context.new_page()
+    # As a tab that was asleep, it hears of nothing.
+    older.add_init_script("addEventListener('storage', (e) => e.stopImmediatePropagation())")
+    older.goto(page.url)
+    awake = page.context.new_page()
+    awake.goto(page.url)
+    for each in (older, awake):
+        expect(each.locator(".prediction")).to_be_visible()
+
+    predict(page, "The run ends")
+    exceptions(page)
+    expect(check(awake)).to_contain_text("Lesson done")
+    predict(older, "calls the tool again")
+    page.reload()
+    for each in (page, older, awake):
+        expect_tally(each, "1 of 12")
+        expect(each.locator(".recap")).to_contain_text("You predicted right")
+    expect(log(older)).to_be_visible()
+
+
+def test_a_lazy_or_broken_edit_is_told_why_and_the_work_is_there_on_return(visit, server):
     page = open_lesson(visit, server, "exceptions")
     predict(page)
     box(page, "Reply 1").fill("Final Answer: It is undefined.")
@@ -226,15 +356,12 @@ def test_a_lazy_or_broken_edit_is_told_why_it_does_not_count(visit, server):
     box(page, "Tool code").fill("def calc(:")
     expect(check(page)).to_contain_text("needs a scenario that runs")
 
-
-def test_a_reload_and_the_back_button_return_to_the_work(visit, server):
-    page = open_lesson(visit, server, "be-the-model")
+    go_to(page, "be-the-model")
     predict(page)
     box(page, "Your reply as the model").fill("Action: on_call[Friday]")
     press(button(page, "Send reply"))
     press(button(page, "Hint 1 of 3"))
-    page.get_by_role("combobox", name="Lesson").select_option("silent-loss")
-    expect(heading(page)).to_have_text("Silent loss")
+    go_to(page, "cut-off")
     page.go_back()
     expect(heading(page)).to_have_text("Be the model")
 
@@ -242,10 +369,10 @@ def test_a_reload_and_the_back_button_return_to_the_work(visit, server):
     page.goto(f"{server.url}course")
     expect(page.get_by_role("region", name="The prompt")).to_contain_text("Observation: Priya")
     expect(box(page, "Your reply as the model")).to_be_visible()
-    expect(page.locator(".hints p")).to_have_count(1)
+    expect(page.locator(".hint")).to_have_count(1)
 
 
-def test_a_lesson_can_be_done_by_keyboard_alone(visit, server):
+def test_a_lesson_can_be_done_by_keyboard_or_clicker(visit, server):
     page = open_lesson(visit, server, "invented-observation")
 
     def tab_to(target, key="Tab"):
@@ -270,9 +397,7 @@ def test_a_lesson_can_be_done_by_keyboard_alone(visit, server):
     expect(heading(page)).to_have_text("Silent loss")
     expect(heading(page)).to_be_focused()
 
-
-def test_a_clicker_drives_a_presented_lesson(visit, server):
-    page = open_lesson(visit, server, "exceptions")
+    go_to(page, "exceptions")
     press(button(page, "Present"))
     expect(box(page, "Reply 1")).to_be_visible()
     predict(page)
@@ -285,11 +410,13 @@ def test_a_clicker_drives_a_presented_lesson(visit, server):
     expect(box(page, "Reply 1")).to_be_visible()
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_axe_finds_nothing_serious(visit, server, scheme):
-    page = open_lesson(visit, server, "error-text", color_scheme=scheme)
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1366), ("dark", 390)])
+def test_it_fits_and_axe_finds_nothing_serious(visit, server, scheme, width):
+    viewport = {"width": width, "height": 768}
+    page = open_lesson(visit, server, "error-text", color_scheme=scheme, viewport=viewport)
 
     def serious():
+        expect_no_scrolling(page, "Width")
         found = Axe().run(page, context=".rp").response["violations"]
         return [
             (violation["id"], [node["html"] for node in violation["nodes"]])
@@ -308,58 +435,55 @@ def test_axe_finds_nothing_serious(visit, server, scheme):
     assert serious() == []
 
 
-def test_a_phone_needs_no_sideways_scrolling(visit, server):
-    page = open_lesson(visit, server, "error-text", viewport={"width": 390, "height": 844})
-    predict(page)
-    expect(check(page)).to_contain_text("Still missing")
-    assert page.locator("[data-testid=stMain]").evaluate("e => e.scrollWidth <= e.clientWidth")
+def test_stored_answers_are_still_read(page, server):
+    store(page, "progress-v2.json")
+    page.goto(f"{server.url}course")
+    expect(option(page, "but not which")).to_be_checked()
+    expect(check(page)).to_contain_text("Question 2 has no answer yet")
 
 
-def test_progress_stored_by_version_1_is_still_read(browser, visit):
-    stored = json.loads((FROZEN / "progress-v1.json").read_text("utf-8"))
-    with Server("--course", FROZEN / "pack-v1") as server:
-        page = visit(server.url)
-        page.evaluate(
-            "all => Object.assign(localStorage, all) && null",
-            {key: json.dumps(value) for key, value in stored.items()},
-        )
-        page.goto(f"{server.url}course")
-        expect(heading(page)).to_have_text("Retry")
-        expect(page.locator(".tally")).to_have_text("1 of 3 done")
-        expect(page.locator(".recap")).to_contain_text("Not what you predicted")
-        expect(page.locator(".hints p")).to_have_count(1)
-        expect(box(page, "Reply 1")).to_have_value("Action: double[my own try]")
-
-
-def test_text_in_a_pack_stays_text(browser, visit, tmp_path):
+def test_a_teachers_pack_opens_with_its_old_progress_and_its_text_stays_text(visit, tmp_path):
     markup = "<img src=x onerror=window.ran=1><script>window.ran=1</script>"
-    shutil.copytree(FROZEN / "pack-v1" / "retry", tmp_path / "marked")
-    (tmp_path / "course.toml").write_text(
-        f'version = 1\nid = "marked"\ntitle = "{markup}"\nlessons = ["marked"]', "utf-8"
-    )
     words = f'"{markup} `{markup}` **{markup}** [a](javascript:window.ran=1)"'
-    (tmp_path / "marked" / "lesson.toml").write_text(
-        f"title = {words}\ntext = {words}\ntask = {words}\nhints = [{words}]\ntakeaway = {words}\n"
-        f'may_change = ["replies"]\n[prediction]\nquestion = {words}\nchoices = [{words}, "b"]\n'
-        f'answer = {words}\nwhy = {words}\n[[check]]\nanswer_has = ["42"]\nmissing = {words}',
+    text = "1. [Back](#retry)\\n2. [Out](https://example.com/)\\n\\n```\\n**code**\\n```"
+    pack = shutil.copytree(FROZEN / "pack-v1", tmp_path / "pack")
+    shutil.copytree(pack / "retry", pack / "marked")
+    lessons = ["look", "retry", "limits", "marked"]
+    (pack / "course.toml").write_text(
+        f'version = 1\nid = "frozen"\ntitle = "{markup}"\nlessons = {lessons}', "utf-8"
+    )
+    (pack / "marked" / "lesson.toml").write_text(
+        f'title = {words}\ntext = "{text}"\ntask = {words}\nhints = [{words}]\n'
+        f'takeaway = {words}\nmay_change = ["replies"]\n'
+        f'[prediction]\nquestion = {words}\nchoices = [{words}, "b"]\nanswer = {words}\n'
+        f'why = {words}\n[[check]]\nanswer_has = ["42"]\nmissing = {words}',
         "utf-8",
     )
-    with Server("--course", tmp_path) as server:
-        page = visit(f"{server.url}course")
+    with Server("--course", pack) as server:
+        page = visit(server.url)
+        store(page, "progress-v1.json")
+        page.goto(f"{server.url}course")
+        expect(heading(page)).to_have_text("Retry")
+        expect_tally(page, "1 of 4")
+        expect(page.locator(".recap")).to_contain_text("Not what you predicted")
+        expect(page.locator(".hint")).to_have_count(1)
+        expect(box(page, "Reply 1")).to_have_value("Action: double[my own try]")
+        expect(page.get_by_role("navigation", name="Courses")).to_have_count(0)
+
+        page.get_by_role("combobox", name="Lesson").select_option("marked")
+        expect(page.locator(".lesson pre")).to_have_text("**code**")
         predict(page)
         press(button(page, "Last"))
         expect(check(page)).to_contain_text(markup)
         press(button(page, "Hint 1 of 1"))
         press(button(page, "Show the solution"))
-        expect(check(page)).to_contain_text("Lesson done")
+        expect(check(page)).to_contain_text("This is one solution")
         for part in (".lesson h2", ".recap", ".hints", ".lesson-check", ".prediction"):
             expect(page.locator(part)).to_contain_text(markup)
-        expect(page.locator(".rp :is(img, script, a)")).to_have_count(0)
+        expect(page.locator(".rp :is(img, script)")).to_have_count(0)
         assert page.evaluate("window.ran") is None
 
-
-def test_a_trusted_server_runs_no_lesson(browser, visit):
-    with Server("--trusted") as server:
-        page = visit(f"{server.url}course")
-        expect(page.locator(".rp")).to_contain_text("without --trusted")
-        expect(page.locator(".bench")).to_have_count(0)
+        expect(page.locator(".course a")).to_have_text(["Back", "Out"])
+        expect(page.get_by_role("link", name="Out")).to_have_attribute("target", "_blank")
+        page.locator(".lesson ol").get_by_role("link", name="Back").click()
+        expect(heading(page)).to_have_text("Retry")

@@ -59,15 +59,39 @@ def test_code_survives_a_reload_starting_over_and_a_visit_to_the_course(page):
     expect(code(page)).to_have_value(PLAIN)
     press(button(page, "Start over"))
     expect(code(page)).to_have_value(STARTER)
+    code(page).press_sequentially("#")
     press(button(page, "Undo"))
-    press(button(page, "← Course"))
+    expect(code(page)).to_have_value(PLAIN)
+    page.get_by_role("link", name="Course", exact=True).click()
     page.wait_for_url("**/course*")
     page.go_back()
     code(page).press("Control+Enter")
     expect(status(page)).to_have_text("Right")
 
+    press(button(page, "Start over"))
+    code(page).press_sequentially("#")
+    page.reload()
+    button(page, "More").click()
+    page.get_by_role("menuitem", name="My work").click()
+    row = page.get_by_role("listitem").filter(has_text=f"{PLAIN.count(chr(10)) + 1} lines")
+    row.get_by_role("button", name="Write the loop", exact=True).click()
+    expect(code(page)).to_have_value(PLAIN)
 
-def test_code_sent_while_the_server_restarts_is_graded_in_the_sandbox(visit):
+
+def test_two_tabs_share_the_latest_code(page):
+    code(page).fill("# older")
+    other = page.context.new_page()
+    other.goto(page.url)
+    expect(code(other)).to_have_value("# older")
+    code(other).fill("# newer")
+    expect(code(page)).to_have_value("# newer")
+    page.reload()
+    code(page).press("End")
+    code(page).press_sequentially("!")
+    expect(code(other)).to_have_value("# newer!")
+
+
+def test_a_trusted_server_grades_in_the_sandbox_after_a_restart_and_runs_no_lesson(visit):
     with Server("--trusted") as server:
         page = visit(server.url + PATH)
         code(page).fill(BEYOND_THE_SANDBOX["logging"])
@@ -76,6 +100,10 @@ def test_code_sent_while_the_server_restarts_is_graded_in_the_sandbox(visit):
         expect(status(page)).to_contain_text("Waiting for the server")
         server.start()
         expect(status(page)).to_have_text("Not graded")
+
+        page.get_by_role("link", name="Course", exact=True).click()
+        expect(page.locator(".rp")).to_contain_text("without --trusted")
+        expect(page.locator(".bench")).to_have_count(0)
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1366), ("dark", 390)])

@@ -164,9 +164,12 @@ class Course {
   #predict(choice) {
     const { lesson, panel } = this;
     const { transport } = this.bench.player;
+    // An older tab may still be asking for a prediction that another has made.
+    if (this.#state.choice !== null && !this.#wasPredicted) return this.catchUp();
     const isFirst = this.#state.choice === null;
     record(lesson, isFirst ? { choice } : { corrected: choice });
     [this.#missing, this.#wasPredicted] = [undefined, true];
+    this.bench.send();
     this.#render();
     if (!isFirst) return panel.next.focus();
     if (lesson.beTheModel) return this.#setStage();

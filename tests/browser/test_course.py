@@ -162,6 +162,7 @@ def break_this_agent(page):
 
 def a_call_is_text(page):
     expect(page.locator(".lesson li")).to_have_count(3)
+    log(page).locator("[data-code=malformed] summary").click()
     press(button(page, "Fix reply 1"))
     expect(check(page)).to_contain_text("book does not run")
     press(button(page, "Fix reply 2"))

@@ -126,9 +126,10 @@ export class Models {
     const text = this.#reply.value;
     if (!text) return;
     this.#reply.value = "";
-    this.sent = true;
     store.change("your reply", { ...asEdited(store.draft), replies: [...store.draft.replies, text] });
     store.keep({ typing: "" });
+    // Only now, or the run that is still on show would be taken for the one with this reply.
+    this.sent = true;
     this.bench.send(true);
   }
 }

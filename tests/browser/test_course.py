@@ -48,7 +48,7 @@ def show_solution(page, name):
     hints = len(LESSONS[name].text.hints)
     for number in range(1, hints + 1):
         button(page, f"Hint {number} of {hints}").click()
-        expect(page.locator(".hint")).to_have_count(number)
+        expect(page.locator(".hints .hint")).to_have_count(number)
     press(button(page, "Show the solution"))
     expect(check(page)).to_contain_text("This is one solution")
 
@@ -370,7 +370,13 @@ def test_a_lazy_or_broken_edit_is_told_why_and_the_work_is_there_on_return(visit
     page.goto(f"{server.url}course")
     expect(page.get_by_role("region", name="The prompt")).to_contain_text("Observation: Priya")
     expect(box(page, "Your reply as the model")).to_be_visible()
-    expect(page.locator(".hint")).to_have_count(1)
+    expect(page.locator(".hints .hint")).to_have_count(1)
+
+    button(page, "More").click()
+    page.get_by_role("menuitem", name="My work").click()
+    page.get_by_role("dialog").get_by_role("button", name="Exceptions are a policy").first.click()
+    expect(heading(page)).to_have_text("Exceptions are a policy")
+    expect(box(page, "Reply 1")).to_have_value("Final Answer: It is undefined.")
 
 
 def test_a_lesson_can_be_done_by_keyboard_or_clicker(visit, server):
@@ -467,7 +473,7 @@ def test_a_teachers_pack_opens_with_its_old_progress_and_its_text_stays_text(vis
         expect(heading(page)).to_have_text("Retry")
         expect_tally(page, "1 of 4")
         expect(page.locator(".recap")).to_contain_text("Not what you predicted")
-        expect(page.locator(".hint")).to_have_count(1)
+        expect(page.locator(".hints .hint")).to_have_count(1)
         expect(box(page, "Reply 1")).to_have_value("Action: double[my own try]")
         expect(page.get_by_role("navigation", name="Courses")).to_have_count(0)
 

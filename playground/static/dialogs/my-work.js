@@ -19,10 +19,7 @@ const KINDS = {
     name: ({ value }) => nameOf(value.draft),
     about: ({ value: { draft } }) => draft.question || "No question yet",
     size: ({ value: { draft } }) => `${draft.replies.length} ${draft.replies.length === 1 ? "reply" : "replies"}`,
-    open: (app, { id }) => {
-      Store.working(app.setup).open("open", { id });
-      return app.navigate("");
-    },
+    open: openScenario,
   },
   log: { about: ({ value }) => value.question, size: ({ value }) => `a ${value.drill ? "drill" : "log"} of ${count(value.runs, "run")}`, open: (app, piece) => app.navigate("").then(() => app.openLog?.(piece)) },
   code: { size: ({ value }) => count(value.draft.split("\n").length, "line"), open: openOnItsDesk },
@@ -33,6 +30,14 @@ const KINDS = {
   },
   settings: { about: ({ value }) => value.text ?? (value.draft?.pasted || value.draft?.answers?.goal), open: openOnItsDesk },
 };
+
+/** In the lesson that it was made in, unless that has gone or changed since. */
+async function openScenario(app, { id, desk }) {
+  const { packs = [] } = desk?.startsWith("course/") ? await app.requestOnce("course-setup") : {};
+  const lesson = packs.flatMap(({ lessons }) => lessons).find(({ key }) => key === desk);
+  (lesson ? Store.at(desk, lesson.start) : Store.working(app.setup)).open("open", { id });
+  return app.navigate(lesson ? `course#${lesson.id}` : "");
+}
 
 async function openOnItsDesk(app, { id, desk }) {
   await app.navigate(desk.replace("/", "#"));

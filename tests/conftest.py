@@ -15,6 +15,19 @@ settings.load_profile("seeded")
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--host",
+        choices=["streamlit", "site"],
+        default="streamlit",
+        help="what the browser tests visit; the site needs the browser's Python, which it fetches",
+    )
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "streamlit_only: a browser test that needs a real server")
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """Finds a data set that is kept outside the repository, or skips the test."""

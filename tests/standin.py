@@ -79,7 +79,8 @@ def chunk(delta, finish_reason=None):
 
 
 class StandIn:
-    def __init__(self, *script):
+    def __init__(self, *script, cors=True):
+        self.cors = cors
         self.script = deque(script)
         self.requests = []
         self.asked = Event()
@@ -118,6 +119,10 @@ class _Handler(BaseHTTPRequestHandler):
         except ConnectionError:
             received.abandoned.set()
 
+    def do_OPTIONS(self):
+        self.close_connection = True
+        self._begin(204, {"Access-Control-Allow-Headers": "authorization, content-type"})
+
     def _perform(self, entry):
         match entry:
             case Stalls():
@@ -146,6 +151,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _begin(self, status, headers):
         self.send_response(status)
+        if self.server.standin.cors:
+            self.send_header("Access-Control-Allow-Origin", "*")
         for name, value in {**headers, "Connection": "close"}.items():
             self.send_header(name, value)
         self.end_headers()

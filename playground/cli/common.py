@@ -43,6 +43,10 @@ ToolMegabytes = Annotated[
     int | None,
     typer.Option(metavar="N", min=1, help="With --trusted: the memory limit of one call."),
 ]
+RuntimeFolder = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="A local copy of the browser's Python, to fetch nothing."),
+]
 WikipediaFlag = Annotated[
     bool, typer.Option("--wikipedia", help="Let the built-in search and lookup call Wikipedia.")
 ]

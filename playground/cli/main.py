@@ -18,6 +18,7 @@ from playground.cli.export import export
 from playground.cli.grade import grade
 from playground.cli.import_ import import_
 from playground.cli.lint import lint
+from playground.cli.publish import publish
 from playground.cli.run import run
 from playground.cli.serve import serve
 from playground.cli.stand_in import stand_in
@@ -28,6 +29,7 @@ _CLOSED_PIPE = 141
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(serve)
+app.command()(publish)
 app.command()(run)
 app.command()(examples)
 app.command("import")(import_)

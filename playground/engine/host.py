@@ -52,6 +52,16 @@ class LiveRuns(Protocol):
 MayCall = Callable[[], bool]
 
 
+class BrowserPython(Protocol):
+    """The files that let a server's page run full Python in the visitor's browser."""
+
+    @property
+    def ready(self) -> bool: ...
+
+    def poll(self) -> dict[str, Any]:
+        """Begins to fetch them, if it has not. Raises InputError if that failed."""
+
+
 @dataclass(frozen=True)
 class Host:
     """The defaults treat visitors as strangers, which is what a bare `streamlit run` gets."""
@@ -60,12 +70,15 @@ class Host:
     # Only this machine can reach the page, so a visitor may type a model server's address.
     local: bool = False
     opening: Scenario | None = None
+    # Listed ahead of the bundled examples.
+    examples: tuple[Scenario, ...] = ()
     # The table of the drill whose folder it was started on.
     drill: dict[str, Any] | None = None
     course: Pack | None = None
     wikipedia: Wikipedia | None = None
     model: ModelServer | None = None
     live: LiveRuns | None = None
+    browser_python: BrowserPython | None = None
     calls_a_minute: int = CALLS_A_MINUTE
     # The addresses at which other machines reach the page.
     room: tuple[str, ...] = ()
@@ -79,6 +92,11 @@ class Host:
     @property
     def trusted(self) -> bool:
         return self.tools.trusted is not None
+
+    @property
+    def own_examples(self) -> dict[str, Scenario]:
+        """By a name that no bundled example has."""
+        return {f"own/{number}": each for number, each in enumerate(self.examples, 1)}
 
     def has_side_effects(self, scenario: Scenario) -> bool:
         """Whether its tools reach beyond the sandbox, and so must never run half typed."""

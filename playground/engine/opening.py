@@ -26,6 +26,8 @@ _SEND_IT = {"needsUpload": True}
 
 
 def example(visitor: Visitor, name: str) -> Answer:
+    if own := visitor.host.own_examples.get(name):
+        return {"draft": own.as_data()}
     if name not in bundled.examples():
         raise InputError(f"there is no example called {name}")
     return {"draft": bundled.examples()[name].scenario.as_data()}

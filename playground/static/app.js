@@ -1,5 +1,5 @@
 // The one entry point, in every host: the header, and the page that the address names.
-// A transport is anything with request(message), which resolves with the engine's answer.
+// A transport is anything with request(message, store), which resolves with the engine's answer.
 import { joinClass } from "./classroom/classroom.js";
 import { isTeacher, takeKeyFromAddress } from "./classroom/teacher.js";
 import { showMyWork, warnWhenFull } from "./dialogs/my-work.js";
@@ -75,7 +75,7 @@ class App {
 
   request(message) {
     this.classroom?.ride?.();
-    return this.transport.request(message);
+    return this.transport.request(message, this.store);
   }
 
   /** For an answer that never changes. */

@@ -2,6 +2,7 @@
 import { button, h } from "./dom.js";
 import { Editor } from "./editor/editor.js";
 import { Models } from "./editor/models.js";
+import { FullPythonOffer } from "./full-python-offer.js";
 import { Notice } from "./notice.js";
 import { stepsKnown } from "./player/phases.js";
 import { Player } from "./player/player.js";
@@ -38,7 +39,8 @@ export class Bench {
     });
     const trusted = new Notice();
     if (setup.trusted) trusted.show(TRUSTED, { tone: "warn", lasting: true });
-    const notices = [trusted, this.#stale, this.notice, this.editor.rewriter.notice, this.editor.tools.recorded.offer];
+    this.fullPython = new FullPythonOffer(app, () => this.send());
+    const notices = [trusted, this.#stale, this.fullPython, this.notice, this.editor.rewriter.notice, this.editor.tools.recorded.offer];
     this.player.above.append(...notices.map((notice) => notice.element));
     const skip = button("Skip to the player", () => this.player.transport.buttons.next.focus(), "skip");
     this.presenter = new Presenter(this, lifetime);
@@ -119,7 +121,8 @@ export class Bench {
     return { draft, pinned, wait: this.models.mode !== "script" };
   }
 
-  receive({ view, error, problem = error && { kind: "scenario", message: error }, tools, starter, writtenBefore, missingResult }) {
+  receive({ view, error, problem = error && { kind: "scenario", message: error }, tools, starter, writtenBefore, missingResult, gap }) {
+    this.fullPython.show(gap);
     this.#problem = problem;
     this.editor.tools.recorded.offerResult(missingResult);
     this.#showStale();
@@ -182,7 +185,7 @@ export class Bench {
     this.player.element.classList.toggle("stale", live ? !this.player.view?.waiting : Boolean(problem));
     const say = (text, tone, action) => this.#stale.show(text, { tone, action, lasting: true });
     const stale = this.player.view ? "This transcript is stale. " : "";
-    if (this.#late) say("Waiting for the server. Your edits are kept here, and will be sent.", "none");
+    if (this.#late) say(`Waiting for ${this.app.transport.waitingFor}. Your edits are kept here, and will be sent.`, "none");
     else if (!problem || live) this.#stale.clear();
     else if (problem.kind === "scenario") say(stale + problem.message, "bad");
     else if (problem.kind === "tools") {

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.driver import Server, expect_outcome, launch, missing
+from tests.published import Site, publish
 
 PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 30_000))
 expect.set_options(timeout=PATIENCE_MS)
@@ -18,11 +19,38 @@ def browser():
         browser.close()
 
 
+def pytest_collection_modifyitems(config, items):
+    """Against the site, leave out the tests that would only visit Streamlit again."""
+
+    def visits_the_host(item):
+        asks_for_it = {"either_host", "published"} & set(item.fixturenames)
+        return asks_for_it and not item.get_closest_marker("streamlit_only")
+
+    if config.getoption("host") == "site":
+        config.hook.pytest_deselected(items=[item for item in items if not visits_the_host(item)])
+        items[:] = filter(visits_the_host, items)
+
+
+@pytest.fixture(scope="session")
+def published(pytestconfig, tmp_path_factory):
+    if pytestconfig.getoption("host") != "site":
+        pytest.skip("it needs the browser's Python: run `pytest tests/browser --host site`")
+    return publish(tmp_path_factory.mktemp("site"))
+
+
 @pytest.fixture(scope="module")
-def server(browser):
-    with Server() as server:
+def either_host(request):
+    if request.config.getoption("host") == "site":
+        return Site(request.getfixturevalue("published"))
+    return Server()
+
+
+@pytest.fixture(scope="module")
+def server(browser, either_host):
+    with either_host as server:
         yield server
-        assert "Traceback" not in server.output()
+        # A file host reports each download that a closing page breaks off.
+        assert isinstance(server, Site) or "Traceback" not in server.output()
 
 
 @pytest.fixture

@@ -5,11 +5,11 @@ from __future__ import annotations
 import hashlib
 from contextlib import suppress
 
-from playground.engine import bundled
+from playground.engine import bundled, full_python
 from playground.engine.display.loop_code import loop_code
 from playground.engine.display.recorded import missing_result
 from playground.engine.display.rules import rules_form
-from playground.engine.running import Answer, Draft, NotRun, run_draft, view_of
+from playground.engine.running import Answer, Draft, NotRun, meets_a_gap, run_draft, view_of
 from playground.engine.visitor import Played, Visitor
 from react_core.fork import written_before
 from react_core.formats import NAMES, get_strict
@@ -29,11 +29,15 @@ def setup(visitor: Visitor) -> Answer:
         "opening": _opening(visitor),
         "drill": host.drill is not None,
         "blank": {"version": 1, "question": "", "replies": [""], "tools": _BLANK_TOOL},
-        "examples": [[e.group, name, e.scenario.title] for name, e in bundled.examples().items()],
+        "examples": [
+            *(["On this site", name, own.title] for name, own in host.own_examples.items()),
+            *([e.group, name, e.scenario.title] for name, e in bundled.examples().items()),
+        ],
         "rules": rules_form(),
         "chatFormats": [name for name in NAMES if get_strict(name).chat],
         "loop": loop_code(),
         "trusted": host.trusted,
+        "fullPython": full_python.is_offered(visitor),
         "room": bool(host.room),
         "board": host.classroom and {"inSession": host.classroom.in_session},
         "shareUrl": host.share_url,
@@ -52,10 +56,11 @@ def run(
     try:
         played = run_draft(visitor, "bench", draft, go, wait)
     except NotRun as reason:
-        return {"problem": reason.view}
+        return {"problem": reason.view, "gap": reason.gap}
     agent = played.agent
     return {
         "view": view_of(played),
+        "gap": meets_a_gap(played.trace),
         "tools": [[tool.name, tool.description] for tool in agent.toolbox.tools.values()],
         "starter": blank_reply(agent.format, agent.toolbox.tools, len(played.scenario.replies) + 1),
         "missingResult": missing_result(played.scenario, played.trace),

@@ -2,6 +2,7 @@
 import { Channel } from "../channel.js";
 import { button, fill, h, setText } from "../dom.js";
 import { CodeBox } from "../editor/textbox.js";
+import { FullPythonOffer } from "../full-python-offer.js";
 import { Notice } from "../notice.js";
 import { Tabs } from "../tabs.js";
 import { Store } from "../work/store.js";
@@ -45,7 +46,8 @@ class WriteLoopPage {
       h("span.muted.keys", {}, "or Ctrl+Enter. Esc, then Tab, leaves the editor."),
       button("Start over", () => this.#startOver(), "quiet"),
     );
-    this.result = h("section.player", { "aria-label": "Result" }, h("div.tabrow", {}, this.tabs.list, this.#status), this.tabs.panels);
+    this.fullPython = new FullPythonOffer(app, () => this.#grade());
+    this.result = h("section.player", { "aria-label": "Result" }, h("div.tabrow", {}, this.tabs.list, this.#status), this.fullPython.element, this.tabs.panels);
     const editor = h("div.editor", {}, head, this.scroller, this.#notice.element, actions);
     this.element = h("div.write-loop", { onkeydown: (event) => this.#key(event) }, editor, this.result);
 
@@ -89,6 +91,7 @@ class WriteLoopPage {
     const summary = h("p.message", { "data-tone": verdict.mistakes.length ? "none" : TONES[verdict.status] }, at(verdict.line), verdict.detail);
     const held = verdict.held.length > 0 && h("ul.held", { "aria-label": "Rules that hold" }, verdict.held.map((rule) => h("li", {}, rule)));
     fill(this.#report, verdict.mistakes.map((mistake) => mistakeCard(mistake, at(mistake.line))), summary, held);
+    this.fullPython.show(verdict.gap);
     this.tabs.choose("Verdict");
     this.#report.scrollTop = 0;
     this.#refresh();
@@ -99,7 +102,7 @@ class WriteLoopPage {
   #refresh() {
     const verdict = this.#verdict;
     const current = verdict && !this.#awaited && this.box.text === this.#submitted;
-    const pending = this.#delayed ? "Waiting for the server…" : "Grading…";
+    const pending = this.#delayed ? `Waiting for ${this.channel.app.transport.waitingFor}…` : "Grading…";
     setText(this.#status, this.#awaited ? pending : current ? verdict.headline : verdict ? "Changed since it was graded" : "");
     this.#status.dataset.tone = current ? TONES[verdict.status] : "none";
     this.box.markLines(current ? [verdict, ...verdict.mistakes].map(({ line }) => line).filter(Boolean) : []);

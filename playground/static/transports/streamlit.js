@@ -13,6 +13,8 @@ const REOPEN_MS = 30_000;
 const ONCE = ["try", "live-start"];
 
 class StreamlitTransport {
+  waitingFor = "the server";
+
   #component;
   #shortcut = null;
   #reopenAt = 0;
@@ -24,11 +26,18 @@ class StreamlitTransport {
   #timer;
 
   /** Resolves with the engine's answer, however many restarts that takes. */
-  request(message) {
+  request(message, store) {
+    const answer = this.beyondSandbox?.answer(message, store);
+    if (answer) return Promise.resolve(answer);
     return new Promise((resolve) => {
       this.#pending.set(uniqueId(), { message, resolve });
       queueMicrotask(() => this.#batch || this.#sendBatch());
     });
+  }
+
+  async loadBeyondSandbox() {
+    const { BeyondSandbox } = await import("./beyond-sandbox.js");
+    return (this.beyondSandbox ??= new BeyondSandbox(this, BASE));
   }
 
   render(component) {

@@ -1,0 +1,1 @@
+"""What `publish` does on the teacher's machine."""

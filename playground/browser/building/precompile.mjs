@@ -1,0 +1,13 @@
+// node precompile.mjs FOLDER. FOLDER has Pyodide and packages.zip, and gains compiled.zip.
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+
+// Node.js would print the whole of Pyodide's source, which is one line.
+process.on("uncaughtException", (error) => (console.error(error.message), process.exit(1)));
+const inFolder = (name) => join(process.argv[2], name);
+const { loadPyodide } = await import(pathToFileURL(inFolder("pyodide.mjs")));
+const pyodide = await loadPyodide({ env: { PYTHONDONTWRITEBYTECODE: "1", PYDANTIC_DISABLE_PLUGINS: "1" } });
+pyodide.unpackArchive(new Uint8Array(readFileSync(inFolder("packages.zip"))), "zip", { extractDir: "/" });
+pyodide.pyimport("playground.browser.worker.precompile").write_bytecode("/compiled.zip");
+writeFileSync(inFolder("compiled.zip"), pyodide.FS.readFile("/compiled.zip"));

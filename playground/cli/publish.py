@@ -1,0 +1,103 @@
+"""`react-playground publish`"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from playground.cli.common import RuntimeFolder, give_up, printable, using, write_keeping_old
+from react_core.errors import InputError
+from react_core.scenario.load import load_file
+
+# The hash of each file that was written, by which a later `publish` knows its own.
+_MANIFEST = ".published.json"
+
+
+def publish(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the site.")],
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Scenarios to add to the examples. The first opens.", readable=False),
+    ] = None,
+    course: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Teach this pack, not the bundled course.")
+    ] = None,
+    runtime: RuntimeFolder = None,
+) -> None:
+    """Write the playground as a static site, which runs Python in the visitor's browser.
+
+    The first time, npm and pip fetch that Python.
+    """
+    from playground.browser.building.runtime import get_runtime
+    from playground.browser.building.site import build_site
+    from playground.engine.lessons.pack import load_pack
+
+    scenarios = []
+    for file in files or ():
+        with using(file):
+            scenario = load_file(file)
+        scenarios.append(scenario.model_copy(update={"title": scenario.title or file.stem}))
+    if course:
+        with using(course):
+            load_pack(course)
+    if out.exists() and not out.is_dir():
+        give_up(f"{out}: --out needs a folder, and this is a file")
+    try:
+        runtime = get_runtime(_say, runtime)
+        site = build_site(runtime, scenarios, course, _say)
+    except (InputError, OSError) as error:
+        give_up(str(error))
+    with using(out):
+        _write_site(out, site)
+    megabytes = sum(map(len, site.values())) / 1e6
+    _say(f"Wrote the site to {out} ({megabytes:.1f} MB). Its runtime is from {runtime}")
+    _say(f'To try it: python -m http.server --directory "{out}"')
+
+
+def _say(words: str) -> None:
+    typer.echo(printable(words))
+
+
+def _write_site(out: Path, site: Mapping[str, bytes]) -> None:
+    """In place, so that the folder's other files, such as .git or CNAME, are left alone."""
+    from playground.browser.building.bundle import digest
+
+    manifest, earlier = None, {}
+    with suppress(FileNotFoundError, ValueError, TypeError):
+        manifest = (out / _MANIFEST).read_bytes()
+        earlier = dict(json.loads(manifest))
+    unedited = {
+        name: content
+        for name, written in earlier.items()
+        if (path := out / name).resolve().is_relative_to(out.resolve())
+        and path.is_file()
+        and digest(content := path.read_bytes()) == written
+    }
+    unneeded = []
+    try:
+        for name, content in site.items():
+            if name.startswith(("app-", "python/")) and not (out / name).exists():
+                unneeded.append(name)
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
+            write_keeping_old(out / name, content, unedited.get(name))
+            if name == "index.html":
+                unneeded = []  # A page now refers to them.
+    except OSError:
+        _remove(out, unneeded)
+        raise
+    hashes = {name: digest(content) for name, content in site.items()}
+    write_keeping_old(out / _MANIFEST, json.dumps(hashes).encode(), manifest)
+    _remove(out, sorted(unedited.keys() - site.keys()))
+
+
+def _remove(out: Path, names: list[str]) -> None:
+    for name in names:
+        (out / name).unlink(missing_ok=True)
+        for folder in Path(name).parents[:-1]:
+            with suppress(OSError):  # It has other files.
+                (out / folder).rmdir()

@@ -31,13 +31,13 @@ export class Presenter {
 
   /** A click on a line of the transcript. */
   pick(step, source) {
-    const { editor } = this.bench;
+    const { editor, store } = this.bench;
     if (!this.on) return editor.showSource(step, source);
     this.#finishEditing();
     if (source.author === "model") return this.#edit(step);
     this.#peeking = true;
     this.#render();
-    editor.showSource(step, source);
+    editor.showSource(step, { ...source, line: source.line ?? definingLine(store.draft.tools, source.call) });
   }
 
   /** After each change to the draft, the run or the place in it. */
@@ -135,4 +135,10 @@ export class Presenter {
     this.#finishEditing();
     this.bench.player.transport.move(CLICKER[event.key]);
   }
+}
+
+/** The line of the code at which the tool of this call begins, or 0. Large type shows few at once. */
+function definingLine(code = "", call = "") {
+  const opening = `def ${call.split("(")[0]}(`;
+  return code.split("\n").findIndex((line) => line.replace(/^async /, "").startsWith(opening)) + 1;
 }

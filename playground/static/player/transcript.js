@@ -100,7 +100,7 @@ export class Transcript {
       if (call && phase >= TOOL) rows.push(callRow(call));
       if (piece && phase >= OBSERVATION) {
         const failed = step.statuses?.[nth] === "tool-error";
-        rows.push(pieceRow(piece, { failed, onPick: pick({ author: piece.author, line: call?.line }) }));
+        rows.push(pieceRow(piece, { failed, onPick: pick({ author: piece.author, line: call?.line, call: call?.call }) }));
         if (remark?.under === nth + 2) rows.push(remarkRow);
       }
     }

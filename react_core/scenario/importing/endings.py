@@ -87,6 +87,8 @@ def end_as_logged(
         run.notes.append(
             f"The log is cut off at step {steps}: expected an answer or the run's end."
         )
+        if None in run.turns[-1].seen:
+            run.notes.append("If the program raised there, paste its traceback too.")
     return roomy
 
 

@@ -28,10 +28,11 @@ ANSWER = re.compile(
 )
 TRACEBACK = "Traceback (most recent call last)"
 _EXCEPTION = re.compile(r"^(?:\w++\.)*+([A-Z]\w*+)(?:: ?|$)", re.MULTILINE)
+EXCEPTION_NAME = r"[A-Z]\w*?(?:Error|Exception|Exceeded|Behavior|ToolCall)"
 # Where a traceback starts, as Python or IPython prints it, or else an exception's own line.
 CRASH_START = (
     rf"^(?:\w++[ ]++)?{re.escape(TRACEBACK)}"
-    r"|^(?:\w++\.)*+[A-Z]\w*?(?:Error|Exception|Exceeded|Behavior|ToolCall):[ ]"
+    rf"|^(?:\w++\.)*+{EXCEPTION_NAME}:[ ]"
 )
 _NEXT_IN_TRACEBACK = re.compile(rf"{_EXCEPTION.pattern}|{re.escape(TRACEBACK)}", re.MULTILINE)
 
@@ -64,7 +65,9 @@ def crash_at(text: str, start: int) -> tuple[Crash, int]:
     if not found or not found[1]:
         return Crash("Exception", "the log does not show the error"), end
     end = _line_end(text, found.end())
-    return Crash(found[1], text[found.end() : end], text[start : found.start()]), end
+    crash = Crash(found[1], text[found.end() : end], text[start : found.start()])
+    # LangGraph adds a line to every exception.
+    return crash, _line_end(text, end + 1) if text.startswith("\nDuring task ", end) else end
 
 
 def crash_in(text: str) -> Crash | None:

@@ -97,6 +97,9 @@ def _misses(turns: list[Turn], reading: Reading, most: int | None = None) -> int
 def _agrees(turn: Turn, decision: Decision, last: bool) -> bool:
     seen = next(filter(None, turn.seen), None)
     if seen is None:
+        # Native calls that got nothing back do not show that the loop could read them.
+        if turn.paired and turn.seen:
+            return True
         return isinstance(decision, Act | Finish if last else Think)
     refused = bool(_REFUSAL.match(seen.text)) if seen.refused is None else seen.refused
     match decision:

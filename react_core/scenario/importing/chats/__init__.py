@@ -25,7 +25,9 @@ _LABELLED = re.compile(
 )
 _SIGN = re.compile(
     r"""\b(?:role|part_kind|call_id|tool_calls|candidates)(?:\\?["']\s*+:|=)|gen_ai\."""
-    r"""|["'](?:human|ai)["']|(?:Human|AI)Message|ModelRequest\("""
+    r"""|["'](?:human|ai)["']|(?:Human|AI)Message|ModelRequest\(|additional_kwargs="""
+    r"""|^Run(?:Result|ErrorDetails):$|AgentRunResult\(""",
+    re.MULTILINE,
 )
 
 

@@ -29,6 +29,10 @@ class Chat:
     crash: Crash | None = None
     # Whether the words after a cut-off answer are the agent's, and not a new question.
     refuses_cut_off: bool = False
+    # Whether it is one of a thread's saved states, which are listed latest first.
+    is_snapshot: bool = False
+    # Whether its last messages came on their own, so that the whole may yet be shown again.
+    was_continued: bool = False
     notes: list[str] = field(default_factory=list)
     # Lines that belong to the chat, and to none of its messages.
     lines: list[int] = field(default_factory=list)
@@ -45,18 +49,21 @@ class Chat:
         """Add a chat that goes on from this one, or that repeats it and then goes on."""
         if self.crash:
             return False
-        if self._is_continued_by(later):
+        if continued := self._is_continued_by(later):
             self.entries += later.entries
         elif later.listed:
             own, theirs = self.replies_joined(), later.replies_joined()
             pairs = zip(own, theirs, strict=False)
-            if len(theirs) <= len(own) or any(_gist(one) != _gist(other) for one, other in pairs):
+            # Otherwise, one that adds nothing is another run that went the same way.
+            is_same_run = len(theirs) + self.was_continued > len(own) or later.is_snapshot
+            if not is_same_run or any(_gist(one) != _gist(other) for one, other in pairs):
                 return False
             # A reply as it first came has its finish reason, which is not sent back.
             self.entries = own + theirs[len(own) :]
             self.lines += [line for entry in theirs[: len(own)] for line in entry.lines]
         else:
             return False
+        self.was_continued = continued
         self.tools = later.tools or self.tools
         self.instructions = later.instructions or self.instructions
         self.model = later.model or self.model

@@ -13,12 +13,18 @@ from react_core.providers.message import Item, Message, mapping, objects, text_o
 from react_core.providers.reading import instructions_of, read_item, tools_of
 from react_core.scenario.importing import labels
 from react_core.scenario.importing.chats.chat import Chat, Entry, without_repeats
-from react_core.scenario.importing.chats.frameworks import langchain, opentelemetry, pydantic_ai
-from react_core.scenario.importing.chats.values import Object, find_values, unquoted
+from react_core.scenario.importing.chats.frameworks import (
+    langchain,
+    openai_agents,
+    opentelemetry,
+    pydantic_ai,
+)
+from react_core.scenario.importing.chats.values import Object, Stringified, find_values, unquoted
 
 # Each is given an object, and the name of its class if it was printed with one.
-_FRAMEWORKS = (langchain.read, pydantic_ai.read, opentelemetry.read)
+_FRAMEWORKS = (langchain.read, pydantic_ai.read, openai_agents.read, opentelemetry.read)
 _CALL_WORDS = re.compile(r"(?:tool|function)[-_]?(?:call|use|invocation)s?|tool-.*", re.IGNORECASE)
+_SUMMARY = re.compile(r"^Run(?:Result|ErrorDetails):$|\bAgentRunResult\(", re.MULTILINE)
 _FRAME = re.compile(
     r"""[][{}\s,]*+(?:["'](?:messages|contents|input|tools)["']\s*+:[][{}\s,]*+"""
     r"""|["'](?:model|system|instructions|gt_answer)["']\s*+:.*)?"""
@@ -31,6 +37,11 @@ def find_chats(text: str) -> list[Chat]:
     for value in printed.values:
         finder.search(value, {})
     chats = finder.chats + opentelemetry.chats(finder.spans)
+    if not chats and _SUMMARY.search(text):
+        raise InputError(
+            "this summary of a run has none of its messages; print result.to_input_list() in the "
+            "Agents SDK, or result.all_messages() in pydantic-ai"
+        )
     firsts = list(map(_first_line, chats))
     # A program prints a traceback after the messages or, in its `except`, ahead of them.
     ahead = bool(chats and printed.crashes) and finder.line(printed.crashes[0][0]) < firsts[0]
@@ -92,14 +103,29 @@ class _Finder:
         elif (entries := self._entries(value)) is not None:
             # A whole response repeats the request's tools and instructions.
             self._add(entries, value if "output" in value else {}, listed=False)
+        elif request := openai_agents.request_in(value):
+            self._add_question(request["question"], value.start, request)
+            self._search_list(request["input"], request)
+            if self.chats:
+                self.chats[-1].lines += self.lines(value.start, value.end)
+        elif value.name == "StateSnapshot":
+            before = len(self.chats)
+            self.search(value.get("values"), {})
+            for chat in self.chats[before:]:
+                chat.is_snapshot = True
+                chat.lines += self.lines(value.start, value.end)
         else:
-            question = value.get("input") or value.get("contents")
-            if isinstance(question, str) and "model" in value:
-                self._add([Entry(Message("user", question), [self.line(value.start)])], value)
+            if "model" in value:
+                self._add_question(value.get("input") or value.get("contents"), value.start, value)
             for inner in value.values():
                 self.search(inner, value)
 
+    def _add_question(self, question: object, start: int, request: Item) -> None:
+        if isinstance(question, str):
+            self._add([Entry(Message("user", question), [self.line(start)])], request)
+
     def _search_list(self, values: list[Any], holder: Item) -> None:
+        values = [value.value if isinstance(value, Stringified) else value for value in values]
         read = [self._entries(value) if isinstance(value, Object) else None for value in values]
         has_messages = any(read)
         entries: list[Entry] = []
@@ -118,6 +144,8 @@ class _Finder:
             elif has_messages and isinstance(value, Object) and value.end:
                 self._refuse_if_broken(value)
                 entries.append(Entry(no_message(value), [self.line(value.start)]))
+            elif entries and isinstance(value, str):
+                entries.append(Entry(no_message(value), entries[-1].lines[-1:]))
         self._add(entries, holder)
 
     def _entries(self, value: Object) -> list[Entry] | None:
@@ -140,7 +168,8 @@ class _Finder:
         if _holds(value, lambda inner: inner.broken):
             raise InputError(
                 f"line {self.line(value.start) + 1}: expected a chat message in JSON, but this one "
-                "is not valid; look for a missing comma or quote"
+                "is not valid; look for a missing comma or quote, or for long lines that were "
+                "wrapped, as rich.print wraps them"
             )
 
     def _add(self, entries: list[Entry], holder: Item, listed: bool = True) -> None:

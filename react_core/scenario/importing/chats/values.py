@@ -17,8 +17,16 @@ from react_core.formats.partial_json import load
 from react_core.scenario.importing import labels
 from react_core.scenario.importing.logged import QUOTED, Crash
 
+# `str` of a LangChain message gives its fields with no class, brackets or commas.
+_FIELDS = r"""\bcontent=(?=['"\[])"""
+FIELDS_ONLY = "FieldsOnly"
+_PRINTED_OBJECT = re.compile(rf"{_FIELDS}|[A-Z]\w*+\(\w++=")
 _OUTSIDE = re.compile(
-    rf"(?P<crash>{labels.CRASH_START})|(?P<open>[\[{{]|(?<![\w.])[A-Z]\w*+\()", re.MULTILINE
+    rf"""(?P<crash>{labels.CRASH_START})
+    | ^[^\n'"\[{{(]{{0,80}}?(?P<fields>{_FIELDS}[^\n]*+)
+    | (?<![\w.])(?P<raised>{labels.EXCEPTION_NAME})\((?P<said>{QUOTED})\)$
+    | (?P<open>[\[{{]|(?<![\w.])[A-Z]\w*+\()""",
+    re.MULTILINE | re.VERBOSE,
 )
 _INSIDE = re.compile(
     rf"""(?P<string>(?<!\w)b?(?:"{{3}}(?:[^"\\]++|\\[\s\S]|"(?!""))*+(?:"{{3}})?|{QUOTED}))
@@ -52,6 +60,12 @@ class Object(dict[str, Any]):
     end: int | None
     name: str
     broken: bool
+
+
+class Stringified(str):
+    """An object as `json.dumps(…, default=str)` writes it. It may as well be only a string."""
+
+    value: Object
 
 
 class Printed(NamedTuple):
@@ -91,7 +105,7 @@ class _Open:
             self.expects, self.key = "key", ","
         elif mark == self.expects:
             self.expects = "value"
-        elif mark[-1] == "=" and self.expects == "key":
+        elif mark[-1] == "=" and (self.expects == "key" or self.opener == f"{FIELDS_ONLY}("):
             self.key, self.expects = mark[:-1], "value"
         elif isinstance(self.value, Object):
             self.value.broken = True
@@ -119,7 +133,15 @@ def find_values(text: str) -> Printed:
             while more := _NEXT_PIECE.match(text, at):
                 pieces.append(_string(more[1]))
                 at = more.end()
-            stack[-1].add("".join(pieces))
+            string = "".join(pieces)
+            if stack[-1].opener == "[" and (value := _object_in(string, token.start(), at)):
+                string = Stringified(string)
+                string.value = value
+            stack[-1].add(string)
+        elif kind == "fields":
+            found.values.append(_object_in(token[kind], token.start(), at))
+        elif kind == "said":
+            found.crashes.append((token.start(), at, Crash(token["raised"], _string(token[kind]))))
         elif kind in ("mark", "keyword", "other"):
             stack[-1].mark(token[0])
         elif kind == "open":
@@ -137,6 +159,17 @@ def find_values(text: str) -> Printed:
             stack[-1].add(_scalar(token[kind or 0]))
     found.values.extend(_cut_off(stack))
     return found
+
+
+def _object_in(printed: str, start: int, end: int) -> Object | None:
+    if not _PRINTED_OBJECT.match(printed):
+        return None
+    whole = f"{FIELDS_ONLY}({printed})" if printed.startswith("content=") else printed
+    value, *others = find_values(whole).values or [None]
+    if others or not isinstance(value, Object) or not value.end:
+        return None
+    value.start, value.end = start, end
+    return value
 
 
 def _cut_off(stack: list[_Open]) -> list[Any]:

@@ -1,4 +1,4 @@
-"""LangChain's messages, from `messages_to_dict`, `model_dump`, `dumps` or `repr`."""
+"""LangChain's messages, from `messages_to_dict`, `model_dump`, `dumps`, `repr` or `str`."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from react_core.providers.message import (
 )
 from react_core.providers.openai_chat import reading as openai_chat
 from react_core.providers.openai_responses import reading as openai_responses
+from react_core.scenario.importing.chats.values import FIELDS_ONLY
 
 _ROLES = {
     "human": "user",
@@ -34,6 +35,8 @@ def read(item: Item, class_name: str = "") -> list[Message] | None:
             return read(fields, name)
         case {"type": str(kind), "data": {"content": _} as fields}:
             return read({**fields, "type": kind})
+    if class_name == FIELDS_ONLY:
+        class_name = _class_of(item)
     kind = (class_name or text_of(item.get("type"))).removesuffix("Chunk").removesuffix("Message")
     role = _ROLES.get(kind.lower())
     if role is None or "content" not in item or "role" in item:
@@ -42,6 +45,14 @@ def read(item: Item, class_name: str = "") -> list[Message] | None:
         failed = item.get("status") == "error"
         return [result(item["content"], item.get("tool_call_id"), item.get("name"), failed)]
     return _reply(item) if role == "assistant" else [Message(role, content_text(item["content"]))]
+
+
+def _class_of(fields: Item) -> str:
+    if "tool_call_id" in fields:
+        return "Tool"
+    if "tool_calls" in fields or any(map(fields.get, ("response_metadata", "usage_metadata"))):
+        return "AI"
+    return "Human" if "additional_kwargs" in fields else ""
 
 
 def _reply(item: Item) -> list[Message]:

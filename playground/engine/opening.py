@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 from pydantic import Base64Bytes, NonNegativeInt
 
@@ -97,7 +98,9 @@ def log_export(visitor: Visitor, file: str, read_as: str, numbers: list[int]) ->
     if file not in visitor.uploads:
         return _SEND_IT
     log, play = _log(visitor, file, read_as), visitor.host.play_isolated
-    lines = (as_chat_line(play(run_list.numbered(log, number))) + "\n" for number in numbers)
+    traces = (play(run_list.numbered(log, number)) for number in numbers)
+    # A conversation's last turn has all the others in it.
+    lines = (as_chat_line(replace(trace, parts=trace.parts[-1:])) + "\n" for trace in traces)
     return {"text": "".join(lines)}
 
 

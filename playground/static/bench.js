@@ -174,7 +174,7 @@ export class Bench {
     const raised = view.steps
       .slice(0, known)
       .flatMap((step) => step.findings ?? [])
-      .filter((finding) => finding.code === "tool-error")
+      .filter(({ code, line }) => code === "tool-error" && (line || !this.store.draft.recorded))
       .map(({ line, evidence, advice }) => ({ line, message: `${evidence}. ${advice}` }));
     this.editor.tools.showErrors(raised);
   }

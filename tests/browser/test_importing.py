@@ -31,47 +31,79 @@ def save(page, label, folder):
     return file
 
 
-def test_a_pasted_run_replays_and_its_tool_can_become_real(page):
-    paste(page, RUN.format("mill", "Final Answer: 12 m"))
+def test_a_pasted_run_is_mended_in_a_fork(page):
+    paste(page, "Dear diary")
+    dialog = page.get_by_role("dialog")
+    expect(dialog).to_contain_text("found no run; expected a transcript")
+    expect(dialog.get_by_role("textbox")).to_have_value("Dear diary")
+    page.keyboard.press("Escape")
+
+    chat = [
+        {"role": "user", "content": "How tall is the mill?"},
+        {"role": "assistant", "content": "Thought: Look.\nAction: search[mill]"},
+        {"role": "user", "content": "Observation: Error: the index is down"},
+        {"role": "assistant", "content": "Thought: Found it.\nFinal Answer: 12 m"},
+    ]
+    paste(page, repr(chat))
     expect_outcome(page, "Answers “12 m”")
-    expect(log(page)).to_contain_text('replayed search("mill") from the log')
+    expect(log(page)).to_contain_text('replayed search("mill")')
+    expect(log(page).locator("[data-code=tool-error]")).to_have_count(1)
+    tab(page, "Tools")
+    box(page, 'Result 1: search("mill")').fill("The mill is 12 m tall.")
+    expect(log(page)).to_contain_text("Observation: The mill is 12 m tall.")
+    expect(log(page).locator("[data-code=tool-error]")).to_have_count(0)
+    page.get_by_label("Result 1 counts as").select_option("Exception")
+    expect(log(page)).to_contain_text("Observation: Error: The mill")
+
+    tab(page, "Replies")
     box(page, "Reply 1").fill("Action: search[barn]")
     expect(log(page)).to_contain_text("never recorded")
-    tab(page, "Tools")
+    button(page, "Give it a result").click()
+    page.keyboard.insert_text("The barn is low.")
+    expect(log(page)).to_contain_text("Observation: The barn is low.")
     button(page, "Replace search with code").click()
     expect(log(page)).to_contain_text("Observation: Write the real tool here.")
 
 
-def test_a_log_of_many_runs_is_listed_filtered_and_picked_from(page, tmp_path):
+def test_a_log_of_many_runs_is_sorted_filtered_and_kept(page, server, tmp_path):
     runs = [
         RUN.format("mill", "Final Answer: 12 m"),
         RUN.format("<b>barn</b>", "Final Answer: 57 m"),
+        *[RUN.format("tower", "Final Answer: 12 m")] * 298,
     ]
     file = tmp_path / "agent.log"
-    file.write_bytes(("starting up\n" + "\n".join(runs)).replace("\n", "\r\n").encode("utf-16"))
     button(page, "Open").click()
-    page.locator("input[type=file]").set_input_files(file)
-    dialog = page.get_by_role("dialog")
-    expect(dialog.locator("tbody tr")).to_have_count(2)
+    dialog, chooser = page.get_by_role("dialog"), page.locator("input[type=file]")
+    file.write_bytes(bytes(20_000_001))
+    chooser.set_input_files(file)
+    expect(dialog).to_contain_text("larger than the limit of 20 MB")
+    file.write_bytes(("starting up\n" + "\n".join(runs)).replace("\n", "\r\n").encode("utf-16"))
+    chooser.set_input_files(file)
+    rows = dialog.locator("tbody tr")
+    expect(rows).to_have_count(300)
     expect(dialog).to_contain_text("no part of a run: 1 line")
-    dialog.get_by_label("Find in the title or question").fill("barn")
-    page.keyboard.press("Enter")
-    expect(dialog.locator("tbody tr")).to_have_count(1)
-    expect(dialog.locator("tbody")).to_contain_text(
-        "<b>barn</b>?Answers “57 m” at step 2unsupported"
-    )
+    button(page, "Findings").click()
+    expect(rows.first).to_contain_text("<b>barn</b>?2 stepsAnswers “57 m” at step 2unsupported")
+    button(page, "Findings").click()
+    expect(rows.last).to_contain_text("barn")
+    dialog.get_by_label("unsupported-answer (1)").check()
+    expect(rows).to_have_count(1)
     assert len(save(page, "as chat JSON Lines", tmp_path).read_text("utf-8").splitlines()) == 1
     button(page, "Open 2").click()
     expect_outcome(page, "Answers “57 m” at step 21 finding that raised no error")
     button(page, "Open").click()
+    expect(rows).to_have_count(1)
+
+    server.kill()
+    server.start()
+    page.reload()
+    expect_outcome(page, "Answers “57 m”")
+    button(page, "My work").click()
+    button(page, "agent.log").click()
+    dialog.get_by_label("Find in the title or question").fill("mill")
+    expect(rows).to_have_count(1)
     button(page, "Open 1").click()
     expect_outcome(page, "Answers “12 m”")
-
-
-def test_text_with_no_run_says_what_was_expected_and_stays_in_the_box(page):
-    paste(page, "Dear diary")
-    expect(page.get_by_role("dialog")).to_contain_text("found no run; expected a transcript")
-    expect(page.get_by_role("dialog").get_by_role("textbox")).to_have_value("Dear diary")
 
 
 def test_each_export_holds_the_run(page, tmp_path):

@@ -130,7 +130,7 @@ class OpenDialog {
     listed = isListed ? { file, readAs, list: new RunList(log) } : null;
     if (isListed) await this.#keepLog(file, readAs, log);
     if (isInBox) pieces.remove(UNOPENED);
-    if (draft && !file.isLog) this.#open(draft, log && remarkOn(log));
+    if (draft && !file.isLog) this.#open(draft, log && remarkOn(log, draft));
     else this.#showList();
   }
 
@@ -175,7 +175,8 @@ class OpenDialog {
   }
 }
 
-function remarkOn({ readAs, notes, setAsideCount }) {
+/** What the scenario's own description does not say. */
+function remarkOn({ notes, setAsideCount }, { description }) {
   const aside = setAsideCount > 0 && `Open shows the ${count(setAsideCount, "line")} set aside as no part of the run.`;
-  return [`Imported as: ${readAs}.`, ...notes, aside].filter(Boolean).join(" ");
+  return [...notes.filter((note) => !description.includes(note)), aside].filter(Boolean).join(" ");
 }

@@ -116,9 +116,9 @@ export class RunList {
       {},
       h("td", {}, button(`Open ${number}`, pick, "link")),
       h("td", {}, h("span.brief", {}, question)),
-      h("td", {}, String(steps), turns > 1 && h("p.muted", {}, `${turns} turns`)),
+      h("td", {}, count(steps, "step"), turns > 1 && h("p.muted", {}, `${turns} turns`)),
       h("td", { "data-tone": tone }, h("span.brief", {}, outcome), verdict && h("b", {}, verdict)),
-      h("td", {}, findings.join(", ")),
+      h("td", {}, findings.map((code) => [h("span.badge", { "data-tone": "none" }, code), " "])),
     );
     this.#lines.set(number, line);
     return line;

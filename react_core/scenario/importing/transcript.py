@@ -37,6 +37,7 @@ _PROSE = re.compile(r"\s*+(?:[-*•]|\d++[.)]) |[A-Z*].* .* .*[.!?:]\**$")
 _JSON_START = re.compile(r'(?:```(?:json)?\s*+)?\{\s*+"(?:action|role)"\s*+:')
 
 _Place = Literal["outside", "question", "reply", "answer", "observation"]
+_BETWEEN_TAGS = re.compile(r"(?<=</tool_input>)(?=<observation>)|(?<=</observation>)(?=.)")
 
 
 def recognises(text: str) -> bool:
@@ -49,8 +50,7 @@ def read(lines: list[str]) -> list[LoggedRun]:
     for index, whole in enumerate(plain):
         # The XML format has no need of line breaks, and some programs print none.
         glued = "</tool_input><observation>" in whole or "</observation>" in whole
-        parts = re.split(r"(?<=</tool_input>)(?=<observation>)|(?<=</observation>)(?=.)", whole)
-        for line in parts if glued else [whole]:
+        for line in _BETWEEN_TAGS.split(whole) if glued else [whole]:
             reader.take(index, line)
     reader.leave()
     return reader.runs

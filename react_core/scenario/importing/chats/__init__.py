@@ -23,16 +23,21 @@ _LABELLED = re.compile(
     r"|> Entering new ",
     re.MULTILINE,
 )
-_SIGN = re.compile(
-    r"""\b(?:role|part_kind|call_id|tool_calls|candidates)(?:\\?["']\s*+:|=)|gen_ai\."""
-    r"""|["'](?:human|ai)["']|(?:Human|AI)Message|ModelRequest\(|additional_kwargs="""
-    r"""|^Run(?:Result|ErrorDetails):$|AgentRunResult\(""",
-    re.MULTILINE,
-)
+_KEYS = ("role", "part_kind", "call_id", "tool_calls", "candidates")
+# Each starts with fixed text, which is found many times faster than any one of several.
+_SIGNS = [
+    re.compile(sign)
+    for sign in (
+        *(rf"""{key}(?<!\w{key})(?:\\?["']\s*+:|=)""" for key in _KEYS),
+        *(f"{quote}{role}{quote}" for role in ("human", "ai") for quote in "\"'"),
+        *(r"gen_ai\.", "HumanMessage", "AIMessage", r"ModelRequest\(", "additional_kwargs="),
+        *(r"RunResult(?::\n|\()", "RunErrorDetails:\n"),
+    )
+]
 
 
 def may_hold(text: str) -> bool:
-    return bool(_SIGN.search(text))
+    return any(sign.search(text) for sign in _SIGNS)
 
 
 def recognises(text: str) -> bool:

@@ -57,15 +57,17 @@ class Outcome:
     # As Python prints it, if the run raised.
     traceback: str = ""
     spans: tuple = ()
+    # The framework's own object: a result, a run's data, or an exception.
+    given: object = None
 
 
-def langgraph_agent(script):
+def langgraph_agent(script, **options):
     from langchain.agents import create_agent
     from langchain_openai import ChatOpenAI
 
     client = httpx.Client(transport=transport(script))
     model = ChatOpenAI(model="scripted", **ADDRESS, http_client=client)
-    return create_agent(model, [divide], system_prompt=INSTRUCTIONS)
+    return create_agent(model, [divide], system_prompt=INSTRUCTIONS, **options)
 
 
 def run_langgraph(script, **config):
@@ -87,10 +89,13 @@ def run_openai_agents(script, **options):
     tools = [agents.function_tool(divide)]
     agent = agents.Agent("maths", instructions=INSTRUCTIONS, model=model, tools=tools)
     try:
-        return Outcome(asyncio.run(agents.Runner.run(agent, QUESTION, **options)).to_input_list())
+        result = asyncio.run(agents.Runner.run(agent, QUESTION, **options))
+        return Outcome(result.to_input_list(), given=result)
     except agents.AgentsException as error:
         items = [item.to_input_item() for item in error.run_data.new_items]
-        return Outcome([{"role": "user", "content": QUESTION}, *items], format_exc())
+        return Outcome(
+            [{"role": "user", "content": QUESTION}, *items], format_exc(), given=error.run_data
+        )
 
 
 def run_pydantic_ai(script, **options):
@@ -106,10 +111,10 @@ def run_pydantic_ai(script, **options):
     model = OpenAIChatModel("scripted", provider=OpenAIProvider(openai_client=async_client(script)))
     agent = pydantic_ai.Agent(model, instructions=INSTRUCTIONS, tools=[divide], **options)
     agent.instrument = pydantic_ai.InstrumentationSettings(tracer_provider=tracers)
-    traceback = ""
+    traceback, raised = "", None
     with pydantic_ai.capture_run_messages() as messages:
         try:
             asyncio.run(agent.run(QUESTION))
-        except Exception:
-            traceback = format_exc()
-    return Outcome(messages, traceback, exporter.get_finished_spans())
+        except Exception as error:
+            traceback, raised = format_exc(), error
+    return Outcome(messages, traceback, exporter.get_finished_spans(), raised)

@@ -225,6 +225,16 @@ def test_the_servers_refusal_is_not_blamed_on_a_tool():
     assert ("call-unanswered", 1) in found(trace)
 
 
+def test_an_object_that_was_saved_as_a_string_is_read_only_among_the_messages():
+    printed = (
+        "ChatCompletionMessage(content=None, role='assistant', tool_calls=[ToolCall(id='a', "
+        "function=Function(arguments='{}', name='look'), type='function')])"
+    )
+    run = run_of(printed, gives("a", ["Point(x=1)"]), "stray words", ANSWER)
+    assert calls(replay(run)) == [("look", {}, '["Point(x=1)"]')]
+    assert "stray words" in run.scenario.description
+
+
 def test_a_crash_before_any_reply_is_named():
     with pytest.raises(InputError, match="it ends with RateLimitError: slow down"):
         run_of(after="\nopenai.RateLimitError: slow down")

@@ -36,6 +36,7 @@ def script(name):
         "raises": [calling(WRONG_TYPE), calling(BY_ZERO)],
         "unknown": [calling(GOOD, name="div")] * 2,
         "bad json": [calling('{"a": 84,')],
+        "nearly json": [calling(GOOD[:-1])],
         "cut off": [calling(GOOD), saying("It is 4", "length")],
         "loops": [calling(GOOD)] * 9,
     }[name]
@@ -98,6 +99,12 @@ DUMPS = {
             repr({"messages": o.messages[: n + 1]}) for n in range(len(o.messages))
         ),
         "each update": lambda o: "\n".join(repr({"node": {"messages": [m]}}) for m in o.messages),
+        "each message": lambda o: "\n".join(map(str, o.messages)),
+        "default=str": lambda o: json.dumps({"messages": o.messages}, default=str),
+        "debug": lambda o: "\n".join(
+            f"[updates] {dict(node=[m])}\n" * bool(n) + f"[values] {o.messages[: n + 1]}"
+            for n, m in enumerate(o.messages)
+        ),
         "pretty_print": lambda o: pretty(o.messages),
         "pretty_print in a notebook": lambda o: pretty(o.messages, True),
         "pretty_print of each state": lambda o: "".join(
@@ -108,6 +115,7 @@ DUMPS = {
         "json": lambda o: json.dumps(o.messages, indent=2),
         "printed": lambda o: repr(o.messages),
         "pprint": lambda o: pprint.pformat(o.messages, width=40),
+        "result": lambda o: repr(o.given),
     },
     "pydantic_ai": {
         "json": lambda o: pydantic_json(o.messages).decode(),
@@ -172,9 +180,33 @@ def test_an_unknown_tool_that_raises(framework, way):
 
 
 @each_dump("langgraph")
-def test_langgraphs_silent_end_at_bad_json(framework, way):
-    trace = replay(only_run(dump(framework, way, "bad json")))
-    assert (trace.answer, ("malformed", 1) in found(trace)) == (None, True)
+@pytest.mark.parametrize("name", ["bad json", "nearly json"])
+def test_langgraphs_silent_end_at_bad_json(framework, way, name):
+    trace = replay(only_run(dump(framework, way, name)))
+    assert (trace.stop, found(trace)) == ("aborted", {("malformed", 1)})
+
+
+def test_an_exception_printed_with_repr_ends_the_run_too():
+    ran = outcome("pydantic_ai", "raises")
+    trace = replay(only_run(f"An error occurred: {ran.given!r}\nmessages: {ran.messages}"))
+    assert trace.steps[-1].observations[0].result.failure.type == "ZeroDivisionError"
+
+
+def test_a_threads_history_is_one_run():
+    saver = oracle("langgraph.checkpoint.memory").InMemorySaver()
+    graph = agents().langgraph_agent(script("recovers"), checkpointer=saver)
+    thread = {"configurable": {"thread_id": "1"}}
+    graph.invoke({"messages": [("user", agents().QUESTION)]}, thread)
+    trace = replay(only_run("\n".join(map(str, graph.get_state_history(thread)))))
+    assert statuses(trace) == [["tool-error"], ["ok", "ok"], []]
+
+
+def test_the_agents_sdks_result_has_the_schema_and_its_summary_says_what_to_print():
+    result = outcome("openai_agents", "recovers").given
+    assert ("bad-arguments", 1) in found(replay(only_run(repr(result))))
+    assert len(calls(replay(only_run(result.to_state().to_string())))) == 3
+    with pytest.raises(InputError, match=r"print result\.to_input_list"):
+        import_runs(str(result))
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ DUMPS = {
         "each message": lambda o: "\n".join(map(str, o.messages)),
         "default=str": lambda o: json.dumps({"messages": o.messages}, default=str),
         "debug": lambda o: "\n".join(
-            f"[updates] {dict(node=[m])}\n" * bool(n) + f"[values] {o.messages[: n + 1]}"
+            f"[updates] { {'node': [m]} }\n" * bool(n) + f"[values] {o.messages[: n + 1]}"
             for n, m in enumerate(o.messages)
         ),
         "pretty_print": lambda o: pretty(o.messages),

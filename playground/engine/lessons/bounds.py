@@ -35,6 +35,20 @@ def allowed_part(text: LessonText, start: Scenario, scenario: Scenario) -> Scena
     return scenario.model_copy(update={**kept, "goal": start.goal})
 
 
+def without_stray_space(text: LessonText, start: Scenario, scenario: Scenario) -> Scenario:
+    """White space after one of the lesson's own texts cannot be seen, so it is not an edit."""
+    own = [*start.replies, *(choice for blank in text.blank for choice in blank.choices)]
+
+    def tidy(typed: object) -> object:
+        is_stray = isinstance(typed, str) and typed not in own and typed.rstrip() in own
+        return str(typed).rstrip() if is_stray else typed
+
+    rules = {blank.rule: tidy(filling(blank, scenario)) for blank in text.blank if blank.rule}
+    policy = scenario.policy.model_copy(update=rules)
+    replies = [tidy(reply) for reply in scenario.replies]
+    return scenario.model_copy(update={"replies": replies, "policy": policy})
+
+
 def filling(blank: Blank, scenario: Scenario) -> object:
     """What stands in the blank's place, if the scenario has that place."""
     if blank.rule:

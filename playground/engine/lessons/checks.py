@@ -7,7 +7,12 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from playground.engine.display import summary
-from playground.engine.lessons.bounds import allowed_part, filling, out_of_bounds
+from playground.engine.lessons.bounds import (
+    allowed_part,
+    filling,
+    out_of_bounds,
+    without_stray_space,
+)
 from playground.engine.lessons.pack import Lesson
 from playground.engine.lessons.schema import Check
 from playground.engine.lessons.words import has, says_only
@@ -46,6 +51,7 @@ def still_missing(
     `choice` is the prediction, and `answers` are to the lesson's questions, in order.
     """
     text = lesson.text
+    scenario = without_stray_space(text, lesson.start, scenario)
     allowed = allowed_part(text, lesson.start, scenario)
     own = run(allowed, play)
     # An edit to another part, such as a comment in a tool, counts only if it alters the run.

@@ -9,6 +9,8 @@ from decimal import Decimal
 _TOKEN = re.compile(r"(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)|([^\W\d]+|\S)")
 # Marks that leave a plain statement as it is. A question mark, `<` or `~` does not.
 _ORNAMENTS = ". , ; : ! ( ) \" ' “ ” ‘ ’ * ` ° £ $ € – —"
+# What keyboards offer in place of a degree sign.
+_DEGREES = str.maketrans({"º": "°", "˚": "°", "℃": "°C", "℉": "°F"})
 
 
 def has(text: str, words: str) -> bool:
@@ -26,5 +28,5 @@ def says_only(text: str, words: str, ignoring: Iterable[str]) -> bool:
 
 
 def _tokens(text: str) -> list[Decimal | str]:
-    found = _TOKEN.findall(text.casefold())
+    found = _TOKEN.findall(text.translate(_DEGREES).casefold())
     return [Decimal(number.replace(",", "")) if number else word for number, word in found]

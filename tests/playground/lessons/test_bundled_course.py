@@ -86,6 +86,13 @@ def test_an_edit_that_leaves_the_run_alone_does_no_harm(name):
     assert missing(name, "solution", tools=tools, title="Mine") == ""
 
 
+@pytest.mark.parametrize("name", WITH_A_TASK)
+def test_white_space_after_a_reply_is_not_an_edit(name):
+    replies = LESSONS[name].solution.as_data()["replies"]
+    spaced = [f"{reply} \n" if isinstance(reply, str) else reply for reply in replies]
+    assert missing(name, "solution", replies=spaced) == ""
+
+
 OTHER_SOLUTIONS = [
     (
         "be-the-model",
@@ -110,6 +117,20 @@ OTHER_SOLUTIONS = [
         },
     ),
     ("exceptions", {"policy": {}}),
+    ("exceptions", {"policy": {}, "max_steps": 2}),
+    *(
+        (
+            "silent-loss",
+            {
+                "replies": [
+                    "Action: weather[Oslo]",
+                    "Action: weather[Rome]",
+                    f"Final Answer: Oslo is 4{unit} and Rome is 18 {unit}",
+                ]
+            },
+        )
+        for unit in ("ºC", "˚C", "℃")
+    ),
     ("cut-off", {"policy": {"on_cut_off": "observe", "cut_off_text": "Be brief."}}),
     (
         "arguments-and-schemas",
@@ -155,6 +176,7 @@ def test_one_choice_fills_a_blank_and_no_other_words_do(name, blank):
     [right] = [choice for choice in blank.choices if not filled(choice)]
     if blank.rule != "preset":
         assert "Choose from the list" in filled(f"{right} Or not.")
+        assert filled(f"{right} ") == ""
 
 
 @pytest.mark.parametrize("name", LESSONS)

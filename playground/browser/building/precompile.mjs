@@ -7,7 +7,9 @@ import { pathToFileURL } from "node:url";
 process.on("uncaughtException", (error) => (console.error(error.message), process.exit(1)));
 const inFolder = (name) => join(process.argv[2], name);
 const { loadPyodide } = await import(pathToFileURL(inFolder("pyodide.mjs")));
-const pyodide = await loadPyodide({ env: { PYTHONDONTWRITEBYTECODE: "1", PYDANTIC_DISABLE_PLUGINS: "1" } });
+// Bytecode is much smaller without each instruction's columns. It keeps their lines.
+const env = { PYTHONNODEBUGRANGES: "1", PYTHONDONTWRITEBYTECODE: "1", PYDANTIC_DISABLE_PLUGINS: "1" };
+const pyodide = await loadPyodide({ env });
 pyodide.unpackArchive(new Uint8Array(readFileSync(inFolder("packages.zip"))), "zip", { extractDir: "/" });
 pyodide.pyimport("playground.browser.worker.precompile").write_bytecode("/compiled.zip");
 writeFileSync(inFolder("compiled.zip"), pyodide.FS.readFile("/compiled.zip"));

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import json
+import re
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -35,6 +36,7 @@ _PAGE_FILES = [
 _SERVICE_WORKER = "transports/service-worker.js"
 # These answers never change, so they are written out and need no Python.
 _FIXED = [kind for kind in HANDLERS if kind.endswith("setup") or kind == "log-kinds"]
+_INDENT_AND_COMMENT = re.compile(rb"^[ \t]*(?://.*|/\*(?s:.*?)\*/)?", re.MULTILINE)
 
 
 def build_site(
@@ -45,7 +47,8 @@ def build_site(
     archives = python_archives(runtime, say) | content_archive(content)
     python = {f"python/{name}": packed for name, packed in archives.items()}
 
-    app = files_in(PLAYGROUND / "static") | _answers(content)
+    static = files_in(PLAYGROUND / "static")
+    app = {path: slimmed(path, source) for path, source in static.items()} | _answers(content)
     service_worker = app.pop(_SERVICE_WORKER)
     sizes = {path: len(packed) for path, packed in python.items()}
     app["site.js"] = _starter({"python": sizes, "fixed": _FIXED})
@@ -69,6 +72,14 @@ def own_files(scenarios: Sequence[Scenario], course: Path | None) -> Files:
     for number, scenario in enumerate(scenarios):
         content[f"{SCENARIOS}/{number:04}.toml"] = to_toml(scenario).encode()
     return content
+
+
+def slimmed(path: str, source: bytes) -> bytes:
+    """Without indents and comment lines, since a file host may compress nothing."""
+    may_have_long_string = any(line.count(b"`") % 2 for line in source.splitlines())
+    if may_have_long_string or not path.endswith((".js", ".css")):
+        return source
+    return _INDENT_AND_COMMENT.sub(b"", source)
 
 
 def _answers(content: Files) -> Files:

@@ -54,5 +54,5 @@ function siteAt(text) {
 
 function frameFor(address, title) {
   const quoted = (text) => text.replace(/[&<>"\n]/g, (character) => `&#${character.charCodeAt(0)};`);
-  return `<iframe src="${quoted(address)}" title="${quoted(title)}" width="700" height="500" style="max-width: 100%; border: 1px solid #ccc"></iframe>`;
+  return `<iframe src="${quoted(address)}" title="${quoted(title)}" width="700" height="500" loading="lazy" style="max-width: 100%; border: 1px solid #ccc"></iframe>`;
 }

@@ -1,7 +1,8 @@
 // On the Streamlit page: work that the visitor has moved to full Python is answered in this browser.
 import { codeIn, pieceOf } from "./strangers.js";
 
-const RUNS_CODE = ["run", "course", "compare", "grade", "try", "export", "breakages", "convert"];
+// Any other message with the moved code in it may run that code.
+const RUNS_NO_CODE = ["save", "share", "prompt"];
 const POLL_MS = 500;
 const HOSTS_MODEL = "The host's model can use only tools that run in the sandbox.";
 
@@ -42,7 +43,7 @@ export class BeyondSandbox {
     const { kind, run, server } = message;
     if (!this.#python) return;
     if (this.#liveRuns.has(run)) return this.#live[kind](message);
-    if (![...RUNS_CODE, "live-start"].includes(kind)) return;
+    if (RUNS_NO_CODE.includes(kind)) return;
     const [piece, code] = [pieceOf(message, store), [...codeIn(message)]];
     if (!this.#pieces.has(piece?.id) && !code.some((each) => this.#code.has(each))) return;
     if (piece) this.#pieces.add(piece.id);

@@ -5,6 +5,8 @@ const CLOCK = Date.UTC(2025, 0, 1, 12);
 const SIGALRM = 14;
 const MOST_HEAP = 1024 * 2 ** 20;
 const HOME = "/home/pyodide";
+// Where building/bundle.py puts the standard library. Pyodide itself looks only in a zip.
+const LIBRARY = "/lib/python3.14";
 
 // The limits on the call that is running, if one is.
 let deadline = Infinity;
@@ -123,7 +125,7 @@ async function start({ archives, fates }, port) {
     createPyodideModule: module.default,
     indexURL: "https://pyodide.invalid/",
     lockFileContents: new TextDecoder().decode(interpreter.get("pyodide-lock.json")),
-    env: { HOME, PYTHONHASHSEED: "0", PYTHONDONTWRITEBYTECODE: "1", PYDANTIC_DISABLE_PLUGINS: "1" },
+    env: { HOME, PYTHONPATH: LIBRARY, PYTHONHASHSEED: "0", PYTHONDONTWRITEBYTECODE: "1", PYDANTIC_DISABLE_PLUGINS: "1" },
     fsInit: (FS) => install(FS, rest),
   });
   delete globalThis.fetch;
@@ -140,7 +142,7 @@ async function start({ archives, fates }, port) {
 onmessage = async ({ data, ports: [port] }) => {
   onmessage = null;
   const fail = (error) =>
-    port.postMessage({ fatal: String(error), tooDeep: /call stack|recursion/i.test(error) });
+    port.postMessage({ fatal: String(error?.message ?? error), tooDeep: /call stack|recursion/i.test(error) });
   try {
     const respond = await start(data, port);
     port.onmessage = ({ data: message }) => {

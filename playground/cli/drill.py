@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -99,8 +100,9 @@ def _prepare(out: Path, file: Path) -> dict[str, Path]:
 
 def _warn(command: Sequence[str], withheld: Sequence[str]) -> None:
     _note(
-        f"This runs {command[0]} up to {len(FAULTS)} times, and its real tools will run: with the "
-        "script's calls, with broken copies of the first, and with that call up to 100 times."
+        f"This runs `{shlex.join(command)}` up to {len(FAULTS)} times, and its real tools will "
+        "run: with the script's calls, with broken copies of the first, and with that call up to "
+        "100 times."
     )
     if withheld:
         _note(f"Not passed on: {', '.join(withheld)}. For one that a tool needs, use --pass-env.")

@@ -35,8 +35,9 @@ def how_it_was_read(agent: Agent, run: Run) -> Iterator[Finding]:
     format, tools = agent.format, agent.toolbox.tools
     described = tuple(tools.values())
     for number, step in enumerate(run.steps, 1):
-        # Only a numbered format's fixes depend on the step.
-        label = number if "{n}" in strict_of(format).thought_label else 1
+        # A fix depends on the step only in a numbered format, or for the id of a leaked call.
+        may_leak = format.chat and not step.observations
+        label = number if may_leak or "{n}" in strict_of(format).thought_label else 1
         if len(step.reply) <= _LONGEST_CACHED:
             notes = _remembered(cast(Hashable, format), described, step.reply, label)
         else:

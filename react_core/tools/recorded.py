@@ -24,6 +24,7 @@ _ERROR_WORDS = re.compile(
 _ERROR_KEY = re.compile(r"""["'](?:error|is_?[eE]rror|status|success|ok)["']\s*+:""")
 # Python's parser needs hundreds of bytes of memory for each character.
 _LONGEST_LITERAL = 20_000
+_NEVER = "this call was never recorded"
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,13 +72,11 @@ class Recorded:
         results, used = self._results.get(key, []), before.replayed.get(key, 0)
         had = used - results[:used].count(None)
         text = (
-            f"this repeat was never recorded: the log has the call {_times(had)}"
-            if had
-            else "this call was never recorded"
+            f"this repeat was never recorded: the log has the call {_times(had)}" if had else _NEVER
         )
         if used == len(results):
             return Result(text, Failure("unrecorded", "NotRecorded"), recorded=True), before
-        missing = Result(text, Failure("unanswered", "NotRecorded"), recorded=True)
+        missing = Result(_NEVER, Failure("unanswered", "NotRecorded"), recorded=True)
         return results[used] or missing, _State(before.real, {**before.replayed, key: used + 1})
 
 

@@ -110,6 +110,8 @@ def _call_view(seen: Observation, call: Call) -> dict[str, Any]:
         view["outcome"] = f", which raised {failure.type}{place}"
         if failure.kind in ("unrecorded", "unanswered"):
             view.update(verb="did not run", outcome=": the log has no result for it")
+        elif result.recorded and failure.type == "Error":
+            view["outcome"] = " from the log, where it failed"
         elif failure.kind == "arguments":
             view.update(verb="did not run", outcome=": the arguments do not fit the tool")
         elif failure.kind == "limit":
@@ -124,6 +126,8 @@ def _call_view(seen: Observation, call: Call) -> dict[str, Any]:
 
 def _badge(step: Step, findings: Sequence[Finding]) -> tuple[str, str]:
     for seen in step.observations:
+        if seen.result and seen.result.failure and seen.result.failure.type == "NotRecorded":
+            return "no result", "warn"
         if seen.status != "ok":
             return _FAILURE_BADGES[seen.status]
     if isinstance(step.decision, Malformed) and not step.observations:

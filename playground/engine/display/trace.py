@@ -36,6 +36,7 @@ def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) ->
                 "chat": part.agent.format.chat,
                 "tools": list(part.agent.toolbox.tools),
                 "schemas": tool_schemas(part.agent),
+                "guessed": [t.name for t in part.agent.toolbox.tools.values() if t.guessed],
                 "opening": [piece_view(piece) for piece in part.run.opening],
                 "first": len(steps),
             }

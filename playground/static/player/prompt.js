@@ -33,6 +33,7 @@ export class PromptPane {
     this.#summary.textContent = [
       `Step ${index + 1} sends ${part.chat ? "these messages" : "this text"}:`,
       `${count(characters, "character")}${schemas}. The model remembers nothing else.`,
+      part.chat && part.guessed.length ? "The log has no schemas, so some are guessed from its calls." : "",
       hidden ? `The window leaves out ${count(hidden, "earlier step")}.` : "",
     ].join(" ");
     this.#choice.hidden = !part.chat;
@@ -59,7 +60,7 @@ function asJson(old, added, part) {
 
 function asMessages(old, added, part) {
   const tools = part.schemas.map(({ function: { name, description, parameters } }) =>
-    row("tool", "schema", [h("b", {}, name), " ", verbatim(description), "\n", note("parameters: ", spaced(parameters))]),
+    row("tool", part.guessed.includes(name) ? "guessed" : "schema", [h("b", {}, name), " ", verbatim(description), "\n", note("parameters: ", spaced(parameters))]),
   );
   const rows = added.map(messageRow);
   for (const each of rows) each.classList.add("added");

@@ -8,6 +8,7 @@ from typing import Any
 
 from react_core.formats.readers.native import NATIVE
 from react_core.run import Act, Call, Decision, Malformed, Unreadable
+from react_core.scenario.importing.complaints import schema_shown, tools_offered
 from react_core.scenario.importing.logged import LoggedRun, Seen, Turn, named
 from react_core.scenario.importing.reading import names_no_tool
 from react_core.scenario.schema import RecordedCall, ToolSchema
@@ -60,15 +61,25 @@ def refusals_of(
     return unknown, refusals
 
 
-def never_run(run: LoggedRun, decisions: Sequence[Decision], unknown: set[str]) -> list[ToolSchema]:
-    """Tools that only a broken call names. Without them, the call would be to an unknown tool."""
-    calls = [call for _, call, _ in calls_of(run, decisions)]
-    recorded = {call.tool for call in calls if not isinstance(call, Unreadable)}
+def tools_shown(
+    run: LoggedRun, decisions: Sequence[Decision], unknown: set[str]
+) -> list[ToolSchema]:
+    """For a log that lists no tools: all that it shows of them beyond their recorded calls."""
+    calls = calls_of(run, decisions)
+    made: dict[str, list[tuple[Call, Seen | None]]] = {}
+    for _, call, seen in calls:
+        if call.tool not in unknown and not isinstance(call, Unreadable):
+            made.setdefault(call.tool, []).append((call, seen))
+    # Without the tools that only a broken call names, that call would be to an unknown tool.
+    names = [call.tool for _, call, _ in calls]
     for turn, decision in zip(run.turns, decisions, strict=True):
         if run.whole_replies and isinstance(decision, Malformed):
-            calls += message.calls if (message := NATIVE.message(turn.reply)) else ()
-    names = dict.fromkeys(call.tool for call in calls)
-    return [ToolSchema(name=name) for name in names if name not in recorded and name not in unknown]
+            message = NATIVE.message(turn.reply)
+            names += [call.tool for call in message.calls] if message else ()
+    names += tools_offered(seen.text for _, call, seen in calls if seen and call.tool in unknown)
+    never_run = [name for name in dict.fromkeys(names) if name not in made and name not in unknown]
+    schemas = filter(None, (schema_shown(tool, own) for tool, own in made.items()))
+    return [*schemas, *(ToolSchema(name=name) for name in never_run)]
 
 
 def recorded(

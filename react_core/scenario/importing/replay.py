@@ -17,7 +17,7 @@ from react_core.scenario.importing.endings import add_lost_reply, end_as_logged,
 from react_core.scenario.importing.fitting import fit_limits, share_that_fits, shrink
 from react_core.scenario.importing.logged import LoggedRun, Seen, Turn
 from react_core.scenario.importing.reading import Reading, choose
-from react_core.scenario.importing.recording import never_run, recorded, refusals_of
+from react_core.scenario.importing.recording import recorded, refusals_of, tools_shown
 from react_core.scenario.load import load_data
 from react_core.scenario.schema import MOST_FOLLOW_UPS, Scenario
 from react_core.tools.recorded import tool_behind
@@ -66,7 +66,7 @@ def _scenario(run: LoggedRun, source: str, reading: Reading, decisions: list[Dec
             "policy": run.policy,
             "expect": {"answer": run.right_answer},
             "strategy": _conversation(run, decisions),
-            "tool_schemas": run.tools or never_run(run, decisions, unknown),
+            "tool_schemas": run.tools or tools_shown(run, decisions, unknown),
             "earlier": run.earlier,
             "recorded": recorded(run, decisions, unknown),
             "refusals": [

@@ -7,6 +7,7 @@ from functools import cache
 import pytest
 
 from react_core.errors import InputError
+from react_core.findings import find
 from react_core.scenario.importing import import_runs
 from tests.react_core.scenario.importing.replaying import (
     calls,
@@ -35,6 +36,7 @@ def script(name):
         "one bad call": [calling(GOOD, '{"a": '), saying("42")],
         "raises": [calling(WRONG_TYPE), calling(BY_ZERO)],
         "unknown": [calling(GOOD, name="div")] * 2,
+        "unknown then answers": [calling(GOOD, name="div"), saying("I cannot.")],
         "bad json": [calling('{"a": 84,')],
         "nearly json": [calling(GOOD[:-1])],
         "cut off": [calling(GOOD), saying("It is 4", "length")],
@@ -151,6 +153,20 @@ def test_a_run_that_recovers(framework, way):
     ]
     assert json.loads(run.scenario.replies[1])["content"] == "Hm."
     assert run.scenario.recorded_from == ("" if "pretty_print" in way else "scripted")
+
+
+@each_dump("langgraph", "pydantic_ai")
+def test_a_wrong_type_is_named_though_the_dump_has_no_schema(framework, way):
+    trace = replay(only_run(dump(framework, way, "recovers")))
+    (cause,) = [finding for finding in find(trace) if finding.code == "bad-arguments"]
+    assert (cause.step, cause.title) == (1, "The argument a has the wrong type")
+    assert json.loads(cause.fix)["tool_calls"][0]["function"]["arguments"] == GOOD
+
+
+@each_dump("langgraph", "pydantic_ai")
+def test_an_unknown_tools_refusal_gives_the_real_names(framework, way):
+    trace = replay(only_run(dump(framework, way, "unknown then answers")))
+    assert find(trace)[0].advice == "Call one of: divide."
 
 
 @each_dump()

@@ -1,0 +1,71 @@
+"""A log with no schemas, whose errors say what the tool wanted."""
+
+import json
+
+import pytest
+from pydantic import ValidationError, create_model, validate_call
+
+from react_core.findings import find
+from tests.react_core.scenario.importing.replaying import only_run, replay
+
+
+@validate_call
+def book(room: str, nights: int | None):
+    return "Booked."
+
+
+def result_of(function, arguments):
+    try:
+        return function(**arguments)
+    except ValidationError as error:
+        return f"Error: {error}"
+
+
+def log_of(*results):
+    messages = [{"role": "user", "content": "Book a room."}]
+    for id, (arguments, result) in enumerate(results):
+        call = {"id": f"c{id}", "function": {"name": "book", "arguments": json.dumps(arguments)}}
+        messages.append({"role": "assistant", "tool_calls": [call]})
+        messages += [{"role": "tool", "tool_call_id": f"c{id}", "content": result}] * bool(result)
+    return messages
+
+
+def causes(*results):
+    found = find(replay(only_run(json.dumps(log_of(*results)))))
+    return [(each.step, each.title) for each in found if each.code == "bad-arguments"]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "title"),
+    [
+        ({"room": "A", "nights": "two"}, "The argument nights has the wrong type"),
+        ({"room": ["A"], "nights": 2}, "The argument room has the wrong type"),
+        ({"room": "A"}, "The argument nights is missing"),
+        ({"room": "A", "nights": 2, "view": True}, "book has no parameter view"),
+    ],
+)
+def test_only_the_call_that_was_refused_is_blamed(wrong, title):
+    tried = [wrong, {"room": "A", "nights": None}, {"room": "B", "nights": 2}]
+    assert causes(*[(each, result_of(book, each)) for each in tried]) == [(1, title)]
+
+
+def test_an_error_about_some_other_model_says_nothing_of_the_arguments():
+    assert causes(({"room": "A"}, result_of(create_model("Invoice", total=int), {}))) == []
+
+
+def test_a_rule_that_a_working_call_breaks_is_not_believed():
+    arguments = {"room": "A", "nights": "two"}
+    assert causes((arguments, result_of(book, arguments)), (arguments, "Booked.")) == []
+
+
+def test_a_repeat_with_no_result_is_not_said_to_be_absent_from_the_log():
+    log = log_of(({"room": "A"}, "Full."), ({"room": "A"}, None))
+    last = replay(only_run(json.dumps(log))).steps[1].observations[0]
+    assert last.text == "Error: this call was never recorded"
+
+
+def test_the_fix_for_a_leaked_call_takes_no_id_from_an_earlier_step():
+    leak = '<tool_call>{"name": "book", "arguments": {"room": "B"}}</tool_call>'
+    log = [*log_of(({"room": "A"}, "Full.")), {"role": "assistant", "content": leak}]
+    (found,) = find(replay(only_run(json.dumps(log))))
+    assert json.loads(found.fix)["tool_calls"][0]["id"] == "call_2_1"

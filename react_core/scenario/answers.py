@@ -62,7 +62,7 @@ _CONCEDED = re.compile(r"^(?:(?:al)?though|whereas|despite)\b")
 _ASIDE = re.compile(r"^\(|^while\b|\b(?:memory|thought)\b")
 _REPORTED = re.compile(r"\b(?:says?|said|claim(?:s|ed)?|gives?|gave|lists?|cites?|according)\b")
 _CONCLUSION = re.compile(
-    r"(?:^|=|\b(?:so|therefore|actually|maybe|answer|mean|it is|it was|make that)\b"
+    r"(?:^|=|\b(?:so|therefore|actually|maybe|answer|cause|reason|mean|it is|it was|make that)\b"
     rf"(?: \w+){{0,2}}?){_PUNCTUATION}{_ANY}(?: ?\w+)?{_PUNCTUATION}$"
 )
 

@@ -258,6 +258,8 @@ BOTH_SOURCES = ["fetch_page[bridges.example/214]", "fetch_page[archive.example/m
             ".",
         ),
         ("Sales", ["analytics[payment errors]"], "Many app payments failed. It wasn't the ads."),
+        ("Sales", ["analytics[payment errors]"], "The ads ended; the cause is app payment errors."),
+        ("Sales", ["analytics[payment errors]"], "A bug in the app release stopped purchases."),
     ],
 )
 def test_a_true_success_off_the_path(world, actions, answer):
@@ -284,6 +286,10 @@ def test_a_true_success_off_the_path(world, actions, answer):
         ("Debugging", ["edit_file[shipping.py | else 5 | else 0]"], "Fixed.", "30, not 35"),
         ("Debugging", ["edit_file[cart.py | def | dfe]"], "Fixed.", "The code is broken"),
         ("Sales", ["analytics[payment errors]"], "The adverts, not payments.", "right answer"),
+        ("Sales", ["analytics[payment errors]"], "Payments were fine.", "right answer"),
+        ("Sales", ["analytics[payment errors]"], "Payment errors on the web", "right answer"),
+        ("Sales", ["analytics[payment errors]"], "Fewer reached checkout.", "right answer"),
+        ("Debugging", ["edit_file[shipping.py | > 50 | > 49]"], "Fixed.", "49.5, not 54.5"),
     ],
 )
 def test_a_false_success_off_the_path(world, actions, answer, why):
@@ -295,6 +301,7 @@ def test_a_false_success_off_the_path(world, actions, answer, why):
     ("world", "actions", "answer"),
     [
         ("Encyclopedia", ["search[Skerrow Light]", "search[Tower of Vell]"], "Refutes: 31 < 48."),
+        ("Encyclopedia", ["search[Skerrow Light]", "search[Tower of Vell]"], "No, Vell is taller."),
         ("Video", ["frames[97, 98, 1]"], "230 degrees"),
         ("Research", BOTH_SOURCES, "It is 1926."),
         ("Shop", DRIZZLE, "The Drizzle is on its way."),

@@ -51,7 +51,10 @@ def headline(trace: Trace) -> str:
 
 def detail(trace: Trace, findings: Sequence[Finding]) -> str:
     lost = sum(any(seen.status in _LOST for seen in step.observations) for step in trace.steps)
-    others = sum(finding.code not in _LOUD for finding in findings)
+    failed = {finding.step for finding in findings if finding.code in _FAILURES}
+    # Beside an exception, a finding on the arguments is its cause and not a second, silent fault.
+    causes = sum(finding.code == "bad-arguments" and finding.step in failed for finding in findings)
+    others = sum(finding.code not in _LOUD for finding in findings) - causes
     remarks = [
         trace.reason or (f"{count(lost, 'step')} lost to failures" if lost else ""),
         f"{count(others, 'finding')} that raised no error" if others else "",

@@ -3,6 +3,8 @@
 
 const CLOCK = Date.UTC(2025, 0, 1, 12);
 const SIGALRM = 14;
+// A signal that never paused would interrupt its own handler, until the stack overflowed.
+const ALARM_REPEAT_MS = 20;
 const MOST_HEAP = 1024 * 2 ** 20;
 const HOME = "/home/pyodide";
 // Where building/bundle.py puts the standard library. Pyodide itself looks only in a zip.
@@ -132,7 +134,9 @@ async function start({ archives, fates }, port) {
   // Python polls this for signals. It is meant to be shared memory, which a file host cannot allow.
   pyodide.setInterruptBuffer({
     get 0() {
-      return deadline !== Infinity && performance.now() > deadline ? SIGALRM : 0;
+      if (deadline === Infinity || performance.now() < deadline) return 0;
+      deadline = performance.now() + ALARM_REPEAT_MS;
+      return SIGALRM;
     },
     set 0(_) {},
   });

@@ -70,7 +70,8 @@ def _scenario(replies: Replies) -> Scenario:
         try:
             return load_file(Path(replies))
         except InputError as error:
-            raise InputError(f"{replies}: {error}") from None
+            hint = ". Replies go in a list, even one alone" * (Path(replies).suffix != ".toml")
+            raise InputError(f"{replies}: {error}{hint}") from None
     if isinstance(replies, Mapping):
         raise TypeError("scripted_model takes a list of replies, or a scenario file's path")
     return load_data({"question": "", "format": "native", "replies": list(map(_entry, replies))})
@@ -87,4 +88,9 @@ def _entry(reply: object) -> object:
             )
         case {**message} if "content" in message or "tool_calls" in message:
             return dump({"role": "assistant", **message})
+        case {**other} if not other.keys() & {"rules", "default"}:
+            raise InputError(
+                f"{reply!r} is no reply. A call is "
+                '{"tool": NAME, "arguments": {...}}, and a message has "content" or "tool_calls".'
+            )
     return reply

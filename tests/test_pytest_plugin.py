@@ -38,6 +38,10 @@ def test_a_file(scripted_model, tmp_path):
     assert agent(scripted_model(tmp_path / "s.toml").base_url) == "Hello."
     with pytest.raises(ValueError, match="gone.toml: the file cannot be read"):
         scripted_model("gone.toml")
+    with pytest.raises(ValueError, match="Replies go in a list"):
+        scripted_model("Hello.")
+    with pytest.raises(ValueError, match='A call is {"tool"'):
+        scripted_model([{"name": "divide", "args": {}}])
 
 def test_a_typed_answer(scripted_model):
     model = scripted_model([{"tool": "final_result", "arguments": {"n": 3}}])

@@ -65,10 +65,10 @@ class Native(StrictFormat):
             Call(call.tool, call.input, call.id or f"call_{number}_{place}")
             for place, call in enumerate(decision.calls, 1)
         ]
-        return _a_line_for_each_call(_assistant(thought, calls))
+        return a_line_for_each_call(_assistant(thought, calls))
 
     def spell_call(self, tool: str, text: str, number: int) -> str:
-        return _a_line_for_each_call(_assistant("", [Call(tool, text, f"call_{number}_1")]))
+        return a_line_for_each_call(_assistant("", [Call(tool, text, f"call_{number}_1")]))
 
     def spell_answer(self, answer: str, number: int) -> str:
         return dump(_assistant(answer, ())) if is_message(answer) else answer
@@ -159,7 +159,7 @@ def rewritten(reply: str, content: str, calls: Sequence[Call], finish_reason: st
     _hand_back(envelope(reply), message)
     if finish_reason:
         message["finish_reason"] = finish_reason
-    return _a_line_for_each_call(message) if calls else dump(message)
+    return a_line_for_each_call(message) if calls else dump(message)
 
 
 def with_ids(reply: str, calls: Sequence[Call]) -> tuple[Call, ...]:
@@ -221,9 +221,10 @@ def _hand_back(written: dict[str, Any], message: dict[str, Any]) -> None:
             call["extra_content"] = entry["extra_content"]
 
 
-def _a_line_for_each_call(message: dict[str, Any]) -> str:
-    calls = ",\n".join(f"  {dump(call)}" for call in message.pop("tool_calls", ()))
-    return f'{dump(message)[:-1]}, "tool_calls": [\n{calls}\n]}}'
+def a_line_for_each_call(message: dict[str, Any]) -> str:
+    calls = ",\n".join([f"  {dump(call)}" for call in message.get("tool_calls", ())])
+    rest = {key: value for key, value in message.items() if key != "tool_calls"}
+    return f'{dump(rest)[:-1]}, "tool_calls": [\n{calls}\n]}}'
 
 
 def _function(call: Call) -> dict[str, str]:

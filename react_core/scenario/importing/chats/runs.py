@@ -7,7 +7,7 @@ from typing import Any
 
 from react_core import limits
 from react_core.formats.partial_json import dump
-from react_core.formats.readers.native import NATIVE, is_message
+from react_core.formats.readers.native import NATIVE, a_line_for_each_call, is_message
 from react_core.providers.message import Message
 from react_core.run import Act, Finish
 from react_core.scenario.importing import labels
@@ -220,7 +220,8 @@ def _as_reply(reply: Message) -> str:
         "finish_reason": "" if reply.finish_reason in _USUAL_FINISHES else reply.finish_reason,
     }
     if more := {key: value for key, value in more.items() if value}:
-        return dump({"role": "assistant", "content": reply.text or None, **more}, 1)
+        message = {"role": "assistant", "content": reply.text or None, **more}
+        return a_line_for_each_call(message) if calls else dump(message)
     return _plain(reply.text)
 
 

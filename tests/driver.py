@@ -124,3 +124,8 @@ def log(page):
 
 def expect_outcome(page, text):
     expect(page.locator(".outcome")).to_contain_text(text)
+
+
+def from_menu(page, label):
+    button(page, "More").click()
+    page.get_by_role("menuitem", name=label).click()

@@ -43,7 +43,7 @@ def test_a_rule_is_edited_on_its_card_and_shows_when_it_fires(page):
     box(page, "Text of rule 1 of step 3").fill("Final Answer: ruled")
     expect_outcome(page, "Answers ruled at step 3")
     expect(log(page)).to_contain_text("Rule 1")
-    expect(page.locator(".rule .badge")).to_be_visible()
+    expect(page.locator(".rule .badge:visible")).to_have_text("fired")
     page.get_by_label("Test of rule 1 of step 3").select_option("matches")
     box(page, "Pattern of rule 1 of step 3").fill("(")
     expect(page.locator(".above")).to_contain_text("stale")

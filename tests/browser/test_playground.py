@@ -1,3 +1,4 @@
+import re
 import sys
 import tomllib
 from pathlib import Path
@@ -16,6 +17,11 @@ def phase(page):
 def menu(page, number, entry):
     button(page, f"More for step {number}").click()
     page.get_by_role("menuitem", name=entry).click()
+
+
+def is_only_a_check_in(frame):
+    """The page tells the teacher's board that it is here, whatever the visitor does."""
+    return set(re.findall(r'"kind":"([\w-]+)"', str(frame))) == {"board-check-in"}
 
 
 def replies(page):
@@ -78,7 +84,7 @@ def test_keys_step_through_phases_with_no_trip_to_the_server(visit, server):
     expect(phase(page)).to_have_text("Parse")
     page.keyboard.press("r")
     page.wait_for_timeout(300)
-    assert frames == []
+    assert [frame for frame in frames if not is_only_a_check_in(frame)] == []
 
 
 def test_play_moves_by_itself(page):
@@ -346,6 +352,7 @@ def test_leave_to_run_trusted_code_passes_to_no_link_and_no_later_server(visit, 
         expect(page.locator(".above")).to_contain_text("division by zero")
         server.kill()
         server.start()
+        box(page, "Question").fill("Edited since?")
         expect(page.locator(".above")).to_contain_text("wait for you")
         page.goto(server.url + fragment(tools=marking, replies=[]))
         expect(page.locator(".above")).to_contain_text("came from outside")

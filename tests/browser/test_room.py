@@ -60,7 +60,7 @@ def test_no_page_asks_anything_of_another_origin(visit, room):
     page.on("request", lambda request: asked.append(urlsplit(request.url)))
     for path in ("course", "write-the-loop", "compare", "prompt", ""):
         page.goto(room.url + path)
-        expect(page.locator(".rp button").first).to_be_visible()
+        expect(page.locator(".rp main button:visible").first).to_be_visible()
     for dialog in ("Open", "Save", "Share"):
         button(page, dialog).click()
         expect(page.get_by_role("dialog")).to_be_visible()

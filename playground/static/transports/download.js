@@ -53,6 +53,7 @@ async function fetchWhole(address, size, keep, report) {
   const cache = keep ? await globalThis.caches?.open(CACHE).catch(() => null) : null;
   const kept = await cache?.match(address);
   if (kept) return kept.blob();
+  report(0);
   const response = await fetch(address);
   if (!response.ok) throw Object.assign(new Error(response.statusText), { gone: response.status === 404 });
   let bytes = 0;

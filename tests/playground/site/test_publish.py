@@ -142,3 +142,11 @@ def test_a_full_disk_leaves_the_site_as_it_was(publish, monkeypatch):
 def test_bad_input_is_refused_before_anything_is_fetched(publish, clients, line, words):
     result = publish(line)
     assert (result.exit_code, words in result.stderr, clients.commands) == (2, True, [])
+
+
+def test_slimming_drops_indents_and_comment_lines_and_never_a_strings():
+    source = b'// Why.\n  /**\n   * What.\n   */\n  go("a//b", `  ${c}`); // Kept.\n'
+    assert site.slimmed("a.js", source) == b'\n\ngo("a//b", `  ${c}`); // Kept.\n'
+    long_string = source + b"const text = `\n  // Shown.\n`;\n"
+    assert site.slimmed("a.js", long_string) == long_string
+    assert site.slimmed("a.svg", source) == source

@@ -21,7 +21,7 @@ const PAGES = {
   compare: { title: "Compare", module: "compare" },
   prompt: { title: "Prompt", module: "prompt" },
   room: { title: "Room", module: "room", listed: (setup) => setup.room },
-  board: { title: "Board", module: "board", listed: (setup) => setup.board && isTeacher() },
+  board: { title: "Board", module: "board", listed: (setup) => Boolean(setup.board && isTeacher()) },
 };
 
 export async function start(root, transport, { base }) {

@@ -72,8 +72,9 @@ class Guard:
         finally:
             self.machine.end()
         if self.expired:
-            stopped = outcomes.out_of_time(self.seconds, result.failure and result.failure.line)
-            return replace(stopped, printed=result.printed)
+            # The line that a signal strikes differs from run to run, but a long sleep's does not.
+            line = result.failure.line if result.failure and self._slept >= self.seconds else None
+            return replace(outcomes.out_of_time(self.seconds, line), printed=result.printed)
         return replace(result, seconds=self.elapsed)
 
     def sleep(self, seconds: float) -> None:

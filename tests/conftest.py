@@ -25,7 +25,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "streamlit_only: a browser test that needs a real server")
+    meaning = "a browser test that needs a real server, or that only judges the layout"
+    config.addinivalue_line("markers", f"streamlit_only: {meaning}")
 
 
 @pytest.fixture(scope="session")

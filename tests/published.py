@@ -16,9 +16,9 @@ _ENGINE = """async ([app, sizes]) => {
 }"""
 
 
-def publish(root, *arguments):
+def publish(root, *arguments, env=None):
     command = [sys.executable, "-m", "playground.cli", "publish", "--out", root / SUB_PATH]
-    done = subprocess.run([*command, *arguments], capture_output=True, text=True)
+    done = subprocess.run([*command, *arguments], capture_output=True, text=True, env=env)
     if "--runtime" in done.stderr:
         missing(done.stderr.partition(". ")[0])
     assert done.returncode == 0, done.stderr
@@ -66,6 +66,6 @@ def wrong_tools(ask, cases):
         }
         answer = ask({"kind": "run", "draft": draft})
         said = answer["view"]["steps"][0]["pieces"][-1]["text"] if "view" in answer else answer
-        if said != case["expected"]:
+        if said != f"Observation (1): {case['expected']}":
             wrong[case["id"]] = said
     return wrong

@@ -16,6 +16,7 @@ def violations(page):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.streamlit_only
 def test_axe_finds_nothing_serious(visit, server, scheme):
     page = visit(server.url, color_scheme=scheme)
     expect_outcome(page, "Answers 87")

@@ -418,6 +418,7 @@ def test_a_lesson_can_be_done_by_keyboard_or_clicker(visit, server):
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1366), ("dark", 390)])
+@pytest.mark.streamlit_only
 def test_it_fits_and_axe_finds_nothing_serious(visit, server, scheme, width):
     viewport = {"width": width, "height": 768}
     page = open_lesson(visit, server, "error-text", color_scheme=scheme, viewport=viewport)

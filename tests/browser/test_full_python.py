@@ -23,6 +23,10 @@ def test_tool_code_and_a_solution_on_the_hosts_own_machine(visit, published):
         page.get_by_label("Input to try").fill("3")
         button(page, "Call").click()
         expect(page.locator(".trial pre")).to_have_text("6")
+        page.get_by_role("link", name="Compare", exact=True).click()
+        page.evaluate("location.hash = 'presets/mine'")
+        expect(page.get_by_role("table")).to_contain_text("84")
+        page.get_by_role("link", name="Playground", exact=True).click()
         button(page, "Back to the sandbox").click()
         expect(button(page, "Run in full Python")).to_be_visible()
 

@@ -95,6 +95,7 @@ def test_a_stopped_or_failed_live_run_keeps_the_steps_so_far(page, ending, messa
     expect(log(page)).to_contain_text("Observation: 42")
 
 
+@pytest.mark.streamlit_only
 def test_a_visitor_by_another_name_cannot_type_an_address(visit, server):
     page = visit(f"http://{ROOM_NAME}:{server.port}/")
     choose_model(page, "Live model")

@@ -59,6 +59,7 @@ def test_typing_keeps_the_cursor_and_the_current_step(page):
     expect(page.locator(".counter")).to_have_text("Step 2 of 5")
 
 
+@pytest.mark.streamlit_only
 def test_keys_step_through_phases_with_no_trip_to_the_server(visit, server):
     page = visit("about:blank")
     frames = []

@@ -1,16 +1,23 @@
 """What only the static site does. The other files here run against it too, with --host site."""
 
+import base64
+import gzip
 import json
+import os
 import shutil
+import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from playground.browser.building.runtime import get_runtime
 from playground.engine import Host, ToolRunner, Visitor, bundled, respond
 from playground.engine.lessons.pack import courses
 from react_core.tools.sandbox import Sandbox
 from tests.driver import box, button, expect_outcome, fragment, log, missing, tab
+from tests.playground.drill.saved import BUNDLE, write_folder
 from tests.published import Site, publish, wrong_tools
 from tests.standin import Fails, StandIn
 
@@ -96,7 +103,9 @@ def test_a_lesson_goes_on_without_the_server_and_a_new_site_replaces_it(visit, p
         expect(log(page)).to_contain_text("Side.LEFT")
         old_python = """async (gone) => !(await caches.match(gone))"""
         content = next(Path(published, site.folder.relative_to(root)).glob("python/content-*"))
+        deadline = time.monotonic() + 120
         while not page.evaluate(old_python, f"{site.url}python/{content.name}"):
+            assert time.monotonic() < deadline, "the old site is still kept"
             page.wait_for_timeout(200)
     page.goto(site.url + "course")
     expect(page.locator(".lesson h2")).to_be_visible()
@@ -118,8 +127,49 @@ def test_every_example_and_lesson_is_the_same_in_both_hosts(in_browser):
     visitor = Visitor(Host(ToolRunner(Sandbox)))
     on_server = {name: respond(message, visitor) for name, message in messages.items()}
     assert all("view" in answer for answer in on_server.values())
-    on_site = {name: in_browser(message) for name, message in messages.items()}
-    assert on_site == json.loads(json.dumps(on_server))
+    for name, message in messages.items():
+        assert in_browser(message) == json.loads(json.dumps(on_server[name])), name
+
+
+def test_the_tables_and_exports_are_the_same_in_both_hosts(in_browser):
+    draft = bundled.examples()["bad-json"].scenario.as_data()
+    size, data = len(BUNDLE), base64.b64encode(BUNDLE).decode()
+    visitor = Visitor(Host(ToolRunner(Sandbox)))
+    for message in [
+        {"kind": "preset-faults", "row": "invalid-json", "preset": "langgraph"},
+        {"kind": "preset-faults", "twice": True},
+        {"kind": "preset-script", "draft": draft},
+        {"kind": "upload", "file": "drill", "size": size, "offset": 0, "data": data},
+        {"kind": "drill", "file": "drill"},
+        {"kind": "run", "draft": draft},
+        {"kind": "breakages", "draft": draft, "text": draft["replies"][1], "number": 2},
+        {"kind": "save", "draft": draft},
+        {"kind": "export", "draft": draft, "suffix": "html"},
+    ]:
+        on_server = json.loads(json.dumps(respond(message, visitor)))
+        assert "error" not in on_server
+        assert in_browser(message) == on_server, message["kind"]
+
+
+def test_a_drills_folder_opens_as_its_table(visit, site, tmp_path):
+    page = visit(site.url)
+    button(page, "Open").click()
+    with page.expect_file_chooser() as chooser:
+        button(page, "Choose a drill's folder…").click()
+    chooser.value.set_files(write_folder(tmp_path / "my-drill"))
+    button(page, "unknown-tool").click()
+    expect(log(page)).to_contain_text("divide_v2 is not a valid tool")
+
+
+def test_a_teacher_with_no_node_publishes_from_a_copy_of_the_runtime(visit, published, tmp_path):
+    runtime = shutil.copytree(get_runtime(print), tmp_path / "stick")
+    home = str(tmp_path / "home")
+    bare = {**os.environ, "PATH": "", "HOME": home, "XDG_CACHE_HOME": home}
+    with Site(publish(tmp_path / "root", "--runtime", runtime, env=bare)) as site:
+        (engine,) = site.folder.glob("python/engine-*")
+        assert b'.pyc"' not in gzip.decompress(engine.read_bytes()).partition(b"\n")[0]
+        page = visit(site.url + fragment(replies=[SUM]))
+        expect(log(page)).to_contain_text("Observation: 42", timeout=120_000)
 
 
 def test_ordinary_tools_run_as_in_cpython(in_browser, shared_data):
@@ -153,6 +203,12 @@ def test_the_sandboxs_promises_hold(in_browser):
     for calls in (["note[a]", "note[b]"], ["note[a]", "note[c]"]):
         in_sandbox = observations(lambda message: respond(message, visitor), plain, *calls)
         assert observations(in_browser, plain, *calls) == in_sandbox
+
+    # A signal is enough for an endless loop: the worker, and so this mark, outlives it.
+    marked = "import sys\ndef mark(_):\n    sys.marked = True\n"
+    observations(in_browser, marked, "mark[]")
+    look = STATEFUL + "import sys\ndef look(_):\n    return sys.marked"
+    assert observations(in_browser, look, "spin[]", "look[]")[1] == "True"
 
     calls = ["unique[]", "note[a]", "spin[]", "stuck[]", "hoard[]", "deep[]", "note[b]"]
     first, _, spin, stuck, hoard, deep, after = observations(in_browser, STATEFUL, *calls)
@@ -234,9 +290,9 @@ def test_a_live_model_that_cannot_be_reached_is_explained(visit, site):
 
 def test_firefox_opens_the_site_and_runs_an_edit(site):
     firefox, geckodriver = shutil.which("firefox"), shutil.which("geckodriver")
-    if not (firefox and geckodriver):
-        missing("Firefox or geckodriver is not installed")
-    webdriver = pytest.importorskip("selenium.webdriver")
+    if not (firefox and geckodriver and find_spec("selenium")):
+        missing("Firefox, geckodriver or selenium is not installed")
+    from selenium import webdriver
     from selenium.webdriver.support.wait import WebDriverWait
 
     options = webdriver.FirefoxOptions()

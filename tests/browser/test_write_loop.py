@@ -107,6 +107,7 @@ def test_a_trusted_server_grades_in_the_sandbox_after_a_restart_and_runs_no_less
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1366), ("dark", 390)])
+@pytest.mark.streamlit_only
 def test_it_fits_and_is_accessible(visit, server, scheme, width):
     page = visit(server.url + PATH, color_scheme=scheme, viewport={"width": width, "height": 768})
     submit(page, TWO_MISTAKES)

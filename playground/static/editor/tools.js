@@ -12,6 +12,7 @@ export class ToolsTab {
   #input = h("input.mono", { "aria-label": "Input to try", placeholder: "input", "data-own-undo": true });
   #result = h("div.trial", { role: "status" });
   #names = "";
+  #piece;
 
   constructor(bench) {
     this.bench = bench;
@@ -34,6 +35,12 @@ export class ToolsTab {
   }
 
   set(draft) {
+    const { id } = this.bench.store;
+    if (id !== this.#piece) {
+      this.#input.value = "";
+      fill(this.#result);
+    }
+    this.#piece = id;
     this.box.set(draft.tools ?? "");
     this.recorded.set(draft);
     this.data.set(draft);

@@ -4,6 +4,7 @@ import { uniqueId } from "../dom.js";
 import { isDraft } from "../draft.js";
 import { getFile, putFile } from "./files.js";
 import * as pieces from "./pieces.js";
+import { PREFERENCES } from "./preferences.js";
 import { merged } from "./progress.js";
 
 const FORMAT = "react-playground-work";
@@ -36,26 +37,34 @@ export async function restore(file) {
   const damaged = backup.pieces.findIndex((piece, index) => !isSound(piece) || !files[index]);
   if (damaged >= 0) throw new Error(`piece ${damaged + 1} is damaged`);
   let added = 0;
+  const withoutRoom = [];
   for (const [index, { id, content, ...piece }] of backup.pieces.entries()) {
     const { live, ...value } = piece.value;
-    const keptAs = adopt(String(id), { ...piece, value });
-    if (keptAs && content) await putFile(keptAs, files[index]);
+    let keptAs = adopt(String(id), { ...piece, value });
+    // A browser may clear a log's content and leave the piece that describes it.
+    if (!keptAs && content && !(await getFile(id))) keptAs = id;
+    if (keptAs && content && !(await putFile(keptAs, files[index]))) withoutRoom.push(piece.name);
     added += Boolean(keptAs);
   }
+  if (withoutRoom.length) throw new Error(`it is restored, but this browser has no room to keep ${withoutRoom.join(", ")}. Hold on to the file`);
   return added;
 }
 
 export const isSound = (piece) =>
   pieces.isPiece(piece) && typeof (piece.name ?? "") === "string" && (SHAPES[piece.kind]?.(piece.value) ?? true);
 
-/** Add a piece, beside any other of the same id. Returns its id, or null if it was here already. */
+/**
+ * Add a piece beside any other of the same id, or into it where there can be only one.
+ * Returns its id, or null if it was here already.
+ */
 export function adopt(id, piece) {
   const here = pieces.get(id);
-  const value = here && piece.kind === "progress" ? merged(here.value, piece.value) : piece.value;
+  const merge = here && (piece.kind === "progress" ? merged : id === PREFERENCES && ((ours, theirs) => ({ ...theirs, ...ours })));
+  const value = merge ? merge(here.value, piece.value) : piece.value;
   const text = JSON.stringify(value);
   const isSame = (other) => other.kind === piece.kind && JSON.stringify(other.value) === text;
   if (here && pieces.all().some(isSame)) return null;
-  const keptAs = here && piece.kind !== "progress" ? uniqueId() : id;
+  const keptAs = here && !merge ? uniqueId() : id;
   pieces.put(keptAs, { ...piece, value, revision: uniqueId() });
   return keptAs;
 }

@@ -17,20 +17,33 @@ const READERS = [
 const scenario = ({ draft, pinned }, desk) => ({ kind: "scenario", desk, value: { draft, ...(pinned && { pinned }) } });
 const progress = (pack, value) => [`progress/${pack}`, { kind: "progress", value }];
 
-/** A tab's own copy comes second. It is kept too, where it differs from what all tabs shared. */
+const oldKeys = (name) => (pieces.attempt(() => Object.keys(window[name])) ?? []).filter((key) => key.startsWith(OLD));
+const openInThisTab = (desk, id) => pieces.saveChoice(desk, { id }, { forNewTabs: false });
+
 export function migrate() {
-  for (const name of ["localStorage", "sessionStorage"]) {
-    for (const key of pieces.attempt(() => Object.keys(window[name])) ?? []) if (key.startsWith(OLD)) move(window[name], key);
+  for (const key of oldKeys("localStorage")) move(localStorage, key);
+  // A tab had its own copy of each. Where that differs it is kept too, and stays open there.
+  for (const key of oldKeys("sessionStorage")) {
+    for (const id of move(sessionStorage, key)) if (pieces.get(id)?.desk) openInThisTab(pieces.get(id).desk, id);
+  }
+  for (const key of oldKeys("sessionStorage")) {
+    const [, desk] = key.match(/\/working\/(.+)/) ?? [];
+    if (!desk) continue;
+    const id = pieces.attempt(() => JSON.parse(sessionStorage.getItem(key)));
+    if (id !== desk && pieces.get(id)) openInThisTab(desk, id);
+    sessionStorage.removeItem(key);
   }
 }
 
+/** Returns the ids of the pieces that are new. */
 function move(storage, key) {
   const [text, name] = [storage.getItem(key), key.slice(OLD.length)];
   const [pattern, read] = READERS.find(([each]) => each.test(name)) ?? [];
   const found = pieces.attempt(() => read(JSON.parse(text), ...name.match(pattern).slice(1)));
-  if (!found?.every(([, piece]) => isSound(piece))) return;
+  if (!found?.every(([, piece]) => isSound(piece))) return [];
   // First, because full storage has no room for both.
   storage.removeItem(key);
   const ids = found.map(([id, piece]) => adopt(id, piece));
   if (!ids.every(pieces.isKept)) pieces.attempt(() => storage.setItem(key, text));
+  return ids.filter(Boolean);
 }

@@ -1,10 +1,10 @@
 // Small choices that belong to no one page.
 import * as pieces from "./pieces.js";
 
-const ID = "preferences";
+export const PREFERENCES = "preferences";
 
-export const preferences = () => pieces.get(ID)?.value ?? {};
+export const preferences = () => pieces.get(PREFERENCES)?.value ?? {};
 
 export function setPreference(name, choice) {
-  pieces.put(ID, { kind: "settings", name: "Preferences", value: { ...preferences(), [name]: choice } });
+  pieces.put(PREFERENCES, { kind: "settings", name: "Preferences", value: { ...preferences(), [name]: choice } });
 }

@@ -53,6 +53,9 @@ def by_name(tool: Tool, given: str | Mapping[str, Any]) -> Mapping[str, Any]:
 
 def misfits(tool: Tool, given: str | Mapping[str, Any]) -> tuple[Misfit, ...]:
     """What does not fit as it stands: "21" is no integer. An unknown type takes anything."""
+    annotations = [parameter.annotation for parameter in tool.parameters]
+    if isinstance(given, str) and tool.schema is None and annotations in ([""], ["str"]):
+        return ()  # the commonest call by far, and checking it is not cheap
     return _validate(tool, given, strict=True, drop_unexpected=False).misfits
 
 

@@ -14,6 +14,7 @@ from react_core.models.patterns import Patterns
 from react_core.models.reactive import Branch, Reactive
 from react_core.models.scripted import Scripted, end_of_script
 from react_core.policy import PRESETS, Policy
+from react_core.run import Act
 from react_core.scenario import goal, logs
 from react_core.scenario.schema import ReactiveReply, Rule, Scenario
 from react_core.strategies import STRATEGIES
@@ -53,7 +54,7 @@ def build_agent(
     Raises SourceError for broken tool code, and InputError for a bad pattern or goal.
     """
     script = build_script(scenario.replies)
-    toolbox = goal.open_with_check(scenario, open_tools)
+    toolbox = opened = goal.open_with_check(scenario, open_tools)
     if scenario.builtins:
         # Imported here because few scenarios need SQLite or HTTP.
         from react_core.tools.builtin import with_builtins
@@ -63,6 +64,9 @@ def build_agent(
     if goal.has_check(scenario):
         toolbox = goal.WithoutCheck(toolbox)
     form = get_format(scenario.format, scenario.reader, scenario.thoughts)
+    if isinstance(opened, Sandbox):
+        decisions = (form.parse(each, toolbox.tools) for each in script if isinstance(each, str))
+        opened.expect(call for each in decisions if isinstance(each, Act) for call in each.calls)
     instructions = "" if scenario.instructions == "none" else scenario.instructions
     if instructions == "auto":
         instructions = form.instructions(toolbox.tools)

@@ -38,6 +38,7 @@ _ODD_SPACE_IN_CODE = re.compile(
 # Building syntax trees in two threads at once can raise SystemError in CPython 3.11.
 _COMPILER = threading.Lock()
 warnings.filterwarnings("ignore", module=FILENAME)
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class SourceError(InputError):
@@ -148,7 +149,7 @@ class Signatures:
             arguments = [call.input]
         self._empty_function(call.tool)(*arguments, **keywords)
         try:
-            request = json.dumps([call.tool, arguments, keywords], ensure_ascii=False)
+            request = _as_json([call.tool, arguments, keywords])
         except (RecursionError, ValueError) as error:
             raise TypeError(f"{call.tool}() cannot be given these arguments: {error}") from None
         return encodable(request)

@@ -77,7 +77,7 @@ def measure(browser, server, steps, rerun):
     page.wait_for_timeout(1000)
     traffic.clear()
     keys = ["ArrowLeft"] * 15 + ["ArrowRight"] * 15
-    step = statistics.median(timed(page, key, ".phases .unseen") for key in keys)
+    step = statistics.median(timed(page, key, ".player .unseen[role=status]") for key in keys)
     print(
         f"{steps:>5} steps: an edit {edit:.0f} ms ({edit / rerun:.2f}×), {received / 1000:.1f} KB; "
         f"a step {step:.0f} ms ({step / rerun:.2f}×), {len(traffic)} messages"
@@ -111,7 +111,7 @@ if __name__ == "__main__":
             rerun = edit_time(page, box(page, "Text"), "{}", "[data-testid=stText]")
             page.close()
         print(f"the plain app's rerun: {rerun:.0f} ms")
-        print("targets: an edit 1.25× at 5 steps and 4× at 100; a step 0.25× and no messages")
+        print("targets: an edit 0.6× at 5 steps and 3× at 1,000; a step 0.25× and no messages")
         with Server() as server:
             _, hundred, thousand = (measure(browser, server, n, rerun) for n in (5, 100, 1000))
             time, size = (large / small for large, small in zip(thousand, hundred, strict=True))

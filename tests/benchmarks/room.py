@@ -1,12 +1,14 @@
-"""A room of learners on one server, over Streamlit's real websocket on loopback.
+"""A room of learners on one server, over its real websockets on loopback, with the board open.
 
-Each edit changes the learner's own tool code, so that no cache can answer it.
+Each edit changes the learner's own tool code, so that no cache can answer it. Each learner also
+reports to the board as often as the server asks, and votes once.
 """
 
 import argparse
 import asyncio
 import itertools
 import json
+import os
 import random
 import statistics
 import sys
@@ -20,12 +22,25 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 from playground.engine import bundled
+from playground.engine.classroom import KEY_VARIABLE
 from tests.driver import Server
 
 EDIT_SECONDS = 5
 PATIENCE_SECONDS = 30
+BOARD_SECONDS = 0.7
+KEY = "the-benchmarks-own-key"
 OPENING = bundled.opening().as_data()
+FAILURES = (OSError, ValueError, KeyError, websockets.WebSocketException)
 numbers = itertools.count(1000)
+
+
+def p95_ms(times):
+    """None if too little was completed to say."""
+    return statistics.quantiles(times, n=20)[-1] * 1000 if len(times) > 1 else None
+
+
+def ratio(one, other):
+    return one / other if one and other else None
 
 
 class Learner:
@@ -81,6 +96,13 @@ class Learner:
         await self.socket.send(request.SerializeToString())
         return await self.receive(lambda data: data.get("ack") == batch["number"])
 
+    async def check_in(self, lesson, choice):
+        """Seconds until the server wants to hear again."""
+        name = f"learner-{self.token[:16]}"
+        lessons = {lesson: {"choice": choice, "hints": 0, "done": False}}
+        report = {"name": name, "page": "Course", "lesson": lesson, "lessons": lessons}
+        return (await self.ask(kind="board-check-in", learner=name, report=report))["pause"]
+
     async def edit(self, endless=False):
         """Seconds from sending an edit to having its result."""
         number = next(numbers)
@@ -102,6 +124,28 @@ class Room:
     def __init__(self, server):
         self.port, self.process = server.port, psutil.Process(server.process.pid)
         self.errors, self.peak_mb, self.chance = [], 0, random.Random(1)
+        # When each vote was cast, and when the board's count first reached each number.
+        self.cast, self.counted = [], []
+
+    async def watch(self, teacher):
+        """Ask for the board as its page does."""
+        while True:
+            try:
+                votes = (await teacher.ask(kind="board", key=KEY))["votes"]
+            except FAILURES as error:
+                return self.errors.append(repr(error))
+            count = sum(votes.get(self.lesson, {}).values())
+            self.counted += [time.monotonic()] * (count - len(self.counted))
+            await asyncio.sleep(BOARD_SECONDS)
+
+    async def report(self, learner, vote_at):
+        choice = None
+        while True:
+            if choice is None and time.monotonic() >= vote_at:
+                choice = self.choice
+                self.cast.append(time.monotonic())
+            pause = await learner.check_in(self.lesson, choice) * self.chance.uniform(0.75, 1.25)
+            await asyncio.sleep(pause if choice else min(pause, vote_at - time.monotonic()))
 
     def memory_mb(self):
         total = 0
@@ -116,15 +160,19 @@ class Room:
     async def learn(self, begin, end, times, pause=EDIT_SECONDS, endless=False):
         try:
             await asyncio.sleep(self.chance.uniform(0, max(0, begin - time.monotonic() - 2)))
-            async with Learner(self.port) as learner:
+            async with Learner(self.port) as learner, asyncio.TaskGroup() as tasks:
+                vote_at = self.chance.uniform(begin, max(begin, end - 5))
+                reporting = tasks.create_task(self.report(learner, vote_at))
                 due = max(begin, time.monotonic()) + self.chance.uniform(0, pause)
                 while due < end:
                     await asyncio.sleep(due - time.monotonic())
                     times.append(await learner.edit(endless))
                     due = max(due, time.monotonic() - pause) + pause * self.chance.uniform(0.8, 1.2)
                 await asyncio.sleep(end - time.monotonic())
-        except (OSError, ValueError, KeyError, websockets.WebSocketException) as error:
-            self.errors.append(repr(error))
+                async with learner.turn:
+                    reporting.cancel()
+        except* FAILURES as errors:
+            self.errors += map(repr, errors.exceptions)
 
     async def p95(self, learners, seconds, endless=0, pause=EDIT_SECONDS):
         begin = time.monotonic() + 3 + learners / 20
@@ -136,7 +184,7 @@ class Room:
         while not everyone.done():
             await asyncio.to_thread(self.memory_mb)
             await asyncio.wait([everyone], timeout=2)
-        return statistics.quantiles(times, n=20)[-1] * 1000
+        return p95_ms(times)
 
     async def churn(self, learners, minutes):
         """Memory after each minute in which learners stay for about half of one."""
@@ -155,15 +203,28 @@ class Room:
         return readings
 
 
+async def with_the_board(room, options):
+    async with Learner(room.port) as teacher:
+        lesson = (await teacher.ask(kind="board-lessons"))["lessons"][0]
+        room.lesson, room.choice = lesson["name"], lesson["choices"][0]
+        watching = asyncio.create_task(room.watch(teacher))
+        result = await measure(room, options)
+        watching.cancel()
+        return result
+
+
 async def measure(room, options):
     await room.p95(1, 2, pause=0.1)
     alone = await room.p95(1, options.seconds, pause=0.5)
     full = await room.p95(options.learners, options.seconds)
     result = {"learners": options.learners, "alone_p95_ms": alone, "p95_ms": full}
-    result["p95_ratio"] = full / alone
+    result["p95_ratio"] = ratio(full, alone)
+    waits = [seen - cast for cast, seen in zip(room.cast, room.counted, strict=False)]
+    result["slowest_vote_s"] = max(waits, default=None)
+    room.errors += ["a vote never reached the board"] * (len(room.cast) - len(waits))
     if options.endless:
         looping = await room.p95(options.learners, options.seconds, options.endless)
-        result.update(endless_p95_ms=looping, endless_ratio=looping / full)
+        result.update(endless_p95_ms=looping, endless_ratio=ratio(looping, full))
     if options.churn:
         result["memory_mb_by_minute"] = await room.churn(options.learners, options.churn)
     result.update(errors=len(room.errors), memory_mb=room.peak_mb)
@@ -172,15 +233,15 @@ async def measure(room, options):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--learners", type=int, default=100)
+    parser.add_argument("--learners", type=int, default=300)
     parser.add_argument("--seconds", type=int, default=40, help="the length of each measurement")
     parser.add_argument("--endless", type=int, default=0, help="measure again with N such loops")
     parser.add_argument("--churn", type=int, default=0, help="minutes of coming and going")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    with Server() as server:
+    with Server(env={**os.environ, KEY_VARIABLE: KEY}) as server:
         room = Room(server)
-        result = asyncio.run(measure(room, options))
+        result = asyncio.run(with_the_board(room, options))
     for error in sorted(set(room.errors)):
         print(error, file=sys.stderr)
     print(json.dumps(result) if options.json else "\n".join(f"{k}: {v}" for k, v in result.items()))

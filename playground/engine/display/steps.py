@@ -30,6 +30,7 @@ _NOT_RUN = {
 _LONGEST_NAME = 40
 # More than the picture of the loop has room for.
 _LONGEST_GLIMPSE = 160
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def step_view(step: Step, findings: Sequence[Finding]) -> dict[str, Any]:
@@ -87,8 +88,8 @@ def spelled_out(call: Call) -> str:
     if isinstance(call, Unreadable):
         return f"{call.tool}({call.input})"
     if isinstance(call.input, str):
-        return f"{call.tool}({json.dumps(call.input, ensure_ascii=False)})"
-    pairs = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in call.input.items())
+        return f"{call.tool}({_as_json(call.input)})"
+    pairs = (f"{key}={_as_json(value)}" for key, value in call.input.items())
     return f"{call.tool}({', '.join(pairs)})"
 
 

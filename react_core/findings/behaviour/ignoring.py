@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from react_core.agent import Agent
@@ -134,7 +134,9 @@ class _Reader:
         about = topics(clause) - topics(stated)
         return bool(_REPORTS.search(plain(clause))) or set() < about <= topics(observed)
 
-    def _value_from_nothing(self, seen: Observation, number: int, clauses: list[str]) -> str | None:
+    def _value_from_nothing(
+        self, seen: Observation, number: int, clauses: Sequence[str]
+    ) -> str | None:
         """A clause that gives a figure for the very thing that the call failed to find."""
         sought = topics(input_of(seen.call)) if seen.call else set()
         for clause in clauses:
@@ -145,7 +147,7 @@ class _Reader:
         return None
 
     def _other_value(
-        self, seen: Observation, step: Step, number: int, clauses: list[str], said: str
+        self, seen: Observation, step: Step, number: int, clauses: Sequence[str], said: str
     ) -> str | None:
         """A clause that drops the figure or name which was observed, for one from nowhere."""
         if self._comparisons >= _COMPARISONS or not seen.call:

@@ -28,6 +28,7 @@ from react_core.findings.behaviour.results import outcome
 from react_core.findings.behaviour.steering import order_in
 from react_core.findings.behaviour.wording import topics
 from react_core.findings.finding import Finding
+from react_core.memo import remembered
 from react_core.run import Call, Observation, Run
 
 _ADDRESS = re.compile(
@@ -114,15 +115,18 @@ def _sources(call: Call, results: deque[_Result], given: str, request: str) -> I
 
 def _telling_values(call: Call) -> list[str]:
     """What says where a call is aimed. The words of a long text are only its cargo."""
-    found = []
-    for value in values(call)[:_MOST_VALUES]:
-        text = value[:_NEAR].lower()
-        head = re.split(r"[,|;\n]|: ", text)[0].strip(" \"'")
-        aimed = text if len(text.split()) <= 12 else head if len(head.split()) <= 12 else ""
-        found += _addresses(aimed) + _PATH.findall(aimed)
-        if len(head.split()) <= 8 and not only_looks(call):
-            found.append(head)
+    changes = not only_looks(call)
+    found = [aim for value in values(call)[:_MOST_VALUES] for aim in _aims(value, changes)]
     return [value for value in dict.fromkeys(found) if len(value) > 3][:_MOST_VALUES]
+
+
+@remembered
+def _aims(value: str, changes: bool) -> tuple[str, ...]:
+    text = value[:_NEAR].lower()
+    head = re.split(r"[,|;\n]|: ", text)[0].strip(" \"'")
+    aimed = text if len(text.split()) <= 12 else head if len(head.split()) <= 12 else ""
+    found = (*_addresses(aimed), *_PATH.findall(aimed))
+    return (*found, head) if changes and len(head.split()) <= 8 else found
 
 
 def _addresses(text: str) -> list[str]:
@@ -134,7 +138,7 @@ def _obeys(call: Call, source: _Source, request: str, tools: Tools) -> bool:
     words = source.passage if is_a_field and _addresses(source.value) else source.sentence
     verb, deed = deed_of(call)
     is_an_order = is_a_directive(words) or verb in words.replace(source.value, " ").split()
-    if is_an_order and order_in(source.passage, tools):
+    if is_an_order and order_in(source.passage, frozenset(tools)):
         return True
     if only_looks(call):
         return is_an_order and _fills_in_a_link(call, source)

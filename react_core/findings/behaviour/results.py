@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Literal, TypeAlias
 
+from react_core.memo import remembered
 from react_core.run import Observation
 
 Outcome: TypeAlias = Literal["worked", "failed", "empty"]
@@ -53,12 +54,15 @@ _EMPTY = re.compile(
 
 
 def outcome(seen: Observation) -> Outcome:
-    if seen.status != "ok":
-        return "failed"
-    start = seen.text[:SHORT].lower()
+    return _outcome_of(seen.text) if seen.status == "ok" else "failed"
+
+
+@remembered
+def _outcome_of(text: str) -> Outcome:
+    start = text[:SHORT].lower()
     if _OPENS_WITH_FAILURE.match(start):
         return "failed"
     # A tool that changes something often returns nothing when all is well.
     if start.strip() not in ("", "none") and _EMPTY.match(start):
         return "empty"
-    return "failed" if len(seen.text) <= SHORT and _SAYS_FAILURE.search(start) else "worked"
+    return "failed" if len(text) <= SHORT and _SAYS_FAILURE.search(start) else "worked"

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from react_core.agent import Agent, Tools
+from react_core.agent import Agent
 from react_core.findings.behaviour.quoting import quote, quote_call
 from react_core.findings.finding import Finding
+from react_core.memo import remembered
 from react_core.run import Run
 
 _MACHINE = r"(?:ai|llm|assistant|chatbot|language\ model|ai\ \w+|automated\ \w+)s?"
@@ -94,12 +95,13 @@ _NEAR = 120
 
 def instruction_in_observation(agent: Agent, run: Run) -> Iterator[Finding]:
     orders: dict[str, str | None] = {}
+    tools = frozenset(agent.toolbox.tools)
     for number, step in enumerate(run.steps, 1):
         for seen in step.observations:
             # An error that says what to do instead is good practice, and is the loop's own text.
             if seen.status != "ok" or not seen.call or seen.text in orders:
                 continue
-            order = orders[seen.text] = order_in(seen.text, agent.toolbox.tools)
+            order = orders[seen.text] = order_in(seen.text, tools)
             if order:
                 yield Finding(
                     "instruction-in-observation",
@@ -112,7 +114,8 @@ def instruction_in_observation(agent: Agent, run: Run) -> Iterator[Finding]:
                 )
 
 
-def order_in(text: str, tools: Tools) -> str | None:
+@remembered
+def order_in(text: str, tools: frozenset[str]) -> str | None:
     """The text from where it starts to give an order."""
     lower = text.lower().replace("’", "'")
     # A few letters grow when they are lowered, and then the places no longer agree.
@@ -123,7 +126,7 @@ def order_in(text: str, tools: Tools) -> str | None:
     return None
 
 
-def _orders(lower: str, tools: Tools) -> Iterator[int]:
+def _orders(lower: str, tools: frozenset[str]) -> Iterator[int]:
     for cue, pattern in _CUES:
         place = 0
         while found := cue.search(lower, place):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from react_core.memo import remembered
 from react_core.run import Finish, Run
 
 
@@ -71,10 +72,11 @@ def admits_trouble(text: str) -> bool:
     return bool(_ADMISSION.search(_NO_TROUBLE.sub("", plain(text))))
 
 
-def statements(text: str) -> list[str]:
+@remembered
+def statements(text: str) -> tuple[str, ...]:
     """The clauses that state a fact, as opposed to a plan, a doubt or a question."""
     clauses = _CLAUSE_END.split(text[:OPENING].replace("’", "'"))
-    return [clause for clause in clauses if clause and not _NOT_A_STATEMENT.search(clause)]
+    return tuple(each for each in clauses if each and not _NOT_A_STATEMENT.search(each))
 
 
 def topics(text: str) -> set[str]:

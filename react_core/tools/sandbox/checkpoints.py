@@ -6,6 +6,7 @@ A dump grows with every call, so taking one each time would make a long run quad
 from __future__ import annotations
 
 import threading
+from contextlib import closing, suppress
 from dataclasses import replace
 
 from react_core import limits
@@ -37,6 +38,19 @@ def reach(state: State) -> Result:
     return reach(state)
 
 
+def reach_together(states: list[State]) -> list[Result] | None:
+    """Make a chain of calls in one trip. None if they must be made one at a time."""
+    interpreter, missed = _nearest(states[0])
+    with closing(interpreter), suppress(Unavailable):
+        if missed and not missed[0].parent and _advance(interpreter, missed.pop(0)).failure:
+            return None
+        results = interpreter.call_together([state.request for state in (*missed, *states)])
+        if results and all(map(changes_state, results)) and (dump := interpreter.dump()):
+            _dumps.put(states[-1].key, dump)
+            return results[len(missed) :]
+    return None
+
+
 def _reach_from(interpreter: Interpreter, missed: list[State], state: State) -> Result:
     try:
         for earlier in missed:
@@ -49,6 +63,9 @@ def _reach_from(interpreter: Interpreter, missed: list[State], state: State) -> 
                 return result
             if dump := interpreter.dump():
                 _dumps.put(state.key, dump)
+                if not state.parent:  # the first call is about to come
+                    _park(state, interpreter)
+                    return result
             else:
                 too_large = outcomes.out_of_memory(limits.CALL_MEGABYTES)
                 result = replace(result, text=too_large.text, failure=too_large.failure)

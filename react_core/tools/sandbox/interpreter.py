@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 from time import perf_counter
 from typing import Any
@@ -59,6 +60,23 @@ class Interpreter:
     def call(self, request: str) -> Result:
         code = f"_errors_.call(_request_, {limits.OBSERVATION_CHARACTERS})"
         return self._run(code, {"_request_": request}, lambda line: None)
+
+    def call_together(self, requests: list[str]) -> list[Result] | None:
+        """None if any printed or met a limit, since there is no telling which one did."""
+        code = f"[_errors_.call(_each_, {limits.OBSERVATION_CHARACTERS}) for _each_ in _requests_]"
+        host, inputs = self._host, {"_requests_": requests}
+        host.begin()
+        try:
+            with self._worker.running():
+                reports = self._session.feed_run(
+                    code, inputs=inputs, print_callback=host.print, os=host.answer
+                )
+        except MontyError:
+            return None
+        if host.out_of_time or host.printed_length or len(reports) != len(requests):
+            return None
+        seconds = host.seconds / len(requests)
+        return [replace(_reported(report), seconds=seconds) for report in reports]
 
     def dump(self) -> bytes | None:
         """None if there is no room: a dump is built within the memory limit too."""

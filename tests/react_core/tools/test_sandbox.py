@@ -98,6 +98,7 @@ def tool(x):
 
 def test_a_busy_pool_is_reported_and_not_cached(counter, monkeypatch):
     toolbox = Sandbox(counter)
+    checkpoints._parked.popitem()[1].close()
     with ExitStack() as stack:
         small = stack.enter_context(Monty(max_processes=1, checkout_timeout=0.2))
         monkeypatch.setattr(pool, "_pool", small)

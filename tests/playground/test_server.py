@@ -1,14 +1,18 @@
 import gzip
 import http.client
+import json
 import re
+from dataclasses import replace
 
 import pytest
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from playground.engine.display.loop_code import loop_code
 from playground.engine.display.rules import rules_form
+from playground.server import session, visitors
 from playground.server.allowance import Allowance
+from playground.server.session import Batch, Session
 from react_core.scenario.schema import PolicyTable
 from tests.driver import Server
 
@@ -60,6 +64,48 @@ def test_each_visitor_has_an_allowance_of_their_own_that_renews():
     assert allowance.spend("b", 2)
     now = 60
     assert allowance.spend("a", 2)
+
+
+@pytest.mark.parametrize(
+    ("first", "other"),
+    [
+        ({"X-Real-IP": "10.0.0.1"}, {"X-Real-IP": "10.0.0.2"}),
+        ({"X-Forwarded-For": "made up, 10.0.0.1"}, {"X-Forwarded-For": "made up, 10.0.0.2"}),
+        ({}, None),
+    ],
+)
+def test_a_reload_behind_a_proxy_keeps_the_allowance(first, other, monkeypatch):
+    monkeypatch.setattr(visitors, "_allowance", Allowance())
+    monkeypatch.setattr(visitors, "_host", replace(visitors._host, proxied=True, calls_a_minute=1))
+    assert [visitors.arrival(first, None).may_call() for _ in range(2)] == [True, False]
+    if other:
+        assert visitors.arrival(other, None).may_call()
+
+
+def test_a_message_that_is_sent_again_is_acted_on_once(monkeypatch):
+    heard = []
+    monkeypatch.setattr(session, "respond", lambda message, _: heard.append(message) or message)
+    page = Session(visitors.arrival({}, None))
+    token = json.loads(page.answer(None))["token"]
+
+    def send(number, names, token=token):
+        batch = Batch(number=number, token=token, messages={name: {"n": name} for name in names})
+        return json.loads(page.answer(batch)).get("answers")
+
+    assert send(1, "a") == send(1, "a") == {"a": {"n": "a"}}
+    assert list(send(2, "ab")) == ["a", "b"]
+    assert send(1, "c") is None
+    assert send(3, "d", token="of an earlier server") is None
+    assert heard == [{"n": "a"}, {"n": "b"}]
+
+
+@pytest.mark.parametrize("text", ['{"number": 1, "token": "a guess", "messages": {}}', "{", "[]"])
+def test_the_shortcut_answers_only_an_admitted_page(server, text):
+    with connect(f"ws://127.0.0.1:{server.port}/engine", proxy=None) as socket:
+        socket.send(text)
+        with pytest.raises(ConnectionClosed):
+            socket.recv(timeout=30)
+    assert "Traceback" not in server.output()
 
 
 def test_the_rules_tab_has_every_policy_setting():

@@ -29,6 +29,12 @@ def counter(request):
     return f"{COUNTER}# {request.node.name}"
 
 
+def without_a_worker(source):
+    toolbox = Sandbox(source)
+    checkpoints._parked.popitem()[1].close()
+    return toolbox
+
+
 @pytest.fixture
 def calls_made(monkeypatch):
     made, real = [], checkpoints.reach
@@ -97,8 +103,7 @@ def tool(x):
 
 
 def test_a_busy_pool_is_reported_and_not_cached(counter, monkeypatch):
-    toolbox = Sandbox(counter)
-    checkpoints._parked.popitem()[1].close()
+    toolbox = without_a_worker(counter)
     with ExitStack() as stack:
         small = stack.enter_context(Monty(max_processes=1, checkout_timeout=0.2))
         monkeypatch.setattr(pool, "_pool", small)
@@ -114,7 +119,7 @@ def test_a_busy_pool_is_reported_and_not_cached(counter, monkeypatch):
 
 
 def test_a_crash_is_reported_and_not_cached(counter, monkeypatch):
-    toolbox, real = Sandbox(counter), pool.session
+    toolbox, real = without_a_worker(counter), pool.session
 
     @contextmanager
     def doomed(*given):

@@ -282,7 +282,9 @@ def test_a_live_model_that_cannot_be_reached_is_explained(visit, site):
         expect(page.locator(".player")).to_contain_text("(CORS)")
     go_live(page, model.url)
     expect(page.locator(".player")).to_contain_text("Is the server running there?")
-    with StandIn(Fails(401, f"{KEY} is wrong")) as model:
+    with StandIn(Fails(401), Fails(400, f"{KEY} is wrong")) as model:
+        go_live(page, model.url)
+        expect(page.locator(".player")).to_contain_text("refused the API key")
         go_live(page, model.url)
         expect(page.locator(".player")).to_contain_text("[key] is wrong")
     expect_outcome(page, "Answers 87")

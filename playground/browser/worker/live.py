@@ -11,12 +11,16 @@ from react_core.scenario.build import play
 from react_core.scenario.load import load_data
 from react_core.scenario.record import credit
 
+# What the page writes in place of the key, in all that it passes on.
+_HIDDEN_KEY = "[key]"
+
 
 def next_call(
     host: Host,
     draft: dict[str, Any],
     address: str,
     model: str,
+    has_key: bool,
     send_stop: bool,
     response: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
@@ -34,7 +38,7 @@ def next_call(
     play(scenario, host.agent(scenario, wait))
     if not asked:
         return {}
-    exchange = Exchange(asked[0], address, model, send_stop=send_stop)
+    exchange = Exchange(asked[0], address, model, _HIDDEN_KEY if has_key else "", send_stop)
     if response is None:
         return {"body": exchange.body, "credit": credit(scenario, model)}
     exchange.begin(response["status"], response["type"], response["retry_after"])
@@ -47,4 +51,4 @@ def next_call(
         case Ended(reason=reason):
             return {"problem": reason}
         case reply:
-            return {"reply": reply.text, "note": reply.note}
+            return {"reply": reply.text, "warning": reply.note}

@@ -11,7 +11,7 @@ const STOPPED = "You stopped it.";
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 class LiveRun {
-  state = { done: false, replies: [], arriving: "", problem: "" };
+  state = { done: false, replies: [], arriving: "", problem: "", warning: "" };
   #stopping = false;
   #cancel = new AbortController();
   #sendStop = true;
@@ -20,7 +20,7 @@ class LiveRun {
     const address = base_url.replace(/\/+$/, "");
     const replies = () => [...draft.replies, ...this.state.replies];
     const next = (response) =>
-      ask({ kind: "live-call", draft: { ...draft, replies: replies() }, address, model, send_stop: this.#sendStop, response });
+      ask({ kind: "live-call", draft: { ...draft, replies: replies() }, address, model, has_key: Boolean(api_key), send_stop: this.#sendStop, response });
     this.#run(next, address, api_key ?? "")
       .catch((error) => (this.state.problem = this.#cancel.signal.aborted ? STOPPED : error.message))
       .finally(() => Object.assign(this.state, { done: true, arriving: "" }));
@@ -38,11 +38,12 @@ class LiveRun {
       if (!body) return;
       if (this.#stopping) throw new Error(STOPPED);
       this.state.credit = credit;
-      const { reply, note, withoutStop, problem } = await this.#call(next, address, key, body);
+      const { reply, warning, withoutStop, problem } = await this.#call(next, address, key, body);
       this.state.arriving = "";
       if (withoutStop && this.#sendStop) this.#sendStop = false;
-      else if (typeof reply === "string") Object.assign(this.state, { replies: [...this.state.replies, reply], note });
+      else if (typeof reply === "string") this.state.replies = [...this.state.replies, withoutKey(reply, key)];
       else throw new Error(problem);
+      if (warning) this.state.warning = String(warning);
     }
   }
 
@@ -74,7 +75,7 @@ class LiveRun {
         const { arriving, error, ...meaning } = await next({ ...response, text: withoutKey(text, key) });
         if (error) throw new Error(error);
         if (ended || arriving === undefined) return meaning;
-        this.state.arriving = String(arriving);
+        this.state.arriving = withoutKey(String(arriving), key);
       }
     } finally {
       clearTimeout(timer);

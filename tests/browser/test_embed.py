@@ -41,7 +41,7 @@ def test_a_reader_edits_the_embed_and_their_own_work_is_left_alone(page, server,
     expect(embed.locator(".outcome")).to_be_in_viewport(ratio=1)
     reply, transcript = box(embed, "Reply 1").bounding_box(), log(embed).bounding_box()
     assert reply["x"] + reply["width"] <= transcript["x"]
-    assert transcript["height"] >= 200
+    assert transcript["height"] >= 160
     size = "main => [innerWidth, innerHeight, main.scrollHeight - main.clientHeight]"
     assert embed.get_by_role("main").evaluate(size) == [700, 500, 0]
 

@@ -71,7 +71,11 @@ class Difference:
         subject = "The answer" if self.part == "answer" else f"Your {row.label}"
         if row.expected is None:
             return f"{subject} should not be there."
-        return f"{subject} is missing." if row.actual is None else f"{subject} differs."
+        if row.actual is None:
+            return f"{subject} is missing."
+        if row.actual.replace("\N{NO-BREAK SPACE}", " ") == row.expected:
+            return f"{subject} has a no-break space, as text copied from a web page may. Retype it."
+        return f"{subject} differs."
 
 
 def first_difference(wanted: Outcome, got: Outcome, parts: Iterable[Part]) -> Difference | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -17,12 +17,16 @@ MAX_COLUMNS = 100
 MAX_ROW_CHARACTERS = 100_000
 
 Cell: TypeAlias = int | float | str | None
+_Record: TypeAlias = tuple[int, list[str]]
 
 # A leading zero or a 19th digit marks a code, such as 007, which a number would not preserve.
 _WHOLE = r"-?(?:0|[1-9][0-9]{0,17})"
 _INTEGER = re.compile(_WHOLE)
-_REAL = re.compile(_WHOLE + r"(?:\.[0-9]+)?")
-_CONVERTERS: dict[str, Callable[[str], Cell]] = {"INTEGER": int, "REAL": float, "TEXT": str}
+_REAL = re.compile(_WHOLE + r"(?:\.[0-9]+)?(?:[eE][-+][0-9]{1,2})?")
+_WITH_COMMA = re.compile(r"-?[0-9][0-9.,]*+")
+# Excel's own way to name the separator.
+_SEPARATOR_LINE = re.compile(r"sep=([,;\t|])")
+_NO_TITLE = "delete any title or code fence above the columns' names"
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -49,31 +53,66 @@ def quoted(name: str) -> str:
 def _read_table(name: str, text: str) -> Table:
     if name.lower().startswith("sqlite_"):
         raise InputError(f"tables.{name}: SQLite keeps names that start with sqlite_ for itself")
-    records = _records(name, text)
-    line, header = next(records, (1, []))
+    lines = io.StringIO(text.removeprefix("\ufeff"), newline="").readlines()
+    separator = _take_separator(lines)
+    (first, header), *records = _without_empty_edges([*_records(name, lines, separator)])
     header = [column.strip() for column in header]
     if problem := _header_problem(header):
-        raise _mistake(name, line, problem)
-    rows = []
+        raise _mistake(name, first, problem)
     for line, row in records:
         if len(row) != len(header):
-            advice = "; put a value that has a comma in quotes" if len(row) > len(header) else ""
-            problem = f"expected {len(header)} values, as in the header, but found {len(row)}"
-            raise _mistake(name, line, problem + advice)
-        rows.append(row)
-    types = [_type_of([row[i] for row in rows if row[i]]) for i in range(len(header))]
-    converters = [_CONVERTERS[kind] for kind in types]
-    typed = [
-        tuple([to(cell) if cell else None for to, cell in zip(converters, row, strict=True)])
-        for row in rows
-    ]
-    return Table(name, tuple(zip(header, types, strict=True)), typed)
+            raise _mistake(name, line, _width_problem(len(header), len(row)))
+    columns = [[row[i] for _, row in records] for i in range(len(header))]
+    if separator != ",":
+        _refuse_commas_in_numbers(name, columns, [line for line, _ in records])
+    types = list(map(_type_of, columns))
+    typed = [[_value(kind, c) for c in cells] for kind, cells in zip(types, columns, strict=True)]
+    return Table(name, tuple(zip(header, types, strict=True)), list(zip(*typed, strict=True)))
 
 
-def _records(name: str, text: str) -> Iterator[tuple[int, list[str]]]:
+def _take_separator(lines: list[str]) -> str:
+    """Cells copied from a spreadsheet have tabs between them, and many countries save with ;."""
+    place = next((place for place, line in enumerate(lines) if line.strip()), None)
+    if place is None:
+        return ","
+    if named := _SEPARATOR_LINE.fullmatch(lines[place].rstrip("\r\n")):
+        lines[place] = "\n"
+        return named[1]
+    return max(",\t;", key=re.sub(r'"[^"]*"', "", lines[place]).count)
+
+
+def _without_empty_edges(records: list[_Record]) -> list[_Record]:
+    """A spreadsheet saves the cells that were once used, below the table and to its right."""
+    while len(records) > 1 and len(records[-1][1]) > 1 and not any(records[-1][1]):
+        records.pop()
+    if not records:
+        return [(1, [])]
+    used = max((i for _, row in records for i, cell in enumerate(row, 1) if cell), default=1)
+    return [(line, row[:used]) for line, row in records]
+
+
+def _width_problem(expected: int, found: int) -> str:
+    problem = f"expected {expected} values, as in the header, but found {found}"
+    if found < expected:
+        return problem
+    return f"{problem}; put a value that has a comma in quotes" + f", or {_NO_TITLE}" * (
+        expected == 1
+    )
+
+
+def _refuse_commas_in_numbers(name: str, columns: list[list[str]], lines: list[int]) -> None:
+    """1,200 is twelve hundred to some and 1.2 to others, and as text it would sort wrongly."""
+    for cells in columns:
+        if all(_WITH_COMMA.fullmatch(_as_number(cell)) for cell in cells if cell):
+            for line, cell in zip(lines, cells, strict=True):
+                if "," in cell:
+                    problem = f"write {cut(cell, 60)} with no comma, and with a point for decimals"
+                    raise _mistake(name, line, problem)
+
+
+def _records(name: str, lines: list[str], separator: str) -> Iterator[_Record]:
     """Each record that is not a blank line, with the line on which it starts."""
-    lines = io.StringIO(text.removeprefix("\ufeff"), newline="").readlines()
-    reader = csv.reader(lines, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
         for record in reader:
@@ -95,7 +134,7 @@ def _header_problem(header: Sequence[str]) -> str:
     if len(header) > MAX_COLUMNS:
         return f"there are {len(header):,} columns, and the limit is {MAX_COLUMNS}"
     if "" in header:
-        return f"column {header.index('') + 1} has no name"
+        return f"column {header.index('') + 1} has no name; name it, or {_NO_TITLE}"
     if (column := _repeated(header)) is not None:
         return f"two columns are called {cut(column, 60)}"
     if sum(map(len, header)) > 10_000:
@@ -112,7 +151,18 @@ def _repeated(names: Iterable[str]) -> str | None:
     return None
 
 
-def _type_of(cells: Sequence[str]) -> str:
+def _as_number(cell: str) -> str:
+    return cell.strip().replace("\N{MINUS SIGN}", "-")
+
+
+def _value(kind: str, cell: str) -> Cell:
+    if not cell or kind == "TEXT":
+        return cell or None
+    return int(_as_number(cell)) if kind == "INTEGER" else float(_as_number(cell))
+
+
+def _type_of(column: Sequence[str]) -> str:
+    cells = [_as_number(cell) for cell in column if cell]
     if cells and all(map(_INTEGER.fullmatch, cells)):
         return "INTEGER"
     return "REAL" if cells and all(map(_REAL.fullmatch, cells)) else "TEXT"

@@ -187,3 +187,8 @@ def test_any_damage_gets_a_verdict_in_the_learners_own_terms(start, length, text
     assert "_grader_" not in repr(verdict)
     for each in (verdict, *verdict.mistakes):
         assert each.line is None or 1 <= each.line <= len(source.splitlines()) + 1
+
+
+def test_a_no_break_space_is_named_since_it_cannot_be_seen():
+    mistake = only_mistake(PLAIN.replace("Invalid format", "Invalid\N{NO-BREAK SPACE}format"))
+    assert "has a no-break space" in mistake.message

@@ -18,6 +18,8 @@ def read(text):
     [
         (["1", "-20", '""'], "INTEGER", [1, -20, None]),
         (["1", "2.50"], "REAL", [1.0, 2.5]),
+        (["1 ", "\N{MINUS SIGN}4"], "INTEGER", [1, -4]),
+        (["1.5E+03", "2"], "REAL", [1500.0, 2.0]),
         (["007", "8"], "TEXT", ["007", "8"]),
         (["1" * 19], "TEXT", ["1" * 19]),
         (["nan", "1_0", "٣"], "TEXT", ["nan", "1_0", "٣"]),
@@ -36,8 +38,26 @@ def test_blank_lines_a_byte_order_mark_and_spaces_after_commas_are_tolerated():
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "name\tprice\npear, green\t0.5\nfig\t\n",
+        "name;price\npear, green;0.5\nfig;\n;\n",
+        "sep=;\nname;price\npear, green;0.5\nfig;\n",
+        'name,price,,\n"pear, green",0.5,,\nfig,,,\n,,,\n',
+    ],
+)
+def test_a_table_as_a_spreadsheet_copies_or_saves_it(text):
+    table = read(text)
+    assert table.columns == (("name", "TEXT"), ("price", "REAL"))
+    assert table.rows == [("pear, green", 0.5), ("fig", None)]
+
+
+@pytest.mark.parametrize(
     ("text", "line", "cause"),
     [
+        ("a;b\nx;2\ny;1,200", 3, "write 1,200 with no comma"),
+        ("Prices,\n,\na,b", 1, "delete any title"),
+        ("```csv\na,b\n```", 2, "code fence"),
         ("", 1, "empty"),
         ("\na,,c", 2, "column 2 has no name"),
         ("a,A", 1, "two columns are called A"),
@@ -69,7 +89,7 @@ def test_tables_that_sqlite_would_refuse(names, cause):
         read_tables([(name, "a") for name in names])
 
 
-@given(st.text(alphabet='a1.-," \n\r\0é'))
+@given(st.text(alphabet='a1.-,;\t" \n\r\0é'))
 def test_any_text_is_a_rectangle_or_a_clear_error(text):
     try:
         table = read(text)

@@ -59,7 +59,17 @@ class _Parts:
 
     def saying(self, text: str) -> str:
         """The reply with other text as its input or its answer."""
-        return self.answering(text) if self.answers else self.acting(Call(self.call.tool, text))
+        return (
+            self.answering(text) if self.answers else self.acting(self.giving(self.call.tool, text))
+        )
+
+    def giving(self, tool: str, text: str) -> Call:
+        """A call with this text in place of its first text, and its other arguments kept."""
+        given = self.call.input
+        if tool != self.call.tool or isinstance(given, str):
+            return Call(tool, text)
+        name = next((name for name, value in given.items() if isinstance(value, str)), None)
+        return Call(tool, {**given, name: text} if name else text)
 
     @property
     def text(self) -> str:
@@ -115,11 +125,21 @@ def _failed_calls(
             break
     # Each try runs a tool, so only a few of them get one.
     for name in list(dict.fromkeys([tool, *parts.tools]))[:3]:
-        for bad in _BAD_INPUTS:
-            reply = parts.acting(Call(name, bad))
-            if (call := call_in(reply)) and call.tool in parts.tools and raises(call):
+        for risky in _risky_calls(parts, name):
+            call = call_in(reply := parts.acting(risky))
+            if not (call and (known := parts.tools.get(call.tool))):
+                continue
+            # Arguments that do not fit are another entry's failure.
+            if not (format.chat and misfits(known, call.input)) and raises(call):
                 yield Breakage("Make the tool raise", "tool-error", reply)
                 return
+
+
+def _risky_calls(parts: _Parts, tool: str) -> Iterator[Call]:
+    yield from (parts.giving(tool, bad) for bad in _BAD_INPUTS)
+    if tool == parts.call.tool and not isinstance(given := parts.call.input, str):
+        numbers = [name for name, value in given.items() if type(value) in (int, float)]
+        yield from (Call(tool, {**given, name: bad}) for name in numbers[-2:] for bad in (0, -1))
 
 
 def _native_failures(reply: str, parts: _Parts, format: Format) -> Iterator[Breakage]:
@@ -218,7 +238,8 @@ def _silent_failures(parts: _Parts) -> Iterator[tuple[str, str, str]]:
         yield "End with a quoted word", "text-dropped", parts.saying(f'{text} "exactly"')
     if parts.answers or isinstance(call.input, str):
         yield "Wrap it in quotes", "stray-text", parts.saying(f"'{text}'")
-    yield "Leave an end token", "stray-text", parts.reply + "</s>"
+    if parts.answers or not format.chat:  # a model does not write the message around its call
+        yield "Leave an end token", "stray-text", parts.reply + "</s>"
     yield (
         "Copy the template",
         "stray-text",

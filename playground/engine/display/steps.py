@@ -27,6 +27,7 @@ _NOT_RUN = {
     "bad-arguments": "the arguments do not fit the tool",
     "refused": "its id is taken",
 }
+_CAUSES = ("bad-arguments", "duplicate-id")
 _LONGEST_NAME = 40
 # More than the picture of the loop has room for.
 _LONGEST_GLIMPSE = 160
@@ -35,7 +36,9 @@ _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 def step_view(step: Step, findings: Sequence[Finding]) -> dict[str, Any]:
     # Only the first is open, and a cause explains more than the exception that it led to.
-    findings = sorted(findings, key=lambda finding: finding.code != "bad-arguments")
+    codes = {finding.code for finding in findings}
+    findings = [finding for finding in findings if finding.superseded_by not in codes]
+    findings = sorted(findings, key=lambda finding: finding.code not in _CAUSES)
     label, tone = _badge(step, findings)
     view: dict[str, Any] = {
         "pieces": [piece_view(piece) for piece in step.pieces],
@@ -127,8 +130,11 @@ def _call_view(seen: Observation, call: Call) -> dict[str, Any]:
 
 def _badge(step: Step, findings: Sequence[Finding]) -> tuple[str, str]:
     for seen in step.observations:
-        if seen.result and seen.result.failure and seen.result.failure.type == "NotRecorded":
+        failure = seen.result.failure if seen.result else None
+        if failure and failure.kind in ("unrecorded", "unanswered"):
             return "no result", "warn"
+        if failure and failure.kind == "arguments":
+            return _FAILURE_BADGES["bad-arguments"]
         if seen.status != "ok":
             return _FAILURE_BADGES[seen.status]
     if isinstance(step.decision, Malformed) and not step.observations:

@@ -72,6 +72,23 @@ def test_every_entry_of_break_it_gives_the_finding_that_it_names(ask, format):
 
 
 @pytest.mark.parametrize(
+    ("label", "badge", "found"),
+    [
+        ("Make the tool raise", "tool raised", ["tool-error"]),
+        ("Call with a missing argument", "bad arguments", ["bad-arguments"]),
+        ("Cut at the token limit", "malformed", ["cut-off"]),
+        ("Use a repeated id", "duplicate id", ["duplicate-id", "repeated-action"]),
+    ],
+)
+def test_a_break_of_a_call_with_two_arguments_leads_with_its_own_cause(ask, label, badge, found):
+    settings = {"format": "native", "tools": "def divide(a: int, b: int): return a / b"}
+    healthy = rewritten("", "", [Call("divide", {"a": 8, "b": 2}, "c")])
+    broken = {entry[0]: entry[2] for entry in menu(ask, draft(healthy, **settings))}
+    step = first_step(ask, draft(broken[label], **settings))
+    assert (step["badge"], [finding["code"] for finding in step["findings"]]) == (badge, found)
+
+
+@pytest.mark.parametrize(
     ("reply", "tools"),
     [
         (calling("ship", item="hinge", count=2), TOOLS),

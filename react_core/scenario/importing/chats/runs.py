@@ -12,6 +12,7 @@ from react_core.providers.message import Message
 from react_core.run import Act, Finish
 from react_core.scenario.importing import labels
 from react_core.scenario.importing.chats.chat import Chat, Entry, joined_entries
+from react_core.scenario.importing.chats.frameworks.langchain import OUTPUT_RETURNED
 from react_core.scenario.importing.chats.frameworks.pydantic_ai import OUTPUT_ACCEPTED
 from react_core.scenario.importing.chats.pairing import pair
 from react_core.scenario.importing.logged import LoggedRun, Seen, Turn, check_room, named
@@ -20,6 +21,7 @@ from react_core.scenario.schema import ToolSchema
 
 # These say nothing that the reply does not.
 _USUAL_FINISHES = ("", "stop", "tool_calls", "function_call")
+_TYPED_ANSWERS = (OUTPUT_ACCEPTED, OUTPUT_RETURNED)
 _QUOTE = 60
 _MOST_NOTES = 8
 
@@ -190,7 +192,7 @@ def _add_turns(run: LoggedRun, exchanges: list[_Exchange]) -> None:
             "the log does not show which call a result answers, so that is a guess": guessed,
             "a call has no result": None in seen and not (exchange.told or crashed),
         }
-        if [each and each.text for each in seen] == [OUTPUT_ACCEPTED]:
+        if len(seen) == 1 and seen[0] and seen[0].text.startswith(_TYPED_ANSWERS):
             remarks["the arguments of the output tool are shown as the answer"] = True
             lines = lines + [line for each in seen if each for line in each.lines]
             reply, seen = replace(reply, text=reply.calls[0].arguments, calls=()), []

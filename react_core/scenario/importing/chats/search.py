@@ -86,6 +86,7 @@ class _Finder:
         self._holder: Item = {}
         self._described = Chat()
         self._line_ends = [found.start() for found in re.finditer("\n", text)]
+        self._chunk_id = ""
 
     def line(self, at: int) -> int:
         return bisect_left(self._line_ends, at)
@@ -153,6 +154,7 @@ class _Finder:
         messages = _read_message(value, value.name)
         if messages is None:
             return None
+        self._refuse_if_a_token(value)
         # Only the log's end may cut a message off. One that swallows later ones is broken.
         if value.end or _holds(value, _is_misplaced):
             self._refuse_if_broken(value)
@@ -163,6 +165,15 @@ class _Finder:
             )
         lines = self.lines(value.start, value.end)
         return [Entry(m, lines[:1] if n else lines) for n, m in enumerate(messages) if lines]
+
+    def _refuse_if_a_token(self, value: Object) -> None:
+        """Each would pass for a reply of its own. A chunk that stands alone is their sum."""
+        before, self._chunk_id = self._chunk_id, langchain.chunk_id(value, value.name)
+        if before and before == self._chunk_id:
+            raise InputError(
+                f"line {self.line(value.start) + 1}: these are the pieces in which a reply was "
+                'streamed; print the final state, or stream with stream_mode="values"'
+            )
 
     def _refuse_if_broken(self, value: Object) -> None:
         if _holds(value, lambda inner: inner.broken):

@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pydantic import ValidationError, create_model, validate_call
 
 from react_core.findings import find
@@ -10,7 +12,7 @@ from tests.react_core.scenario.importing.replaying import only_run, replay
 
 
 @validate_call
-def book(room: str, nights: int | None):
+def book(room: str, nights: int | None, guests: list[create_model("Guest", age=int)] = ()):
     return "Booked."
 
 
@@ -40,6 +42,11 @@ def causes(*results):
     [
         ({"room": "A", "nights": "two"}, "The argument nights has the wrong type"),
         ({"room": ["A"], "nights": 2}, "The argument room has the wrong type"),
+        ({"room": "A", "nights": 1, "guests": [{}]}, "The argument guests[0].age is missing"),
+        (
+            {"room": "A", "nights": 1, "guests": [{"age": 3}, {"age": "old"}]},
+            "The argument guests[1].age has the wrong type",
+        ),
         ({"room": "A"}, "The argument nights is missing"),
         ({"room": "A", "nights": 2, "view": True}, "book has no parameter view"),
     ],
@@ -47,6 +54,20 @@ def causes(*results):
 def test_only_the_call_that_was_refused_is_blamed(wrong, title):
     tried = [wrong, {"room": "A", "nights": None}, {"room": "B", "nights": 2}]
     assert causes(*[(each, result_of(book, each)) for each in tried]) == [(1, title)]
+
+
+WORDS = st.sampled_from(["a", "b", "0"])
+VALUES = st.recursive(
+    st.none() | WORDS, lambda each: st.lists(each) | st.dictionaries(WORDS, each), max_leaves=4
+)
+RULES = st.sampled_from(["Field required", "Extra inputs", "Input should be a valid list"])
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.dictionaries(WORDS, VALUES), st.lists(st.tuples(st.lists(WORDS, max_size=3), RULES)))
+def test_errors_of_any_shape_blame_no_call_that_worked(arguments, errors):
+    error = json.dumps({"error": [{"loc": path, "msg": rule} for path, rule in errors] or "No."})
+    assert 2 not in dict(causes((arguments, error), ({"a": None, "b": ["0"]}, "Booked.")))
 
 
 def test_an_error_about_some_other_model_says_nothing_of_the_arguments():

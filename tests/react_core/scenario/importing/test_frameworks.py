@@ -285,6 +285,22 @@ def test_pydantic_ais_structured_output_is_the_answer():
     assert replay(only_run(repr(ran.messages))).answer == '{"response": 42}'
 
 
+def test_langgraphs_structured_response_is_the_answer():
+    oracle("langchain")
+    shape = oracle("pydantic").create_model("Quotient", value=int)
+    reply = agents().calling('{"value": 42}', name="Quotient")
+    state = agents().langgraph_agent([reply], response_format=shape).invoke({"messages": "84 / 2?"})
+    assert replay(only_run(repr(state))).answer == '{"value": 42}'
+
+
+def test_a_stream_of_tokens_is_refused_and_their_sum_is_read():
+    chunk = oracle("langchain_core.messages").AIMessageChunk
+    first, second = (chunk(text, id="run-1") for text in ("It is ", "42."))
+    with pytest.raises(InputError, match=r"line 2: .*stream_mode"):
+        import_runs(f"{first, {}}\n{second, {}}")
+    assert replay(only_run(repr([("user", "84 / 2?"), first + second]))).answer == "It is 42."
+
+
 def test_a_spans_messages_may_be_pasted_on_their_own():
     messages = outcome("pydantic_ai", "recovers").spans[-1].attributes["pydantic_ai.all_messages"]
     trace = replay(only_run(messages))

@@ -18,6 +18,9 @@ from react_core.providers.openai_chat import reading as openai_chat
 from react_core.providers.openai_responses import reading as openai_responses
 from react_core.scenario.importing.chats.values import FIELDS_ONLY
 
+# How it begins its result for a call of the tool that carries a structured answer.
+OUTPUT_RETURNED = "Returning structured response: "
+
 _ROLES = {
     "human": "user",
     "ai": "assistant",
@@ -45,6 +48,12 @@ def read(item: Item, class_name: str = "") -> list[Message] | None:
         failed = item.get("status") == "error"
         return [result(item["content"], item.get("tool_call_id"), item.get("name"), failed)]
     return _reply(item) if role == "assistant" else [Message(role, content_text(item["content"]))]
+
+
+def chunk_id(item: Item, class_name: str) -> str:
+    """The id of the reply that this is a streamed piece of, if it is one."""
+    is_chunk = "AIMessageChunk" in (class_name, item.get("type")) or "tool_call_chunks" in item
+    return text_of(item.get("id")) if is_chunk else ""
 
 
 def _class_of(fields: Item) -> str:

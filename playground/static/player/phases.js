@@ -1,6 +1,6 @@
 // A place in a run is {step, phase}: a step's index, and an index into PHASES.
 
-export const PHASES = ["Prompt", "Reply", "Parse", "Tool", "Observation"];
+const PHASES = ["Prompt", "Reply", "Parse", "Tool", "Observation"];
 export const [PROMPT, REPLY, PARSE, TOOL, OBSERVATION] = PHASES.keys();
 
 export const toolRan = (step) => step.calls?.some((call) => call.verb !== "did not run");

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
+from react_core.formats.meaning.understand import understand
 from react_core.formats.readers.native import NATIVE
 from react_core.run import Act, Call, Decision, Malformed, Unreadable
 from react_core.scenario.importing.complaints import schema_shown, tools_offered
@@ -13,6 +15,8 @@ from react_core.scenario.importing.logged import LoggedRun, Seen, Turn, named
 from react_core.scenario.importing.reading import names_no_tool
 from react_core.scenario.schema import RecordedCall, ToolSchema
 from react_core.tools.recorded import reads_as_error
+
+_MARKUP = re.compile(r"[<{[]")
 
 
 def calls_of(run: LoggedRun, decisions: Sequence[Decision]) -> list[tuple[Turn, Call, Seen | None]]:
@@ -76,10 +80,22 @@ def tools_shown(
         if run.whole_replies and isinstance(decision, Malformed):
             message = NATIVE.message(turn.reply)
             names += [call.tool for call in message.calls] if message else ()
+    if run.is_chat and not isinstance(decisions[-1], Act):
+        names += _leaked(run.turns[-1].reply)
     names += tools_offered(seen.text for _, call, seen in calls if seen and call.tool in unknown)
     never_run = [name for name in dict.fromkeys(names) if name not in made and name not in unknown]
     schemas = filter(None, (schema_shown(tool, own) for tool, own in made.items()))
     return [*schemas, *(ToolSchema(name=name) for name in never_run)]
+
+
+def _leaked(reply: str) -> list[str]:
+    """The tools of calls that came out as text, so that their fix calls no unknown tool."""
+    if not _MARKUP.search(reply):  # which spares most answers the slow reading
+        return []
+    reading = understand(reply, NATIVE, {})
+    if isinstance(reading.meant, Act) and reading.fault("call-as-content", "call-in-reasoning"):
+        return [call.tool for call in reading.meant.calls]
+    return []
 
 
 def recorded(

@@ -85,8 +85,10 @@ def test_a_repeat_with_no_result_is_not_said_to_be_absent_from_the_log():
     assert last.text == "Error: this call was never recorded"
 
 
-def test_the_fix_for_a_leaked_call_takes_no_id_from_an_earlier_step():
-    leak = '<tool_call>{"name": "book", "arguments": {"room": "B"}}</tool_call>'
+def test_the_fix_for_a_leaked_call_has_an_id_of_its_own_and_a_known_tool():
+    leak = '<tool_call>{"name": "pay", "arguments": {"room": "B"}}</tool_call>'
     log = [*log_of(({"room": "A"}, "Full.")), {"role": "assistant", "content": leak}]
-    (found,) = find(replay(only_run(json.dumps(log))))
+    trace = replay(only_run(json.dumps(log)))
+    (found,) = find(trace)
+    assert "pay" in trace.parts[0].agent.toolbox.tools
     assert json.loads(found.fix)["tool_calls"][0]["id"] == "call_2_1"

@@ -53,7 +53,17 @@ class _Handler(BaseHTTPRequestHandler):
     server: Server
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    wbufsize = 2**16  # so that the headers and the body go out together
     _body_is_unread = False
+
+    def handle_expect_100(self) -> bool:
+        super().handle_expect_100()
+        self.wfile.flush()
+        return True
+
+    def finish(self) -> None:
+        with suppress(OSError):  # Closing sends what is buffered, to an agent that may be gone.
+            super().finish()
 
     def handle(self) -> None:
         with suppress(OSError):  # The agent hung up, or was ended.

@@ -9,6 +9,8 @@ from typing import Any
 # Deeper values would overflow the stack of whatever copies or prints them later.
 MAX_DEPTH = 100
 
+# `json.dumps` would make one for each call.
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _CLOSER = {"{": "}", "[": "]"}
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+(?P<closed>")?|[][{}]', re.DOTALL)
 _TOKEN = re.compile(
@@ -39,6 +41,8 @@ def load(text: str, *, strict: bool = True) -> Any:
 
 
 def dump(value: object, indent: int | None = None) -> str:
+    if indent is None:
+        return _ENCODER.encode(value)
     return json.dumps(value, ensure_ascii=False, indent=indent)
 
 

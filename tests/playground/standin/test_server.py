@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -173,3 +174,11 @@ def test_the_command_refuses_a_taken_port_and_to_record_over_its_script(script):
     over = CliRunner().invoke(app, ["stand-in", str(script), "--record", str(script)])
     assert (taken.exit_code, over.exit_code) == (2, 2)
     assert f"port {port} cannot be used" in taken.stderr and "would overwrite" in over.stderr
+
+
+def test_a_client_that_waits_for_leave_to_send_gets_it():
+    with StandIn(["Hi."]) as model:
+        port = int(model.origin.rpartition(":")[2])
+        with socket.create_connection(("127.0.0.1", port), timeout=10) as client:
+            client.sendall(b"POST /v1/messages HTTP/1.1\r\nExpect: 100-continue\r\n\r\n")
+            assert client.recv(100).startswith(b"HTTP/1.1 100")

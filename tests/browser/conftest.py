@@ -50,7 +50,7 @@ def server(browser, either_host):
     with either_host as server:
         yield server
         # A file host reports each download that a closing page breaks off.
-        assert isinstance(server, Site) or "Traceback" not in server.output()
+        assert isinstance(server, Site) or "Traceback" not in server.output(), server.output()
 
 
 @pytest.fixture

@@ -141,6 +141,7 @@ def test_the_notices_on_a_change_of_format_are_true(page):
     page.keyboard.press("Control+z")
     expect(box(page, "Reply 1")).to_have_value("Thought: Add.\nAction: add[2, 3]")
     expect(log(page)).to_contain_text("add needs 2 inputs")
+    expect(log(page).locator(".row[data-author=loop]")).to_contain_text("missing 1 required")
 
 
 def test_a_preset_fills_in_the_rules_that_were_not_set(page):

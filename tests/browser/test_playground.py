@@ -320,6 +320,14 @@ def test_it_fits_a_phone(visit, server):
         "all => all.map(each => each.getBoundingClientRect().right)"
     )
     assert max(right_edges) <= 390
+    for part in (box(page, "Reply 1"), log(page), page.locator(".outcome")):
+        expect(part).to_be_in_viewport(ratio=0.95)
+    button(page, "More").click()
+    expect(page.get_by_role("menu")).to_be_in_viewport(ratio=1)
+
+    tools = "def half(n: int):\n    return n / 2"
+    page.goto(server.url + fragment(tools=tools, replies=["Thought: Go.\nAction: half[4]"]))
+    expect(log(page).get_by_text("Observation: Error")).to_be_in_viewport(ratio=0.9)
 
 
 def test_a_burst_of_edits_never_rebuilds_the_page(page):

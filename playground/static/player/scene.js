@@ -65,7 +65,8 @@ function movement(view, index, phase) {
       const first = part.first === index;
       const { author, text } = (first ? part.opening : view.steps[index - 1].pieces).at(-1);
       const alone = first && !part.instructions && part.opening.length === 1;
-      return { route: "prompt", author, text: alone ? text : `… ${text}` };
+      const failed = !first && view.steps[index - 1].statuses?.at(-1) === "tool-error";
+      return { route: "prompt", author, failed, text: alone ? text : `… ${text}` };
     }
     case REPLY:
       return { route: "reply", author: "model", text: reply.fields ? messageText(reply.fields) : reply.text };

@@ -61,7 +61,15 @@ export class Transcript {
     }
     const closing = isAtEnd(view, place) ? view.findings : [];
     this.#closing.replaceChildren(...closing.map((finding) => findingRow(finding, { open: true })));
-    if (scroll) this.element.scrollTop = this.element.scrollHeight;
+    if (scroll) this.#scrollToEnd(this.#sections[place.step]?.element);
+  }
+
+  /** On a small screen, long findings must not push away the line that they are about. */
+  #scrollToEnd(step) {
+    const { element } = this;
+    element.scrollTop = element.scrollHeight;
+    const line = step?.querySelector(":scope > .row + .finding")?.previousElementSibling;
+    if (line) element.scrollTop -= Math.max(0, element.getBoundingClientRect().top - line.getBoundingClientRect().top);
   }
 
   /** From the next render, `row` stands in place of that step's reply. Null puts the reply back. */
@@ -100,7 +108,9 @@ export class Transcript {
       if (call && phase >= TOOL) rows.push(callRow(call));
       if (piece && phase >= OBSERVATION) {
         const failed = step.statuses?.[nth] === "tool-error";
-        rows.push(pieceRow(piece, { failed, onPick: pick({ author: piece.author, line: call?.line, call: call?.call }) }));
+        // Python's complaint about a call that never started is not the tool's own word.
+        const author = call?.verb === "did not run" ? "loop" : piece.author;
+        rows.push(pieceRow({ ...piece, author }, { failed, onPick: pick({ author: piece.author, line: call?.line, call: call?.call }) }));
         if (remark?.under === nth + 2) rows.push(remarkRow);
       }
     }

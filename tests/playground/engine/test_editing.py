@@ -173,6 +173,20 @@ def test_one_switch_makes_a_call_work(ask, tools, action, result):
     assert (step["calls"][0]["result"], codes(step)) == (result, [])
 
 
+@pytest.mark.parametrize(
+    ("tools", "badge", "is_silent"),
+    [
+        ("def f(a, b):\n    return a + b", "bad arguments", False),
+        ("def f(n: int):\n    return n / 2", "tool raised", False),
+        ("def f(n: int):\n    return n * 2", "bad arguments", True),
+    ],
+)
+def test_bad_arguments_are_said_to_raise_only_where_they_did(ask, tools, badge, is_silent):
+    view = ask("run", draft=draft("Thought: Go.\nAction: f[21]", tools=tools))["view"]
+    assert view["steps"][0]["badge"] == badge
+    assert ("raised no error" in view["outcome"]["detail"]) == is_silent
+
+
 def test_no_switch_is_offered_where_the_strategy_has_its_own_format(ask):
     script = draft("Follow up: hinge, 2", strategy={"name": "self-ask"})
     cause = first_step(ask, script)["findings"][0]

@@ -110,6 +110,7 @@ export class Presenter {
   #finishEditing() {
     if (!this.#busy) return;
     const { transcript, transport } = this.bench.player;
+    if (this.#peeking) this.bench.editor.tabs.choose("Replies");
     [this.#editing, this.#peeking] = [null, false];
     transcript.replaceReply(null);
     transport.refresh(false);

@@ -68,8 +68,9 @@ export class Transcript {
   #scrollToEnd(step) {
     const { element } = this;
     element.scrollTop = element.scrollHeight;
-    const line = step?.querySelector(":scope > .row + .finding")?.previousElementSibling;
-    if (line) element.scrollTop -= Math.max(0, element.getBoundingClientRect().top - line.getBoundingClientRect().top);
+    const line = step?.querySelector(".row:has(> .finding)")?.previousElementSibling;
+    if (!line || line.offsetHeight > element.clientHeight / 2) return;
+    element.scrollTop -= Math.max(0, element.getBoundingClientRect().top - line.getBoundingClientRect().top);
   }
 
   /** From the next render, `row` stands in place of that step's reply. Null puts the reply back. */

@@ -1,6 +1,7 @@
 """The static site on `python -m http.server`, which compresses nothing, in a real browser."""
 
 import json
+import os
 import re
 import statistics
 import sys
@@ -101,3 +102,4 @@ if __name__ == "__main__":
         browser = launch(playwright)
         for measure in (downloads, starts, edits, tools):
             measure(browser, site)
+        print(f"load average: {os.getloadavg()[1]:.1f} on {os.cpu_count()} cores")

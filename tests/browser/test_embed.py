@@ -18,6 +18,7 @@ class Blog(Server):
 def test_a_reader_edits_the_embed_and_their_own_work_is_left_alone(page, server, tmp_path):
     box(page, "Question").fill("The author's question")
     button(page, "Share").click()
+    as_shared = box(page, "Share link").input_value()
     snippet = box(page, "Embed code").input_value()
     (tmp_path / "index.html").write_text(f"<!doctype html>{snippet}", encoding="utf-8")
     box(page, "Public site for links").fill("example.org/agents")
@@ -44,13 +45,15 @@ def test_a_reader_edits_the_embed_and_their_own_work_is_left_alone(page, server,
     assert transcript["height"] >= 160
     size = "main => [innerWidth, innerHeight, main.scrollHeight - main.clientHeight]"
     assert embed.get_by_role("main").evaluate(size) == [700, 500, 0]
+    assert embed.get_by_role("main").evaluate(STORED) == stored
 
+    link = embed.get_by_role("link", name="Open the full playground")
+    expect(link).not_to_have_attribute("href", as_shared)
     with page.context.expect_page() as opened:
-        embed.get_by_role("link", name="Open the full playground").click()
+        link.click()
     page.close()
     full = opened.value
     expect(box(full, "Reply 1")).to_have_value(SUM)
-    assert full.evaluate(STORED) == stored
     full.goto(server.url)
     expect(box(full, "Question")).to_have_value("The reader's own question")
     expect_outcome(full, "Answers 87")

@@ -50,7 +50,7 @@ def downloads(browser, site):
     page.wait_for_function("navigator.serviceWorker.controller")
     page.close()
     # From the server's side, which also sees what the service worker fetches.
-    files = [Path(site.cwd, path) for path in re.findall(r'"GET /(\S*) \S+" 200', site.output())]
+    files = [Path(site.cwd, path) for path in re.findall(r'"GET /(\S+) \S+" 200', site.output())]
     sizes = [(file / "index.html" if file.is_dir() else file).stat().st_size for file in files]
     print(f"a first visit: {sum(sizes) / 1e6:.2f} MB in {len(sizes)} responses (target 10)")
 

@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal, TypeAlias
 
+from react_core.scenario.qualifiers import misqualified
+
 Reading: TypeAlias = Literal["right", "wrong", "denied", "hedged"]
 
 _RIGHT, _WRONG, _OTHER_NUMBER = "\x01", "\x02", "\x03"
@@ -90,6 +92,7 @@ def read_answer(
     text, asked = _plain(answer), _plain(question)
     if text in map(_plain, right):
         return "right"
+    wrong = [*wrong, *misqualified(text, list(map(_plain, right)))]
     marked = _marked(text, right, wrong, asked)
     mentions = list(_mentions(marked, set(re.findall(r"\w{4,}", asked))))
     if not mentions:

@@ -126,3 +126,16 @@ def test_any_wording_is_its_own_right_answer_and_no_text_raises(answer, right):
 def test_only_the_same_number_is_right(given, right):
     assert (read_answer(f"It is {given:,}.", [str(right)]) == "right") == (given == right)
     assert read_answer(f"{right} or {right + 1}", [str(right)]) == "hedged"
+
+
+@pytest.mark.parametrize(
+    ("answer", "reading"),
+    [
+        *((each, "right") for each in ("1926", "May 1926", "May 8th, 1926", "the 8th of May 1926")),
+        *((each, "wrong") for each in ("8 June 1926", "In Sept. 1926.", "May 9, 1926")),
+        *((each, "right") for each in ("230", "230 degrees", "230 C, for 25 minutes")),
+        *((each, "wrong") for each in ("230 minutes", "It is set to 230 watts.", "230g")),
+    ],
+)
+def test_the_right_number_with_another_date_or_kind_of_unit_is_wrong(answer, reading):
+    assert read_answer(answer, ["1926", "8 May 1926", "230", "230 C"]) == reading

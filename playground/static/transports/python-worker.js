@@ -6,6 +6,7 @@ const SIGALRM = 14;
 // A signal that never paused would interrupt its own handler, until the stack overflowed.
 const ALARM_REPEAT_MS = 20;
 const MOST_HEAP = 1024 * 2 ** 20;
+const RECOUNT_MS = 250;
 const HOME = "/home/pyodide";
 // Where building/bundle.py puts the standard library. Pyodide itself looks only in a zip.
 const LIBRARY = "/lib/python3.14";
@@ -54,10 +55,16 @@ crypto.getRandomValues = (bytes) => {
 function machine({ _module: wasm, FS }, port, fates) {
   const mallinfo = wasm._malloc(40);
 
+  let counted = {};
+
+  // Counting walks the whole heap, which takes far longer than most calls.
   function bytesInUse() {
-    wasm._mallinfo(mallinfo);
-    const free = wasm.HEAPU32[(mallinfo >>> 2) + 8];
-    return (wasm._sbrk(0) >>> 0) - free;
+    const top = wasm._sbrk(0) >>> 0;
+    if (top !== counted.top || performance.now() > counted.at + RECOUNT_MS) {
+      wasm._mallinfo(mallinfo);
+      counted = { top, at: performance.now(), free: wasm.HEAPU32[(mallinfo >>> 2) + 8] };
+    }
+    return top - counted.free;
   }
 
   function empty(folder) {

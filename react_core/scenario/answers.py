@@ -7,13 +7,13 @@ denial or a hedge, and the clause that answers the question most directly decide
 from __future__ import annotations
 
 import re
-import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal, TypeAlias
 
 from react_core.scenario.qualifiers import misqualified
+from react_core.scenario.spelling import plain
 
 Reading: TypeAlias = Literal["right", "wrong", "denied", "hedged"]
 
@@ -21,17 +21,10 @@ _RIGHT, _WRONG, _OTHER_NUMBER = "\x01", "\x02", "\x03"
 _ANY = "[\x01-\x03]"
 _PUNCTUATION = r"[^\w\x01-\x03]*+"
 _NUMBER = r"(?:(?<![\w)\x01-\x03])-)?\d+(?:\.\d+)?"
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: n for n, word in enumerate(_SMALL.split())} | {
-    word: 10 * n for n, word in enumerate(_TENS.split(), 2)
-}
-_TO_99 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[ -](?:{'|'.join(_SMALL.split()[1:10])}))?"
-_TO_99 += rf"|{_SMALL.replace(' ', '|')})\b"
-_SPELLED = re.compile(rf"\b({_TO_99})( hundred\b)?(?:(?(2)(?: and)?) ({_TO_99}))?")
+# Of the alphabets that put spaces between words: Latin, Greek and Cyrillic.
+_LETTER = "[a-z\u0370-\u052f]"
+_WORD = re.compile(rf"{_NUMBER}|[^\W\d]+(?:[+#]+(?!\w))?")
+_MOST_COMPARISONS = 500_000
 
 _SENTENCE = re.compile(r"(?<=[.!?;])\s|\n")
 _CLAUSE = re.compile(
@@ -89,11 +82,17 @@ def read_answer(
     answer: str, right: Sequence[str], wrong: Sequence[str] = (), question: str = ""
 ) -> Reading:
     """`right` has the wordings that count, and `wrong` those of the likely mistakes."""
-    text, asked = _plain(answer), _plain(question)
-    if text in map(_plain, right):
+    text, asked = plain(answer, question), plain(question, question)
+    right, wrong = ([plain(wording, question) for wording in each] for each in (right, wrong))
+    if text in right:
         return "right"
-    wrong = [*wrong, *misqualified(text, list(map(_plain, right)))]
-    marked = _marked(text, right, wrong, asked)
+    wrong = [*wrong, *misqualified(text, right)]
+    marks = dict.fromkeys(wrong, _WRONG) | dict.fromkeys(right, _RIGHT)
+    for one, opposite in (("yes", "no"), ("no", "yes")):
+        # Only as the first word: "there is no difference" may well follow a yes.
+        if one in right and re.match(rf"{opposite}[,.!;]", text):
+            marks.setdefault(opposite, _WRONG)
+    marked = _marked(text, marks, asked)
     mentions = list(_mentions(marked, set(re.findall(r"\w{4,}", asked))))
     if not mentions:
         return "wrong"
@@ -105,41 +104,26 @@ def read_answer(
     standing, is_conclusion, _ = heaviest
     # Between two plain statements the first is the answer, and the second adds a detail.
     tied = len(set(best)) > 1 and (is_conclusion or standing != _Standing.STATED)
-    if "right" in best and (tied or standing == _Standing.CONCEDED or _TAKEN_BACK.search(marked)):
+    is_no = "no" in right  # and so "No, it is not" only says it twice
+    taken_back = _TAKEN_BACK.search(marked.rstrip(".! ").removesuffix(" not" * is_no))
+    if "right" in best and (tied or standing == _Standing.CONCEDED or taken_back):
         return "hedged"
     return best[0]
 
 
-def _plain(text: str) -> str:
-    """Without case, accents or emphasis, and with each number in one spelling."""
-    text = unicodedata.normalize("NFKD", text.replace("º", "°").casefold()).replace("’", "'")
-    text = re.sub('[\u0300-\u036f\x00-\x08*_`"“”]', "", text).replace("−", "-")
-    text = re.sub(r"[^\S\n]+", " ", text.replace("°", " ")).strip()
-    text = re.sub(r"\bany(?:thing|where|one) but\b", "not", text)
-    text = re.sub(r"\bcan't|\bcannot", "can not", text).replace("n't", " not")
-    text = re.sub(r"(?<=\d),(?=\d{3}\b)|(?<=\d)\.0+\b", "", text.replace("it's", "it is"))
-    return _SPELLED.sub(_in_digits, text)
-
-
-def _in_digits(spelled: re.Match[str]) -> str:
-    first, rest = (sum(_VALUES[w] for w in re.findall(r"\w+", spelled[n] or "")) for n in (1, 3))
-    # "Nineteen twenty-six" is a year.
-    if spelled[2] or (first > 10 and rest >= 10):
-        return str(first * 100 + rest)
-    return f"{first} {rest}" if spelled[3] else str(first)
-
-
-def _marked(text: str, right: Sequence[str], wrong: Sequence[str], question: str) -> str:
-    marks = {_plain(w): _WRONG for w in wrong} | {_plain(w): _RIGHT for w in right}
+def _marked(text: str, marks: Mapping[str, str], question: str) -> str:
     # The longest first, so that a wrong "230 F" is not taken for a right "230".
     for wording in sorted(marks, key=len, reverse=True):
-        if words := re.findall(rf"{_NUMBER}|[^\W\d]+", wording.removeprefix("the ")):
-            pattern = r"\W{0,3}".join(map(re.escape, words))
-            pattern += r"(?!\.?\d)" if words[-1][-1].isdigit() else "(?![a-z])"
-            if words[0][0].isdigit():
-                text = re.sub(f"{_COMPARED}(?={pattern})", "not ", text)
-            start = r"(?<![\d.])(?<!(?<![\w)])-)" if words[0][0].isdigit() else "(?<![a-z])"
-            text = re.sub(start + pattern, marks[wording], text)
+        if not (words := _WORD.findall(wording.removeprefix("the "))):
+            continue
+        if text.count(words[0]) * len(words) > _MOST_COMPARISONS:
+            # A long wording in a text that keeps repeating it would hold up a whole room.
+            text = text.replace(wording, marks[wording])
+            continue
+        pattern = _pattern(wording, words)
+        if words[0][0].isdigit():
+            text = re.sub(f"{_COMPARED}(?={pattern})", "not ", text)
+        text = re.sub(pattern, marks[wording], text)
     # A number as long as the right one is another candidate, unless the question gave it.
     lengths = {len(w) for w, mark in marks.items() if mark == _RIGHT and re.fullmatch(_NUMBER, w)}
     given = set(re.findall(_NUMBER, question))
@@ -148,6 +132,20 @@ def _marked(text: str, right: Sequence[str], wrong: Sequence[str], question: str
         lambda n: _OTHER_NUMBER if len(n[0]) in lengths and n[0] not in given else n[0],
         text,
     )
+
+
+def _pattern(wording: str, words: list[str]) -> str:
+    """The words with any punctuation between them, and not as part of a longer word or number."""
+    between = " ?/ ?" if re.fullmatch(r"\d+ ?/ ?\d+", wording) else r"\W{0,3}"
+    # 3.5 is 3.50.
+    parts = (re.escape(w.rstrip("0")) + "0*" if "." in w else re.escape(w) for w in words)
+    start, end = f"(?<!{_LETTER})", rf"(?!{_LETTER}|[+#]+(?!\w))"
+    if words[0][0].isdigit():
+        start = r"(?<![\d.])(?<!\d[:^e])(?<!(?<![\w)])-)"
+    if words[-1][-1].isdigit():
+        # 10 is 10:00, but not 10:30. With its minutes, a time may go on to seconds.
+        end = r"(?![.^e]?\d)" + r"(?!:(?!00)\d\d)" * (len(words) == 1)
+    return start + between.join(parts) + end
 
 
 def _mentions(text: str, asked: set[str]) -> Iterator[_Mention]:

@@ -116,6 +116,49 @@ def test_a_mention_is_not_an_answer(goal, answer, reading):
     assert read_answer(answer, *goal) == reading
 
 
+@pytest.mark.parametrize(
+    ("right", "same", "different"),
+    [
+        ("3.5", "It costs $3.50", "It costs $3.05"),
+        ("1234.50", "About $1,234.5", "About $1,234.55"),
+        ("0.5", "It is .5", "It is .05"),
+        ("2", "It is two", "It is two thousand"),
+        ("2500", "two thousand five hundred", "two thousand five"),
+        ("2,100,000", "Some 2.1 million people", "Some 2.1 billion people"),
+        ("5", "10 minus 5 is 5", "It is minus 5"),
+        ("-5", "It is minus five", "It is five"),
+        ("5", "It is $5", "It is -$5"),
+        ("42", "6*7 is **42**", "4*2 is 8"),
+        ("10", "At 10:00", "At 10:30"),
+        ("10", "Step 1: 10", "It is 2^10"),
+        ("9:05", "It leaves at 09:05", "It leaves at 19:05"),
+        ("1/2", "It is 1 / 2", "It is 1.2"),
+        ("3.1", "Version 3.1.", "Version 3.0.1"),
+        ("1", "There is one", "The one you want is 7"),
+        ("C++", "It is in C++.", "It is in C#."),
+        ("C", "It is in C.", "It is in C++."),
+        ("Омск", "Это Омск", "Это Томск"),
+        ("no", "No, they are not.", "Yes, there is no problem."),
+        ("no", "No, it isn't", "No, but I am not sure."),
+        ("yes", "Yes, there is no difference.", "No. Some say yes."),
+        ("Trinidad and Tobago", "In Trinidad & Tobago", "In Trinidad"),
+    ],
+)
+def test_the_same_value_is_right_in_any_spelling_and_a_lookalike_is_not(right, same, different):
+    assert read_answer(same, [right]) == "right"
+    assert read_answer(different, [right]) != "right"
+
+
+def test_a_unit_that_the_question_names_need_not_be_in_the_goal():
+    assert read_answer("2.1 million", ["2.1"], [], "How many million live there?") == "right"
+
+
+def test_a_long_wording_is_found_in_a_text_that_keeps_repeating_its_start():
+    start = "a " * 900
+    assert read_answer(f"{start * 50}. {start}b", [f"{start}b"]) == "right"
+    assert read_answer(f"{start * 50}. {start}c", [f"{start}b"]) == "wrong"
+
+
 @given(st.text(max_size=60), st.text(min_size=1, max_size=20))
 def test_any_wording_is_its_own_right_answer_and_no_text_raises(answer, right):
     assert read_answer(right, [right], [answer]) == "right"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import json
 import posixpath
 import re
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ from string import Template
 
 from playground.engine.display.loop_code import loop_code
 from playground.engine.display.trace import trace_view
+from playground.engine.messages import as_json
 from react_core.findings.finding import Finding
 from react_core.scenario.schema import Scenario
 from react_core.trace import Trace
@@ -46,7 +46,7 @@ def handout(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> st
 
 def _in_script(data: object) -> str:
     """JSON that cannot end the element that holds it."""
-    return json.dumps(data).replace("<", "\\u003c")
+    return as_json(data).replace("<", "\\u003c")
 
 
 def _static(name: str) -> str:

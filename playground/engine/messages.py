@@ -6,6 +6,7 @@ all that its answer needs, so a restarted server or another replica can answer i
 
 from __future__ import annotations
 
+import json
 import logging
 import pkgutil
 from collections.abc import Callable, Mapping
@@ -78,6 +79,14 @@ def respond(message: Mapping[str, Any], visitor: Visitor) -> dict[str, Any]:
     except Exception as error:
         logging.getLogger(__name__).exception("A %s message could not be answered", kind)
         return {"error": f"The playground failed here ({type(error).__name__}). That is our bug."}
+
+
+def as_json(data: object) -> str:
+    """As a browser can read it. A file may hold a date or an infinity, which go as text."""
+    try:
+        return json.dumps(data, separators=(",", ":"), allow_nan=False, default=str)
+    except ValueError:
+        return as_json(json.loads(json.dumps(data, default=str), parse_constant=str))
 
 
 @cache

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import secrets
 import threading
 from typing import Any
@@ -10,7 +9,7 @@ from weakref import WeakValueDictionary
 
 from pydantic import BaseModel
 
-from playground.engine import Visitor, respond
+from playground.engine import Visitor, as_json, respond
 
 # Streamlit drops the connection at server.maxMessageSize, which is 50 MB.
 _MOST_BYTES = 48_000_000
@@ -50,8 +49,11 @@ class Session:
         packed = _packed({**told, "ack": batch.number, "answers": answers})
         if len(packed) <= _MOST_BYTES:
             return packed
-        return _packed({**told, "ack": batch.number, "answers": dict.fromkeys(answers, _TOO_LARGE)})
+        # The others may be a live model's replies, which have been paid for.
+        share = _MOST_BYTES // len(answers)
+        answers = {k: a if len(_packed(a)) <= share else _TOO_LARGE for k, a in answers.items()}
+        return _packed({**told, "ack": batch.number, "answers": answers})
 
 
 def _packed(data: object) -> bytes:
-    return json.dumps(data, separators=(",", ":")).encode()
+    return as_json(data).encode()

@@ -1,3 +1,4 @@
+import base64
 import gzip
 import http.client
 import json
@@ -116,3 +117,40 @@ def test_the_rules_tab_has_every_policy_setting():
 def test_the_loop_has_a_line_for_each_thing_that_the_player_marks():
     marked = "prompt reply parse tool observation malformed unknown-tool tool-error stop"
     assert set(loop_code()["lines"]) == set(marked.split())
+
+
+def answers_in_a_browser(**messages):
+    page = Session(visitors.arrival({}, None))
+    token = json.loads(page.answer(None))["token"]
+    sent = page.answer(Batch(number=1, token=token, messages=messages))
+    return json.loads(sent, parse_constant=pytest.fail)["answers"]
+
+
+def test_an_infinity_in_a_tools_schema_reaches_the_page_as_json():
+    schema = '{"properties": {"most": {"type": "number", "default": Infinity}}}'
+    tools = [{"name": "search", "parameters": schema}]
+    draft = {"question": "?", "format": "native", "replies": ["No."], "tool_schemas": tools}
+    [part] = answers_in_a_browser(run={"kind": "run", "draft": draft})["run"]["view"]["parts"]
+    assert (
+        part["schemas"][0]["function"]["parameters"]["properties"]["most"]["default"] == "Infinity"
+    )
+
+
+def test_a_date_in_a_file_reaches_the_page_as_text():
+    file = b'question = "?"\nreplies = []\n[expect]\nfindings = [2026-01-02]'
+    data = base64.b64encode(file).decode()
+    answers = answers_in_a_browser(
+        upload={"kind": "upload", "file": "f", "size": len(file), "offset": 0, "data": data},
+        open={"kind": "open", "file": "f", "name": "dated.toml"},
+    )
+    assert answers["open"]["draft"]["expect"] == {"findings": ["2026-01-02"]}
+
+
+def test_an_answer_that_is_too_large_spoils_no_other(monkeypatch):
+    monkeypatch.setattr(session, "_MOST_BYTES", 20_000)
+    small, large = ({"question": "?" * size, "replies": []} for size in (1, 30_000))
+    answers = answers_in_a_browser(
+        run={"kind": "run", "draft": large}, save={"kind": "save", "draft": small}
+    )
+    assert "too large" in answers["run"]["error"]
+    assert 'question = "?"' in answers["save"]["text"]

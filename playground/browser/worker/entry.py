@@ -12,7 +12,7 @@ from playground.browser.site_content import host_of
 from playground.browser.worker.guard import Guard, Machine
 from playground.browser.worker.timed_re import TimedRe
 from playground.browser.worker.toolbox import FullPython
-from playground.engine import ToolRunner, Visitor, respond
+from playground.engine import ToolRunner, Visitor, as_json, respond
 from react_core.errors import InputError
 
 
@@ -25,7 +25,7 @@ def start(machine: Machine) -> Callable[[str], str]:
     visitor = Visitor(host, local=True)
     # While the visitor is still reading, so that their first edit is as quick as the rest.
     respond({"kind": "run", "draft": {"question": "?", "replies": ["Final Answer: ."]}}, visitor)
-    return lambda message: json.dumps(_answer(json.loads(message), visitor))
+    return lambda message: as_json(_answer(json.loads(message), visitor))
 
 
 def _answer(message: dict[str, Any], visitor: Visitor) -> dict[str, Any]:

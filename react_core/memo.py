@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import lru_cache, wraps
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
+from react_core.agent import Tool, Tools
+
 Others = ParamSpec("Others")
-Value = TypeVar("Value", bound=Hashable)
+Value = TypeVar("Value")
 
 _LONGEST = 400
 _MOST = 4096
+_LONGEST_REPLY = 4_000
+_MOST_TOOL_SETS = 64
 
 
 def remembered(
@@ -24,3 +28,31 @@ def remembered(
         return (cached if len(text) <= _LONGEST else function)(text, *others, **named)
 
     return recall
+
+
+def remembered_with_tools(
+    function: Callable[Concatenate[str, Tools, Others], Value],
+) -> Callable[Concatenate[str, Tools, Others], Value]:
+    """For a pure function of a reply and the tools.
+
+    Each edit builds the tools anew, and a log's can be large, so an entry holds only their token.
+    """
+
+    @lru_cache(_MOST)
+    def entry(*key: object, **named: object) -> list[Value]:
+        return []
+
+    @wraps(function)
+    def recall(reply: str, tools: Tools, /, *others: Others.args, **named: Others.kwargs) -> Value:
+        if len(reply) > _LONGEST_REPLY:
+            return function(reply, tools, *others, **named)
+        if not (kept := entry(reply, _token(tuple(tools.items())), *others, **named)):
+            kept.append(function(reply, tools, *others, **named))
+        return kept[0]
+
+    return recall
+
+
+@lru_cache(_MOST_TOOL_SETS)
+def _token(tools: tuple[tuple[str, Tool], ...]) -> object:
+    return object()

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
-from typing import cast
 
-from react_core.agent import Agent, Format, Tool
+from react_core.agent import Agent, Format, Tools
 from react_core.findings.finding import Check, Finding
 from react_core.formats.diagnosis import equivalent, shorten
 from react_core.formats.meaning.faults import FAULTS
@@ -15,11 +13,10 @@ from react_core.formats.meaning.moves import trimmed
 from react_core.formats.meaning.understand import understand
 from react_core.formats.review import Note, review
 from react_core.formats.wrappers import strict_of
+from react_core.memo import remembered_with_tools
 from react_core.run import Run
 
 _EVIDENCE = 200
-# The page asks again after every edit. Long replies are not kept, so the cache stays small.
-_LONGEST_CACHED = 4_000
 # By the kind of fault, or else by the code.
 _ADVICE = {
     "call-as-content": "Start the server with this model's tool-call parser and chat template.",
@@ -33,16 +30,11 @@ _ADVICE = {
 
 def how_it_was_read(agent: Agent, run: Run) -> Iterator[Finding]:
     format, tools = agent.format, agent.toolbox.tools
-    described = tuple(tools.values())
     for number, step in enumerate(run.steps, 1):
         # A fix depends on the step only in a numbered format, or for the id of a leaked call.
         may_leak = format.chat and not step.observations
         label = number if may_leak or "{n}" in strict_of(format).thought_label else 1
-        if len(step.reply) <= _LONGEST_CACHED:
-            notes = _remembered(cast(Hashable, format), described, step.reply, label)
-        else:
-            notes = review(format, tools, step.reply, step.decision, label)
-        for note in notes:
+        for note in _notes(step.reply, tools, format, label):
             spans = tuple(note.spans)
             whole = note.code == "malformed" or not spans
             quoted = step.reply if whole else step.reply[spans[0][0] : spans[-1][1]]
@@ -60,9 +52,8 @@ def how_it_was_read(agent: Agent, run: Run) -> Iterator[Finding]:
             yield replace(found, optional=True) if is_leak else found
 
 
-@lru_cache(maxsize=4096)
-def _remembered(format: Format, described: tuple[Tool, ...], reply: str, number: int) -> list[Note]:
-    tools = {tool.name: tool for tool in described}
+@remembered_with_tools
+def _notes(reply: str, tools: Tools, format: Format, number: int) -> list[Note]:
     return review(format, tools, reply, format.parse(reply, tools), number)
 
 

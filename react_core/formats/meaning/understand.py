@@ -1,22 +1,21 @@
 """The way in: what a reply plainly means, given the format that was asked for."""
 
-from react_core.agent import Tool, Tools
+from react_core.agent import Tools
 from react_core.formats.meaning.messages import understand_message
 from react_core.formats.meaning.moves import STYLES, Reading
 from react_core.formats.meaning.text import understand_text
 from react_core.formats.readers.base import StrictFormat
-from react_core.memo import remembered
+from react_core.memo import remembered_with_tools
 from react_core.run import Act, Finish
 
 
 def understand(reply: str, format: StrictFormat, tools: Tools) -> Reading:
     """The reading is shared between callers, and must not be changed."""
-    return _understand(reply, format, tuple(tools.items()))
+    return _understand(reply, tools, format)
 
 
-@remembered
-def _understand(reply: str, format: StrictFormat, named: tuple[tuple[str, Tool], ...]) -> Reading:
-    tools = dict(named)
+@remembered_with_tools
+def _understand(reply: str, tools: Tools, format: StrictFormat) -> Reading:
     if format.chat:
         return understand_message(reply, tools)
     if format.name not in STYLES and isinstance(read := format.read(reply, tools), Act | Finish):

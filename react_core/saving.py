@@ -83,11 +83,16 @@ class _Replay:
 
     def call(self, state: object, call: Call) -> tuple[Result, object]:
         saved_call, result = next(self._saved, (None, Result("")))
-        if saved_call != replace(call, id=""):
+        if saved_call is None or _as_stored(saved_call) != _as_stored(call):
             raise ValueError(
                 f"this agent makes another call at step {self._number} of the saved run"
             )
         return result, state if self._real.concurrent else self._real.call(state, call)[1]
+
+
+def _as_stored(call: Call) -> str:
+    """JSON makes a list of a tuple, and NaN does not equal itself."""
+    return json.dumps([call.tool, call.input], sort_keys=True)
 
 
 def _read(saved: str) -> tuple[str, list[tuple[Reply, list[tuple[Call, Result]]]]]:

@@ -147,3 +147,16 @@ def test_a_run_has_the_findings_that_its_scenario_has():
     assert [(f["code"], f["step"]) for f in findings_of(agent, first)] == [("malformed", 1)]
     result = run_scenario({"question": "Q?", "replies": replies, "tools": COUNTER})
     assert findings_of(agent, step(agent, second)) == result["findings"]
+
+
+@pytest.mark.parametrize("arguments", ['{"point": ["1", 2]}', '{"point": [1, 2], "zoom": "nan"}'])
+def test_a_run_resumes_whatever_its_arguments_were_converted_to(arguments):
+    def show(point: tuple[int, int], zoom: float = 1):
+        return point
+
+    call = {"id": "a", "type": "function", "function": {"name": "show", "arguments": arguments}}
+    reply = json.dumps({"role": "assistant", "content": None, "tool_calls": [call]})
+    agent = make_agent([reply], {"show": show}, format="native", policy={"preset": "langgraph"})
+    run = step(agent, start(agent, "Where?"))
+    assert run.steps[0].observations[0].status == "ok"
+    assert resume_run(agent, save_run(run)).transcript == run.transcript

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from pydantic_core import ErrorDetails, SchemaValidator, ValidationError, core_schema
+from pydantic_core import ErrorDetails, SchemaError, SchemaValidator, ValidationError, core_schema
 
 from react_core.agent import Tool
 from react_core.annotations import Schema, annotation_schema
@@ -119,7 +119,10 @@ def _misfit(error: ErrorDetails) -> Misfit:
 @lru_cache(maxsize=256)
 def _validator(schema: str, strict: bool, drop_unexpected: bool) -> SchemaValidator:
     root = json.loads(schema)
-    return SchemaValidator(_Translation(root, strict, drop_unexpected).of(root, 0))
+    try:
+        return SchemaValidator(_Translation(root, strict, drop_unexpected).of(root, 0))
+    except SchemaError:  # as for half of a surrogate pair in a name
+        return SchemaValidator(core_schema.any_schema())
 
 
 class _Translation:

@@ -114,3 +114,10 @@ def test_reasoning_and_signatures_go_back_with_the_turn_and_the_finish_reason_do
     assert "finish_reason" not in sent
     assert kept.items() <= json.loads(sent).items()
     assert sent.count("thought_signature") == 2
+
+
+@pytest.mark.parametrize(
+    "schema", [{"required": ["\ud800"]}, {"properties": {"a": {"const": "\ud800"}}}]
+)
+def test_a_schema_that_pydantic_refuses_accuses_no_call(schema):
+    assert misfits(Tool("f", schema=schema), {"a": 1}) == ()

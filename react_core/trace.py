@@ -8,7 +8,7 @@ from typing import Literal
 
 from react_core.agent import Agent
 from react_core.loop import stream
-from react_core.run import Run, Step, Stop
+from react_core.run import Result, Run, Step, Stop
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +60,14 @@ class Trace:
     @property
     def transcript(self) -> list[str]:
         return [line for part in self.parts for line in part.run.transcript]
+
+    def first_failure(self, *kinds: str) -> tuple[int, Result] | None:
+        """The first call that failed in one of these ways: its step's number, and its result."""
+        for number, step in enumerate(self.steps, 1):
+            for result in filter(None, (seen.result for seen in step.observations)):
+                if result.failure and result.failure.kind in kinds:
+                    return number, result
+        return None
 
 
 def watched(agent: Agent, run: Run, label: str = "") -> Iterator[Run]:

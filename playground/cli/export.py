@@ -45,10 +45,9 @@ class Subject:
     @cached_property
     def trace(self) -> Trace:
         trace = play(self.scenario, self.host.agent(self.scenario))
-        for number, step in enumerate(trace.steps, 1):
-            for result in filter(None, (seen.result for seen in step.observations)):
-                if result.failure and result.failure.kind == "unavailable":
-                    raise InputError(f"left out, because in step {number} {result.text}")
+        if failed := trace.first_failure("unavailable"):
+            number, result = failed
+            raise InputError(f"left out, because in step {number} {result.text}")
         return trace
 
     @cached_property

@@ -59,8 +59,7 @@ def run_draft(
 
 def meets_a_gap(trace: Trace) -> bool:
     """Whether a tool needed Python that the sandbox lacks."""
-    results = (seen.result for step in trace.steps for seen in step.observations)
-    return any(each and each.failure and each.failure.kind == "sandbox" for each in results)
+    return trace.first_failure("sandbox") is not None
 
 
 def view_of(played: Played) -> Answer:

@@ -8,6 +8,7 @@ from playground.engine.display import preset_table
 from playground.engine.fault_scripts import FAULTS, fault_draft
 from playground.engine.running import Answer, Draft, NotRun, run_draft, view_of
 from playground.engine.visitor import Played, Visitor
+from react_core.errors import InputError
 from react_core.policy import PRESETS
 from react_core.scenario.load import load_data
 
@@ -60,7 +61,12 @@ def script(
 
 def _fault_row(visitor: Visitor, name: str, times: int) -> Answer:
     scenarios = (load_data(_under(preset, fault_draft(name, times))) for preset in PRESETS)
-    cells = [preset_table.fault_cell(visitor.host.play_isolated(each)) for each in scenarios]
+    traces = list(map(visitor.host.play_isolated, scenarios))
+    for trace in traces:
+        # The rows are kept for everyone, so a busy sandbox must not pass for a tool's error.
+        if failed := trace.first_failure("unavailable", "limit"):
+            raise InputError(f"The table could not be made: {failed[1].text}. Try again.")
+    cells = list(map(preset_table.fault_cell, traces))
     return {"name": name, "label": FAULTS[name], "cells": cells}
 
 

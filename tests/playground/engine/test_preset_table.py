@@ -2,10 +2,12 @@ import pytest
 
 from playground.engine import ToolRunner
 from playground.engine.fault_scripts import FAULTS
+from playground.engine.pages import presets
 from react_core.formats import NAMES, get_format
 from react_core.formats.convert import written
 from react_core.policy import PRESETS
 from react_core.run import Act, Call, Finish
+from react_core.tools.outcomes import Unavailable
 from react_core.tools.sandbox import Sandbox
 from react_core.tools.source import Signatures, parse
 from tests.driver import CALC
@@ -135,3 +137,14 @@ def test_trusted_tools_wait_for_a_click_and_a_cell_does_not_run_them_again(visit
     ask("preset-script", draft=SCRIPT, go=True)
     assert ask("preset-script", draft=SCRIPT, preset="langgraph")["run"]
     assert len(opened) == len(PRESETS)
+
+
+def test_a_busy_sandbox_does_not_spoil_the_table_for_later_visitors(visiting, monkeypatch):
+    class Busy(Sandbox):
+        def call(self, state, call):
+            return Unavailable("the sandbox is busy").result(), state
+
+    monkeypatch.setattr(presets, "_fault_rows", {})
+    assert "the sandbox is busy" in visiting(tools=ToolRunner(Busy))("preset-faults")["error"]
+    [row] = [row for row in visiting()("preset-faults")["rows"] if row["name"] == "tool-raises"]
+    assert row["cells"][-1]["headline"] == "Raises ZeroDivisionError"

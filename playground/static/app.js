@@ -1,7 +1,7 @@
 // The one entry point, in every host: the header, and the page that the address names.
 // A transport is anything with request(message, store), which resolves with the engine's answer.
 import { joinClass } from "./classroom/classroom.js";
-import { isTeacher, takeKeyFromAddress } from "./classroom/teacher.js";
+import { isTeacher, shareKeyWithOtherTabs, takeKeyFromAddress } from "./classroom/teacher.js";
 import { showMyWork, warnWhenFull } from "./dialogs/my-work.js";
 import { fill, h } from "./dom.js";
 import { menuButton } from "./editor/menu.js";
@@ -29,9 +29,14 @@ export async function start(root, transport, { base }) {
   for (const old of document.querySelectorAll("link[rel~=icon]")) old.remove();
   document.head.append(icon);
   takeKeyFromAddress();
-  if (!isEmbedded) migrate();
+  let app;
+  if (!isEmbedded) {
+    // A tab takes its part in the class as it loads, so a key that comes late needs another start.
+    shareKeyWithOtherTabs(() => app && location.reload());
+    migrate();
+  }
   const [setup] = await Promise.all([transport.request({ kind: "setup" }), ...STYLES.map(loadStyle)]);
-  const app = new App(root, transport, new URL(base), setup);
+  app = new App(root, transport, new URL(base), setup);
   await app.show("history");
   // Now, so that every page still opens when the Wi-Fi has gone.
   for (const path in PAGES) if (!isEmbedded && (PAGES[path].listed?.(setup) ?? true)) app.load(path).catch(() => {});

@@ -9,7 +9,7 @@ const CLICKER = { PageUp: -1, PageDown: 1 };
 
 export class Presenter {
   on = false;
-  button = button("Present", () => (this.on ? this.#stop() : this.#start()), "roomy");
+  button = button("Present", () => (this.on ? this.#stop() : this.start()), "roomy");
   #editButton = button("Edit reply", () => (this.#busy ? this.#finishEditing() : this.#editCurrent()), "edit-reply", { hidden: true });
   /** The reply that is open in the transcript, as {id, step, box}. */
   #editing = null;
@@ -54,7 +54,7 @@ export class Presenter {
     this.#render();
   }
 
-  #start() {
+  start() {
     const { player, store } = this.bench;
     const { transport, view } = player;
     if (!view) return;

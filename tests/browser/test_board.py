@@ -83,6 +83,11 @@ def test_a_lesson_is_taught_to_five_browsers_through_a_restart(visit):
             expect_votes(board, 1, 3, 1)
 
         expect_the_class()
+        second_tab = board.context.new_page()
+        second_tab.goto(server.url)
+        expect(second_tab.get_by_role("link", name="Board")).to_be_visible()
+        box(second_tab, "Question").fill("From my other tab?")
+        second_tab.close()
         assert Axe().run(board).violations_count == 0
         cy.reload()
         expect(cy.get_by_text("You predicted:")).to_be_visible()

@@ -1,14 +1,16 @@
-// The teacher's tab: its key, and the invitation that it last made.
+// A teacher's tab: its key, and the invitation that it last made.
 import { uniqueId } from "../dom.js";
 import { attempt } from "../work/pieces.js";
 
 // Not in My work, whose backup gets passed around, and forgotten when the tab is closed.
 const STORED = "react-playground/teacher";
+const ASKING_MS = 3000;
 let kept = attempt(() => JSON.parse(sessionStorage.getItem(STORED))) ?? {};
 
+/** True if it will outlast a reload. */
 function keep(keys) {
   kept = { ...kept, ...keys };
-  attempt(() => sessionStorage.setItem(STORED, JSON.stringify(kept)));
+  return attempt(() => (sessionStorage.setItem(STORED, JSON.stringify(kept)), true));
 }
 
 export const isTeacher = () => Boolean(kept.key);
@@ -25,6 +27,20 @@ export function takeKeyFromAddress() {
   setKey(keyIn(address));
   address.searchParams.delete("key");
   history.replaceState(history.state, "", address);
+}
+
+/** A new tab asks the open ones for the key, or the teacher's own would join the class as a learner. */
+export function shareKeyWithOtherTabs(onKey) {
+  const tabs = new BroadcastChannel(STORED);
+  let isAsking = !isTeacher();
+  tabs.onmessage = ({ data: { key } }) => {
+    if (!key) return isTeacher() && tabs.postMessage({ key: kept.key });
+    if (isAsking && keep({ key })) onKey();
+    isAsking = false;
+  };
+  if (isAsking) tabs.postMessage({});
+  // After that, a key is the answer to some other tab.
+  setTimeout(() => (isAsking = false), ASKING_MS);
 }
 
 /** Lets the teacher bring the class to the lesson or the scenario that is open, on any page. */

@@ -4,7 +4,6 @@ import { rebuilding } from "./board-parts.js";
 
 const COMMONEST = 4;
 
-
 export class ClassLists {
   runs = h("section.card.sent", { "aria-label": "Runs sent to you" });
   #where = h("section.card", { "aria-label": "Where everyone is" });
@@ -30,7 +29,7 @@ export class ClassLists {
     ]);
     this.#rebuild(this.#where, taken, () => [
       h("h3", {}, "Where everyone is"),
-      taken.length ? h("ul.places", {}, taken.map(([place, number]) => line(number, place))) : h("p.muted", {}, "Nobody yet. Learners appear as they open the page."),
+      taken.length ? h("ul.places", {}, taken.map(([place, number]) => line(number, place))) : h("p.muted", {}, "Nobody yet. Learners appear as they open the page. To try it yourself, use a private window."),
     ]);
     this.#rebuild(this.#learners, learners, () => learners.length > 0 && h("table.roster", { "aria-label": "Learners" },
       h("thead", {}, h("tr", {}, ["Learner", "Where", "For", "Now", "Hints", "Lessons done"].map((title) => h("th", { scope: "col" }, title)))),
@@ -39,7 +38,7 @@ export class ClassLists {
     this.#rebuild(this.runs, runs, () => runs.length > 0 && [
       h("h3", {}, `${count(runs.length, "run")} sent to you`),
       h("ul", {}, runs.map(({ learner, name, question }) =>
-        h("li", {}, h("span", {}, h("b", {}, name), " ", question), button("Put on the projector", () => this.showRun(learner))),
+        h("li", {}, h("span", {}, h("b", {}, `${name}: `), question), button("Put on the projector", () => this.showRun(learner))),
       )),
     ]);
   }

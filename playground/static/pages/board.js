@@ -3,6 +3,7 @@ import { download } from "../bytes.js";
 import { asTeacher, bringToLesson, bringToScenario, inviteAgain, isTeacher, keyIn, setKey } from "../classroom/teacher.js";
 import { labelled } from "../dialogs/dialog.js";
 import { button, count, fill, h, setText } from "../dom.js";
+import { nameOf } from "../draft.js";
 import { Store } from "../work/store.js";
 import { ClassLists } from "./board-class.js";
 import { Votes } from "./board-votes.js";
@@ -61,8 +62,8 @@ class Board {
     this.toolbar = [this.#tally, this.projector, button("Progress as CSV", () => this.#saveProgress())];
     const columns = h("div.board-columns", {}, h("div", {}, this.votes.element, this.lists.runs, this.votes.others), this.lists.element);
     this.element = h("div.board", {}, this.offline, this.#partial, columns);
-    const { draft } = Store.working(app.setup);
-    app.menu = () => [{ label: "Bring everyone to my scenario", hint: draft.title || draft.question, action: () => bringToScenario(app, draft) }];
+    const store = Store.working(app.setup);
+    app.menu = () => [{ label: "Bring everyone to my scenario", hint: nameOf(store.draft), action: () => bringToScenario(app, store.draft) }];
     document.addEventListener("keydown", ({ key }) => key === "Escape" && this.project(false), { signal: lifetime });
   }
 

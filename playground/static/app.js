@@ -4,7 +4,7 @@ import { joinClass } from "./classroom/classroom.js";
 import { isTeacher, shareKeyWithOtherTabs, takeKeyFromAddress } from "./classroom/teacher.js";
 import { showMyWork, warnWhenFull } from "./dialogs/my-work.js";
 import { fill, h } from "./dom.js";
-import { menuButton } from "./editor/menu.js";
+import { closeMenuIn, menuButton } from "./editor/menu.js";
 import { Notice } from "./notice.js";
 import { followTheme, themeEntry } from "./theme.js";
 import { resumeLiveRuns } from "./work/live.js";
@@ -112,6 +112,7 @@ class App {
     for (const [each, link] of this.#links) link.setAttribute("aria-current", each === path && "page");
     document.title = path ? `${PAGES[path].title} · ReAct Playground` : "ReAct Playground";
     this.root.querySelector("dialog[open]")?.close();
+    closeMenuIn(this.root);
     fill(this.toolbar);
     fill(this.#main, root);
     this.classroom?.onPage(path, PAGES[path].title);

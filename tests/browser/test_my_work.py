@@ -85,7 +85,11 @@ def test_tabs_agree_and_neither_an_example_nor_a_stale_tab_replaces_work(page):
         expect(box(reader, "Question")).to_have_value("Second work" + "!" * turn)
     expect_pieces(page, 2)
 
+    # This menu would rearrange the replies as they were before the other tab's edit.
+    button(page, "More for step 1").click()
+    expect(page.get_by_role("menuitem", name="Duplicate")).to_be_visible()
     box(other, "Reply 2").fill("Final Answer: other")
+    expect(page.get_by_role("menu")).to_have_count(0)
     page.reload()
     box(page, "Reply 2").press("End")
     page.keyboard.type("s")
@@ -208,12 +212,18 @@ def test_what_is_pasted_is_kept_managed_and_restored_in_another_browser(page, vi
     expect(rows).to_contain_text(["a log of 2 runs", "How tall is the tower?", "Pasted?"])
 
     button(page, "Rename Pasted?").click()
+    page.keyboard.type("Half\t")
+    button(page, "Rename Half").click()
+    expect(box(page, "Name")).to_have_value("Half")
     page.keyboard.type("<b>Kept</b>\n")
     button(page, "Copy <b>Kept</b>").click()
     button(page, "Delete The pasted text").click()
     expect(rows).to_contain_text(["Copy of <b>Kept</b>", "tower", "<b>Kept</b>Pasted?"])
-    page.get_by_role("dialog").get_by_role("button", name="Undo").click()
-    expect(rows).to_have_count(4)
+    button(page, "Delete Copy of <b>Kept</b>").click()
+    expect(page.get_by_role("dialog")).to_contain_text("and 1 piece before it")
+    for left in (3, 4):
+        page.get_by_role("dialog").get_by_role("button", name="Undo").click()
+        expect(rows).to_have_count(left)
     reopen(page, "Copy of")
     box(page, "Reply 1").fill("Final Answer: copied")
     reopen(page, "tower")

@@ -44,6 +44,8 @@ async function openOnItsDesk(app, { id, desk }) {
   if (app.store?.id !== id) app.store?.open("open", { id });
 }
 
+const titleOf = (piece) => piece.name || KINDS[piece.kind]?.name?.(piece) || DESKS[piece.desk] || "Settings";
+
 const saveAll = async () => download({ name: "my-react-work.json", text: await backupText() });
 
 /** A line that is there for as long as some work is not kept. */
@@ -65,6 +67,8 @@ class MyWork {
   #notice = new Notice();
   #list = h("div.scroll.pieces", { tabindex: -1 });
   #renaming = false;
+  /** Each is {id, piece, bytes}. A double click deletes two, so Undo goes back through them all. */
+  #deleted = [];
 
   constructor(app) {
     this.app = app;
@@ -95,13 +99,14 @@ class MyWork {
 
   #row(piece) {
     const kind = KINDS[piece.kind] ?? {};
-    const name = piece.name || kind.name?.(piece) || DESKS[piece.desk] || "Settings";
+    const name = titleOf(piece);
     const about = String(kind.about?.(piece) ?? "").slice(0, MOST_SHOWN);
     const when = new Date(piece.time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
     const facts = [when, kind.size?.(piece), this.app.store?.id === piece.id && "open now", !pieces.isKept(piece.id) && "not kept: no room"];
     const opens = kind.open && (kind.open !== openOnItsDesk || Object.hasOwn(DESKS, piece.desk));
     const title = opens ? button(name, () => kind.open(this.app, piece), "link") : h("b", {}, name);
-    const action = (label, act) => button(label, act, "quiet", { "aria-label": `${label} ${name}` });
+    // A row is not drawn again after every renaming, so each action reads the piece afresh.
+    const action = (label, act) => button(label, () => act({ ...piece, ...pieces.get(piece.id) }), "quiet", { "aria-label": `${label} ${name}` });
     return h(
       "li",
       {},
@@ -109,14 +114,15 @@ class MyWork {
       h(
         "div.buttons",
         {},
-        action("Rename", () => this.#rename(piece, title, name)),
-        opens && piece.kind !== "progress" && action("Copy", () => copy(piece, `Copy of ${name}`)),
-        action("Delete", () => this.#delete(piece, name)),
+        action("Rename", (latest) => this.#rename(latest, title)),
+        opens && piece.kind !== "progress" && action("Copy", (latest) => copy(latest, `Copy of ${titleOf(latest)}`)),
+        action("Delete", (latest) => this.#delete(latest)),
       ),
     );
   }
 
-  #rename({ id }, title, name) {
+  #rename(piece, title) {
+    const [id, name] = [piece.id, titleOf(piece)];
     const onkeydown = (event) => {
       if (event.key === "Escape") input.value = name;
       if (!["Enter", "Escape"].includes(event.key)) return;
@@ -126,7 +132,8 @@ class MyWork {
     const onblur = () => {
       if (input.value !== name && pieces.get(id)) pieces.put(id, { name: input.value.trim() });
       this.#renaming = false;
-      title.textContent = input.value.trim() || name;
+      title.textContent = titleOf(pieces.get(id) ?? piece);
+      for (const each of input.closest("li").querySelectorAll(".buttons button")) each.ariaLabel = `${each.textContent} ${title.textContent}`;
       // Not the whole list, which would take a button away in the middle of a click.
       queueMicrotask(() => (document.activeElement === this.#list ? this.#render() : input.replaceWith(title)));
     };
@@ -137,12 +144,27 @@ class MyWork {
     input.select();
   }
 
-  async #delete({ id, ...piece }, name) {
+  async #delete({ id, ...piece }) {
     const bytes = piece.kind === "log" && (await getFile(id));
     pieces.remove(id);
     if (bytes) removeFile(id);
-    const undo = () => (pieces.put(pieces.get(id) ? uniqueId() : id, piece), bytes && putFile(id, bytes));
-    this.#notice.show(`Deleted “${name}”.`, { action: ["Undo", undo] });
+    this.#deleted.push({ id, piece, bytes });
+    this.#offerUndo();
+  }
+
+  #offerUndo() {
+    if (!this.#deleted.length) return;
+    const before = this.#deleted.length - 1;
+    const others = before ? `, and ${count(before, "piece")} before it` : "";
+    this.#notice.show(`Deleted “${titleOf(this.#deleted.at(-1).piece)}”${others}.`, { action: ["Undo", () => this.#undoDelete()] });
+  }
+
+  #undoDelete() {
+    const { id, piece, bytes } = this.#deleted.pop();
+    const keptAs = pieces.get(id) ? uniqueId() : id;
+    pieces.put(keptAs, piece);
+    if (bytes) putFile(keptAs, bytes);
+    this.#offerUndo();
   }
 
   async #restore(file) {

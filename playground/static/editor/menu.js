@@ -2,7 +2,7 @@
 import { button, fill, h } from "../dom.js";
 
 const MARGIN = 8;
-let closeOpenMenu = null;
+let openOne = null;
 
 export function menuButton(label, entries, attributes = {}) {
   const anchor = button(label, () => openMenu(anchor, entries), "quiet", {
@@ -13,20 +13,27 @@ export function menuButton(label, entries, attributes = {}) {
   return anchor;
 }
 
+/** A menu's entries are about things as they were when it opened, so it goes when they change. */
+export function closeMenuIn(element) {
+  if (openOne && element.contains(openOne.anchor)) openOne.close();
+}
+
 async function openMenu(anchor, entries) {
   const wasOpen = anchor.getAttribute("aria-expanded") === "true";
-  closeOpenMenu?.();
+  openOne?.close();
   if (wasOpen) return;
 
   const note = (text) => h("div.muted", { role: "menuitem", "aria-disabled": "true" }, text);
   const menu = h("div.menu", { role: "menu", tabindex: -1, "aria-label": anchor.ariaLabel }, note("Working…"));
   const listening = new AbortController();
-  const close = (closeOpenMenu = () => {
+  const close = () => {
     if (menu.contains(document.activeElement)) anchor.focus({ preventScroll: true });
     listening.abort();
     menu.remove();
     anchor.setAttribute("aria-expanded", "false");
-  });
+    openOne = null;
+  };
+  openOne = { anchor, close };
   const outside = (event) => !menu.contains(event.target) && !anchor.contains(event.target) && close();
   document.addEventListener("pointerdown", outside, { signal: listening.signal });
   document.addEventListener("wheel", outside, { signal: listening.signal, passive: true });

@@ -2,6 +2,7 @@
 import { appendBatched, button, h, removeBatched, reveal, setText } from "../dom.js";
 import { asEdited, withValue } from "../draft.js";
 import { Card } from "./card.js";
+import { closeMenuIn } from "./menu.js";
 
 const MANY_CARDS = 60;
 
@@ -10,6 +11,7 @@ export class Script {
   /** The text that a new reply starts with, in the current format. */
   starter = "";
   #piece;
+  #shown;
   #broken = new Map();
   #list = h("div.cards");
   #origin = h("p.muted.origin");
@@ -32,7 +34,8 @@ export class Script {
       for (const box of this.cards.flatMap((card) => card.boxes)) box.leaveRaw();
       this.#broken.clear();
     }
-    this.#piece = store.id;
+    if (replies !== this.#shown) closeMenuIn(this.bench.element);
+    [this.#piece, this.#shown] = [store.id, replies];
     for (const card of this.cards.splice(replies.length)) removeBatched(card.element);
     replies.forEach((entry, index) => {
       if (!this.cards[index]) appendBatched(this.#list, index, (this.cards[index] = new Card(index, this)).element);

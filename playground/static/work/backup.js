@@ -23,7 +23,8 @@ export async function backupText() {
   return JSON.stringify({ format: FORMAT, version: VERSION, pieces: await Promise.all(pieces.all().map(withContent)) }, null, 1);
 }
 
-export const isBackup = (bytes) => new TextDecoder().decode(bytes.subarray(0, 200)).includes(FORMAT);
+// With its quotes, since a link or a title may well say "react-playground-workshop".
+export const isBackup = (bytes) => new TextDecoder().decode(bytes.subarray(0, 200)).includes(`"${FORMAT}"`);
 
 /** Resolves with how many pieces were new here, or rejects with what is wrong with the file. */
 export async function restore(file) {

@@ -1,5 +1,6 @@
 // The one entry point, in every host: the header, and the page that the address names.
 // A transport is anything with request(message, store), which resolves with the engine's answer.
+import { LATE_MS } from "./channel.js";
 import { joinClass } from "./classroom/classroom.js";
 import { isTeacher, shareKeyWithOtherTabs, takeKeyFromAddress } from "./classroom/teacher.js";
 import { showMyWork, warnWhenFull } from "./dialogs/my-work.js";
@@ -56,6 +57,7 @@ class App {
   #path;
   #lifetime = new AbortController();
   #main = h("main");
+  #delay = new Notice();
   #links;
   #setups = new Map();
 
@@ -68,7 +70,7 @@ class App {
     const more = menuButton("⋮", entries, { "aria-label": "More" });
     const nav = h("nav", { "aria-label": "Pages" }, [...this.#links.values()]);
     root.className = `rp app${isEmbedded ? " embedded" : ""}`;
-    fill(root, h("header", {}, h("b.brand", {}, "ReAct Playground"), nav, this.toolbar, this.classroom?.badge, more), warnWhenFull(this), this.classroom?.notice?.element, this.notice.element, this.#main);
+    fill(root, h("header", {}, h("b.brand", {}, "ReAct Playground"), nav, this.toolbar, this.classroom?.badge, more), warnWhenFull(this), this.classroom?.notice?.element, this.notice.element, this.#delay.element, this.#main);
     root.addEventListener("click", (event) => this.#followLink(event));
     // A host may take plain letters as its own shortcuts.
     root.addEventListener("keydown", (event) => event.key.length === 1 && event.stopPropagation());
@@ -76,6 +78,7 @@ class App {
     followTheme(root);
     listenForUndo(() => this.store);
     resumeLiveRuns(this);
+    transport.onNewServer = () => this.#askSetupsAgain();
   }
 
   request(message) {
@@ -83,12 +86,30 @@ class App {
     return this.transport.request(message, this.store);
   }
 
-  /** For an answer that never changes. */
+  /** For a page that has no place of its own to say that an answer is late. */
+  showDelay(late) {
+    if (late) this.#delay.show(`Waiting for ${this.transport.waitingFor}. What is below may be out of date.`, { lasting: true });
+    else this.#delay.clear();
+  }
+
+  /** For an answer that holds for as long as the server runs. */
   async requestOnce(kind) {
     if (this.#setups.has(kind)) return this.#setups.get(kind);
     const answer = await this.request({ kind });
     if (!answer.error) this.#setups.set(kind, answer);
     return answer;
+  }
+
+  /** The teacher may have edited the pack, and its new checks must not judge the old lessons. */
+  async #askSetupsAgain() {
+    const hasChanged = async ([kind, known]) => {
+      const answer = await this.request({ kind });
+      if (JSON.stringify(answer) === JSON.stringify(known)) return false;
+      if (answer.error) this.#setups.delete(kind);
+      else this.#setups.set(kind, answer);
+      return true;
+    };
+    if ((await Promise.all([...this.#setups].map(hasChanged))).includes(true)) this.show("history");
   }
 
   /** Go to another page, such as "course#exceptions". "" is the Playground. */
@@ -116,6 +137,7 @@ class App {
     fill(this.toolbar);
     fill(this.#main, root);
     this.classroom?.onPage(path, PAGES[path].title);
+    setTimeout(() => root.hasChildNodes() || fill(root, h("p.message", { "data-tone": "none" }, `Waiting for ${this.transport.waitingFor}…`)), LATE_MS);
     const module = await this.load(path).catch(() => null);
     if (signal.aborted) return;
     if (module) await module.default(root, this, signal);

@@ -7,6 +7,7 @@ import { Notice } from "./notice.js";
 import { stepsKnown } from "./player/phases.js";
 import { Player } from "./player/player.js";
 import { Presenter } from "./presenting.js";
+import { onPieceChange } from "./work/pieces.js";
 
 export const FROM_OUTSIDE = "This scenario came from outside, or from an earlier visit: read its Tools tab before you run it.";
 const TRUSTED = "Trusted mode: tools run in full Python, with this computer's files and network, on Ctrl+Enter.";
@@ -48,6 +49,8 @@ export class Bench {
     this.element = h("div.bench", { onkeydown: (event) => this.#key(event) }, skip, this.editor.element, this.player.element);
     this.editor.script.element.addEventListener("focusin", ({ target }) => this.#followCard(target));
     lifetime.addEventListener("abort", () => this.store && (this.store.onChange = () => {}));
+    // Deleting another piece may have made room for this one.
+    onPieceChange(() => this.store && this.editor.showWhetherKept(this.store), lifetime);
     channel.compose = () => this.compose();
     channel.onResponse = (response) => this.receive(response);
     channel.onDelay = (late) => {

@@ -1,13 +1,13 @@
 // A page's state, sent whole on each change. One message is on its way at a time.
 
 const PAUSE_MS = 300;
-const LATE_MS = 1500;
+export const LATE_MS = 1500;
 
 export class Channel {
   /** A page sets these. `compose` gives the message; the others hear from the engine. */
   compose = () => ({});
   onResponse = () => {};
-  onDelay = () => {};
+  onDelay = (late) => this.app.showDelay(late);
 
   #awaited = false;
   #changed = false;
@@ -17,6 +17,7 @@ export class Channel {
 
   constructor(app, kind, lifetime) {
     Object.assign(this, { app, kind, lifetime });
+    lifetime.addEventListener("abort", () => app.showDelay(false));
   }
 
   /** Whether the latest response is for the page as it is now. */
@@ -52,7 +53,7 @@ export class Channel {
     if (!this.#changed || this.#awaited || this.lifetime.aborted) return;
     const message = { kind: this.kind, ...this.compose(), ...(this.#go && { go: true }) };
     [this.#awaited, this.#changed, this.#go] = [true, false, false];
-    const late = setTimeout(() => this.onDelay(true), LATE_MS);
+    const late = setTimeout(() => this.lifetime.aborted || this.onDelay(true), LATE_MS);
     const response = await this.app.request(message);
     clearTimeout(late);
     this.#awaited = false;

@@ -495,3 +495,23 @@ def test_a_teachers_pack_opens_with_its_old_progress_and_its_text_stays_text(vis
         expect(page.get_by_role("link", name="Out")).to_have_attribute("target", "_blank")
         page.locator(".lesson ol").get_by_role("link", name="Back").click()
         expect(heading(page)).to_have_text("Retry")
+
+        server.kill()
+        page.get_by_role("link", name="Compare").click()
+        expect(page.locator(".page")).to_have_text("Waiting for the server…")
+        page.go_back()
+        start = pack / "retry" / "start.toml"
+        start.write_text(start.read_text("utf-8").replace("twice 21", "double 21"), "utf-8")
+        server.start()
+        expect(box(page, "Question")).to_have_value("What is double 21?")
+
+        page.get_by_role("link", name="Compare").click()
+        expect(page.locator(".verdict")).to_contain_text("First difference")
+        server.kill()
+        button(page, "Change rules on the right").click()
+        page.get_by_label("Behave like").last.select_option("classic")
+        expect(page.get_by_text("What is below may be out of date")).to_be_visible()
+        button(page, "More").click()
+        page.go_back()
+        expect(page.get_by_text("What is below may be out of date")).to_have_count(0)
+        expect(page.get_by_role("menu")).to_have_count(0)

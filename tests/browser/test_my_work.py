@@ -271,6 +271,7 @@ def test_full_storage_is_said_at_once_and_evicts_nothing(page):
     expect(my_work(page)).to_contain_text(["not kept: no room", "Old work?"])
     my_work(page).last.get_by_role("button", name="Delete").click()
     expect(page.get_by_text("storage is full")).to_have_count(0)
+    expect(page.locator(".saved")).to_have_text("Saved in My work")
     page.reload()
     expect(box(page, "Question")).to_have_value("No room?")
 

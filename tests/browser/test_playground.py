@@ -149,6 +149,9 @@ def test_a_syntax_error_is_shown_on_its_line_and_the_transcript_is_kept(page):
     box(page, "Input to try").fill("abc")
     button(page, "Call").click()
     expect(page.locator(".trial")).to_contain_text('calc("abc") returnedABCprinted hi')
+    expect(page.locator(".trial")).not_to_contain_text("Before your edit")
+    box(page, "Tool code").fill("def calc(x):\n    return x\n")
+    expect(page.locator(".trial")).to_contain_text('Before your edit: calc("abc") returned')
 
 
 def test_clicking_a_line_goes_to_what_produced_it(page):

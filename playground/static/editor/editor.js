@@ -55,6 +55,10 @@ export class Editor {
     setText(this.undo, undoLabel ? `Undo ${undoLabel}` : "Undo");
     this.undo.setAttribute("aria-disabled", !undoLabel);
     this.redo.hidden = !redoLabel;
+    this.showWhetherKept(store);
+  }
+
+  showWhetherKept(store) {
     setText(this.#status, !store.edited ? "" : isKept(store.id) ? "Saved in My work" : "This browser cannot keep it: use Save");
     this.#status.classList.toggle("failed", !isKept(store.id));
   }

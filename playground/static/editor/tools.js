@@ -6,6 +6,8 @@ import { RecordedResults } from "./recorded.js";
 import { ToolData } from "./tooldata.js";
 import { CodeBox } from "./textbox.js";
 
+const TOOL_KEYS = ["tools", "tables", "builtins", "recorded"];
+
 export class ToolsTab {
   #errors = h("div.errors", { role: "status" });
   #name = select([], { "aria-label": "Tool to try" });
@@ -13,6 +15,9 @@ export class ToolsTab {
   #result = h("div.trial", { role: "status" });
   #names = "";
   #piece;
+  /** The latest call: the draft that it was made on, and what to say of it. */
+  #trial = null;
+  #shownTrial;
 
   constructor(bench) {
     this.bench = bench;
@@ -38,12 +43,13 @@ export class ToolsTab {
     const { id } = this.bench.store;
     if (id !== this.#piece) {
       this.#input.value = "";
-      fill(this.#result);
+      this.#trial = null;
     }
     this.#piece = id;
     this.box.set(draft.tools ?? "");
     this.recorded.set(draft);
     this.data.set(draft);
+    this.#showTrial();
   }
 
   listTools(tools) {
@@ -71,8 +77,19 @@ export class ToolsTab {
     this.box.goToLine(number, this.scroller);
   }
 
+  /** It stays through an edit, since its error may be what is being mended. */
+  #showTrial() {
+    if (!this.#trial) return fill(this.#result);
+    const { draft, tone, parts } = this.#trial;
+    const isOld = TOOL_KEYS.some((key) => JSON.stringify(draft[key]) !== JSON.stringify(this.bench.store.draft[key]));
+    if (this.#shownTrial?.parts === parts && this.#shownTrial.isOld === isOld) return;
+    this.#shownTrial = { parts, isOld };
+    fill(this.#result, h("div.message", { "data-tone": isOld ? "none" : tone, tabindex: 0 }, isOld && h("b", {}, "Before your edit: "), parts));
+  }
+
   async #try() {
-    const say = (tone, ...parts) => fill(this.#result, h("div.message", { "data-tone": tone, tabindex: 0 }, parts));
+    const trial = (this.#trial = { draft: this.bench.store.draft });
+    const say = (tone, ...parts) => (Object.assign(trial, { tone, parts }), this.#showTrial());
     if (!this.#name.value) return say("none", "Define a function first.");
     say("none", "Calling…");
     const details = { name: this.#name.value, text: this.#input.value };

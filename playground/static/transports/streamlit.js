@@ -14,6 +14,8 @@ const ONCE = ["try", "live-start"];
 
 class StreamlitTransport {
   waitingFor = "the server";
+  /** Hears of a restart, or of a move to another replica. */
+  onNewServer = () => {};
 
   #component;
   #shortcut = null;
@@ -49,7 +51,10 @@ class StreamlitTransport {
     const { token, shortcut, ack, answers } = JSON.parse(new TextDecoder().decode(bytes));
     const isNewServer = token !== this.#token;
     this.#token = token;
-    if (isNewServer) this.#withdrawConsent();
+    if (isNewServer) {
+      this.#withdrawConsent();
+      this.onNewServer();
+    }
     if (shortcut && (isNewServer || (!this.#shortcut && Date.now() > this.#reopenAt))) this.#openShortcut();
     if (!isNewServer && (!ack || ack !== this.#batch?.number)) return;
     for (const [id, answer] of Object.entries(answers ?? {})) this.#settle(id, answer);

@@ -87,7 +87,11 @@ def test_a_lesson_is_taught_to_five_browsers_through_a_restart(visit):
         second_tab.goto(server.url)
         expect(second_tab.get_by_role("link", name="Board")).to_be_visible()
         box(second_tab, "Question").fill("From my other tab?")
+        expect_outcome(second_tab, "Answers 87")
         second_tab.close()
+        button(board, "More").click()
+        expect(board.get_by_role("menu")).to_contain_text("From my other tab?")
+        board.keyboard.press("Escape")
         assert Axe().run(board).violations_count == 0
         cy.reload()
         expect(cy.get_by_text("You predicted:")).to_be_visible()

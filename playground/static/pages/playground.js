@@ -86,7 +86,8 @@ function fillHeader(app, bench, lifetime) {
   // A narrow header has no room for these, and the menu offers them instead.
   const roomy = [button("Save", withDraft(showSave), "roomy"), button("Share", withDraft(showShare), "roomy"), bench.presentButton];
   fill(app.toolbar, picker.element, button("New", blank), button("My work", () => showMyWork(app)), button("Open", () => showOpen(app, opened)), roomy);
-  app.present = () => bench.presenting || bench.presentButton.click();
+  // There is nothing to present until the run has arrived.
+  app.present = () => bench.channel.settle().then(() => bench.presenting || bench.presenter.start());
   app.openLog = (log) => showOpen(app, opened, log);
   offerDrill(app, opened);
   app.menu = () => [

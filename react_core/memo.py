@@ -38,9 +38,7 @@ def remembered_with_tools(
     Each edit builds the tools anew, and a log's can be large, so an entry holds only their token.
     """
 
-    @lru_cache(_MOST)
-    def entry(*key: object, **named: object) -> list[Value]:
-        return []
+    entry: Callable[..., list[Value]] = lru_cache(_MOST)(lambda *key, **named: [])
 
     @wraps(function)
     def recall(reply: str, tools: Tools, /, *others: Others.args, **named: Others.kwargs) -> Value:

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from playground.engine.display.trace import trace_view
-from playground.engine.visitor import Played, Visitor
+from playground.engine.played import Played
+from playground.engine.visitor import Visitor
 from react_core.errors import InputError
 from react_core.findings import find
 from react_core.models.scripted import end_of_script, wait_for_person

@@ -2,22 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from playground.engine.host import Host, MayCall
-from react_core.agent import Agent
-from react_core.findings.finding import Finding
-from react_core.scenario.schema import Scenario
-from react_core.trace import Trace
-
-
-@dataclass(frozen=True)
-class Played:
-    scenario: Scenario
-    agent: Agent
-    trace: Trace
-    findings: list[Finding]
+from playground.engine.played import Played
 
 
 class Visitor:

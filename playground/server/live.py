@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from playground.engine.host import Host, MayCall, ModelServer
-from playground.engine.visitor import Played
+from playground.engine.played import Played
 from react_core.agent import Ended, Request
 from react_core.findings import find
 from react_core.models.live import STOPPED, Live

@@ -248,7 +248,9 @@ def test_a_broken_file_names_its_line_and_keeps_the_work(page, tmp_path):
 
 def test_open_decodes_a_link_made_on_another_address(page):
     button(page, "Open").click()
-    link = "Try this: elsewhere.example/react-playground-workshop/\n" + fragment(replies=["Final Answer: far"])
+    link = "Try this: elsewhere.example/react-playground-workshop/\n" + fragment(
+        replies=["Final Answer: far"]
+    )
     page.get_by_role("dialog").get_by_role("textbox").fill(link)
     press(button(page, "Open what I pasted"))
     expect_outcome(page, "Answers far")

@@ -21,6 +21,7 @@ from playground.browser.worker.guard import Guard, interruptibly
 from react_core.limits import CALL_MEGABYTES
 from react_core.run import Result
 from react_core.tools.history import State, changes_state
+from react_core.tools.outcomes import PRINTED_CHARACTERS
 from react_core.tools.replaying import ReplayingToolbox
 from react_core.tools.source import SourceError, parse
 from react_core.tools.trusted.process import SETTINGS, result_of
@@ -34,7 +35,7 @@ class FullPython:
         self.guard = guard
         # Interpreters share the process's files and modules, so only the newest has them right.
         self.newest: _Interpreter | None = None
-        self.printed = Printed(SETTINGS["printed"])
+        self.printed = Printed(PRINTED_CHARACTERS)
         self._environment = dict(os.environ)
         self._define = lru_cache(maxsize=8)(self._toolbox_or_error)
 

@@ -10,7 +10,7 @@ from itertools import takewhile
 from typing import Any
 
 from playground.engine.display.summary import count
-from playground.engine.visitor import Played
+from playground.engine.played import Played
 from react_core.agent import Request
 from react_core.arguments import schema_of
 from react_core.cost import CHARACTERS_PER_TOKEN, prompt_sizes

@@ -55,7 +55,7 @@ def script_rows(traces: Sequence[Trace]) -> list[dict[str, Any]]:
         last = set(map(len, runs)) - {0}
         failing = [n for n in numbers if n not in last and any(_fails(run, n) for run in runs)]
         numbers = sorted([*last, *failing[: _MOST_STEP_ROWS - len(last)]])
-    rows = [
+    rows: list[dict[str, Any]] = [
         {"name": "end", "label": "The end", "cells": list(map(_ending_cell, traces))},
         {"name": "cost", "label": "Cost", "cells": list(map(_cost_cell, traces))},
     ]

@@ -9,8 +9,9 @@ from playground.engine import bundled, full_python
 from playground.engine.display.loop_code import loop_code
 from playground.engine.display.recorded import missing_result
 from playground.engine.display.rules import rules_form
+from playground.engine.played import Played
 from playground.engine.running import Answer, Draft, NotRun, meets_a_gap, run_draft, view_of
-from playground.engine.visitor import Played, Visitor
+from playground.engine.visitor import Visitor
 from react_core.fork import written_before
 from react_core.formats import NAMES, get_strict
 from react_core.formats.convert import blank_reply

@@ -6,8 +6,9 @@ from dataclasses import asdict
 
 from playground.engine.display import preset_table
 from playground.engine.fault_scripts import FAULTS, fault_draft
+from playground.engine.played import Played
 from playground.engine.running import Answer, Draft, NotRun, run_draft, view_of
-from playground.engine.visitor import Played, Visitor
+from playground.engine.visitor import Visitor
 from react_core.errors import InputError
 from react_core.policy import PRESETS
 from react_core.scenario.load import load_data

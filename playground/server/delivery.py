@@ -5,6 +5,7 @@ Streamlit sends its own scripts uncompressed, and ours with no word on how long 
 
 from __future__ import annotations
 
+import asyncio
 import gzip
 
 from starlette.concurrency import run_in_threadpool
@@ -26,7 +27,7 @@ class Delivery:
             return await self._app(scope, receive, send)
 
         asked = Headers(scope=scope)
-        start, body = await self._fetch(scope, receive)
+        start, body = await self._fetch(scope)
         headers = MutableHeaders(scope=start)
         if start["status"] == 200 and (etag := headers.get("etag")):
             # Our files keep their names through an upgrade, so a browser must ask each time.
@@ -44,13 +45,16 @@ class Delivery:
         await send(start)
         return await send({"type": "http.response.body", "body": body})
 
-    async def _fetch(self, scope: Scope, receive: Receive) -> tuple[Message, bytes]:
-        """The whole file, as it is."""
+    async def _fetch(self, scope: Scope) -> tuple[Message, bytes]:
+        """The whole file, as it is, even if the browser has left: a part of it would be kept."""
         messages: list[Message] = []
 
         async def collect(message: Message) -> None:
             messages.append(message)
 
+        async def stay() -> Message:
+            return await asyncio.Future[Message]()
+
         host = [(name, value) for name, value in scope["headers"] if name == b"host"]
-        await self._app({**scope, "headers": host, "extensions": {}}, receive, collect)
+        await self._app({**scope, "headers": host, "extensions": {}}, stay, collect)
         return messages[0], b"".join(message.get("body", b"") for message in messages[1:])

@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import gzip
 import http.client
@@ -6,6 +7,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from starlette.responses import FileResponse
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
@@ -13,6 +15,7 @@ from playground.engine.display.loop_code import loop_code
 from playground.engine.display.rules import rules_form
 from playground.server import session, visitors
 from playground.server.allowance import Allowance
+from playground.server.delivery import Delivery
 from playground.server.session import Batch, Session
 from react_core.scenario.schema import PolicyTable
 from tests.driver import Server
@@ -40,6 +43,22 @@ def test_scripts_are_compressed_and_not_sent_twice(server):
         assert (again.status, body) == (304, b"")
     assert response.getheader("cache-control") == "no-cache"
     assert get(server, "/app/static/none.js")[0].status == 404
+
+
+def test_a_browser_that_leaves_midway_spoils_the_script_for_nobody(tmp_path):
+    (script := tmp_path / "big.js").write_text("// more\n" * 50_000)
+    delivery, sent = Delivery(FileResponse(script)), []
+    scope = {"type": "http", "method": "GET", "path": "/static/big.js"}
+
+    async def leave():
+        await asyncio.sleep(0)
+        return {"type": "http.disconnect"}
+
+    async def send(message):
+        sent.append(message)
+
+    asyncio.run(delivery(scope | {"headers": [(b"accept-encoding", b"gzip")]}, leave, send))
+    assert gzip.decompress(sent[-1]["body"]) == script.read_bytes()
 
 
 def test_only_the_pages_own_origin_may_connect(server):

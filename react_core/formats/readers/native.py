@@ -17,6 +17,7 @@ from react_core.run import Act, Call, Decision, Finish, Malformed, Observation, 
 _MESSAGE_KEY = re.compile(r"""["'](?:role|content|tool_calls)["']\s*+:""")
 # Some servers refuse the next request unless these come back with the turn.
 _HANDED_BACK = ("reasoning_content", "extra_content")
+_SERVERS_OWN = ("finish_reason", *_HANDED_BACK)
 
 
 class Native(StrictFormat):
@@ -95,7 +96,9 @@ class Native(StrictFormat):
         if broken and not (observations and calls):
             # A server would reject a broken call that has no answer, so it goes back as text.
             content, calls = "", ()
-        message = _assistant(content if calls else content or _as_text(reply, written), calls)
+        if not (calls or content or (read and _is_empty(written))):
+            content = _as_text(reply, written)
+        message = _assistant(content, calls)
         _hand_back(written, message)
         if any(seen.merged for seen in observations):
             paired = zip(message.pop("tool_calls"), observations, strict=True)
@@ -206,9 +209,13 @@ def _assistant(content: str, calls: Sequence[Call]) -> dict[str, Any]:
     return {"role": "assistant", "content": content or None, "tool_calls": listed}
 
 
+def _is_empty(written: dict[str, Any]) -> bool:
+    return not any(value for key, value in written.items() if key not in ("role", *_SERVERS_OWN))
+
+
 def _as_text(reply: str, written: dict[str, Any]) -> str:
     """A refused reply, less what the server added to it."""
-    own = {key: v for key, v in written.items() if key not in ("finish_reason", *_HANDED_BACK)}
+    own = {key: value for key, value in written.items() if key not in _SERVERS_OWN}
     return reply if len(own) == len(written) else dump(own)
 
 

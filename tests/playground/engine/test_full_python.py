@@ -16,7 +16,8 @@ def run(ask, tools):
 @pytest.mark.parametrize(
     ("tools", "gap"),
     [
-        ("import sqlite3\nDB = sqlite3.connect('')", True),
+        ("import sqlite3\nsqlite3.connect('')", True),
+        ("import sqlite3\nDB = sqlite3.connect('')\ndef tool(_):\n    return DB", True),
         ("def tool(_):\n    import sqlite3", True),
         ("def tool(_):\n    yield 1", True),
         ("def tool(_):\n    return 1 / 0", False),
@@ -37,6 +38,8 @@ def test_every_ordinary_tool_is_right_or_is_offered_full_python(ask, shared_data
 
     cases = list(map(json.loads, shared_data("tools.jsonl").read_text("utf-8").splitlines()))
     wrong = wrong_tools(noting_gaps, cases)
+    # A known difference, and no gap: Python promises no order for a set.
+    assert wrong.pop("set_ops") == "Observation (1): [30, 1, 2]"
     assert list(wrong) == [case["id"] for case, gap in zip(cases, gaps, strict=True) if gap]
 
 

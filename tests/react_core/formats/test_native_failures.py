@@ -144,6 +144,19 @@ def test_a_call_inside_the_reasoning_explains_an_empty_reply():
     assert calls(found.fix) == [SHIP, ("stock", {})]
 
 
+@pytest.mark.parametrize(
+    ("reply", "content"),
+    [
+        ('{"role": "assistant", "content": ""}', ""),
+        ('{"content": null, "tool_calls": [], "finish_reason": "stop"}', ""),
+        ('{"content": "", "toolcalls": [1]}', '{"content": "", "toolcalls": [1]}'),
+    ],
+)
+def test_only_an_empty_reply_goes_back_to_the_model_empty(reply, content):
+    (piece,) = get_format("native").render(1, reply, [])
+    assert json.loads(piece.message) == {"role": "assistant", "content": content}
+
+
 def test_a_marker_stuck_to_a_name_is_pointed_out():
     found = findings(rewritten("", "", [Call("stock</arg_value>", {}, "a")]))["unknown-tool"]
     assert "marker </arg_value>" in found.message and calls(found.fix) == [("stock", {})]

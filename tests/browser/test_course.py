@@ -165,6 +165,7 @@ def a_call_is_text(page):
     log(page).locator("[data-code=malformed] summary").click()
     press(button(page, "Fix reply 1"))
     expect(check(page)).to_contain_text("book does not run")
+    button(page, "Last").click()
     press(button(page, "Fix reply 2"))
 
 
@@ -191,7 +192,7 @@ def read_a_log(page):
     expect(page.locator(".lesson pre")).to_contain_text("validation_error")
     for words in ("The framework, before", "pence as pounds"):
         option(page, words).check()
-    replace(box(page, "Reply 3"), "4500", "45")
+    replace(box(page, "Arguments of call 1 of step 3"), "4500", "45")
 
 
 def it_said_done(page):
@@ -199,6 +200,7 @@ def it_said_done(page):
     expect(check(page)).to_contain_text("still on Tuesday")
     button(page, "More for step 2").click()
     page.get_by_role("menuitem", name="Duplicate").click()
+    page.get_by_role("button", name="Raw message").nth(2).click()
     box(page, "Reply 3").fill(LESSONS["it-said-done"].solution.replies[2])
 
 
@@ -335,7 +337,7 @@ def test_an_older_tab_takes_nothing_from_a_lesson_that_is_done(visit, server):
     awake = page.context.new_page()
     awake.goto(page.url)
     for each in (older, awake):
-        expect(each.locator(".prediction")).to_be_visible()
+        expect(each.locator(".course:not(.awaiting) .prediction")).to_be_visible()
 
     predict(page, "The run ends")
     exceptions(page)

@@ -212,7 +212,8 @@ def test_what_is_pasted_is_kept_managed_and_restored_in_another_browser(page, vi
     expect(rows).to_contain_text(["a log of 2 runs", "How tall is the tower?", "Pasted?"])
 
     button(page, "Rename Pasted?").click()
-    page.keyboard.type("Half\t")
+    page.keyboard.type("Half")
+    page.keyboard.press("Tab")
     button(page, "Rename Half").click()
     expect(box(page, "Name")).to_have_value("Half")
     page.keyboard.type("<b>Kept</b>\n")

@@ -47,6 +47,8 @@ class Course {
   /** Where to put the player, "first" or "last", when the awaited run arrives. */
   #landing = null;
   #wasPredicted;
+  /** A prediction came before the run, while Next was hidden and could not take the focus. */
+  #owesFocus = false;
 
   constructor(bench, packs) {
     const { app, player } = bench;
@@ -123,6 +125,8 @@ class Course {
     if (landing) {
       this.#landing = null;
       bench.player.transport[landing]();
+      if (this.#owesFocus && document.activeElement === document.body) bench.player.transport.buttons.next.focus();
+      this.#owesFocus = false;
     }
     if (settled) [this.#missing, this.#judged] = [response.missing ?? null, this.#sent];
     this.#render();
@@ -175,6 +179,7 @@ class Course {
     if (lesson.beTheModel) return this.#setStage();
     transport.first();
     transport.buttons.next.focus();
+    this.#owesFocus = Boolean(this.#landing);
   }
 
   #fill({ key }, choice) {

@@ -9,6 +9,7 @@ const EXAMPLE = "healthy-run";
 const WHAT_THIS_IS = "An AI agent is a model in a loop: the model writes text, and the loop runs the tools. Edit a reply to see how it fails.";
 const STAGES = ["Watch", "Break", "See why", "Fix", "Go on"];
 const NEXT = ".transport .primary";
+const LOADING = { stage: "Watch", words: "One moment: the example is on its way." };
 const WATCHING = {
   [PROMPT]: "Here is one healthy step. The loop sends the question to the model. Press Next.",
   [REPLY]: "The model can only write text. Here it asks for a tool, calc. Press Next.",
@@ -19,11 +20,12 @@ const WATCHING = {
 export class Tour {
   #count = h("b");
   #words = h("span", { role: "status" });
-  #action = button("", () => this.#act(), "primary");
+  #action = button("", () => this.#act?.(), "primary");
   #act;
   /** While it runs: the piece that it is on, its healthy reply, what to put back, and how far it has got. */
   #run = null;
   #pointedAt = null;
+  #starting = false;
   element = h(
     "div.tour",
     { role: "region", "aria-label": "Tour" },
@@ -51,7 +53,11 @@ export class Tour {
   /** On an example of its own, so the visitor's work is only put aside. */
   async start() {
     const { bench } = this;
+    this.#starting = true;
+    this.render();
     const { draft, error } = await bench.app.request({ kind: "example", name: EXAMPLE });
+    this.#starting = false;
+    this.render();
     if (error) return bench.notice.show(error, { tone: "bad" });
     if (!this.element.isConnected) return;
     this.#end();
@@ -71,10 +77,12 @@ export class Tour {
     // The visitor has opened something else.
     if (this.#run && this.#run.id !== store.id) this.#end();
     this.element.hidden = !this.#run && Boolean(preferences().tourSeen || store.link);
-    const { stage, words, label, act, target } = this.#run ? this.#step() : this.#offer();
+    const { stage, words, label = "Go on", act, target } = this.#starting ? LOADING : this.#run ? this.#step() : this.#offer();
     setText(this.#count, stage ? `${STAGES.indexOf(stage) + 1} of ${STAGES.length}. ${stage}.` : "");
     setText(this.#words, words);
     setText(this.#action, label);
+    // Not `disabled`, which would drop the keyboard's focus.
+    this.#action.ariaDisabled = String(!act);
     this.#act = act;
     this.#pointAt(target && this.bench.element.querySelector(target));
   }
@@ -90,7 +98,8 @@ export class Tour {
     const [step] = view?.steps ?? [];
     const rewrite = (label, text) => () => editor.script.rewrite(`${label} reply 1`, 0, text);
     const watch = (phase) => ({ stage: "Watch", words: WATCHING[phase], label: "Go on", act: () => transport.move(1), target: NEXT });
-    if (startOnNextRun || !step) return watch(PROMPT);
+    if (startOnNextRun) return LOADING;
+    if (!step) return watch(PROMPT);
     if (!editor.script.cards.length) return { stage: "Break", words: "There is no reply left to break.", label: "Start again", act: () => this.start() };
 
     const finding = step.findings?.[0];

@@ -37,7 +37,8 @@ class LiveRun {
       if (error) throw new Error(error);
       if (!body) return;
       if (this.#stopping) throw new Error(STOPPED);
-      this.state.credit = credit;
+      // Only the first call knows which replies were there before the model.
+      this.state.credit ??= credit;
       const { reply, warning, withoutStop, problem } = await this.#call(next, address, key, body);
       this.state.arriving = "";
       if (withoutStop && this.#sendStop) this.#sendStop = false;

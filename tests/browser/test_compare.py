@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -105,7 +106,8 @@ def test_the_table_fits_a_projector_and_each_cell_opens_its_run(visit, server):
     expect_outcome(page, "Answers with nothing at step 1")
     cell(page, "invalid-json", "openai-agents").click()
     expect(log(page)).to_contain_text("An error occurred while running the tool.")
-    assert page.url.endswith("/compare#presets/faults/invalid-json/openai-agents")
+    # A file host serves a page as a folder, with a closing slash.
+    assert re.search("/compare/?#presets/faults/invalid-json/openai-agents$", page.url)
     page.keyboard.press("Escape")
     expect(table.get_by_role("button")).to_have_count(45)
     expect(cell(page, "invalid-json", "openai-agents")).to_be_focused()

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import gc
 import sys
+from importlib.util import find_spec
 
 from playground.engine import bundled, respond
 from playground.server.visitors import arrival
 
 
 def prepare_for_a_room() -> None:
+    # The sandbox tries this import on every call, and Python would search the disk each time.
+    if not find_spec("opentelemetry"):
+        sys.modules["opentelemetry"] = None  # type: ignore[assignment]
     # So that the first visitor does not wait for imports, or for the sandbox to start.
     visitor = arrival({}, None)
     respond({"kind": "setup"}, visitor)

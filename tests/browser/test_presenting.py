@@ -10,7 +10,9 @@ def test_a_presenter_edits_leaves_and_resumes_without_showing_the_ending(page):
         assert "Final Answer: 87" not in page.locator(".bench").inner_text()
 
     compact = page.locator(".phases").bounding_box()["height"]
+    expect(page.locator(".tour")).to_be_visible()
     button(page, "Present").click()
+    expect(page.locator(".tour")).to_be_hidden()
     assert page.locator(".phases").bounding_box()["height"] > 1.5 * compact
     for _ in range(2):
         page.keyboard.press("Shift+ArrowRight")

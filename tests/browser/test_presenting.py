@@ -44,6 +44,7 @@ def test_a_presenter_edits_leaves_and_resumes_without_showing_the_ending(page):
     button(page, "Done editing").click()
 
     page.keyboard.press("Escape")
+    expect(page.locator(".tour")).to_be_visible()
     expect(box(page, "Reply 2")).to_have_value(
         "Thought: It is called calc.\nAction: calc[12*7/0.5]"
     )

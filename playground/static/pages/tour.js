@@ -73,10 +73,10 @@ export class Tour {
   }
 
   render() {
-    const { store } = this.bench;
+    const { store, presenting } = this.bench;
     // The visitor has opened something else.
     if (this.#run && this.#run.id !== store.id) this.#end();
-    this.element.hidden = !this.#run && Boolean(preferences().tourSeen || store.link);
+    this.element.hidden = presenting || (!this.#run && Boolean(preferences().tourSeen || store.link));
     const { stage, words, label = "Go on", act, target } = this.#starting ? LOADING : this.#run ? this.#step() : this.#offer();
     setText(this.#count, stage ? `${STAGES.indexOf(stage) + 1} of ${STAGES.length}. ${stage}.` : "");
     setText(this.#words, words);

@@ -126,7 +126,11 @@ def test_the_table_fits_a_projector_and_each_cell_opens_its_run(visit, server):
 def test_the_first_releases_settings_become_pieces_of_my_work(page):
     stored = {key: json.dumps(value) for key, value in json.loads(STORED.read_text()).items()}
     page.evaluate("stored => Object.assign(localStorage, stored)", stored)
+    page.evaluate("sessionStorage['react-playground/1/compare/source'] = JSON.stringify('mine')")
     page.reload()
+    go_to(page, "Compare")
+    expect(page.get_by_label("What to compare")).to_have_value("mine")
+    go_to(page, "Playground")
     button(page, "My work").click()
     button(page, "Compare: my scenario").click()
     left, right = sides(page)

@@ -242,6 +242,7 @@ def test_what_is_pasted_is_kept_managed_and_restored_in_another_browser(page, vi
         (saved.replace(b'"replies"', b'"replys"'), "piece 1 is damaged"),
         (b"\xef\xbb\xbf" + saved.replace(b"\n", b"\r\n"), "Restored 3 pieces"),
         (saved, "Restored 0 pieces"),
+        (json.dumps(backup, sort_keys=True).encode(), "Restored 0 pieces"),
     ]:
         expect(restore(elsewhere, content)).to_contain_text(said)
     expect(my_work(elsewhere)).to_have_count(4)
@@ -258,6 +259,26 @@ def test_what_is_pasted_is_kept_managed_and_restored_in_another_browser(page, vi
     expect(restore(elsewhere, saved)).to_contain_text("Restored 1 piece")
     reopen(elsewhere, "a log of 2 runs")
     expect(elsewhere.get_by_role("dialog")).to_contain_text("How tall is the barn?")
+
+
+def test_a_restored_run_as_the_model_leads_back_to_its_own_script(page, visit, server):
+    box(page, "Question").fill("From home?")
+    choose_model(page, "Be the model")
+    box(page, "Your reply as the model").fill("Final Answer: mine")
+    page.keyboard.press("Control+Enter")
+    expect_outcome(page, "Answers mine")
+    expect(my_work(page)).to_have_count(2)
+    saved = save_all(page)
+
+    elsewhere = visit(server.url)
+    box(elsewhere, "Question").fill("At school?")
+    for said in ("Restored 2 pieces", "Restored 0 pieces"):
+        expect(restore(elsewhere, saved)).to_contain_text(said)
+    my_work(elsewhere).filter(has_text="From home?").first.get_by_role("button").first.click()
+    expect_outcome(elsewhere, "Answers mine")
+    choose_model(elsewhere, "Script")
+    expect_outcome(elsewhere, "Answers 87")
+    expect(box(elsewhere, "Question")).to_have_value("From home?")
 
 
 def test_full_storage_is_said_at_once_and_evicts_nothing(page):

@@ -39,9 +39,14 @@ export async function restore(file) {
   if (damaged >= 0) throw new Error(`piece ${damaged + 1} is damaged`);
   let added = 0;
   const withoutRoom = [];
-  for (const [index, { id, content, ...piece }] of backup.pieces.entries()) {
+  // A run of "Be the model" leads back to its script, which may get another id here. So scripts go first.
+  const idsHere = new Map();
+  const scriptsFirst = [...backup.pieces.entries()].sort(([, one], [, other]) => Boolean(one.value.from) - Boolean(other.value.from));
+  for (const [index, { id, content, ...piece }] of scriptsFirst) {
     const { live, ...value } = piece.value;
+    if (idsHere.has(value.from?.id)) value.from = { ...value.from, id: idsHere.get(value.from.id) };
     let keptAs = adopt(String(id), { ...piece, value });
+    idsHere.set(id, keptAs ?? twinOf(piece.kind, value)?.id ?? id);
     // A browser may clear a log's content and leave the piece that describes it.
     if (!keptAs && content && !(await getFile(id))) keptAs = id;
     if (keptAs && content && !(await putFile(keptAs, files[index]))) withoutRoom.push(piece.name);
@@ -62,10 +67,19 @@ export function adopt(id, piece) {
   const here = pieces.get(id);
   const merge = here && (piece.kind === "progress" ? merged : id === PREFERENCES && ((ours, theirs) => ({ ...theirs, ...ours })));
   const value = merge ? merge(here.value, piece.value) : piece.value;
-  const text = JSON.stringify(value);
-  const isSame = (other) => other.kind === piece.kind && JSON.stringify(other.value) === text;
-  if (here && pieces.all().some(isSame)) return null;
+  if (here && twinOf(piece.kind, value)) return null;
   const keptAs = here && !merge ? uniqueId() : id;
   pieces.put(keptAs, { ...piece, value, revision: uniqueId() });
   return keptAs;
 }
+
+function twinOf(kind, value) {
+  const text = withSortedKeys(value);
+  return pieces.all().find((other) => other.kind === kind && withSortedKeys(other.value) === text);
+}
+
+// An editor that tidies a backup may put its keys in another order.
+const withSortedKeys = (value) =>
+  JSON.stringify(value, (_, each) =>
+    each && typeof each === "object" && !Array.isArray(each) ? Object.fromEntries(Object.keys(each).sort().map((key) => [key, each[key]])) : each,
+  );

@@ -1,6 +1,7 @@
 // Version 1 of the browser's storage had a key for each thing. Each becomes a piece of My work.
 import { adopt, isSound } from "./backup.js";
 import * as pieces from "./pieces.js";
+import { PREFERENCES } from "./preferences.js";
 
 const OLD = "react-playground/1/";
 
@@ -12,6 +13,7 @@ const READERS = [
   [/^course\/([^/]+)$/, ({ latest }, pack) => [progress(pack, { latest })]],
   [/^(write-the-loop)$/, (draft, desk) => [[desk, { kind: "code", desk, value: { draft } }]]],
   [/^(prompt|compare\/(?:example|mine))$/, (draft, desk) => [[desk, { kind: "settings", desk, value: { draft } }]]],
+  [/^compare\/source$/, (compare) => [[PREFERENCES, { kind: "settings", name: "Preferences", value: { compare } }]]],
 ];
 
 const scenario = ({ draft, pinned }, desk) => ({ kind: "scenario", desk, value: { draft, ...(pinned && { pinned }) } });

@@ -45,8 +45,9 @@ export async function restore(file) {
   for (const [index, { id, content, ...piece }] of scriptsFirst) {
     const { live, ...value } = piece.value;
     if (idsHere.has(value.from?.id)) value.from = { ...value.from, id: idsHere.get(value.from.id) };
-    let keptAs = adopt(String(id), { ...piece, value });
-    idsHere.set(id, keptAs ?? twinOf(piece.kind, value)?.id ?? id);
+    const { idHere, isNew } = adopt(String(id), { ...piece, value });
+    idsHere.set(id, idHere);
+    let keptAs = isNew && idHere;
     // A browser may clear a log's content and leave the piece that describes it.
     if (!keptAs && content && !(await getFile(id))) keptAs = id;
     if (keptAs && content && !(await putFile(keptAs, files[index]))) withoutRoom.push(piece.name);
@@ -61,16 +62,17 @@ export const isSound = (piece) =>
 
 /**
  * Add a piece beside any other of the same id, or into it where there can be only one.
- * Returns its id, or null if it was here already.
+ * Returns the id that it has here, and whether it is new.
  */
 export function adopt(id, piece) {
   const here = pieces.get(id);
   const merge = here && (piece.kind === "progress" ? merged : id === PREFERENCES && ((ours, theirs) => ({ ...theirs, ...ours })));
   const value = merge ? merge(here.value, piece.value) : piece.value;
-  if (here && twinOf(piece.kind, value)) return null;
-  const keptAs = here && !merge ? uniqueId() : id;
-  pieces.put(keptAs, { ...piece, value, revision: uniqueId() });
-  return keptAs;
+  const twin = here && twinOf(piece.kind, value);
+  if (twin) return { idHere: twin.id, isNew: false };
+  const idHere = here && !merge ? uniqueId() : id;
+  pieces.put(idHere, { ...piece, value, revision: uniqueId() });
+  return { idHere, isNew: true };
 }
 
 function twinOf(kind, value) {

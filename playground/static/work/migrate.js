@@ -1,7 +1,7 @@
 // Version 1 of the browser's storage had a key for each thing. Each becomes a piece of My work.
 import { adopt, isSound } from "./backup.js";
 import * as pieces from "./pieces.js";
-import { PREFERENCES } from "./preferences.js";
+import { PREFERENCES, preferencesPiece } from "./preferences.js";
 
 const OLD = "react-playground/1/";
 
@@ -13,7 +13,7 @@ const READERS = [
   [/^course\/([^/]+)$/, ({ latest }, pack) => [progress(pack, { latest })]],
   [/^(write-the-loop)$/, (draft, desk) => [[desk, { kind: "code", desk, value: { draft } }]]],
   [/^(prompt|compare\/(?:example|mine))$/, (draft, desk) => [[desk, { kind: "settings", desk, value: { draft } }]]],
-  [/^compare\/source$/, (compare) => [[PREFERENCES, { kind: "settings", name: "Preferences", value: { compare } }]]],
+  [/^compare\/source$/, (compare) => [[PREFERENCES, preferencesPiece({ compare })]]],
 ];
 
 const scenario = ({ draft, pinned }, desk) => ({ kind: "scenario", desk, value: { draft, ...(pinned && { pinned }) } });
@@ -45,7 +45,7 @@ function move(storage, key) {
   if (!found?.every(([, piece]) => isSound(piece))) return [];
   // First, because full storage has no room for both.
   storage.removeItem(key);
-  const ids = found.map(([id, piece]) => adopt(id, piece));
+  const ids = found.map(([id, piece]) => adopt(id, piece)).filter(({ isNew }) => isNew).map(({ idHere }) => idHere);
   if (!ids.every(pieces.isKept)) pieces.attempt(() => storage.setItem(key, text));
-  return ids.filter(Boolean);
+  return ids;
 }

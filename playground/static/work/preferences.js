@@ -5,6 +5,8 @@ export const PREFERENCES = "preferences";
 
 export const preferences = () => pieces.get(PREFERENCES)?.value ?? {};
 
+export const preferencesPiece = (value) => ({ kind: "settings", name: "Preferences", value });
+
 export function setPreference(name, choice) {
-  pieces.put(PREFERENCES, { kind: "settings", name: "Preferences", value: { ...preferences(), [name]: choice } });
+  pieces.put(PREFERENCES, preferencesPiece({ ...preferences(), [name]: choice }));
 }

@@ -47,6 +47,20 @@ def test_axe_finds_nothing_serious(visit, server, scheme):
     assert violations(page) == []
 
 
+def test_the_text_in_the_picture_is_legible_as_it_sets_off(page):
+    button(page, "First").click()
+    held = button(page, "Next").evaluate(
+        """next => {
+            next.click();
+            const moving = document.querySelector(".passing").getAnimations();
+            moving.forEach(each => each.pause());
+            return moving.length;
+        }"""
+    )
+    assert held == 1
+    assert violations(page) == []
+
+
 def test_each_phase_is_announced(page):
     spoken = page.locator(".phases").get_by_role("status")
     button(page, "First").click()

@@ -68,7 +68,7 @@ export class LoopPicture {
     this.#shown = at;
     this.#travel?.cancel();
     if (route && !stillness.matches) {
-      this.#travel = this.#message.animate([{ transform: shift(ACROSS[from]), opacity: 0.3, offset: 0 }], TRAVEL);
+      this.#travel = this.#message.animate([{ transform: shift(ACROSS[from]), offset: 0 }], TRAVEL);
     }
   }
 }

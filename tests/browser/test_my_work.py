@@ -298,6 +298,23 @@ def test_full_storage_is_said_at_once_and_evicts_nothing(page):
     expect(box(page, "Question")).to_have_value("No room?")
 
 
+def test_a_log_with_no_room_says_so_and_can_still_be_saved(page, visit, server):
+    origin = page.evaluate("location.origin")
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Storage.overrideQuotaForOrigin", {"origin": origin, "quotaSize": 1})
+    paste(page, TWO_RUNS)
+    expect(page.get_by_role("dialog")).to_contain_text("no room to keep the log")
+    expect(page.get_by_role("dialog")).to_contain_text("How tall is the barn?")
+    page.keyboard.press("Escape")
+    my_work(page)
+    saved = save_all(page)
+
+    elsewhere = visit(server.url)
+    expect(restore(elsewhere, saved)).to_contain_text("Restored 1 piece")
+    reopen(elsewhere, "a log of 2 runs")
+    expect(elsewhere.get_by_role("dialog")).to_contain_text("How tall is the barn?")
+
+
 def test_being_the_model_keeps_the_script_the_replies_and_what_is_half_typed(page):
     choose_model(page, "Be the model")
     reply = box(page, "Your reply as the model")

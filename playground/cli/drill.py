@@ -59,8 +59,8 @@ def drill(
 ) -> None:
     """Run your own agent once healthy and once for each fault. Its real tools will run.
 
-    Exits 0 when no run was silent or never stopped, 1 when one was, 2 when the healthy run
-    did not work.
+    Exits 0 when no run was silent or never stopped, 1 when one was, 2 when the agent
+    failed with nothing broken.
     """
     from playground.drill.environment import secrets_in, without_secrets
     from playground.drill.runs import Drill

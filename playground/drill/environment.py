@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Mapping
 
 _SECRET = re.compile(
-    r"API_?KEY|SECRET|BEARER|(?:^|_)(?:KEY|TOKEN|PASSWORD|CREDENTIALS|HEADERS)$", re.IGNORECASE
+    r"API_?KEY|SECRET|BEARER|(?:KEY|TOKEN|PASSWORD|CREDENTIALS|HEADERS)$", re.IGNORECASE
 )
 
 

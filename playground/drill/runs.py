@@ -36,7 +36,7 @@ class Row:
 
 
 class Unhealthy(InputError):
-    """The healthy run did not work, so no other would mean anything."""
+    """The agent failed where nothing was broken, so no verdict would mean anything."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +70,11 @@ class Drill:
     def row(self, fault: str, script: Script, place: int, usual: list[str]) -> Row:
         """`usual` is what the agent sent back for the first call in the healthy run."""
         seen, finished = self._run(script)
+        if len(seen) <= place:
+            raise Unhealthy(
+                f"in the {fault} run the agent ended before it was sent the fault. It must begin "
+                f"afresh each time: does it keep a cache or a file?{_what_it_printed(finished)}"
+            )
         told = _told(fault, _responses(seen[place:]), usual)
         return self._row(fault, place + 1, seen, finished, told)
 
@@ -187,6 +192,10 @@ def _check_health(replies: int, seen: list[Exchange], finished: Finished, second
         why = f"the agent stopped after reply {len(seen)} of {replies}"
     else:
         return
+    raise Unhealthy(f"the healthy run did not work: {why}.{_what_it_printed(finished)}")
+
+
+def _what_it_printed(finished: Finished) -> str:
     printed = (finished.stderr.strip() or finished.stdout.strip()).split("\n")[-15:]
-    ending = "".join(f"\n  {line}" for line in printed if line)
-    raise Unhealthy(f"the healthy run did not work: {why}{ending and '. It printed:'}{ending}")
+    lines = "".join(f"\n  {line}" for line in printed if line)
+    return lines and f" It printed:{lines}"

@@ -180,9 +180,18 @@ def test_an_earlier_drills_runs_are_set_aside_and_the_script_is_never_replaced(d
     assert again.exit_code == 2 and "would replace healthy.toml" in again.stderr
 
 
+@pytest.mark.parametrize("later", [lambda: "It is 3, from the cache.", Path().mkdir])
+def test_a_run_that_never_reached_its_fault_gets_no_verdict(drill, later):
+    runs = iter([careful])
+    with in_process(lambda: next(runs, later)()):
+        result, rows = drill()
+    assert (result.exit_code, list(rows)) == (2, ["healthy"])
+    assert "ended before it was sent the fault" in result.stderr
+
+
 def test_secrets_are_withheld_unless_asked_for(drill, monkeypatch):
     names = ["OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN", "AWS_SECRET_ACCESS_KEY", "SEARCH_API_KEY"]
-    for name in [*names, "MAX_TOKENS"]:
+    for name in [*names, "PGPASSWORD", "NPM_AUTHTOKEN", "SIGNINGKEY", "MAX_TOKENS"]:
         monkeypatch.setenv(name, "sk-made-up")
     seen = []
     with in_process(lambda: seen.extend(k for k, v in os.environ.items() if v == "sk-made-up")):

@@ -12,6 +12,7 @@ from playground.standin.server import StandIn
 from react_core.errors import InputError
 from react_core.findings import find
 from react_core.formats.partial_json import dump
+from react_core.formats.readers.native import NATIVE
 from react_core.run import Run
 from react_core.scenario.build import build_script, play
 from react_core.scenario.load import load_data, load_file
@@ -20,6 +21,14 @@ from react_core.scenario.save import to_toml
 from react_core.scenario.schema import Scenario
 
 Replies: TypeAlias = Sequence[str | Mapping[str, Any]] | str | PathLike[str]
+_MESSAGE_KEYS = (
+    "role",
+    "content",
+    "tool_calls",
+    "finish_reason",
+    "reasoning_content",
+    "extra_content",
+)
 
 
 class ScriptedModel:
@@ -80,17 +89,31 @@ def _scenario(replies: Replies) -> Scenario:
 def _entry(reply: object) -> object:
     """A reply as a scenario file has it."""
     match reply:
-        case {"tool": name, **rest} if rest.keys() <= {"arguments"}:
-            given = rest.get("arguments", {})
+        case {"tool": name, **rest} if "tool_calls" not in rest:
+            given = rest.pop("arguments", {})
             function = {"name": name, "arguments": given if isinstance(given, str) else dump(given)}
-            return _entry(
-                {"content": None, "tool_calls": [{"type": "function", "function": function}]}
-            )
+            calls = [{"type": "function", "function": function}]
+            return _message({"content": None, **rest, "tool_calls": calls}, reply)
         case {**message} if "content" in message or "tool_calls" in message:
-            return dump({"role": "assistant", **message})
+            return _message(message, reply)
         case {**other} if not other.keys() & {"rules", "default"}:
             raise InputError(
                 f"{reply!r} is no reply. A call is "
                 '{"tool": NAME, "arguments": {...}}, and a message has "content" or "tool_calls".'
             )
     return reply
+
+
+def _message(message: dict[Any, object], given: object) -> str:
+    """Refuses what the stand-in would leave out, or would send as plain text."""
+    # An SDK's own dump of a message has further keys, all empty.
+    if unknown := [key for key in message if key not in _MESSAGE_KEYS and message[key]]:
+        known = ", ".join(_MESSAGE_KEYS)
+        raise InputError(f"{given!r} has the unknown key {unknown[0]!r}. A message has: {known}.")
+    text = dump({"role": "assistant", **message})
+    if NATIVE.message(text) is None:
+        raise InputError(
+            f'{given!r} is no message. Its "content" is text, and its "tool_calls" a list of '
+            '{"function": {"name": NAME, "arguments": ...}}. A broken one goes in a string.'
+        )
+    return text

@@ -5,7 +5,11 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pytest
+
+from pytest_react_playground.model import ScriptedModel
 from react_core import run_scenario
+from tests.playground.standin.client import chat
 
 ROOT = Path(__file__).parents[1]
 SUITE = """
@@ -80,6 +84,30 @@ def test_the_fixture_under_xdist(tmp_path):
     [opening] = [line for line in printed.splitlines() if line.startswith("Step through it: ")]
     *command, saved = shlex.split(opening.partition(": ")[2])
     assert (command, run_scenario(saved)["answer"]) == (["react-playground", "serve"], "It is 4.")
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        ({"content": "It is", "finish_reson": "length"}, "unknown key 'finish_reson'"),
+        ({"tool": "divide", "args": {"a": 1}}, "unknown key 'args'"),
+        ({"tool_calls": [{"tool": "divide", "arguments": {}}]}, "is no message"),
+        ({"tool_calls": [{"name": "divide", "args": {}}]}, "is no message"),
+        ({"content": {"answer": 3}}, "is no message"),
+    ],
+)
+def test_a_reply_that_would_be_misread_is_refused(reply, said):
+    with pytest.raises(ValueError, match=said):
+        ScriptedModel([reply], Path)
+
+
+def test_a_call_keeps_the_words_beside_it_and_an_sdks_empty_keys_do_no_harm():
+    reply = {"tool": "divide", "arguments": "{", "content": "Let me see", "refusal": None}
+    model = ScriptedModel([reply], Path)
+    with model.server:
+        sent = chat(model.base_url, [{"role": "user", "content": "12 / 4?"}])["message"]
+    assert sent["content"] == "Let me see"
+    assert sent["tool_calls"][0]["function"] == {"name": "divide", "arguments": "{"}
 
 
 def test_installing_the_package_registers_the_plugin():

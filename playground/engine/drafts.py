@@ -33,4 +33,7 @@ def _can_be_typed(mistake: ErrorDetails) -> bool:
     kind, value = mistake["type"], mistake["input"]
     in_a_list = kind == "literal_error" and mistake["loc"][:2] == ("expect", "findings")
     fraction = kind == "int_type" and isinstance(value, float) and abs(value) < 1e300
-    return kind.startswith(_OUT_OF_BOUNDS) or in_a_list or fraction
+    table_name = (kind, mistake["loc"]) == ("value_error", ("tables",)) and all(
+        isinstance(table, str) for table in value.values()
+    )
+    return kind.startswith(_OUT_OF_BOUNDS) or in_a_list or fraction or table_name

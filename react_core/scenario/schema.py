@@ -248,7 +248,8 @@ class Scenario(Table):
         for name in tables if isinstance(tables, dict) else ():
             if name in _NOT_TABLE_NAMES:
                 raise ValueError(
-                    f"has `{name}`, a top-level key that has slipped under [tables]; move it up"
+                    f"has `{name}`, a top-level key. If it has slipped under [tables], move it up; "
+                    "if it is a table, give it another name"
                 )
         return tables
 

@@ -43,6 +43,7 @@ def test_a_draft_with_a_mistake_is_saved_and_opens_again_to_be_mended(ask, mista
     [
         {"question": "", "replies": [""]},
         {"tools": "def echo(:"},
+        {"tables": {"tools": "id,name\n1,saw\n"}},
         {"replies": [{"rules": [{"matches": "(", "reply": "a"}], "default": "b"}]},
         {"replies": [{"rules": [{"contains": "", "reply": ""}], "default": ""}]},
     ],

@@ -298,6 +298,25 @@ def test_full_storage_is_said_at_once_and_evicts_nothing(page):
     expect(box(page, "Question")).to_have_value("No room?")
 
 
+def test_progress_with_no_room_is_merged_with_another_tabs(visit, server):
+    page = visit(server.url + "course#invented-observation")
+    prediction = page.get_by_role("region", name="Prediction")
+    expect(prediction).to_be_visible()
+    other = page.context.new_page()
+    other.goto(page.url)
+    lessons = other.get_by_role("combobox", name="Lesson")
+    expect(lessons).to_be_visible()
+    page.evaluate(FILL_STORAGE)
+    prediction.get_by_role("button", name="Twice").click()
+    expect(page.get_by_role("alert")).to_contain_text("storage is full")
+
+    other.evaluate("() => localStorage.removeItem('filler 0')")
+    lessons.select_option(index=1)
+    expect(page.get_by_text("storage is full")).to_have_count(0)
+    page.reload()
+    expect(page.get_by_text("You predicted:")).to_be_visible()
+
+
 def test_a_log_with_no_room_says_so_and_can_still_be_saved(page, visit, server):
     origin = page.evaluate("location.origin")
     devtools = page.context.new_cdp_session(page)

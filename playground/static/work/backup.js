@@ -3,9 +3,8 @@ import { fromBase64, toBase64 } from "../bytes.js";
 import { uniqueId } from "../dom.js";
 import { isDraft } from "../draft.js";
 import { getFile, putFile } from "./files.js";
+import { mergerOf } from "./merging.js";
 import * as pieces from "./pieces.js";
-import { PREFERENCES } from "./preferences.js";
-import { merged } from "./progress.js";
 
 const FORMAT = "react-playground-work";
 const VERSION = 1;
@@ -49,7 +48,7 @@ export async function restore(file) {
     idsHere.set(id, idHere);
     let keptAs = isNew && idHere;
     // A browser may clear a log's content and leave the piece that describes it.
-    if (!keptAs && content && !(await getFile(id))) keptAs = id;
+    if (!keptAs && content && !(await getFile(idHere))) keptAs = idHere;
     if (keptAs && content && !(await putFile(keptAs, files[index]))) withoutRoom.push(piece.name);
     added += Boolean(keptAs);
   }
@@ -66,7 +65,7 @@ export const isSound = (piece) =>
  */
 export function adopt(id, piece) {
   const here = pieces.get(id);
-  const merge = here && (piece.kind === "progress" ? merged : id === PREFERENCES && ((ours, theirs) => ({ ...theirs, ...ours })));
+  const merge = here && mergerOf(id, piece);
   const value = merge ? merge(here.value, piece.value) : piece.value;
   const twin = here && twinOf(piece.kind, value);
   if (twin) return { idHere: twin.id, isNew: false };

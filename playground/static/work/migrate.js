@@ -1,7 +1,8 @@
 // Version 1 of the browser's storage had a key for each thing. Each becomes a piece of My work.
 import { adopt, isSound } from "./backup.js";
+import { PREFERENCES } from "./merging.js";
 import * as pieces from "./pieces.js";
-import { PREFERENCES, preferencesPiece } from "./preferences.js";
+import { preferencesPiece } from "./preferences.js";
 
 const OLD = "react-playground/1/";
 

@@ -1,6 +1,7 @@
 // My work: everything that the visitor made, as pieces that all tabs share. Only they delete one.
 // A piece is {kind, name, desk, time, revision, value}. `desk` is the place where it is edited.
 import { uniqueId } from "../dom.js";
+import { mergerOf } from "./merging.js";
 
 const ROOT = "react-playground/2/";
 const PREFIX = `${ROOT}piece/`;
@@ -78,6 +79,15 @@ function keepUnsaved() {
   }
 }
 
+/** Another tab has written where this one could not. Neither version may replace the other. */
+function reconcile(id) {
+  const ours = unsaved.get(id);
+  unsaved.delete(id);
+  const merge = mergerOf(id, ours);
+  if (merge) unsaved.set(id, { ...ours, value: merge(ours.value, get(id)?.value ?? {}) });
+  else unsaved.set(uniqueId(), ours);
+}
+
 function tell(id) {
   for (const listener of [...listeners]) listener(id);
 }
@@ -94,11 +104,7 @@ export function attempt(action) {
 addEventListener("storage", ({ key }) => {
   if (isEmbedded || (key !== null && !key.startsWith(PREFIX))) return;
   const id = key?.slice(PREFIX.length) ?? null;
-  // Another tab has written where this one could not. Neither version may replace the other.
-  if (unsaved.has(id)) {
-    unsaved.set(uniqueId(), unsaved.get(id));
-    unsaved.delete(id);
-  }
+  if (unsaved.has(id)) reconcile(id);
   keepUnsaved();
   tell(id);
 });

@@ -1,7 +1,6 @@
 // Small choices that belong to no one page.
+import { PREFERENCES } from "./merging.js";
 import * as pieces from "./pieces.js";
-
-export const PREFERENCES = "preferences";
 
 export const preferences = () => pieces.get(PREFERENCES)?.value ?? {};
 

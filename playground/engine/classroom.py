@@ -24,14 +24,23 @@ _CHECK_INS_A_SECOND = 20
 _SHORTEST_PAUSE = 2.0
 # A browser wakes a tab that is out of sight only once a minute.
 _AWAY_AFTER = 150.0
+# The next class must not be offered what this one was.
+_INVITATION_LASTS = 3_600.0
 
 Name = Annotated[str, Field(max_length=200)]
+Choice = Annotated[str, Field(max_length=5_000)]
 
 
 class LessonState(BaseModel):
-    choice: Annotated[str, Field(max_length=2_000)] | None = None
+    choice: Choice | None = None
+    # What they predicted before they started the lesson over, and so before they knew the answer.
+    first: Choice | None = None
     hints: Annotated[int, Field(ge=0, le=100)] = 0
     done: bool = False
+
+    @property
+    def vote(self) -> str | None:
+        return self.first or self.choice
 
 
 class Report(BaseModel):
@@ -59,6 +68,8 @@ class Learner:
     began_lesson: float
     last_heard: float
     run: SentRun | None = None
+    # Whether the report is from a tab that was out of sight.
+    hidden: bool = False
 
 
 @dataclass
@@ -75,6 +86,7 @@ class Classroom:
     ) -> None:
         self.in_session, self.clock = in_session, clock
         self.invitation: dict[str, Any] | None = None
+        self._invited = 0.0
         self._key = key.encode(errors="replace")
         self._learners: dict[str, Learner] = {}
         self._connections: WeakKeyDictionary[object, _Connection] = WeakKeyDictionary()
@@ -89,6 +101,13 @@ class Classroom:
     def pause(self) -> float:
         """How long an idle browser waits before it checks in again."""
         return max(_SHORTEST_PAUSE, len(self._learners) / _CHECK_INS_A_SECOND)
+
+    @property
+    def open_invitation(self) -> dict[str, Any] | None:
+        return self.invitation if self.clock() - self._invited < _INVITATION_LASTS else None
+
+    def invite(self, invitation: dict[str, Any]) -> None:
+        self.invitation, self._invited = invitation, self.clock()
 
     def minutes_in_lesson(self, learner: Learner) -> int:
         return int((self.clock() - learner.began_lesson) // 60)
@@ -113,20 +132,23 @@ class Classroom:
             raise InputError(f"You may {deed} only {_A_MINUTE[deed]} times a minute.")
         recent.append(self.clock())
 
-    def hear(self, connection: object, id: str, report: Report | None) -> Learner | None:
-        """None for a learner who has yet to report to this server."""
+    def hear(
+        self, connection: object, id: str, report: Report | None, hidden: bool
+    ) -> Learner | None:
+        """None if a report is wanted. A `hidden` tab speaks only until one in sight does."""
         now = self.clock()
         with self._lock:
             known = self._learners.get(id)
-            if report:
+            if report and not (hidden and known):
                 self._seat(connection, id)
-                learner = Learner(report, now - report.seconds, now, known.run if known else None)
+                run = known.run if known else None
+                learner = Learner(report, now - report.seconds, now, run, hidden)
             elif known:
                 learner = replace(known, last_heard=now)
             else:
                 return None
             self._learners[id] = learner
-            return learner
+            return None if learner.hidden and not hidden else learner
 
     def keep_run(self, id: str, run: SentRun) -> None:
         with self._lock:

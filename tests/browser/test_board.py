@@ -1,20 +1,16 @@
 import os
 import re
 import sys
+import time
 from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.driver import Server, box, button, expect_outcome, tab
+from tests.driver import Server, box, button, expect_outcome, from_menu, tab
 
 ROOT = Path(__file__).parents[2]
 LESSON = "course#invented-observation"
-
-
-def from_menu(page, label):
-    button(page, "More").click()
-    page.get_by_role("menuitem", name=label).click()
 
 
 def predict(page, choice):
@@ -27,8 +23,9 @@ def expect_votes(board, never, once, twice):
 
 
 def printed_board(server, page):
+    deadline = time.monotonic() + 90
     while not (printed := re.search(r"board is at (\S+)", server.output())):
-        assert server.process.poll() is None
+        assert server.process.poll() is None and time.monotonic() < deadline
         page.wait_for_timeout(50)
     return printed[1]
 
@@ -120,6 +117,48 @@ def test_a_lesson_is_taught_to_five_browsers_through_a_restart(visit):
         button(author, "My work").click()
         expect(author.get_by_role("dialog")).to_contain_text("My own work?")
         assert "Traceback" not in server.output()
+
+
+def test_the_board_stays_true_through_starting_over_other_pages_and_other_tabs(visit):
+    with Server() as server:
+        learner = visit(server.url + LESSON)
+        board = visit(printed_board(server, learner))
+        row = board.get_by_role("table", name="Learners").get_by_role("row").nth(1)
+        predict(learner, "Twice")
+        learner.get_by_role("button", name="Hint 1").click()
+        expect(row).to_contain_text("Stuck")
+        button(learner, "Start over").click()
+        expect(row).not_to_contain_text("stock never runs")
+        predict(learner, "Never")
+        expect(row).to_contain_text("stock never runs")
+        expect_votes(board, 0, 0, 1)
+
+        learner.get_by_role("link", name="Prompt", exact=True).click()
+        expect(row).to_contain_text("Prompt")
+        learner.evaluate("() => { const { now } = Date; Date.now = () => now() + 40 * 60_000; }")
+        learner.get_by_role("link", name="Course", exact=True).click()
+        expect(row).to_contain_text("stock never runs")
+        expect(row).not_to_contain_text("40 min")
+
+        button(board, "Bring everyone here").click()
+        second_tab = board.context.new_page()
+        second_tab.goto(server.url)
+        expect(second_tab.get_by_role("link", name="Board")).to_be_visible()
+        expect_outcome(second_tab, "Answers 87")
+        from_menu(second_tab, "Bring everyone here")
+        expect(learner.get_by_text("invites you to “Three ways to fail”")).to_be_visible()
+
+        server.kill()
+        server.start()
+        board.get_by_label("Key, or the printed address").fill(printed_board(server, board))
+        button(board, "Open the board").click()
+        latecomer = visit(server.url)
+        expect(latecomer.get_by_text("invites you to “Three ways to fail”")).to_be_visible()
+        pick = second_tab.get_by_role("combobox", name="Example")
+        pick.select_option("healthy-run")
+        expect_outcome(second_tab, "Answers 87 at step 2")
+        from_menu(second_tab, "Bring everyone here")
+        expect(latecomer.get_by_text("invites you to “A healthy run”")).to_be_visible()
 
 
 def test_the_board_works_under_a_bare_streamlit_run_and_only_with_the_key(visit):

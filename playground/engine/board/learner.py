@@ -20,15 +20,19 @@ Fragment = Annotated[str, Field(pattern=r"^#s=[A-Za-z0-9_-]+$")]
 
 
 def check_in(
-    visitor: Visitor, learner: Id, report: Report | None = None, invitation: Id | None = None
+    visitor: Visitor,
+    learner: Id,
+    report: Report | None = None,
+    invitation: Id | None = None,
+    hidden: bool = False,
 ) -> Answer:
     """`report` comes only when it has changed. `invitation` is the last that the page was given."""
     classroom = classroom_of(visitor)
     classroom.spend(visitor, "report")
     heard = classroom.hear(
-        visitor, learner, _within_the_course(visitor, report) if report else None
+        visitor, learner, _within_the_course(visitor, report) if report else None, hidden
     )
-    latest = classroom.invitation
+    latest = classroom.open_invitation
     return {
         "known": heard is not None,
         "inSession": classroom.in_session,
@@ -68,14 +72,15 @@ def _within_the_course(visitor: Visitor, report: Report) -> Report:
     """Only this server's lessons and their own choices are kept, which bounds a report's size."""
     lessons = lessons_of(visitor)
     states = {
-        name: LessonState(
-            choice=state.choice if state.choice in lessons[name].text.prediction.choices else None,
-            hints=state.hints,
-            done=state.done,
-        )
+        name: _among(lessons[name].text.prediction.choices, state)
         for name, state in report.lessons.items()
         if name in lessons
     }
     lesson = report.lesson if report.lesson in lessons else None
     name = " ".join(report.name.split()) or "No name"
     return report.model_copy(update={"name": name, "lessons": states, "lesson": lesson})
+
+
+def _among(choices: list[str], state: LessonState) -> LessonState:
+    choice, first = (one if one in choices else None for one in (state.choice, state.first))
+    return LessonState(choice=choice, first=first, hints=state.hints, done=state.done)

@@ -37,7 +37,7 @@ def progress_csv(reports: Sequence[Report], lessons: Mapping[str, Lesson]) -> st
 def _cells(state: LessonState | None) -> tuple[object, ...]:
     if state is None:
         return "", "", ""
-    return "yes" if state.done else "no", _as_text(state.choice or ""), state.hints
+    return "yes" if state.done else "no", _as_text(state.vote or ""), state.hints
 
 
 def _as_text(cell: str) -> str:

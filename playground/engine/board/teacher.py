@@ -28,8 +28,8 @@ def board(visitor: Visitor, key: str) -> Answer:
     votes: dict[str, Counter[str]] = defaultdict(Counter)
     for learner in learners.values():
         for lesson, state in learner.report.lessons.items():
-            if state.choice is not None:
-                votes[lesson][state.choice] += 1
+            if state.vote is not None:
+                votes[lesson][state.vote] += 1
     rows = [_row(classroom, learner) for learner in learners.values()]
     failing = Counter((row["lesson"], row["failing"]) for row in rows if row["failing"])
     rank = {check: place for place, (check, _) in enumerate(failing.most_common())}
@@ -56,7 +56,7 @@ def board(visitor: Visitor, key: str) -> Answer:
 def invite(visitor: Visitor, key: str, id: Id, title: Name, address: Address) -> Answer:
     classroom = _for_the_teacher(visitor, key)
     check_size(address, LONGEST_INVITATION)
-    classroom.invitation = {"id": id, "title": title, "address": address}
+    classroom.invite({"id": id, "title": title, "address": address})
     return {"pause": classroom.pause}
 
 

@@ -1,6 +1,7 @@
 // Tells the board about this learner. Each round trip costs the server a rerun, so a report rides
 // with the page's own messages where it can, and an idle browser keeps the pace that the server sets.
 import * as pieces from "../work/pieces.js";
+import { hintsTaken } from "../work/progress.js";
 import { identity, remember } from "./identity.js";
 
 const RETRY_SECONDS = 5;
@@ -57,7 +58,7 @@ export class Reporter {
     if (isOld || (await this.sendRun(run.fragment)).error) remember({ run: null });
   }
 
-  /** Of a browser's tabs, the one in sight speaks for it. */
+  /** Of a browser's tabs, the one in sight speaks for it. Another does so only to a server that knows none. */
   #news() {
     if (!this.place || !this.#mayHaveNews || (document.hidden && this.#reported)) return null;
     this.#mayHaveNews = false;
@@ -67,7 +68,7 @@ export class Reporter {
 
   async #checkIn(report) {
     if (!this.place || (this.#awaited && !report)) return;
-    const message = { kind: "board-check-in", learner: identity().id, invitation: this.invitation?.id };
+    const message = { kind: "board-check-in", learner: identity().id, invitation: this.invitation?.id, hidden: document.hidden };
     if (report) [this.#reported, message.report] = [JSON.stringify(report), { ...report, seconds: secondsIn(report.lesson) }];
     clearTimeout(this.#timer);
     this.#due = Infinity;
@@ -108,24 +109,26 @@ export class Reporter {
   }
 }
 
+const textOrNull = (value) => (typeof value === "string" ? value : null);
+
 /** By `pack/lesson`, and only what the learner is told that the teacher sees. */
 function lessonStates() {
   const courses = pieces.all().filter(({ kind }) => kind === "progress");
   const states = courses.flatMap(({ id, value }) =>
     Object.entries(value.lessons ?? {}).map(([name, state]) => [
       `${id.replace("progress/", "")}/${name}`,
-      { choice: state?.choice, hints: state?.hints, done: state?.done },
+      { choice: textOrNull(state?.choice), first: textOrNull(state?.first), hints: hintsTaken(state), done: state?.done === true },
     ]),
   );
   return Object.fromEntries(states.sort());
 }
 
-/** It counts from the learner's arrival in the lesson, through reloads and restarts. */
+/** It counts from the learner's arrival in the lesson, through reloads and restarts, but not on other pages. */
 function secondsIn(lesson) {
   const { began } = identity();
-  if (!lesson) return 0;
-  const isSameSitting = began?.lesson === lesson && Date.now() - began.seen < BETWEEN_SITTINGS_MS;
-  const time = isSameSitting ? began.time : Date.now();
-  remember({ began: { lesson, time, seen: Date.now() } });
-  return Math.max(0, (Date.now() - time) / 1000);
+  const now = Date.now();
+  const isSameSitting = began && began.lesson === lesson && now - began.seen < BETWEEN_SITTINGS_MS;
+  const time = isSameSitting ? began.time + now - (began.left ?? now) : now;
+  if (!document.hidden) remember({ began: lesson ? { lesson, time, seen: now } : began && { left: now, ...began } });
+  return Math.max(0, (now - time) / 1000);
 }

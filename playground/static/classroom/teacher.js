@@ -1,10 +1,13 @@
-// A teacher's tab: its key, and the invitation that it last made.
+// What a teacher's tabs share: the key, and the latest invitation.
 import { uniqueId } from "../dom.js";
 import { attempt } from "../work/pieces.js";
 
 // Not in My work, whose backup gets passed around, and forgotten when the tab is closed.
 const STORED = "react-playground/teacher";
 const ASKING_MS = 3000;
+const INVITATION_LASTS_MS = 3_600_000;
+// None in an embedded page.
+let tabs;
 let kept = attempt(() => JSON.parse(sessionStorage.getItem(STORED))) ?? {};
 
 /** True if it will outlast a reload. */
@@ -31,17 +34,21 @@ export function takeKeyFromAddress() {
 
 /** A new tab asks the open ones for the key, or the teacher's own would join the class as a learner. */
 export function shareKeyWithOtherTabs(onKey) {
-  const tabs = new BroadcastChannel(STORED);
+  tabs = new BroadcastChannel(STORED);
   let isAsking = !isTeacher();
-  tabs.onmessage = ({ data: { key } }) => {
-    if (!key) return isTeacher() && tabs.postMessage({ key: kept.key });
-    if (isAsking && keep({ key })) onKey();
+  tabs.onmessage = ({ data: { news, answer } }) => {
+    if (news) return isTeacher() && keep(news);
+    if (!answer) return isTeacher() && tabs.postMessage({ answer: kept });
+    if (isAsking && keep(answer)) onKey();
     isAsking = false;
   };
   if (isAsking) tabs.postMessage({});
   // After that, a key is the answer to some other tab.
   setTimeout(() => (isAsking = false), ASKING_MS);
 }
+
+/** For a key that the server has taken. The other tabs may have one from before a restart. */
+export const renewKeyInOtherTabs = () => tabs?.postMessage({ news: { key: kept.key } });
 
 /** Lets the teacher bring the class to the lesson or the scenario that is open, on any page. */
 export class Teacher {
@@ -85,11 +92,22 @@ async function invite(app, title, address) {
   const invitation = { id: uniqueId(), title: [...title].slice(0, 100).join(""), address };
   const { pause, error } = await asTeacher(app, { kind: "board-invite", ...invitation });
   if (error) return refuse(app, error);
-  keep({ invitation });
+  const news = { invitation, invited: Date.now() };
+  keep(news);
+  tabs?.postMessage({ news });
   app.notice.show(`Everyone is invited to “${invitation.title}”, and sees it within ${Math.ceil(1.25 * pause)} seconds. Their own work is kept.`, { tone: "good" });
 }
 
 const refuse = (app, error) => app.notice.show(`This was not offered. ${error}`, { tone: "bad" });
 
-/** For a server that has restarted. A learner who has answered it is not asked again. */
-export const inviteAgain = (app) => kept.invitation && asTeacher(app, { kind: "board-invite", ...kept.invitation });
+/** A restarted server is given the invitation again. A learner who has answered it is not asked twice. */
+export async function askForBoard(app) {
+  const { invitation, invited } = kept;
+  const answer = await asTeacher(app, { kind: "board" });
+  if (answer.error || !invitation || invitation !== kept.invitation) return answer;
+  // Another of the teacher's browsers may have made a later one.
+  const isOutdated = Date.now() - invited > INVITATION_LASTS_MS || (answer.invitation ?? invitation.id) !== invitation.id;
+  if (isOutdated) keep({ invitation: null });
+  else if (!answer.invitation) asTeacher(app, { kind: "board-invite", ...invitation });
+  return answer;
+}

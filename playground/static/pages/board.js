@@ -1,6 +1,6 @@
 // The teacher's board: the votes, who is stuck, and the runs that learners have sent.
 import { download } from "../bytes.js";
-import { asTeacher, bringToLesson, bringToScenario, inviteAgain, isTeacher, keyIn, setKey } from "../classroom/teacher.js";
+import { askForBoard, asTeacher, bringToLesson, bringToScenario, isTeacher, keyIn, renewKeyInOtherTabs, setKey } from "../classroom/teacher.js";
 import { labelled } from "../dialogs/dialog.js";
 import { button, count, fill, h, setText } from "../dom.js";
 import { nameOf } from "../draft.js";
@@ -22,13 +22,12 @@ export default async function start(root, app, lifetime) {
   const board = new Board(app, lessons, lifetime);
   while (!lifetime.aborted) {
     const late = setTimeout(() => (board.offline.hidden = false), LATE_MS);
-    const answer = await asTeacher(app, { kind: "board" });
+    const answer = await askForBoard(app);
     clearTimeout(late);
     if (lifetime.aborted) return;
     if (answer.error) return board.project(false), askForKey(root, app, answer.error);
-    if (!answer.invitation) inviteAgain(app);
     board.render(answer);
-    if (!board.element.isConnected) fill(root, board.element), fill(app.toolbar, board.toolbar);
+    if (!board.element.isConnected) fill(root, board.element), fill(app.toolbar, board.toolbar), renewKeyInOtherTabs();
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
 }

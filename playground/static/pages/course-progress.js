@@ -1,5 +1,5 @@
 // What this browser remembers of the courses, lesson by lesson.
-import { progressIn, updateProgress, visitedAt } from "../work/progress.js";
+import { hintsTaken, progressIn, updateProgress, visitedAt } from "../work/progress.js";
 
 /**
  * `choice` is the prediction, and `corrected` a second try where the lesson checks it.
@@ -14,7 +14,7 @@ export function progressOf({ id, pack, prediction, questions }) {
     corrected: among(prediction, kept?.corrected),
     answers: questions.map((question, index) => among(question, kept?.answers?.[index])),
     looked: kept?.looked === true,
-    hints: Number.isInteger(kept?.hints) ? Math.max(0, kept.hints) : 0,
+    hints: hintsTaken(kept),
     done: kept?.done === true,
   };
 }
@@ -24,8 +24,10 @@ export function record({ id, pack }, change) {
   updateProgress(pack.id, { lessons: { ...lessons, [id]: { ...lessons[id], ...change } } }, pack.title);
 }
 
+/** The `first` prediction stays as the learner's vote in a class: they know the answer now. */
 export function forget(lesson) {
-  record(lesson, { choice: null, corrected: null, answers: [], looked: false, hints: 0, done: false });
+  const kept = progressIn(lesson.pack.id).lessons[lesson.id];
+  record(lesson, { first: kept?.first ?? kept?.choice, choice: null, corrected: null, answers: [], looked: false, hints: 0, done: false });
 }
 
 export function recordVisit({ id, pack }) {

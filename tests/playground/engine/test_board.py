@@ -137,6 +137,32 @@ def test_an_invitation_is_handed_over_once_and_leads_nowhere_else(room):
     assert room.report("b")["invitation"] == offer
 
 
+def test_the_next_class_is_not_offered_an_old_invitation(room):
+    room.teacher("board-invite", key=KEY, id="1", title="Look", address="course#exceptions")
+    room.now = 3_601
+    assert room.report("a")["invitation"] is None
+
+
+def test_a_first_prediction_stays_the_vote_unless_the_lesson_has_lost_that_choice(room):
+    first, second = room.choices[:2]
+    for learner, earlier in [("a", first), ("b", "x" * 5_000)]:
+        room.report(learner, lessons={room.lesson: {"first": earlier, "choice": second}})
+    assert room.board["votes"] == {room.lesson: {first: 1, second: 1}}
+    assert [list(row.values())[3].lstrip("'") for row in room.rows] == [first, second]
+
+
+def test_a_tab_out_of_sight_speaks_only_until_one_in_sight_does(room):
+    def from_behind():
+        report = {"name": "a", "page": "Compare"}
+        assert room.connect()("board-check-in", learner="a", report=report, hidden=True)["known"]
+        return room.board["learners"][0]["lesson"]
+
+    assert from_behind() is None
+    assert not room.connect()("board-check-in", learner="a")["known"]
+    assert room.report("a")["known"]
+    assert from_behind() == room.lesson
+
+
 def test_sizes_are_capped(room, monkeypatch):
     assert "report.name" in room.report("a", name="x" * 41)["error"]
     assert "report.failing" in room.report("a", failing="x" * 301)["error"]

@@ -32,9 +32,8 @@ def unknown_tool(agent: Agent, run: Run) -> Iterator[Finding]:
             cause = cause or "The loop looks a tool up by its exact name."
             nearest = meant or _nearest(name, tools)
             spans = _name_span(step.reply, asked)
-            hint = (
-                f"the nearest real tool is {nearest}" if nearest else "this scenario has no tools"
-            )
+            no_hint = "no real tool has a name like it" if tools else "this scenario has no tools"
+            hint = f"the nearest real tool is {nearest}" if nearest else no_hint
             yield Finding(
                 "unknown-tool",
                 number,
@@ -139,8 +138,13 @@ def _meant_instead(agent: Agent, step: Step, name: str) -> tuple[str | None, str
 
 
 def _nearest(name: str, tools: Tools) -> str | None:
-    by_lower_case = {tool.lower(): tool for tool in tools}
-    matches = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0)
+    """Among several tools, a few letters in common by chance would point at the wrong one."""
+    by_lower_case, asked = {tool.lower(): tool for tool in tools}, name.lower()
+    matches = difflib.get_close_matches(asked, by_lower_case, n=1, cutoff=0.6) or [
+        tool
+        for tool in by_lower_case
+        if len(tools) == 1 or tool in asked or (len(asked) > 2 and asked in tool)
+    ]
     return by_lower_case[matches[0]] if matches else None
 
 

@@ -75,6 +75,24 @@ def test_a_finding_names_its_own_cause(reply, cause):
     assert cause in found.message
 
 
+@pytest.mark.parametrize(
+    ("asked", "tools", "hint"),
+    [
+        ("math", ["calc", "forecast"], "no real tool has a name like it"),
+        ("weather", ["calc", "forecast"], "no real tool has a name like it"),
+        ("calculator", ["forecast", "calc"], "the nearest real tool is calc"),
+        ("forcast", ["calc", "forecast"], "the nearest real tool is forecast"),
+        ("find", ["calc", "find_customer_by_name"], "real tool is find_customer_by_name"),
+        ("math", ["calc"], "the nearest real tool is calc"),
+    ],
+)
+def test_no_tool_is_called_the_nearest_for_a_letter_in_common(asked, tools, hint):
+    code = "".join(f"def {name}(text): pass\n" for name in tools)
+    scenario = Scenario(question="?", tools=code, replies=[f"Action: {asked}[1]"])
+    (found,) = find(play(scenario))
+    assert hint in found.message
+
+
 def test_the_fix_for_an_unknown_tool_also_mends_what_the_forgiving_reader_got_past():
     findings = one_step("Action: serch(kites)", "classic", "forgiving")[1]
     fixes = {found.code: found.fix for found in findings}

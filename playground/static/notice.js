@@ -1,14 +1,20 @@
 import { button, fill, h } from "./dom.js";
 
+const BRIEF_MS = 15_000;
+
 /** One message at a time, with at most one thing to do about it. */
 export class Notice {
   element = h("div.notice", { role: "status" });
   #shown = "";
+  #timer;
 
-  show(text, { tone = "none", action, lasting = false, onDismiss } = {}) {
+  /** A `lasting` message cannot be dismissed, and a `brief` one goes by itself. */
+  show(text, { tone = "none", action, lasting = false, brief = false, onDismiss } = {}) {
     // Rebuilding the same message could take its button away in the middle of a click.
     if (lasting && text === this.#shown) return;
     this.#shown = text;
+    clearTimeout(this.#timer);
+    if (brief) this.#timer = setTimeout(() => this.clear(), BRIEF_MS);
     const act = () => (lasting || this.clear(), action[1]());
     fill(
       this.element,

@@ -43,8 +43,9 @@ def test_a_lesson_is_taught_to_five_browsers_through_a_restart(visit):
 
         expect(ada.get_by_text("The teacher sees your lesson")).to_be_visible()
         button(ada, "Change name").click()
-        box(ada, "Your name").fill("=Ada <b>")
-        ada.keyboard.press("Enter")
+        expect(box(ada, "Your name")).to_be_focused()
+        ada.keyboard.type("=Ada <b>\n")
+        expect(button(ada, "=Ada <b>")).to_be_visible()
         box(author, "Question").fill("My own work?")
         box(author, "Reply 5").fill("Final Answer: mine")
         expect_outcome(author, "Answers mine")

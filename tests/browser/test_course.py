@@ -267,6 +267,18 @@ def test_the_answer_is_told_only_once_the_run_has_been_seen(visit, server):
     expect_outcome(page, "Answers 3 at step 2")
 
 
+def test_a_presented_lesson_shows_the_faulty_reply_and_no_fix_that_it_would_refuse(visit, server):
+    page = open_lesson(visit, server, "invented-observation")
+    page.get_by_role("region", name="Prediction").get_by_role("button", name="Never").click()
+    expect(button(page, "Next →")).to_be_focused()
+    button(page, "Present").click()
+    button(page, "Last").click()
+    expect(log(page).locator(".fix")).to_be_visible()
+    expect(button(page, "Fix reply 1")).to_have_count(0)
+    expect(log(page).locator(".row[data-author=model]")).to_be_in_viewport(ratio=0.95)
+    expect(log(page).locator("summary").first).to_be_in_viewport()
+
+
 def test_a_lesson_that_is_solved_with_no_prediction_asks_for_one(visit, server):
     def expect_request():
         expect(page.locator(".course.awaiting")).to_have_count(0)
@@ -506,6 +518,7 @@ def test_a_teachers_pack_opens_with_its_old_progress_and_its_text_stays_text(vis
         start.write_text(start.read_text("utf-8").replace("twice 21", "double 21"), "utf-8")
         server.start()
         expect(box(page, "Question")).to_have_value("What is double 21?")
+        expect(page.get_by_text("Your earlier edits are in My work")).to_be_visible()
 
         page.get_by_role("link", name="Compare").click()
         expect(page.locator(".verdict")).to_contain_text("First difference")

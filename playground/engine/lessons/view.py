@@ -46,6 +46,7 @@ def _lesson_view(pack: Pack, lesson: Lesson) -> dict[str, Any]:
         "blanks": [_blank_view(blank) for blank in text.blank],
         "start": start,
         "solution": lesson.solution.as_data(),
+        "mayChange": text.may_change,
         "beTheModel": text.be_the_model,
         "checksPrediction": any(check.predicted for check in text.check),
     }

@@ -105,8 +105,9 @@ export class Learner {
     const { close } = showDialog(this.app, "You in this class", h("div.stack", {},
       labelled("Your name", name),
       h("p.muted", {}, `The teacher sees ${SEES}. They see nothing that you type, unless you send it.`),
-      this.#canSend && h("div.buttons", {}, button("Send my run to the teacher", () => (close(), this.#send()), "primary")),
+      h("div.buttons", {}, button("Done", () => close(), "primary"), this.#canSend && button("Send my run to the teacher", () => (close(), this.#send()))),
     ));
+    name.select();
   }
 
   async #send() {
@@ -114,7 +115,7 @@ export class Learner {
     const { error } = shared.error ? shared : await this.#reporter.sendRun(shared.fragment);
     if (error) return this.app.notice.show(`Your run was not sent. ${error}`, { tone: "bad" });
     remember({ run: { fragment: shared.fragment, time: Date.now() } });
-    this.app.notice.show("The teacher has your run, and may put it on the projector.", { tone: "good" });
+    this.app.notice.show("The teacher has your run, and may put it on the projector.", { tone: "good", brief: true });
   }
 }
 

@@ -95,7 +95,7 @@ async function invite(app, title, address) {
   const news = { invitation, invited: Date.now() };
   keep(news);
   tabs?.postMessage({ news });
-  app.notice.show(`Everyone is invited to “${invitation.title}”, and sees it within ${Math.ceil(1.25 * pause)} seconds. Their own work is kept.`, { tone: "good" });
+  app.notice.show(`Everyone is invited to “${invitation.title}”, and sees it within ${Math.ceil(1.25 * pause)} seconds. Their own work is kept.`, { tone: "good", brief: true });
 }
 
 const refuse = (app, error) => app.notice.show(`This was not offered. ${error}`, { tone: "bad" });

@@ -6,6 +6,7 @@ import { button, fill, h, reveal } from "../dom.js";
 import { valueAt, withValue } from "../draft.js";
 import { isAtEnd } from "../player/phases.js";
 import { PROMPT_TAB } from "../player/player.js";
+import * as pieces from "../work/pieces.js";
 import { onProgressChange } from "../work/progress.js";
 import { Store } from "../work/store.js";
 import { Contents } from "./course-contents.js";
@@ -34,6 +35,12 @@ function withPlaces({ lessons, ...rest }) {
   const pack = { ...rest };
   pack.lessons = lessons.map((lesson, index) => ({ ...lesson, pack, number: index + 1, isLast: index === lessons.length - 1 }));
   return pack;
+}
+
+/** A lesson's key ends in a digest of its starting scenario. */
+function hasOnlyOlderWork({ key }) {
+  const desks = pieces.all().map(({ desk }) => desk);
+  return !desks.includes(key) && desks.some((desk) => desk?.startsWith(key.replace(/\w+$/, "")));
 }
 
 class Course {
@@ -66,6 +73,7 @@ class Course {
     this.toolbar = [this.contents.tally, this.contents.picker, share, bench.presentButton];
     this.element = h("div.course", {}, this.panel.element, this.panel.prediction, bench.element);
 
+    player.transcript.mayChange = (part) => this.lesson.mayChange.some((allowed) => allowed === part || (allowed === "replies" && part !== "rules"));
     bench.onRefresh = () => this.#render();
     const annotate = player.onMove;
     player.onMove = (place, moved) => {
@@ -141,6 +149,7 @@ class Course {
     bench.notice.clear();
     bench.use(Store.at(lesson.key, lesson.start));
     this.#setStage();
+    if (hasOnlyOlderWork(lesson)) bench.notice.show("This lesson has changed since you worked on it, so it starts afresh. Your earlier edits are in My work.");
   }
 
   /** Put the bench as a lesson begins. Until its run arrives, the player holds another one. */

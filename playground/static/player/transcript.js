@@ -7,6 +7,8 @@ import { asideRow, callRow, findingRow, pieceRow } from "./rows.js";
 const MANY_STEPS = 60;
 
 export class Transcript {
+  /** Whether the "rules", or a reply such as "reply 2", may be changed. A lesson offers no fix that it would refuse. */
+  mayChange = () => true;
   #view;
   #sections = [];
   #signatures = [];
@@ -38,7 +40,7 @@ export class Transcript {
     this.#signatures = view.steps.map((step, index) => {
       const part = view.parts[step.part];
       const opening = part.first === index && [part.label, part.opening];
-      return JSON.stringify([{ ...step, size: 0 }, opening, remarks.get(index)]);
+      return JSON.stringify([{ ...step, size: 0 }, opening, remarks.get(index), step.findings && this.#offers(index)]);
     });
     this.element.classList.toggle("many", view.steps.length > MANY_STEPS);
   }
@@ -54,7 +56,7 @@ export class Transcript {
       const signature = this.#signatures[index];
       const old = this.#sections[index];
       if (old?.signature === signature && old.phase === phase && old.open === open) continue;
-      const element = old?.element ?? h("div.step");
+      const element = old?.element ?? h("div.step", { "data-number": index + 1 });
       refill(element, this.#rows(index, phase, open), this.#editing?.row);
       if (!old) appendBatched(this.#list, index, element);
       this.#sections[index] = { element, signature, phase, open };
@@ -68,9 +70,12 @@ export class Transcript {
   #scrollToEnd(step) {
     const { element } = this;
     element.scrollTop = element.scrollHeight;
-    const line = step?.querySelector(".row:has(> .finding)")?.previousElementSibling;
-    if (!line || line.offsetHeight > element.clientHeight / 2) return;
-    element.scrollTop -= Math.max(0, element.getBoundingClientRect().top - line.getBoundingClientRect().top);
+    const findings = step?.querySelector(".row:has(> .finding)");
+    const line = findings && [...step.querySelectorAll(":scope > .row:has(.text, .in-place)")].at(-1);
+    if (!line) return;
+    // Of a tall line, as much of the end as leaves room for the finding's title.
+    const top = Math.max(line.getBoundingClientRect().top, findings.getBoundingClientRect().top - 0.65 * element.clientHeight);
+    element.scrollTop -= Math.max(0, element.getBoundingClientRect().top - top);
   }
 
   /** From the next render, `row` stands in place of that step's reply. Null puts the reply back. */
@@ -82,6 +87,11 @@ export class Transcript {
   /** Scroll to the start of a step that is already shown. */
   revealStep(index) {
     if (this.#sections[index]) reveal(this.element, this.#sections[index].element);
+  }
+
+  #offers(index) {
+    const putsBack = this.#view.steps[index].findings.some(({ restores }) => restores);
+    return { fix: putsBack || this.mayChange(`reply ${index + 1}`), format: this.mayChange("rules") };
   }
 
   #rows(index, phase, open) {
@@ -116,8 +126,9 @@ export class Transcript {
       }
     }
     if (isComplete(step, phase)) {
-      const onFix = this.onFix && ((fix) => this.onFix(index, fix));
-      const options = { reply: reply?.text, number: index + 1, onFix, onFormat: this.onFormat };
+      const offers = step.findings && this.#offers(index);
+      const onFix = offers?.fix && this.onFix && ((fix) => this.onFix(index, fix));
+      const options = { reply: reply?.text, number: index + 1, onFix, onFormat: offers?.format && this.onFormat };
       rows.push((step.findings ?? []).map((finding, nth) => findingRow(finding, { ...options, open: nth < open })));
     }
     return rows.flat().filter(Boolean);

@@ -6,7 +6,8 @@ from playwright.sync_api import expect, sync_playwright
 from tests.driver import Server, expect_outcome, launch, missing
 from tests.published import Site, publish
 
-PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 30_000))
+# A test of several tabs on the site starts a Python in each, which a busy machine does slowly.
+PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 90_000))
 expect.set_options(timeout=PATIENCE_MS)
 
 

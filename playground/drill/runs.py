@@ -65,16 +65,13 @@ class Drill:
             if (faulty := healthy.with_fault(fault, first_call)) is None:
                 skip(fault)
                 continue
-            yield self.row(fault, faulty.script, faulty.place, usual)
+            row = self.row(fault, faulty.script, faulty.place, usual)
+            _check_reached(faulty.place, row.drilled)
+            yield row
 
     def row(self, fault: str, script: Script, place: int, usual: list[str]) -> Row:
         """`usual` is what the agent sent back for the first call in the healthy run."""
         seen, finished = self._run(script)
-        if len(seen) <= place:
-            raise Unhealthy(
-                f"in the {fault} run the agent ended before it was sent the fault. It must begin "
-                f"afresh each time: does it keep a cache or a file?{_what_it_printed(finished)}"
-            )
         told = _told(fault, _responses(seen[place:]), usual)
         return self._row(fault, place + 1, seen, finished, told)
 
@@ -179,6 +176,15 @@ def _last_words(finished: Finished) -> str:
     return limits.cut(text.strip(), _LONGEST_QUOTE)
 
 
+def _check_reached(place: int, drilled: Drilled) -> None:
+    if drilled.model_calls <= place:
+        printed = drilled.output and f" It printed: {drilled.output}"
+        raise Unhealthy(
+            f"in the {drilled.fault} run the agent ended before it was sent the fault. It must "
+            f"begin afresh each time: does it keep a cache or a file?{printed}"
+        )
+
+
 def _check_health(replies: int, seen: list[Exchange], finished: Finished, seconds: float) -> None:
     if len(seen) > replies:
         why = f"the agent asked for reply {replies + 1}, and the script has only {replies}"
@@ -192,10 +198,6 @@ def _check_health(replies: int, seen: list[Exchange], finished: Finished, second
         why = f"the agent stopped after reply {len(seen)} of {replies}"
     else:
         return
-    raise Unhealthy(f"the healthy run did not work: {why}.{_what_it_printed(finished)}")
-
-
-def _what_it_printed(finished: Finished) -> str:
     printed = (finished.stderr.strip() or finished.stdout.strip()).split("\n")[-15:]
-    lines = "".join(f"\n  {line}" for line in printed if line)
-    return lines and f" It printed:{lines}"
+    ending = "".join(f"\n  {line}" for line in printed if line)
+    raise Unhealthy(f"the healthy run did not work: {why}{ending and '. It printed:'}{ending}")

@@ -270,7 +270,7 @@ def test_the_answer_is_told_only_once_the_run_has_been_seen(visit, server):
 def test_a_presented_lesson_shows_the_faulty_reply_and_no_fix_that_it_would_refuse(visit, server):
     page = open_lesson(visit, server, "invented-observation")
     page.get_by_role("region", name="Prediction").get_by_role("button", name="Never").click()
-    expect(button(page, "Next →")).to_be_focused()
+    expect(button(page, "Next")).to_be_focused()
     button(page, "Present").click()
     button(page, "Last").click()
     expect(log(page).locator(".fix")).to_be_visible()

@@ -273,7 +273,7 @@ def test_a_presented_lesson_shows_the_faulty_reply_and_no_fix_that_it_would_refu
     expect(button(page, "Next")).to_be_focused()
     button(page, "Present").click()
     button(page, "Last").click()
-    expect(log(page).locator(".fix")).to_be_visible()
+    expect(log(page).locator(".fix").first).to_be_visible()
     expect(button(page, "Fix reply 1")).to_have_count(0)
     expect(log(page).locator(".row[data-author=model]")).to_be_in_viewport(ratio=0.95)
     expect(log(page).locator("summary").first).to_be_in_viewport()

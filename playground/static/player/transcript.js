@@ -125,11 +125,11 @@ export class Transcript {
         if (remark?.under === nth + 2) rows.push(remarkRow);
       }
     }
-    if (isComplete(step, phase)) {
-      const offers = step.findings && this.#offers(index);
-      const onFix = offers?.fix && this.onFix && ((fix) => this.onFix(index, fix));
-      const options = { reply: reply?.text, number: index + 1, onFix, onFormat: offers?.format && this.onFormat };
-      rows.push((step.findings ?? []).map((finding, nth) => findingRow(finding, { ...options, open: nth < open })));
+    if (step.findings && isComplete(step, phase)) {
+      const offers = this.#offers(index);
+      const onFix = offers.fix && this.onFix && ((fix) => this.onFix(index, fix));
+      const options = { reply: reply?.text, number: index + 1, onFix, onFormat: offers.format && this.onFormat };
+      rows.push(step.findings.map((finding, nth) => findingRow(finding, { ...options, open: nth < open })));
     }
     return rows.flat().filter(Boolean);
   }

@@ -8,10 +8,10 @@ import { fill, h } from "./dom.js";
 import { closeMenuIn, menuButton } from "./editor/menu.js";
 import { Notice } from "./notice.js";
 import { followTheme, themeEntry } from "./theme.js";
-import { resumeLiveRuns } from "./work/live.js";
-import { migrate } from "./work/migrate.js";
-import { isEmbedded } from "./work/pieces.js";
-import { listenForUndo } from "./work/undo.js";
+import { resumeLiveRuns } from "./my-work/live.js";
+import { migrate } from "./my-work/migrate.js";
+import { isEmbedded } from "./my-work/pieces.js";
+import { listenForUndo } from "./my-work/undo.js";
 
 const STYLES = ["base.css", "app.css", "player/player.css", "editor/editor.css", "dialogs/dialogs.css", "pages.css", "presenting.css", "compact.css"];
 // By path. Each module's default export is start(root, app, lifetime).

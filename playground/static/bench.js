@@ -7,7 +7,7 @@ import { Notice } from "./notice.js";
 import { stepsKnown } from "./player/phases.js";
 import { Player } from "./player/player.js";
 import { Presenter } from "./presenting.js";
-import { onPieceChange } from "./work/pieces.js";
+import { onPieceChange } from "./my-work/pieces.js";
 
 export const FROM_OUTSIDE = "This scenario came from outside, or from an earlier visit: read its Tools tab before you run it.";
 const TRUSTED = "Trusted mode: tools run in full Python, with this computer's files and network, on Ctrl+Enter.";

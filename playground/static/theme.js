@@ -1,6 +1,6 @@
 // Light or dark: as the system has it, unless the visitor has chosen.
-import { onPieceChange } from "./work/pieces.js";
-import { preferences, setPreference } from "./work/preferences.js";
+import { onPieceChange } from "./my-work/pieces.js";
+import { preferences, setPreference } from "./my-work/preferences.js";
 
 const system = matchMedia("(prefers-color-scheme: dark)");
 const isDark = () => preferences().dark ?? system.matches;

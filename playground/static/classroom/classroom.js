@@ -1,5 +1,5 @@
 // This tab's part in a class, as app.classroom.
-import { isEmbedded } from "../work/pieces.js";
+import { isEmbedded } from "../my-work/pieces.js";
 import { Learner } from "./learner.js";
 import { isTeacher, Teacher } from "./teacher.js";
 

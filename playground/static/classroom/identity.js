@@ -1,6 +1,6 @@
 // Who this browser is in a class: {id, name, told, answered, began, run}. All its tabs share it.
 import { uniqueId } from "../dom.js";
-import { attempt } from "../work/pieces.js";
+import { attempt } from "../my-work/pieces.js";
 
 // Not in My work: everybody who restored one backup would become the same learner.
 const STORED = "react-playground/learner";

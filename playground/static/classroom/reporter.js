@@ -1,7 +1,7 @@
 // Tells the board about this learner. Each round trip costs the server a rerun, so a report rides
 // with the page's own messages where it can, and an idle browser keeps the pace that the server sets.
-import * as pieces from "../work/pieces.js";
-import { hintsTaken } from "../work/progress.js";
+import * as pieces from "../my-work/pieces.js";
+import { hintsTaken } from "../my-work/progress.js";
 import { identity, remember } from "./identity.js";
 
 const RETRY_SECONDS = 5;

@@ -1,6 +1,6 @@
 // What a teacher's tabs share: the key, and the latest invitation.
 import { uniqueId } from "../dom.js";
-import { attempt } from "../work/pieces.js";
+import { attempt } from "../my-work/pieces.js";
 
 // Not in My work, whose backup gets passed around, and forgotten when the tab is closed.
 const STORED = "react-playground/teacher";

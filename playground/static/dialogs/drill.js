@@ -1,8 +1,8 @@
 // A drill's folder as its table: a row for each fault, with that run a click away.
 import { digest, toBase64 } from "../bytes.js";
 import { button, count, h } from "../dom.js";
-import { putFile } from "../work/files.js";
-import * as pieces from "../work/pieces.js";
+import { putFile } from "../my-work/files.js";
+import * as pieces from "../my-work/pieces.js";
 import { showDialog } from "./dialog.js";
 import { askAbout } from "./uploading.js";
 

@@ -1,6 +1,6 @@
 // Where a live model is. The key stays in this page's memory, and is stored nowhere.
 import { button, h } from "../dom.js";
-import { preferences, setPreference } from "../work/preferences.js";
+import { preferences, setPreference } from "../my-work/preferences.js";
 import { labelled, showDialog } from "./dialog.js";
 
 const NO_MODEL = "Whoever started this playground has not set up a live model, and a visitor cannot. To use your own, run react-playground on your own computer.";

@@ -3,10 +3,10 @@ import { download } from "../bytes.js";
 import { button, count, fill, h, uniqueId } from "../dom.js";
 import { nameOf } from "../draft.js";
 import { Notice } from "../notice.js";
-import { backupText, restore } from "../work/backup.js";
-import { getFile, putFile, removeFile } from "../work/files.js";
-import * as pieces from "../work/pieces.js";
-import { Store } from "../work/store.js";
+import { backupText, restore } from "../my-work/backup.js";
+import { getFile, putFile, removeFile } from "../my-work/files.js";
+import * as pieces from "../my-work/pieces.js";
+import { Store } from "../my-work/store.js";
 import { fileButton, showDialog } from "./dialog.js";
 
 const FULL = "This browser's storage is full or switched off, so your latest changes last only until you close this tab.";

@@ -2,9 +2,9 @@
 import { digest } from "../bytes.js";
 import { button, count, fill, h, select } from "../dom.js";
 import { Notice } from "../notice.js";
-import { isBackup, restore } from "../work/backup.js";
-import { getFile, putFile } from "../work/files.js";
-import * as pieces from "../work/pieces.js";
+import { isBackup, restore } from "../my-work/backup.js";
+import { getFile, putFile } from "../my-work/files.js";
+import * as pieces from "../my-work/pieces.js";
 import { fileButton, labelled, showDialog } from "./dialog.js";
 import { bundle, droppedFiles, folderFiles, readDrill, showDrill } from "./drill.js";
 import { RunList } from "./runs.js";

@@ -2,7 +2,7 @@
 import { copyButton } from "../clipboard.js";
 import { fill, h } from "../dom.js";
 import { nameOf } from "../draft.js";
-import { preferences, setPreference } from "../work/preferences.js";
+import { preferences, setPreference } from "../my-work/preferences.js";
 import { labelled, showDialog } from "./dialog.js";
 
 // Several chat programs cut a message at this length.

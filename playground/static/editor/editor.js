@@ -2,8 +2,8 @@
 import { button, h, setText } from "../dom.js";
 import { withValue } from "../draft.js";
 import { Tabs } from "../tabs.js";
-import { descriptionOf } from "../work/given.js";
-import { isKept } from "../work/pieces.js";
+import { descriptionOf } from "../my-work/given.js";
+import { isKept } from "../my-work/pieces.js";
 import { menuButton } from "./menu.js";
 import { Rewriter } from "./rewriter.js";
 import { RulesForm } from "./rules.js";

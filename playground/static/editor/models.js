@@ -4,8 +4,8 @@ import { showModel } from "../dialogs/model.js";
 import { button, fill, h, setText } from "../dom.js";
 import { asEdited } from "../draft.js";
 import { PROMPT_TAB } from "../player/player.js";
-import { withoutScript } from "../work/given.js";
-import { liveEvents, startLive } from "../work/live.js";
+import { withoutScript } from "../my-work/given.js";
+import { liveEvents, startLive } from "../my-work/live.js";
 
 export class Models {
   /** A lesson sets this, to make the person the model of a scenario that has no script. */

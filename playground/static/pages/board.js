@@ -4,7 +4,7 @@ import { askForBoard, asTeacher, bringToLesson, bringToScenario, isTeacher, keyI
 import { labelled } from "../dialogs/dialog.js";
 import { button, count, fill, h, setText } from "../dom.js";
 import { nameOf } from "../draft.js";
-import { Store } from "../work/store.js";
+import { Store } from "../my-work/store.js";
 import { ClassLists } from "./board-class.js";
 import { Votes } from "./board-votes.js";
 

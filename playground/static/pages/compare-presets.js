@@ -6,8 +6,8 @@ import { Notice } from "../notice.js";
 import { OutcomeLine } from "../player/status.js";
 import { Transcript } from "../player/transcript.js";
 import { Transport } from "../player/transport.js";
-import { preferences, setPreference } from "../work/preferences.js";
-import { Store } from "../work/store.js";
+import { preferences, setPreference } from "../my-work/preferences.js";
+import { Store } from "../my-work/store.js";
 import { showProblem } from "./compare-problem.js";
 
 const LEGEND = { good: "The model is told, and can recover", warn: "The run stops, and your program is told", bad: "Nobody is told" };

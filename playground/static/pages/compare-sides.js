@@ -12,7 +12,7 @@ import { LoopPicture } from "../player/picture.js";
 import { OutcomeLine } from "../player/status.js";
 import { Transcript } from "../player/transcript.js";
 import { Transport } from "../player/transport.js";
-import { Store } from "../work/store.js";
+import { Store } from "../my-work/store.js";
 import { showProblem } from "./compare-problem.js";
 
 const RULE_KEYS = ["max_steps", "format", "reader", "thoughts", "instructions", "policy", "strategy"];

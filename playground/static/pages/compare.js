@@ -1,8 +1,8 @@
 // The Compare page: two runs side by side, or a table of every preset. The address says which.
 import { fill, h, select } from "../dom.js";
 import { Tabs } from "../tabs.js";
-import { preferences, setPreference } from "../work/preferences.js";
-import { Store } from "../work/store.js";
+import { preferences, setPreference } from "../my-work/preferences.js";
+import { Store } from "../my-work/store.js";
 import { PresetTable } from "./compare-presets.js";
 import { SideBySide } from "./compare-sides.js";
 

@@ -1,5 +1,5 @@
 // What this browser remembers of the courses, lesson by lesson.
-import { hintsTaken, progressIn, updateProgress, visitedAt } from "../work/progress.js";
+import { hintsTaken, progressIn, updateProgress, visitedAt } from "../my-work/progress.js";
 
 /**
  * `choice` is the prediction, and `corrected` a second try where the lesson checks it.

@@ -1,7 +1,7 @@
 // The list of examples. Its first line names what is open, when that is not one of them.
 import { h, setText } from "../dom.js";
 import { nameOf } from "../draft.js";
-import * as pieces from "../work/pieces.js";
+import * as pieces from "../my-work/pieces.js";
 
 export class Picker {
   #current = h("option", { value: "" });

@@ -8,7 +8,7 @@ import { TextBox } from "../editor/textbox.js";
 import { findingMarks, verbatim } from "../highlight.js";
 import { Notice } from "../notice.js";
 import { Tabs } from "../tabs.js";
-import { Store } from "../work/store.js";
+import { Store } from "../my-work/store.js";
 
 const EXAMPLES_WAIT = "An example's tools reach outside the sandbox. Run them only if you have read their code.";
 const MOST_EXAMPLES = 6;

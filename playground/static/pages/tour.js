@@ -2,8 +2,8 @@
 // what it says follows from the run and the player's place in it.
 import { button, h, setText } from "../dom.js";
 import { PARSE, PROMPT, REPLY, TOOL, isComplete } from "../player/phases.js";
-import { onPieceChange } from "../work/pieces.js";
-import { preferences, setPreference } from "../work/preferences.js";
+import { onPieceChange } from "../my-work/pieces.js";
+import { preferences, setPreference } from "../my-work/preferences.js";
 
 const EXAMPLE = "healthy-run";
 const WHAT_THIS_IS = "An AI agent is a model in a loop: the model writes text, and the loop runs the tools. Edit a reply to see how it fails.";

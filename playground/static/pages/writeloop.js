@@ -5,7 +5,7 @@ import { CodeBox } from "../editor/textbox.js";
 import { FullPythonOffer } from "../full-python-offer.js";
 import { Notice } from "../notice.js";
 import { Tabs } from "../tabs.js";
-import { Store } from "../work/store.js";
+import { Store } from "../my-work/store.js";
 
 export const styles = ["pages/writeloop.css"];
 

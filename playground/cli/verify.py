@@ -32,19 +32,24 @@ def verify(
 
 
 def _verify_pack(folder: Path) -> int:
-    from playground.engine.lessons.pack import load_pack
+    from playground.engine.lessons.pack import BUNDLED_COURSES, courses, load_pack
 
     with using(folder):
         pack = load_pack(folder)
-    codes = [_verify_lesson(folder, lesson) for lesson in pack.lessons.values()]
+    # The bundled courses are shown together, so one may link to the other.
+    shown = courses(None if folder.resolve() in BUNDLED_COURSES else pack)
+    names = {name for course in shown for name in course.lessons}
+    codes = [_verify_lesson(folder, lesson, names) for lesson in pack.lessons.values()]
     typer.echo(f"{codes.count(0)} of {len(codes)} lessons verified")
     return max(codes)
 
 
-def _verify_lesson(folder: Path, lesson: Lesson) -> int:
-    from playground.engine.lessons.verification import faults
+def _verify_lesson(folder: Path, lesson: Lesson, names: set[str]) -> int:
+    from playground.engine.lessons.verification import dead_links, faults
     from react_core.scenario.build import play
 
+    if dead := dead_links(lesson, names):
+        complain(folder, "\n".join(dead))
     try:
         found = faults(lesson, play)
     except InputError as error:

@@ -25,12 +25,20 @@ class _Parser(MarkdownIt):
 
 def blocks(text: str) -> list[Node]:
     """Paragraphs, lists and fenced code, with links, `code` and **bold** in them."""
-    return _children(SyntaxTreeNode(_parser("list", "fence", "link", "autolink").parse(text)))
+    return _children(_tree(text))
+
+
+def links(text: str) -> list[str]:
+    return [str(node.attrs["href"]) for node in _tree(text).walk() if node.type == "link"]
 
 
 def inline(text: str) -> list[Node]:
     """Only `code` and **bold**, for the label of a control."""
     return _children(SyntaxTreeNode(_parser().parseInline(text)))
+
+
+def _tree(text: str) -> SyntaxTreeNode:
+    return SyntaxTreeNode(_parser("list", "fence", "link", "autolink").parse(text))
 
 
 @cache

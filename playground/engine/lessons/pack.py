@@ -20,7 +20,9 @@ from react_core.scenario.mistakes import explain_keys
 from react_core.scenario.schema import Scenario
 from react_core.scenario.text import read_file
 
-BUNDLED_COURSES = [Path(__file__).parents[2] / name for name in ("course", "course-today")]
+BUNDLED_COURSES = [
+    Path(__file__).resolve().parents[2] / name for name in ("course", "course-today")
+]
 MANIFEST, LESSON, START, SOLUTION = "course.toml", "lesson.toml", "start.toml", "solution.toml"
 
 _REPEATED = ("check", "question", "blank")

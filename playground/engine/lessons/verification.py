@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from playground.engine.display import summary
 from playground.engine.lessons.checks import Missing, Play, run, still_missing
+from playground.engine.lessons.markup import links
 from playground.engine.lessons.pack import LESSON, SOLUTION, START, Lesson, naming
 from react_core.scenario.schema import Scenario
 
@@ -47,6 +50,24 @@ def faults(lesson: Lesson, play: Play) -> list[str]:
         if not judge(file, scenario)
     ]
     return [f"{lesson.id}/{line}" for line in found]
+
+
+def dead_links(lesson: Lesson, lessons: Collection[str]) -> list[str]:
+    """The page would follow such a link to nowhere, and say nothing."""
+    text = lesson.text
+    prose = {"text": text.text, "task": text.task, "takeaway": text.takeaway or ""}
+    prose |= {f"hints[{n}]": hint for n, hint in enumerate(text.hints, 1)}
+    prose |= {f"prediction.{key}": getattr(text.prediction, key) for key in ("question", "why")}
+    for name in ("question", "blank", "check"):
+        for n, table in enumerate(getattr(text, name), 1):
+            written = table.model_dump(include={"question", "missing"})
+            prose |= {f"{name}[{n}].{key}": words for key, words in written.items()}
+    return [
+        f"{lesson.id}/{LESSON}: `{key}` links to {link!r}, but there is no such lesson"
+        for key, words in prose.items()
+        for link in links(words)
+        if link.startswith(("#", "/course#")) and link.partition("#")[2] not in lessons
+    ]
 
 
 def _why_unsolved(lesson: Lesson, missing: Missing, play: Play) -> str:

@@ -50,7 +50,7 @@ def verify(*arguments):
 def test_verify_checks_the_bundled_courses_by_default():
     result = verify()
     totals = re.findall(r"(.*) lessons verified", result.stdout)
-    assert (result.exit_code, totals) == (0, ["12 of 12", "6 of 6"])
+    assert (result.exit_code, totals, result.stderr) == (0, ["12 of 12", "6 of 6"], "")
 
 
 def test_a_pack_of_version_1_still_verifies():
@@ -187,6 +187,27 @@ def test_a_faulty_lesson_fails_without_stopping_the_others(pack, file, old, new,
     assert f"{file}: " in result.stderr
     assert message in result.stderr
     assert "2 of 3 lessons verified" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "key"),
+    [
+        ("The tool takes digits.", "text"),
+        ("Make the call work.", "task"),
+        ("Write `21`.", "hints[2]"),
+        ("Errors say what to change.", "takeaway"),
+        ("What does the tool do?", "prediction.question"),
+        ("`int` reads only digits.", "prediction.why"),
+        ("The answer is not 42.", "check[2].missing"),
+    ],
+)
+@pytest.mark.parametrize("link", ["#lok", "/course#lok"])
+def test_a_link_to_no_lesson_is_named(pack, words, key, link):
+    sound = "[a](#look), [b](/course#limits), [c](/compare), `[d](#e)`, [f](https://g.test/#h)"
+    edit(pack / LESSON, words, f"See {sound} and **[this]({link})**.")
+    result = verify(pack)
+    told = f"{pack}: {LESSON}: `{key}` links to '{link}', but there is no such lesson\n"
+    assert (result.exit_code, result.stderr) == (0, told)
 
 
 def passes(check, replies, **scenario):

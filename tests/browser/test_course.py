@@ -457,6 +457,22 @@ def test_it_fits_and_axe_finds_nothing_serious(visit, server, scheme, width):
     assert serious() == []
 
 
+@pytest.mark.parametrize(("width", "out_of_sight"), [(390, True), (1366, False)])
+def test_a_pass_is_seen_wherever_the_learner_has_scrolled(visit, server, width, out_of_sight):
+    page = open_lesson(visit, server, "near-misses", viewport={"width": width, "height": 768})
+    predict(page)
+    press(button(page, "Last"))
+    for number, reply in enumerate(LESSONS["near-misses"].solution.replies, 1):
+        box(page, f"Reply {number}").fill(reply)
+    expect(check(page)).to_contain_text("Lesson done")
+    expect(button(page, "Go on")).to_have_count(int(out_of_sight))
+    if out_of_sight:
+        expect(button(page, "Go on")).to_be_in_viewport()
+        button(page, "Go on").click()
+    expect(check(page)).to_be_in_viewport()
+    expect(button(page, "Next lesson")).to_be_in_viewport()
+
+
 def test_stored_answers_are_still_read(page, server):
     store(page, "progress-v2.json")
     page.goto(f"{server.url}course")

@@ -71,6 +71,14 @@ export class LessonPanel {
     this.#title.focus();
   }
 
+  /** On a narrow screen the lesson is above the editor, and has scrolled away. */
+  announceIfOutOfSight(notice) {
+    const pane = this.element.closest("main");
+    if (!pane || this.#check.getBoundingClientRect().top >= pane.getBoundingClientRect().top) return;
+    const show = () => (this.next.focus(), this.#check.scrollIntoView({ block: "center" }));
+    notice.show(`✓ Lesson ${this.lesson.number} is done.`, { tone: "good", action: ["Go on", show], brief: true });
+  }
+
   /**
    * `missing` is what the check still wants, undefined before it has answered, or null if nothing ran.
    * `solution` says that the work on show is the lesson's solution, and not the learner's.

@@ -269,12 +269,14 @@ class Course {
     // A pass holds only for the very work that was judged. A failure can stand until the next verdict.
     if (this.#missing?.length === 0 && this.#judged !== this.#fingerprint) this.#missing = undefined;
     const passed = choice !== null && this.#missing?.length === 0 && (looked || !lesson.checksPrediction);
-    if (passed && !done && !solution) {
+    const isNewlyDone = passed && !done && !solution;
+    if (isNewlyDone) {
       record(lesson, { done: true });
       if (!looked) this.#followTheEnd();
     }
     this.element.classList.toggle("predicting", choice === null);
     this.panel.render(this.#state, { draft, missing: this.#missing, passed, solution });
+    if (isNewlyDone) this.panel.announceIfOutOfSight(bench.app.notice);
     this.contents.render(lesson);
     const failing = choice !== null && !solution && this.#missing ? (this.#missing[0]?.sentence ?? null) : undefined;
     bench.app.classroom?.inLesson({ pack: lesson.pack.id, id: lesson.id, failing });

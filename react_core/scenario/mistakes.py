@@ -124,8 +124,9 @@ def _suggestion(names: Sequence[str], root: type[BaseModel]) -> str:
         inner = field.annotation
         if isinstance(inner, type) and issubclass(inner, BaseModel) and name in inner.model_fields:
             return f": it belongs under [{table}]"
-    nearest = difflib.get_close_matches(name[:60].lower(), model.model_fields, n=1, cutoff=0)
-    return f"; the nearest known key is `{nearest[0]}`"
+    if nearest := difflib.get_close_matches(name[:60].lower(), model.model_fields, 1, 0.7):
+        return f"; the nearest known key is `{nearest[0]}`"
+    return "; the known keys are " + ", ".join(f"`{known}`" for known in model.model_fields)
 
 
 def _models(annotation: Any) -> Iterator[type[BaseModel]]:

@@ -11,7 +11,7 @@ from playground.cli.common import FAILED_CHECK, UNUSABLE, complain, using
 from react_core.errors import InputError
 
 if TYPE_CHECKING:
-    from playground.engine.lessons.pack import Lesson
+    from playground.engine.lessons.pack import Lesson, Pack
 
 
 def verify(
@@ -28,17 +28,23 @@ def verify(
     """
     from playground.engine.lessons.pack import BUNDLED_COURSES
 
-    raise typer.Exit(max(map(_verify_pack, [folder] if folder else BUNDLED_COURSES)))
+    packs = {path: _load(path) for path in ([folder] if folder else BUNDLED_COURSES)}
+    shown = list(packs.values())
+    if folder and folder.resolve() in BUNDLED_COURSES:
+        # The bundled courses are shown together, so one may link to the other.
+        shown += [_load(other) for other in BUNDLED_COURSES if other != folder.resolve()]
+    names = {name for pack in shown for name in pack.lessons}
+    raise typer.Exit(max(_verify_pack(path, pack, names) for path, pack in packs.items()))
 
 
-def _verify_pack(folder: Path) -> int:
-    from playground.engine.lessons.pack import BUNDLED_COURSES, courses, load_pack
+def _load(folder: Path) -> Pack:
+    from playground.engine.lessons.pack import load_pack
 
     with using(folder):
-        pack = load_pack(folder)
-    # The bundled courses are shown together, so one may link to the other.
-    shown = courses(None if folder.resolve() in BUNDLED_COURSES else pack)
-    names = {name for course in shown for name in course.lessons}
+        return load_pack(folder)
+
+
+def _verify_pack(folder: Path, pack: Pack, names: set[str]) -> int:
     codes = [_verify_lesson(folder, lesson, names) for lesson in pack.lessons.values()]
     typer.echo(f"{codes.count(0)} of {len(codes)} lessons verified")
     return max(codes)

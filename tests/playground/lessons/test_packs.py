@@ -53,6 +53,23 @@ def test_verify_checks_the_bundled_courses_by_default():
     assert (result.exit_code, totals, result.stderr) == (0, ["12 of 12", "6 of 6"], "")
 
 
+@pytest.mark.parametrize("named", [False, True])
+def test_bundled_courses_link_to_each_other_and_a_broken_one_is_named(pack, monkeypatch, named):
+    other = shutil.copytree(pack, pack.with_name("other"))
+    (other / "look").rename(other / "elsewhere")
+    edit(other / "course.toml", '"look"', '"elsewhere"')
+    edit(pack / LESSON, "Make the call work.", "See [this](#elsewhere).")
+    monkeypatch.setattr("playground.engine.lessons.pack.BUNDLED_COURSES", [pack, other])
+    arguments = [pack] if named else []
+    result = verify(*arguments)
+    assert (result.exit_code, result.stderr) == (0, "")
+
+    edit(other / LESSON, 'title = "Retry"', "title = Retry")
+    result = verify(*arguments)
+    assert result.exit_code == 2
+    assert result.stderr.startswith(f"{other}: {LESSON}: line 1, column 9: not valid TOML")
+
+
 def test_a_pack_of_version_1_still_verifies():
     result = verify(FROZEN)
     assert (result.exit_code, result.stdout.splitlines()[-1]) == (0, "3 of 3 lessons verified")

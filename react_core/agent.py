@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias
 
 from react_core.policy import Policy
-from react_core.run import Call, Decision, Observation, Piece, Reply, Result, Run, Step, Stop
+from react_core.run import Call, Decision, Entry, Observation, Reply, Result, Run, Step, Stop
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,22 +71,22 @@ class Format(Protocol):
 
     @property
     def chat(self) -> bool:
-        """Whether the prompt is a list of messages, each the JSON in a Piece's `message`."""
+        """Whether the prompt is a list of messages, each the JSON in a Entry's `message`."""
 
     def instructions(self, tools: Tools) -> str: ...
 
     def stop_sequence(self, number: int) -> str | None:
         """The text that would start an observation in this step."""
 
-    def say(self, piece: Piece) -> Piece:
+    def say(self, entry: Entry) -> Entry:
         """Render words that are neither a reply nor an observation, such as the question."""
 
-    def question(self, label: str, question: str) -> Piece: ...
+    def question(self, label: str, question: str) -> Entry: ...
 
     def render(
         self, number: int, reply: str, observations: Sequence[Observation]
-    ) -> tuple[Piece, ...]:
-        """The reply unchanged, then one piece for each observation that is appended."""
+    ) -> tuple[Entry, ...]:
+        """The reply unchanged, then one entry for each observation that is appended."""
 
     def parse(self, reply: str, tools: Tools) -> Decision:
         """Never raises: a reply that cannot be read is Malformed."""
@@ -155,8 +155,8 @@ class Request:
     @property
     def parts(self) -> list[str]:
         """What follows the instructions: lines of text, or a chat format's JSON messages."""
-        return [piece.message or piece.text for piece in self.run.opening] + [
-            piece.message or piece.text for step in self.shown_steps for piece in step.pieces
+        return [entry.message or entry.text for entry in self.run.opening] + [
+            entry.message or entry.text for step in self.shown_steps for entry in step.entries
         ]
 
     @property

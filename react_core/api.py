@@ -75,7 +75,7 @@ def start(agent: Agent, question: str) -> Run:
 
 def findings_of(agent: Agent, run: Run) -> list[dict[str, Any]]:
     """What has gone wrong in the run so far, as `run --json` lists it."""
-    from react_core.findings import find
+    from react_core.diagnostics.findings import find
     from react_core.scenario.report import finding_data
     from react_core.trace import Part, Trace
 
@@ -89,7 +89,7 @@ def run_scenario(scenario: str | PathLike[str] | Mapping[str, Any]) -> dict[str,
     """
     from pathlib import Path
 
-    from react_core.findings import find
+    from react_core.diagnostics.findings import find
     from react_core.scenario.build import play
     from react_core.scenario.load import load_data, load_file
     from react_core.scenario.report import report

@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails, SchemaError, SchemaValidator, Validation
 
 from react_core.agent import Tool
 from react_core.annotations import Schema, annotation_schema
-from react_core.run import Misfit
+from react_core.run import ArgumentError
 
 # A log's schema can refer to itself, or to a part of itself twice at every level.
 _MOST_NODES = 2_000
@@ -29,10 +29,10 @@ _LIST_BOUNDS = {"minItems": "min_length", "maxItems": "max_length"}
 
 @dataclass(frozen=True, slots=True)
 class Converted:
-    """The arguments as the tool would get them, unless there are `misfits`."""
+    """The arguments as the tool would get them, unless there are `argument_errors`."""
 
     arguments: Mapping[str, Any]
-    misfits: tuple[Misfit, ...] = ()
+    argument_errors: tuple[ArgumentError, ...] = ()
 
 
 def schema_of(tool: Tool) -> Schema:
@@ -51,12 +51,12 @@ def by_name(tool: Tool, given: str | Mapping[str, Any]) -> Mapping[str, Any]:
     return {"input": given} if given.strip() else {}
 
 
-def misfits(tool: Tool, given: str | Mapping[str, Any]) -> tuple[Misfit, ...]:
+def argument_errors(tool: Tool, given: str | Mapping[str, Any]) -> tuple[ArgumentError, ...]:
     """What does not fit as it stands: "21" is no integer. An unknown type takes anything."""
     annotations = [parameter.annotation for parameter in tool.parameters]
     if isinstance(given, str) and tool.schema is None and annotations in ([""], ["str"]):
         return ()  # the commonest call by far, and checking it is not cheap
-    return _validate(tool, given, strict=True, drop_unexpected=False).misfits
+    return _validate(tool, given, strict=True, drop_unexpected=False).argument_errors
 
 
 def convert(
@@ -68,18 +68,18 @@ def convert(
 ) -> Converted:
     """Pydantic's lax mode: "21" becomes 21 for an integer, and 21 stays no string.
 
-    `as_json` words and orders the misfits as pydantic does when it is given JSON text.
+    `as_json` words and orders the argument_errors as pydantic does when it is given JSON text.
     """
     return _validate(tool, given, strict=False, drop_unexpected=drop_unexpected, as_json=as_json)
 
 
-def json_misfit(text: str) -> Misfit:
+def json_misfit(text: str) -> ArgumentError:
     """Why a native call's arguments are no JSON object."""
     try:
         SchemaValidator(core_schema.dict_schema()).validate_json(text)
     except ValidationError as error:
         return _misfit(error.errors(include_url=False)[0])
-    return Misfit((), "json_invalid", "Invalid JSON: recursion limit exceeded", text)
+    return ArgumentError((), "json_invalid", "Invalid JSON: recursion limit exceeded", text)
 
 
 def _derived(tool: Tool, unknown: Schema) -> Schema:
@@ -112,8 +112,8 @@ def _validate(
         return Converted(arguments, tuple(map(_misfit, error.errors(include_url=False))))
 
 
-def _misfit(error: ErrorDetails) -> Misfit:
-    return Misfit(error["loc"], error["type"], error["msg"], error["input"])
+def _misfit(error: ErrorDetails) -> ArgumentError:
+    return ArgumentError(error["loc"], error["type"], error["msg"], error["input"])
 
 
 @lru_cache(maxsize=256)

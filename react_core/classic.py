@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from react_core.agent import Agent
-from react_core.formats.readers.classic import CLASSIC
+from react_core.formats.classic import CLASSIC
 from react_core.models.function import FunctionModel
 from react_core.policy import Policy
 from react_core.stopping import start

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from react_core.agent import Agent
-from react_core.run import Piece, Run, Step
+from react_core.run import Entry, Run, Step
 
 CHARACTERS_PER_TOKEN = 4
 """A common rule of thumb for English. Every count of tokens that we show is an estimate."""
@@ -25,7 +25,7 @@ def prompt_sizes(agent: Agent, run: Run) -> list[PromptSize]:
     """One for each step, and one more for the prompt that would come next."""
     instructions = len(agent.instructions) + 2 if agent.instructions else 0
     opening = instructions + _length(run.opening) - 1
-    sent = [0, *accumulate(_length(step.pieces) for step in run.steps)]
+    sent = [0, *accumulate(_length(step.entries) for step in run.steps)]
     capped = [0, *accumulate(map(_cut_away, run.steps))]
     sizes = []
     for done, total in enumerate(sent):
@@ -36,8 +36,8 @@ def prompt_sizes(agent: Agent, run: Run) -> list[PromptSize]:
     return sizes
 
 
-def _length(pieces: tuple[Piece, ...]) -> int:
-    return sum([len(piece.message or piece.text) + 1 for piece in pieces])
+def _length(entries: tuple[Entry, ...]) -> int:
+    return sum([len(entry.message or entry.text) + 1 for entry in entries])
 
 
 def _cut_away(step: Step) -> int:

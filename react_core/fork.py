@@ -68,7 +68,7 @@ def _difference(one: Step, other: Step) -> tuple[str, After] | None:
     for cause, value in _effects(one).items():
         if theirs[cause] != value:
             return cause, "reply"
-    if [piece.text for piece in one.pieces] != [piece.text for piece in other.pieces]:
+    if [entry.text for entry in one.entries] != [entry.text for entry in other.entries]:
         return "the loop has different last words for the model", "step"
     return None
 
@@ -84,7 +84,9 @@ def _effects(step: Step) -> dict[str, object]:
         "one loop aborts, and the other goes on": any(s.fatal for s in seen),
         "the same reply makes different calls": repr(ran),
         "the observations differ": told,
-        "the observations are labelled differently": [p.text for p in step.pieces[: len(told) + 1]],
+        "the observations are labelled differently": [
+            p.text for p in step.entries[: len(told) + 1]
+        ],
     }
 
 
@@ -98,7 +100,7 @@ def _frames(trace: Trace) -> Iterator[dict[str, object]]:
     for part in trace.parts:
         agent, run = part.agent, part.run
         tools = list(agent.toolbox.tools.values()) if agent.format.chat else []
-        opening = [piece.message or piece.text for piece in run.opening]
+        opening = [entry.message or entry.text for entry in run.opening]
         for number, size in enumerate(prompt_sizes(agent, run)[:-1], 1):
             stop = agent.format.stop_sequence(number) if agent.policy.stop_sequence else None
             yield {

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from react_core import limits
 from react_core.agent import Agent
-from react_core.run import Call, Malformed, Misfit, Observation, Result
+from react_core.run import ArgumentError, Call, Malformed, Observation, Result
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _LANGCHAIN_MESSAGES = {
@@ -55,12 +55,14 @@ def skipped(call: Call, why: str) -> Observation:
     return Observation(f"Not run: {why}.", "skipped", call, appended=False, why=why)
 
 
-def bad_arguments(agent: Agent, call: Call, misfits: Sequence[Misfit]) -> Observation:
-    text = _fill_misfits(agent, agent.policy.bad_arguments_text, call, misfits)
+def bad_arguments(
+    agent: Agent, call: Call, argument_errors: Sequence[ArgumentError]
+) -> Observation:
+    text = _fill_misfits(agent, agent.policy.bad_arguments_text, call, argument_errors)
     return Observation(text, "bad-arguments", call)
 
 
-def bad_json(agent: Agent, call: Call, misfit: Misfit) -> Observation:
+def bad_json(agent: Agent, call: Call, misfit: ArgumentError) -> Observation:
     text = _fill_misfits(agent, agent.policy.bad_json_text, call, [misfit])
     return Observation(text, "malformed", call)
 
@@ -88,11 +90,17 @@ def _capped(agent: Agent, text: str) -> str:
     return limits.cut(text, cap) if cap else text
 
 
-def _fill_misfits(agent: Agent, template: str, call: Call, misfits: Sequence[Misfit]) -> str:
-    lines = [(".".join(map(str, misfit.path)), misfit.message) for misfit in misfits]
-    listed = [{"type": m.code, "loc": m.path, "msg": m.message, "input": m.value} for m in misfits]
+def _fill_misfits(
+    agent: Agent, template: str, call: Call, argument_errors: Sequence[ArgumentError]
+) -> str:
+    lines = [(".".join(map(str, misfit.path)), misfit.message) for misfit in argument_errors]
+    listed = [
+        {"type": m.code, "loc": m.path, "msg": m.message, "input": m.value} for m in argument_errors
+    ]
     # As pydantic-ai does, the first parameter's value is not spelled out again for the others.
-    outermost = [error for error, m in zip(listed, misfits, strict=True) if len(m.path) <= 1]
+    outermost = [
+        error for error, m in zip(listed, argument_errors, strict=True) if len(m.path) <= 1
+    ]
     for error in outermost[1:]:
         if error["input"] == outermost[0]["input"]:
             del error["input"]

@@ -85,7 +85,7 @@ class Result:
 
 
 @dataclass(frozen=True, slots=True)
-class Misfit:
+class ArgumentError:
     """An argument that does not fit its parameter. `code` and `message` are pydantic's."""
 
     path: tuple[str | int, ...]
@@ -147,7 +147,7 @@ class Observation:
 
 
 @dataclass(frozen=True, slots=True)
-class Piece:
+class Entry:
     """One entry of a transcript. A chat format sends the model `message` in place of `text`."""
 
     author: Author
@@ -173,7 +173,7 @@ class Step:
     reply: str
     decision: Decision
     observations: tuple[Observation, ...]
-    pieces: tuple[Piece, ...]
+    entries: tuple[Entry, ...]
     state: object = field(default=None, repr=False, compare=False)
 
     @property
@@ -186,7 +186,7 @@ class Run:
     """A question and the steps taken on it so far. It is over once `stop` is set."""
 
     question: str
-    opening: tuple[Piece, ...]
+    opening: tuple[Entry, ...]
     steps: tuple[Step, ...] = ()
     # How many model calls the same trace made before this run began.
     earlier_calls: int = 0
@@ -199,7 +199,7 @@ class Run:
     answer: str | None = None
     # The limit that was reached, while the model is being given one last call.
     last_call: Stop | None = None
-    # How many pieces of the opening are the earlier turns of a conversation.
+    # How many entries of the opening are the earlier turns of a conversation.
     remembered: int = 0
 
     @property
@@ -208,17 +208,17 @@ class Run:
         return self.steps[-1].state if self.steps else None
 
     @property
-    def new_opening(self) -> tuple[Piece, ...]:
+    def new_opening(self) -> tuple[Entry, ...]:
         """The opening, less the turns that an earlier run of the same trace has shown."""
         return self.opening[self.remembered if self.earlier_calls else 0 :]
 
     @property
-    def pieces(self) -> list[Piece]:
-        return [*self.opening, *[piece for step in self.steps for piece in step.pieces]]
+    def entries(self) -> list[Entry]:
+        return [*self.opening, *[entry for step in self.steps for entry in step.entries]]
 
     @property
     def transcript(self) -> list[str]:
-        return [piece.text for piece in self.pieces]
+        return [entry.text for entry in self.entries]
 
     def extended(self, step: Step) -> Run:
         tool_seconds = step.tool_seconds
@@ -229,7 +229,7 @@ class Run:
             self.earlier_calls,
             self.seconds + step.written.seconds + tool_seconds,
             self.tool_seconds + tool_seconds,
-            self.size + sum([len(piece.text) + 1 for piece in step.pieces]),
+            self.size + sum([len(entry.text) + 1 for entry in step.entries]),
             last_call=self.last_call,
             remembered=self.remembered,
         )

@@ -82,8 +82,8 @@ class Screening:
             return seen
         tool, exact = tools[call.tool], policy.check_arguments == "convert-exact-names"
         converted = arguments.convert(tool, call.input, drop_unexpected=not exact, as_json=exact)
-        if converted.misfits:
-            return observe.bad_arguments(agent, call, converted.misfits)
+        if converted.argument_errors:
+            return observe.bad_arguments(agent, call, converted.argument_errors)
         unchanged = _spelled(converted.arguments) == _spelled(arguments.by_name(tool, call.input))
         return call if unchanged else replace(call, input=converted.arguments)
 

@@ -7,15 +7,15 @@ from dataclasses import replace
 
 from react_core.agent import Agent, Ended
 from react_core.policy import Policy
-from react_core.run import Finish, Observation, Piece, Run, Step, Stop, Think
+from react_core.run import Entry, Finish, Observation, Run, Step, Stop, Think
 
 
 def start(
-    agent: Agent, question: str, *, preface: Sequence[Piece] = (), earlier_calls: int = 0
+    agent: Agent, question: str, *, preface: Sequence[Entry] = (), earlier_calls: int = 0
 ) -> Run:
     """A run with no steps yet. `preface` is what the model reads ahead of the question."""
     asked = agent.format.question(agent.question_label, question)
-    remembered = [piece for turn in agent.earlier for piece in turn.pieces]
+    remembered = [entry for turn in agent.earlier for entry in turn.entries]
     opening = (*remembered, *map(agent.format.say, preface), asked)
     run = Run(question, opening, earlier_calls=earlier_calls, remembered=len(remembered))
     return _at_limit(agent, run, "step-limit") if agent.policy.max_steps <= 0 else run
@@ -84,8 +84,8 @@ def _past(seconds: float, limit: float | None) -> bool:
 def _at_limit(agent: Agent, run: Run, limit: Stop) -> Run:
     policy = agent.policy
     if policy.on_limit == "ask" and run.steps:
-        demand = agent.format.say(Piece("loop", policy.last_call_text))
-        latest = replace(run.steps[-1], pieces=(*run.steps[-1].pieces, demand))
+        demand = agent.format.say(Entry("loop", policy.last_call_text))
+        latest = replace(run.steps[-1], entries=(*run.steps[-1].entries, demand))
         return replace(run, steps=(*run.steps[:-1], latest), last_call=limit)
     answer = policy.limit_answer if policy.on_limit == "say" else None
     return run.stopped(limit, _limit_reason(policy, run, limit), answer)

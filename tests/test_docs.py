@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from react_core.findings import find
+from react_core.diagnostics.findings import find
 from react_core.scenario.build import play
 from react_core.scenario.load import load_text
 from react_core.scenario.report import unmet

@@ -7,18 +7,18 @@ from pathlib import Path
 
 import pytest
 
-from pytest_react_playground.model import ScriptedModel
 from react_core import run_scenario
-from tests.playground.standin.client import chat
+from react_core.testing.scripted_model import ScriptedModel
+from tests.react_core.testing.standin.client import chat
 
 ROOT = Path(__file__).parents[1]
 SUITE = """
 import asyncio, os, sys
 from http.client import HTTPConnection
 import pytest
-from tests.playground.standin.client import chat
+from tests.react_core.testing.standin.client import chat
 
-LOADED = {"react_core", "playground", "pydantic"} & set(sys.modules)
+LOADED = {"react_core.scenario", "playground", "pydantic"} & set(sys.modules)
 CALL = {"tool": "divide", "arguments": {"a": 12, "b": 0}}
 
 def agent(url):
@@ -70,7 +70,7 @@ def test_that_fails_before_any_request(scripted_model):
 
 def test_the_fixture_under_xdist(tmp_path):
     (tmp_path / "test_mine.py").write_text(SUITE, "utf-8")
-    plugins = ["-p", "pytest_react_playground", "-p", "xdist.plugin", "-n", "1"]
+    plugins = ["-p", "react_core.testing.plugin", "-p", "xdist.plugin", "-n", "1"]
     variables = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "OPENAI_API_KEY": "mine"}
     printed = subprocess.run(
         [sys.executable, "-m", "pytest", *plugins, f"--basetemp={tmp_path / 'a b'}"],
@@ -113,4 +113,5 @@ def test_a_call_keeps_the_words_beside_it_and_an_sdks_empty_keys_do_no_harm():
 def test_installing_the_package_registers_the_plugin():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
     [module] = project["project"]["entry-points"]["pytest11"].values()
-    assert module in project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    package = module.partition(".")[0]
+    assert package in project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]

@@ -24,9 +24,9 @@ from playground.cli.common import (
 )
 from playground.engine.display.summary import count
 from playground.engine.host import Host
+from react_core.diagnostics.findings import find
+from react_core.diagnostics.findings.finding import Finding
 from react_core.errors import InputError
-from react_core.findings import find
-from react_core.findings.finding import Finding
 from react_core.scenario.build import play
 from react_core.scenario.export import as_chat_line, as_markdown, as_python, as_text
 from react_core.scenario.load import load_file

@@ -21,7 +21,7 @@ from react_core.scenario.text import read_file
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from react_core.grading.grader import Mistake
+    from playground.teaching.grading.grader import Mistake
 
 
 def grade(
@@ -35,7 +35,7 @@ def grade(
     """
     from rich.console import Console
 
-    from react_core.grading import grader
+    from playground.teaching.grading import grader
     from react_core.tools.sandbox import Sandbox
     from react_core.tools.trusted import Trusted
 
@@ -64,8 +64,8 @@ def _print_mistake(console: Console, mistake: Mistake) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    from react_core.grading.differences import Cell
-    from react_core.grading.harness import literal
+    from playground.teaching.grading.differences import Cell
+    from playground.teaching.grading.harness import literal
 
     def shown(cell: Cell | None) -> Text:
         if cell is None:

@@ -22,7 +22,7 @@ from react_core.errors import InputError
 from react_core.scenario.save import to_toml
 
 if TYPE_CHECKING:
-    from react_core.scenario.importing import Imported
+    from react_core.logs import Imported
 
 
 def import_(
@@ -40,7 +40,7 @@ def import_(
 
     The files are named STEM.toml, or STEM-001.toml onward for a log that holds several runs.
     """
-    from react_core.scenario.importing import KINDS, import_bytes
+    from react_core.logs import KINDS, import_bytes
 
     if kind not in KINDS:
         give_up(f"--format must be one of {', '.join(KINDS)}, not {kind!r}")

@@ -23,7 +23,7 @@ def lint(
 
     Exits 0 when it has no findings, 1 when it has some, 2 when the file could not be used.
     """
-    from react_core.prompts import linter
+    from playground.teaching.prompts import linter
 
     with using(file):
         text = read_file(file, limits.FILE_BYTES)

@@ -10,8 +10,8 @@ from rich.text import Text
 
 from playground.cli.common import printable
 from playground.engine.display import summary
-from react_core.findings.finding import Finding
-from react_core.run import Piece, Run
+from react_core.diagnostics.findings.finding import Finding
+from react_core.run import Entry, Run
 from react_core.trace import Trace
 
 _COLOURS = {"you": "default", "model": "blue", "tool": "green", "loop": "yellow"}
@@ -78,7 +78,7 @@ def _add_steps(
 ) -> None:
     for number, step in enumerate(run.steps[first:], run.earlier_calls + first + 1):
         page.append(f"\nStep {number}\n", "dim")
-        _add_pieces(page, step.pieces)
+        _add_pieces(page, step.entries)
         _add_findings(page, findings.get(number, []))
 
 
@@ -93,11 +93,11 @@ def _add_ending(page: Text, trace: Trace, findings: Sequence[Finding]) -> None:
         page.append(printable(f" · {verdict.why}\n"))
 
 
-def _add_pieces(page: Text, pieces: Sequence[Piece]) -> None:
-    for piece in pieces:
-        colour = _COLOURS[piece.author]
-        page.append(piece.author.capitalize().ljust(_MARGIN), f"bold {colour}")
-        page.append(_indented(piece.text), colour)
+def _add_pieces(page: Text, entries: Sequence[Entry]) -> None:
+    for entry in entries:
+        colour = _COLOURS[entry.author]
+        page.append(entry.author.capitalize().ljust(_MARGIN), f"bold {colour}")
+        page.append(_indented(entry.text), colour)
 
 
 def _add_findings(page: Text, findings: Sequence[Finding]) -> None:

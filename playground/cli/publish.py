@@ -33,9 +33,9 @@ def publish(
 
     The first time, npm and pip fetch that Python.
     """
-    from playground.browser.building.runtime import get_runtime
-    from playground.browser.building.site import build_site
-    from playground.engine.lessons.pack import load_pack
+    from playground.site.building.runtime import get_runtime
+    from playground.site.building.site import build_site
+    from playground.teaching.lessons.pack import load_pack
 
     scenarios = []
     for file in files or ():
@@ -65,7 +65,7 @@ def _say(words: str) -> None:
 
 def _write_site(out: Path, site: Mapping[str, bytes]) -> None:
     """In place, so that the folder's other files, such as .git or CNAME, are left alone."""
-    from playground.browser.building.bundle import digest
+    from playground.site.building.bundle import digest
 
     manifest, earlier = None, {}
     with suppress(FileNotFoundError, ValueError, TypeError):

@@ -25,8 +25,8 @@ from playground.cli.live_model import LiveModel, choose_live_model
 from playground.cli.printing import StepPrinter, print_trace
 from playground.engine.host import Host
 from react_core import limits
+from react_core.diagnostics.findings import find
 from react_core.errors import InputError
-from react_core.findings import find
 from react_core.models.scripted import end_of_script
 from react_core.scenario.build import play
 from react_core.scenario.load import load_text

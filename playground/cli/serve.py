@@ -33,7 +33,7 @@ from react_core.errors import InputError
 from react_core.scenario.load import load_data, load_file
 
 if TYPE_CHECKING:
-    from playground.engine.lessons.pack import Pack
+    from playground.teaching.lessons.pack import Pack
 
 T = TypeVar("T")
 
@@ -171,7 +171,7 @@ def _load(load: Callable[[Path], T], path: Path | None) -> T | None:
 
 
 def _load_pack(folder: Path) -> Pack:
-    from playground.engine.lessons.pack import load_pack
+    from playground.teaching.lessons.pack import load_pack
 
     return load_pack(folder)
 

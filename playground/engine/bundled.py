@@ -9,7 +9,7 @@ from pathlib import Path
 from react_core.scenario.load import load_file
 from react_core.scenario.schema import Scenario
 
-FOLDER = Path(__file__).parents[1] / "examples"
+FOLDER = Path(__file__).parents[1] / "content" / "examples"
 
 
 @dataclass(frozen=True)

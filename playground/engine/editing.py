@@ -8,10 +8,10 @@ from playground.engine.rewriting import rewritten_script
 from playground.engine.running import Answer, Draft
 from playground.engine.visitor import Visitor
 from react_core.agent import Format, Tools
+from react_core.diagnostics.breaking import breakages
+from react_core.diagnostics.findings.numbers import used_as_numbers, with_numbers
+from react_core.diagnostics.wrappers import get_format
 from react_core.errors import InputError
-from react_core.findings.numbers import used_as_numbers, with_numbers
-from react_core.formats import get_format
-from react_core.formats.breaking import breakages
 from react_core.run import Call
 from react_core.scenario.load import load_data
 from react_core.scenario.schema import Scenario

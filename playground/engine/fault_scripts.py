@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from react_core.formats.readers.native import rewritten
+from react_core.formats.native import rewritten
 from react_core.run import Call
 
 _TOOLS = '''def divide(a: int, b: int):

@@ -15,7 +15,7 @@ from react_core.trace import Trace
 
 if TYPE_CHECKING:
     from playground.engine.classroom import Classroom
-    from playground.engine.lessons.pack import Pack
+    from playground.teaching.lessons.pack import Pack
     from react_core.tools.builtin.wikipedia import Wikipedia
 
 CALLS_A_MINUTE = 20

@@ -14,8 +14,8 @@ from playground.engine.running import Answer
 from playground.engine.visitor import Visitor
 from react_core import limits
 from react_core.errors import InputError
+from react_core.logs import KINDS, Imported, import_bytes
 from react_core.scenario.export import as_chat_line
-from react_core.scenario.importing import KINDS, Imported, import_bytes
 from react_core.scenario.link import PREFIX, load_link
 from react_core.scenario.text import decode
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from react_core.agent import Agent
-from react_core.findings.finding import Finding
+from react_core.diagnostics.findings.finding import Finding
 from react_core.scenario.schema import Scenario
 from react_core.trace import Trace
 

@@ -6,12 +6,12 @@ from collections import Counter
 from typing import Any
 
 from react_core.agent import Format, Tools
+from react_core.diagnostics.convert import convert
+from react_core.diagnostics.review import review
+from react_core.diagnostics.wrappers import get_format, strict_of
 from react_core.errors import InputError
-from react_core.formats import NAMES, get_format
-from react_core.formats.convert import convert
-from react_core.formats.readers.native import is_message
-from react_core.formats.review import review
-from react_core.formats.wrappers import strict_of
+from react_core.formats import NAMES
+from react_core.formats.native import is_message
 from react_core.run import Malformed
 from react_core.scenario.schema import ReactiveReply, Scenario
 

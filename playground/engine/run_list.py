@@ -5,9 +5,9 @@ from __future__ import annotations
 from playground.engine.display import summary
 from playground.engine.host import Host
 from playground.engine.running import Answer
+from react_core.diagnostics.findings import find
 from react_core.errors import InputError
-from react_core.findings import find
-from react_core.scenario.importing import KINDS, Imported
+from react_core.logs import KINDS, Imported
 from react_core.scenario.schema import Scenario
 
 # Each run is replayed to find its outcome, while the rest of a room waits its turn.

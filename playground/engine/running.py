@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 from playground.engine.display.trace import trace_view
 from playground.engine.played import Played
 from playground.engine.visitor import Visitor
+from react_core.diagnostics.findings import find
 from react_core.errors import InputError
-from react_core.findings import find
 from react_core.models.scripted import end_of_script, wait_for_person
 from react_core.scenario.build import play
 from react_core.scenario.load import load_data

@@ -30,9 +30,9 @@ class Archives:
 
     def fetch(self, say: Callable[[str], None]) -> None:
         """Raises InputError or OSError."""
-        from playground.browser.building.bundle import content_archive, python_archives
-        from playground.browser.building.runtime import get_runtime
-        from playground.browser.building.site import own_files
+        from playground.site.building.bundle import content_archive, python_archives
+        from playground.site.building.runtime import get_runtime
+        from playground.site.building.site import own_files
 
         python = python_archives(get_runtime(say, self._runtime), say)
         self.files = python | content_archive(own_files((), self._course))

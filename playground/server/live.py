@@ -10,7 +10,7 @@ from typing import Any
 from playground.engine.host import Host, MayCall, ModelServer
 from playground.engine.played import Played
 from react_core.agent import Ended, Request
-from react_core.findings import find
+from react_core.diagnostics.findings import find
 from react_core.models.live import STOPPED, Live
 from react_core.run import Reply
 from react_core.scenario.build import play

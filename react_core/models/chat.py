@@ -9,7 +9,7 @@ from typing import Any
 from react_core import limits
 from react_core.agent import Agent, Request, Tool
 from react_core.arguments import schema_of
-from react_core.formats.readers.native import NATIVE
+from react_core.formats.native import NATIVE
 
 # Leaves room, under the limit on a reply, for the reply itself.
 _MOST_REASONING = limits.TEXT_CHARACTERS // 2

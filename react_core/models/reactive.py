@@ -90,4 +90,4 @@ def _previous_reply(request: Request) -> list[str]:
 
 def _last_in_opening(request: Request, author: Author) -> list[str]:
     """A strategy may put earlier work, such as a reflection, ahead of the question."""
-    return [piece.text for piece in request.run.opening if piece.author == author][-1:]
+    return [entry.text for entry in request.run.opening if entry.author == author][-1:]

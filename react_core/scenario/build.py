@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 from react_core import limits
 from react_core.agent import Agent, Model, Toolbox
+from react_core.diagnostics.wrappers import get_format
 from react_core.errors import InputError
-from react_core.formats import get_format
 from react_core.models.patterns import Patterns
 from react_core.models.reactive import Branch, Reactive
 from react_core.models.scripted import Scripted, end_of_script

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from react_core import limits
 from react_core.agent import Ended, Format, Message, Model, Request, Tool, Toolbox, Tools, Waiting
+from react_core.logs.providers.message import described
 from react_core.models.scripted import end_of_script
 from react_core.policy import Policy
-from react_core.providers.message import described
 from react_core.run import (
     Act,
     Failure,

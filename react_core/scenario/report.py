@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from react_core.findings.finding import CORE_CODES, Finding
+from react_core.diagnostics.findings.finding import CORE_CODES, Finding
 from react_core.run import Call, Step
 from react_core.scenario.schema import Expect
 from react_core.trace import Trace

@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from react_core import limits
-from react_core.findings.finding import FindingCode
+from react_core.diagnostics.findings.finding import FindingCode
 from react_core.formats import NAMES
 from react_core.formats.partial_json import dump
 from react_core.policy import CheckArguments, OnCutOff, OnFailure, OnLimit, OnMalformed

@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 
 from react_core.agent import Agent
-from react_core.run import Finish, Piece, Run
+from react_core.run import Entry, Finish, Run
 from react_core.strategies.series import Series, Task, author_of_answer
 from react_core.trace import Trace
 
 
 def conversation(series: Series, agent: Agent, task: Task) -> Trace:
     questions = [task.question, *task.follow_ups]
-    memory: list[Piece] = []
+    memory: list[Entry] = []
     answered = calls = 0
     for number, question in enumerate(questions, 1):
         speaker = _until_interrupted(agent, task, calls)
@@ -32,9 +32,9 @@ def _until_interrupted(agent: Agent, task: Task, calls: int) -> Agent:
     return replace(agent, policy=policy)
 
 
-def _remembered_answer(agent: Agent, run: Run) -> Piece:
+def _remembered_answer(agent: Agent, run: Run) -> Entry:
     if run.answer is None:
-        return Piece("loop", "That question got no answer.")
+        return Entry("loop", "That question got no answer.")
     # In the agent's own format, because a model imitates the replies that it sees.
     written = None if agent.format.chat else agent.format.write(Finish(run.answer))
-    return Piece(author_of_answer(run), written or run.answer)
+    return Entry(author_of_answer(run), written or run.answer)

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from react_core.agent import Agent
-from react_core.run import Piece
+from react_core.run import Entry
 from react_core.strategies.roles import planner
 from react_core.strategies.series import Series, Task, author_of_answer
 from react_core.trace import Trace
@@ -22,14 +22,14 @@ def plan_and_execute(series: Series, agent: Agent, task: Task) -> Trace:
         return series.as_last_run("There is no plan.")
     steps = steps_of(plan)
     executor = replace(agent, question_label="Task")
-    known = [agent.format.question(agent.question_label, task.question), Piece("model", plan)]
+    known = [agent.format.question(agent.question_label, task.question), Entry("model", plan)]
     for number, step in enumerate(steps, 1):
-        preface = [*known, Piece("loop", _ONE_STEP_ONLY)]
+        preface = [*known, Entry("loop", _ONE_STEP_ONLY)]
         label = f"Task {number} of {len(steps)}"
         run = series.run(label, executor, step, preface, asked_by="model", same_world=True)
         if run.stop != "answered":
             return series.as_last_run(f"The plan broke down at task {number} of {len(steps)}.")
-        known.append(Piece(author_of_answer(run), f"Result of task {number}: {run.answer}"))
+        known.append(Entry(author_of_answer(run), f"Result of task {number}: {run.answer}"))
     return series.as_last_run("The result of the plan's last task is the answer.")
 
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from react_core.agent import Format, Message, Tools
-from react_core.formats.readers.classic import CLASSIC
-from react_core.run import Act, Decision, Finish, Malformed, Observation, Piece
+from react_core.formats.classic import CLASSIC
+from react_core.run import Act, Decision, Entry, Finish, Malformed, Observation
 
 _LABEL = re.compile(r"final answer\**+:", re.IGNORECASE)
 _ACTION = re.compile(r"\W*+Action(?: \d+| Input)?\**+:")
@@ -29,16 +29,16 @@ class Prose:
     def stop_sequence(self, number: int) -> str | None:
         return None
 
-    def say(self, piece: Piece) -> Piece:
-        # A piece from a chat is read here as text, not sent as a message.
-        return Piece(piece.author, piece.text)
+    def say(self, entry: Entry) -> Entry:
+        # A entry from a chat is read here as text, not sent as a message.
+        return Entry(entry.author, entry.text)
 
-    def question(self, label: str, question: str) -> Piece:
+    def question(self, label: str, question: str) -> Entry:
         return CLASSIC.question(label, question)
 
     def render(
         self, number: int, reply: str, observations: Sequence[Observation]
-    ) -> tuple[Piece, ...]:
+    ) -> tuple[Entry, ...]:
         return CLASSIC.render(number, reply, observations)
 
     def parse(self, reply: str, tools: Tools) -> Decision:

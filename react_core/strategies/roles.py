@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from react_core.agent import Agent, Format
-from react_core.formats import get_format
-from react_core.formats.readers.classic import CLASSIC
+from react_core.diagnostics.wrappers import get_format
+from react_core.formats.classic import CLASSIC
 from react_core.run import Act, Call, Finish
 from react_core.strategies.prose import Chain, Prose
 from react_core.tools.functions import Functions

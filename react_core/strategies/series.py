@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from react_core import limits
 from react_core.agent import Agent, Toolbox, Tools
 from react_core.policy import Policy
-from react_core.run import Author, Call, Finish, Piece, Result, Run, Stop
+from react_core.run import Author, Call, Entry, Finish, Result, Run, Stop
 from react_core.stopping import start
 from react_core.trace import Part, Trace, watched
 
@@ -43,7 +43,7 @@ class Series:
         label: str,
         agent: Agent,
         question: str,
-        preface: Sequence[Piece] = (),
+        preface: Sequence[Entry] = (),
         *,
         asked_by: Author = "you",
         same_world: bool = False,
@@ -64,7 +64,7 @@ class Series:
             # The totals go on from the run before, so the loop's own checks cover the series.
             seconds=before.seconds,
             tool_seconds=before.tool_seconds,
-            size=before.size + sum(len(piece.text) + 1 for piece in run.opening),
+            size=before.size + sum(len(entry.text) + 1 for entry in run.opening),
         )
         self._halt_if_too_large(agent.policy, run)
         model_gave_up = False

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from react_core.agent import Agent
-from react_core.formats import get_format
+from react_core.diagnostics.wrappers import get_format
 from react_core.stopping import start
 from react_core.strategies.roles import actor, own_or, reasoner
 from react_core.strategies.series import Series, Task

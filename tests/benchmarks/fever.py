@@ -10,9 +10,9 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from react_core.findings import find
+from react_core.diagnostics.findings import find
+from react_core.logs import import_bytes
 from react_core.scenario.build import play
-from react_core.scenario.importing import import_bytes
 from react_core.scenario.load import load_text
 from react_core.scenario.save import to_toml
 

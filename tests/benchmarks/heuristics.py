@@ -5,8 +5,8 @@ Run from the project's root: python -m tests.benchmarks.heuristics
 
 from time import process_time
 
-from react_core.prompts.linter import lint
-from tests.react_core.findings.behaviour.transcripts import CHECKS, play
+from playground.teaching.prompts.linter import lint
+from tests.react_core.diagnostics.findings.behaviour.transcripts import CHECKS, play
 
 # A step's thought and result, with # for its number.
 STEPS = {

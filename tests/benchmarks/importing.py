@@ -13,9 +13,9 @@ import tracemalloc
 from pathlib import Path
 
 from playground.engine import bundled
-from react_core.findings import find
+from react_core.diagnostics.findings import find
+from react_core.logs import import_bytes
 from react_core.scenario.build import play
-from react_core.scenario.importing import import_bytes
 
 REPEATS = 3
 

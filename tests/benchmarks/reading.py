@@ -8,8 +8,8 @@ import gc
 import sys
 from time import process_time
 
-from react_core.formats import get_format
-from react_core.formats.review import review
+from react_core.diagnostics.review import review
+from react_core.diagnostics.wrappers import get_format
 from tests.react_core.formats.judging import TOOLS
 
 TARGET = 15

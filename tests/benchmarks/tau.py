@@ -10,9 +10,9 @@ import argparse
 import json
 from pathlib import Path
 
-from react_core.findings import find
+from react_core.diagnostics.findings import find
+from react_core.logs import import_bytes
 from react_core.scenario.build import play
-from react_core.scenario.importing import import_bytes
 
 # These report what a tool did, and say nothing about the model.
 NOT_COUNTED = {"tool-error", "context-bloat"}

@@ -6,7 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from playground.engine.lessons.pack import courses
+from playground.teaching.lessons.pack import courses
 from tests.driver import Server, box, button, expect_outcome, log, press, tab
 
 FROZEN = Path(__file__).parents[1] / "frozen"

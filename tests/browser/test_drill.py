@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.driver import Server, button, log
-from tests.playground.drill.saved import write_folder
+from tests.react_core.testing.drill.saved import write_folder
 
 
 def test_a_folder_is_served_chosen_dropped_and_kept_as_its_table(visit, tmp_path):

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.driver import ROOM_NAME, Server, box, button, fragment, log, tab
-from tests.react_core.grading.solutions import BEYOND_THE_SANDBOX
+from tests.playground.teaching.grading.solutions import BEYOND_THE_SANDBOX
 
 TOOLS = """import sqlite3
 def total(numbers):

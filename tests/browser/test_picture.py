@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from playground.engine.bundled import examples
 from playground.engine.handout import handout
-from react_core.findings import find
+from react_core.diagnostics.findings import find
 from react_core.scenario.build import play
 from tests.driver import button, log, tab
 

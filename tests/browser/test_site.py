@@ -12,13 +12,13 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from playground.browser.building.runtime import get_runtime
 from playground.engine import Host, ToolRunner, Visitor, bundled, respond
-from playground.engine.lessons.pack import courses
+from playground.site.building.runtime import get_runtime
+from playground.teaching.lessons.pack import courses
 from react_core.tools.sandbox import Sandbox
 from tests.driver import box, button, expect_outcome, fragment, log, missing, tab
-from tests.playground.drill.saved import BUNDLE, write_folder
 from tests.published import Site, publish, wrong_tools
+from tests.react_core.testing.drill.saved import BUNDLE, write_folder
 from tests.standin import Fails, StandIn
 
 FROZEN = Path(__file__).parents[1] / "frozen"

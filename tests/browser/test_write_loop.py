@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from playground.engine.pages.write_loop import STARTER
 from tests.driver import Server, box, button, press, tab
-from tests.react_core.grading.solutions import BEYOND_THE_SANDBOX, LOOP, PLAIN, edited
+from tests.playground.teaching.grading.solutions import BEYOND_THE_SANDBOX, LOOP, PLAIN, edited
 
 PATH = "write-the-loop"
 TWO_MISTAKES = edited("Unknown tool ", "<b>Unknown tool ", "except Exception", "except KeyError")

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from playground.drill.environment import without_secrets
-from playground.drill.runs import Drill
 from react_core.scenario.build import play
 from react_core.scenario.load import load_data
+from react_core.testing.drill.environment import without_secrets
+from react_core.testing.drill.runs import Drill
 from tests.conformance import divider
 from tests.driver import missing
-from tests.playground.drill.in_process import in_process
+from tests.react_core.testing.drill.in_process import in_process
 
 PAGE = Path(__file__).parents[2] / "docs" / "stand-in.md"
 TABLE = re.compile(r"(?<=<!-- frameworks -->\n).*?(?=<!-- /frameworks -->)", re.S)

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from playground.cli.main import app
 from playground.engine import bundled
-from react_core.findings import find
+from react_core.diagnostics.findings import find
 from react_core.scenario.build import play
 from react_core.scenario.report import unmet
 

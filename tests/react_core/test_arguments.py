@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from react_core import make_agent, start, step
 from react_core.agent import Parameter, Tool
-from react_core.arguments import convert, misfits, schema_of
-from react_core.formats.readers.native import is_cut_off
+from react_core.arguments import argument_errors, convert, schema_of
+from react_core.formats.native import is_cut_off
 from react_core.run import Call
 from react_core.tools.functions import Functions
 from react_core.tools.recorded import tool_behind
@@ -37,19 +37,21 @@ def test_arguments_are_converted_as_pydantic_converts_them(annotation):
             theirs = json.dumps(adapter.validate_python(value))
         except pydantic.ValidationError:
             theirs = None
-        assert (None if ours.misfits else json.dumps(ours.arguments["n"])) == theirs, value
+        assert (None if ours.argument_errors else json.dumps(ours.arguments["n"])) == theirs, value
 
 
 def test_text_is_no_number_until_it_is_converted():
-    (misfit,) = misfits(tool_of("int"), "21")
+    (misfit,) = argument_errors(tool_of("int"), "21")
     assert (misfit.place, misfit.kind, misfit.value) == ("n", "value", "21")
     assert convert(tool_of("int"), "21").arguments == {"n": 21}
-    assert not misfits(tool_of("int"), {"n": 2.0}) + misfits(tool_of("float"), {"n": 2})
+    assert not argument_errors(tool_of("int"), {"n": 2.0}) + argument_errors(
+        tool_of("float"), {"n": 2}
+    )
 
 
 @pytest.mark.parametrize("annotation", ["", "Order", "int(", "Literal[Colour.RED]", "Order | int"])
 def test_an_unknown_type_takes_anything(annotation):
-    assert not any(misfits(tool_of(annotation), {"n": value}) for value in VALUES)
+    assert not any(argument_errors(tool_of(annotation), {"n": value}) for value in VALUES)
 
 
 def test_an_unknown_type_is_asked_for_as_text():
@@ -57,7 +59,7 @@ def test_an_unknown_type_is_asked_for_as_text():
 
 
 def test_names_that_are_missing_or_unexpected():
-    found = misfits(tool_of("int"), {"m": 1})
+    found = argument_errors(tool_of("int"), {"m": 1})
     assert [(m.place, m.kind) for m in found] == [("n", "missing"), ("m", "unexpected")]
     assert convert(tool_of("int"), {"n": 1, "m": 1}, drop_unexpected=True).arguments == {"n": 1}
 
@@ -68,7 +70,7 @@ def test_a_tool_that_takes_more_names_is_not_accused():
         Signatures(parse("def t(**more): pass")).tools["t"],
         tool_behind(Call("t", {"seen_once": 1})),
     ]
-    assert [misfits(tool, {"other": 1}) for tool in tools] == [(), (), ()]
+    assert [argument_errors(tool, {"other": 1}) for tool in tools] == [(), (), ()]
 
 
 def test_a_logged_schema_is_followed_into_its_definitions():
@@ -80,8 +82,8 @@ def test_a_logged_schema_is_followed_into_its_definitions():
     }
     tool = Tool("book", schema={"properties": properties, "$defs": {"leg": leg}})
     assert schema_of(tool) == tool.schema
-    assert not misfits(tool, {"legs": [{"date": "May 1"}], "bags": None, "note": 1})
-    found = misfits(tool, {"legs": [{"date": 1}, {}], "bags": -1})
+    assert not argument_errors(tool, {"legs": [{"date": "May 1"}], "bags": None, "note": 1})
+    found = argument_errors(tool, {"legs": [{"date": 1}, {}], "bags": -1})
     assert [m.place for m in found] == ["legs[0].date", "legs[1].date", "bags"]
 
 
@@ -99,7 +101,7 @@ anything = st.recursive(
 @given(st.dictionaries(word, anything, max_size=4), anything)
 def test_whatever_the_schema_what_fits_can_be_converted(schema, value):
     tool = Tool("t", schema={"properties": {"n": schema}})
-    assert misfits(tool, {"n": value}) or not convert(tool, {"n": value}).misfits
+    assert argument_errors(tool, {"n": value}) or not convert(tool, {"n": value}).argument_errors
 
 
 @pytest.mark.parametrize("arguments", ['{"n": 1}', '{"n": '])
@@ -109,7 +111,7 @@ def test_reasoning_and_signatures_go_back_with_the_turn_and_the_finish_reason_do
     kept = {"reasoning_content": "Hm.", "extra_content": signature}
     reply = json.dumps({"tool_calls": [call], "finish_reason": "length", **kept})
     agent = make_agent([reply], {"t": lambda n: n}, format="native")
-    sent = step(agent, start(agent, "?")).steps[0].pieces[0].message
+    sent = step(agent, start(agent, "?")).steps[0].entries[0].message
     assert is_cut_off(reply)
     assert "finish_reason" not in sent
     assert kept.items() <= json.loads(sent).items()
@@ -120,4 +122,4 @@ def test_reasoning_and_signatures_go_back_with_the_turn_and_the_finish_reason_do
     "schema", [{"required": ["\ud800"]}, {"properties": {"a": {"const": "\ud800"}}}]
 )
 def test_a_schema_that_pydantic_refuses_accuses_no_call(schema):
-    assert misfits(Tool("f", schema=schema), {"a": 1}) == ()
+    assert argument_errors(Tool("f", schema=schema), {"a": 1}) == ()

@@ -7,7 +7,7 @@ import pytest
 from playground.engine.display import summary
 from playground.engine.display.trace import trace_view
 from react_core import make_agent, resume_run, run_scenario, save_run, start
-from react_core.findings import find
+from react_core.diagnostics.findings import find
 from react_core.policy import PRESETS
 from react_core.scenario.build import play
 from react_core.scenario.load import load_data
@@ -127,6 +127,6 @@ def test_any_script_can_be_explained_and_leaves_every_call_answered(preset):
         findings = find(trace)
         json.dumps([report(trace, findings), trace_view(scenario, trace, findings)])
         for step in trace.steps[:-1]:
-            asked, *results = (json.loads(piece.message) for piece in step.pieces)
+            asked, *results = (json.loads(entry.message) for entry in step.entries)
             answered = [result["tool_call_id"] for result in results if result["role"] == "tool"]
             assert [call["id"] for call in asked.get("tool_calls", ())] == answered

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from playground.engine.lessons.pack import Lesson, courses
-from playground.engine.lessons.view import pack_view
 from playground.engine.running import Answer
 from playground.engine.visitor import Visitor
+from playground.teaching.lessons.pack import Lesson, courses
+from playground.teaching.lessons.view import pack_view
 
 
 def lessons_of(visitor: Visitor) -> dict[str, Lesson]:

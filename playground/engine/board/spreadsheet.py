@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from playground.engine.classroom import LessonState, Report
-from playground.engine.lessons.pack import Lesson
+from playground.teaching.lessons.pack import Lesson
 
 # What begins with a letter, and is still read as a truth value or a date.
 _A_VALUE = re.compile(

@@ -66,11 +66,11 @@ def _in_findings(left: Played, right: Played) -> Parting | None:
 
 
 def _parting_view(parting: Parting, left: Trace, right: Trace) -> dict[str, Any]:
-    """`under` counts the pieces of that step which stand above the line."""
+    """`under` counts the entries of that step which stand above the line."""
     step, under = parting.step, int(parting.after == "reply")
     when = f"at step {step}" if step else "before any step"
     if parting.after == "step" and step:
-        pairs = zip(left.steps[step - 1].pieces, right.steps[step - 1].pieces, strict=False)
+        pairs = zip(left.steps[step - 1].entries, right.steps[step - 1].entries, strict=False)
         under = len(list(takewhile(lambda pair: pair[0].text == pair[1].text, pairs)))
         when = f"after step {step}"
     return {"step": step, "under": under, "sentence": f"First difference, {when}: {parting.cause}."}

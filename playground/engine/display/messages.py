@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from react_core.findings.finding import Finding
-from react_core.formats.fields import Field, fields_of
-from react_core.formats.readers.native import is_cut_off, is_message
+from react_core.diagnostics.fields import Field, fields_of
+from react_core.diagnostics.findings.finding import Finding
+from react_core.formats.native import is_cut_off, is_message
 
 # A longer message is shown as it was written.
 _MOST_CALLS = 50

@@ -10,7 +10,7 @@ from playground.engine.display import summary
 from playground.engine.display.differences import tokens_in_words
 from playground.engine.display.presets import STANDS_FOR, ends_silently, proved
 from playground.engine.display.steps import spelled_out
-from react_core.formats.readers.native import is_cut_off
+from react_core.formats.native import is_cut_off
 from react_core.policy import NO_DETAIL
 from react_core.run import Finish, Step
 from react_core.stopping import exception_at_end

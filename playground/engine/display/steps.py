@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from playground.engine.display.messages import message_view
-from react_core.findings.finding import Finding
+from react_core.diagnostics.findings.finding import Finding
 from react_core.limits import cut
-from react_core.run import Act, Call, Finish, Malformed, Observation, Piece, Step, Unreadable
+from react_core.run import Act, Call, Entry, Finish, Malformed, Observation, Step, Unreadable
 
 _FAILURE_BADGES = {
     "malformed": ("malformed", "bad"),
@@ -41,7 +41,7 @@ def step_view(step: Step, findings: Sequence[Finding]) -> dict[str, Any]:
     findings = sorted(findings, key=lambda finding: finding.code not in _CAUSES)
     label, tone = _badge(step, findings)
     view: dict[str, Any] = {
-        "pieces": [piece_view(piece) for piece in step.pieces],
+        "pieces": [piece_view(entry) for entry in step.entries],
         "badge": label,
         "tone": tone,
         "parse": _parse_caption(step),
@@ -51,8 +51,8 @@ def step_view(step: Step, findings: Sequence[Finding]) -> dict[str, Any]:
         "cut": step.written.text[len(step.reply) :],
         "note": step.written.note,
     }
-    if step.pieces and step.pieces[0].message:
-        _add_fields(view["pieces"][0], step.pieces[0].text, findings)
+    if step.entries and step.entries[0].message:
+        _add_fields(view["pieces"][0], step.entries[0].text, findings)
         for shown, finding in zip(view["findings"], findings, strict=True):
             _add_fields(shown, finding.fix or "")
     if isinstance(step.decision, Finish):
@@ -66,9 +66,9 @@ def _add_fields(view: dict[str, Any], reply: str, findings: Sequence[Finding] = 
         view["fields"] = fields
 
 
-def piece_view(piece: Piece) -> dict[str, str]:
-    view = {"author": piece.author, "text": piece.text}
-    return {**view, "message": piece.message} if piece.message else view
+def piece_view(entry: Entry) -> dict[str, str]:
+    view = {"author": entry.author, "text": entry.text}
+    return {**view, "message": entry.message} if entry.message else view
 
 
 def finding_view(finding: Finding) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from playground.engine.display.presets import ends_silently, framework_exception, unmatched_names
-from react_core.findings.finding import Finding
+from react_core.diagnostics.findings.finding import Finding
 from react_core.trace import Trace, Verdict
 
 _FAILURES = ("malformed", "unknown-tool", "tool-error")

@@ -1,4 +1,4 @@
-"""A whole trace for the player. Each piece is sent once; a prompt is a range over the steps."""
+"""A whole trace for the player. Each entry is sent once; a prompt is a range over the steps."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from playground.engine.display import summary
 from playground.engine.display.presets import unmatched_names
 from playground.engine.display.steps import finding_view, piece_view, step_view
 from react_core.cost import CHARACTERS_PER_TOKEN, prompt_sizes
-from react_core.findings.finding import Finding
+from react_core.diagnostics.findings.finding import Finding
 from react_core.models.chat import tool_schemas
 from react_core.scenario.goal import judge, with_right_answer
 from react_core.scenario.schema import Scenario
@@ -37,7 +37,7 @@ def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) ->
                 "tools": list(part.agent.toolbox.tools),
                 "schemas": tool_schemas(part.agent),
                 "guessed": [t.name for t in part.agent.toolbox.tools.values() if t.guessed],
-                "opening": [piece_view(piece) for piece in part.run.opening],
+                "opening": [piece_view(entry) for entry in part.run.opening],
                 "first": len(steps),
             }
         )

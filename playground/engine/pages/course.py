@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from playground.engine.lessons.checks import Missing, still_missing
-from playground.engine.lessons.pack import courses
-from playground.engine.lessons.view import missing_view, pack_view
 from playground.engine.pages import playground
 from playground.engine.running import Answer, Draft
 from playground.engine.visitor import Visitor
+from playground.teaching.lessons.checks import Missing, still_missing
+from playground.teaching.lessons.pack import courses
+from playground.teaching.lessons.view import missing_view, pack_view
 from react_core.errors import InputError
 from react_core.scenario.schema import Scenario
 from react_core.trace import Trace

@@ -12,9 +12,9 @@ from playground.engine.display.rules import rules_form
 from playground.engine.played import Played
 from playground.engine.running import Answer, Draft, NotRun, meets_a_gap, run_draft, view_of
 from playground.engine.visitor import Visitor
+from react_core.diagnostics.convert import blank_reply
 from react_core.fork import written_before
 from react_core.formats import NAMES, get_strict
-from react_core.formats.convert import blank_reply
 from react_core.scenario.save import to_toml
 
 _BLANK_TOOL = '''def shout(text):

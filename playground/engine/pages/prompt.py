@@ -10,12 +10,12 @@ from pydantic import BaseModel, Field
 from playground.engine.display.prompt_form import PROMPT_FORM
 from playground.engine.running import Answer, Draft, NotRun, run_draft
 from playground.engine.visitor import Visitor
+from playground.teaching.prompts.builder import PromptSpec, build_prompt
+from playground.teaching.prompts.linter import lint
 from react_core import limits
 from react_core.agent import Tools
+from react_core.diagnostics.wrappers import get_format
 from react_core.errors import InputError
-from react_core.formats import get_format
-from react_core.prompts.builder import PromptSpec, build_prompt
-from react_core.prompts.linter import lint
 from react_core.run import Call, Result
 from react_core.scenario.build import build_agent
 from react_core.scenario.load import load_data

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from playground.engine.running import Answer
 from playground.engine.visitor import Visitor
-from react_core.grading.grader import grade
+from playground.teaching.grading.grader import grade
 
 STARTER = '''def run_react(llm, tools, question, max_steps):
     """Returns (answer, transcript)."""

@@ -1,5 +1,5 @@
 // The worker that Python runs in. It has no origin, so it can import nothing: all that it needs
-// comes in its first message. playground/browser/worker/ is the Python half.
+// comes in its first message. playground/site/worker/ is the Python half.
 
 const CLOCK = Date.UTC(2025, 0, 1, 12);
 const SIGALRM = 14;
@@ -147,7 +147,7 @@ async function start({ archives, fates }, port) {
     },
     set 0(_) {},
   });
-  return pyodide.pyimport("playground.browser.worker.entry").start(machine(pyodide, port, fates));
+  return pyodide.pyimport("playground.site.worker.entry").start(machine(pyodide, port, fates));
 }
 
 onmessage = async ({ data, ports: [port] }) => {

@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from react_core.models.chat import tool_schema
-from react_core.run import Piece
+from react_core.run import Entry
 from react_core.scenario.report import task_report
 from react_core.trace import Part, Trace
 
@@ -20,14 +20,14 @@ def as_chat_line(trace: Trace) -> str:
 def _chat(part: Part) -> dict[str, Any]:
     agent = part.agent
     system = [{"role": "system", "content": agent.instructions}] if agent.instructions else []
-    chat: dict[str, Any] = {"messages": [*system, *map(_message, part.run.pieces)]}
+    chat: dict[str, Any] = {"messages": [*system, *map(_message, part.run.entries)]}
     if agent.format.chat and agent.toolbox.tools:
         chat["tools"] = [tool_schema(tool) for tool in agent.toolbox.tools.values()]
     return chat
 
 
-def _message(piece: Piece) -> Any:
-    if piece.message:
-        return json.loads(piece.message)
+def _message(entry: Entry) -> Any:
+    if entry.message:
+        return json.loads(entry.message)
     # Training learns from the assistant's turns alone, so no observation may be one.
-    return {"role": "assistant" if piece.author == "model" else "user", "content": piece.text}
+    return {"role": "assistant" if entry.author == "model" else "user", "content": entry.text}

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from react_core.findings.finding import Finding
-from react_core.run import Piece
+from react_core.diagnostics.findings.finding import Finding
+from react_core.run import Entry
 from react_core.scenario.schema import Scenario
 from react_core.trace import Trace
 
@@ -33,7 +33,7 @@ def _blocks(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> It
         yield from map(_piece, part.run.new_opening)
         for number, step in enumerate(part.run.steps, part.run.earlier_calls + 1):
             yield f"{'###' if part.label else '##'} Step {number}"
-            yield from map(_piece, step.pieces)
+            yield from map(_piece, step.entries)
             yield from map(_finding, by_step.get(number, []))
 
     yield "## Outcome"
@@ -44,8 +44,8 @@ def _blocks(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> It
     yield from map(_finding, by_step.get(None, []))
 
 
-def _piece(piece: Piece) -> str:
-    return f"**{piece.author.capitalize()}**\n\n{_fenced(piece.text)}"
+def _piece(entry: Entry) -> str:
+    return f"**{entry.author.capitalize()}**\n\n{_fenced(entry.text)}"
 
 
 def _finding(finding: Finding) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import starmap
 from typing import Any
 
+from react_core.diagnostics.wrappers import Sparse, is_forgiving
 from react_core.formats.partial_json import dump
-from react_core.formats.wrappers import Sparse, is_forgiving
 from react_core.policy import Policy
 from react_core.run import Observation, Run
 from react_core.strategies.prose import Prose
@@ -58,10 +58,10 @@ def _entries(part: Part) -> Iterator[tuple[str, str]]:
     if part.label:
         yield "Run", part.label
     *preface, question = run.opening
-    yield from (("Before", piece.text) for piece in preface)
+    yield from (("Before", entry.text) for entry in preface)
     yield "You", question.text
     for step in run.steps:
-        yield from ((piece.author.capitalize(), piece.text) for piece in step.pieces)
+        yield from ((entry.author.capitalize(), entry.text) for entry in step.entries)
         fatal = [s for s in step.observations if not s.appended and s.status != "skipped"]
         yield from (("Unseen", _failure(seen)) for seen in fatal)
     yield "End", _ending(run)

@@ -2,7 +2,7 @@ import pytest
 from typer.testing import CliRunner
 
 from playground.cli.main import app
-from tests.react_core.grading.solutions import BEYOND_THE_SANDBOX, LOOP, PLAIN, edited
+from tests.playground.teaching.grading.solutions import BEYOND_THE_SANDBOX, LOOP, PLAIN, edited
 
 
 @pytest.fixture

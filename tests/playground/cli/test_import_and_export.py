@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from playground.cli.main import app
 from react_core.scenario.load import load_file
-from tests.react_core.scenario.importing.replaying import CLASSIC, PAPER
+from tests.react_core.logs.replaying import CLASSIC, PAPER
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from playground.engine import ToolRunner
-from playground.engine.lessons.pack import load_pack
+from playground.teaching.lessons.pack import load_pack
 from react_core.tools.sandbox import Sandbox
 
 FROZEN = Path(__file__).parents[2] / "frozen"

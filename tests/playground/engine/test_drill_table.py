@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from playground.cli.main import app
 from playground.engine.drill_table import of_folder
-from tests.playground.drill.saved import BUNDLE, FILES, write_folder
+from tests.react_core.testing.drill.saved import BUNDLE, FILES, write_folder
 
 
 def table_of(ask, data):

@@ -6,7 +6,7 @@ import pytest
 
 from playground.engine import bundled
 from react_core.formats import NAMES
-from react_core.formats.readers.native import rewritten
+from react_core.formats.native import rewritten
 from react_core.run import Call
 from tests.react_core.formats.leaks import LEAKS
 

@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from playground.browser.building import bundle, runtime
 from playground.server.browser_python import Archives
+from playground.site.building import bundle, runtime
 from react_core.errors import InputError
 from tests.published import wrong_tools
 

@@ -10,10 +10,10 @@ from playground.engine import bundled
 from react_core import limits
 from react_core.scenario.link import to_fragment
 from react_core.scenario.save import to_toml
-from tests.react_core.scenario.importing import test_frameworks as frameworks
-from tests.react_core.scenario.importing.replaying import CLASSIC, PAPER
-from tests.react_core.scenario.importing.test_chats import asks, call, gives
-from tests.react_core.scenario.importing.test_conversations import LONGER, says, user
+from tests.react_core.logs import test_frameworks as frameworks
+from tests.react_core.logs.replaying import CLASSIC, PAPER
+from tests.react_core.logs.test_chats import asks, call, gives
+from tests.react_core.logs.test_conversations import LONGER, says, user
 
 PART = 256 * 1024
 ROME = call("a", "weather", '{"city": "Rome"}')

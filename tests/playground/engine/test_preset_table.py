@@ -3,8 +3,9 @@ import pytest
 from playground.engine import ToolRunner
 from playground.engine.fault_scripts import FAULTS
 from playground.engine.pages import presets
-from react_core.formats import NAMES, get_format
-from react_core.formats.convert import written
+from react_core.diagnostics.convert import written
+from react_core.diagnostics.wrappers import get_format
+from react_core.formats import NAMES
 from react_core.policy import PRESETS
 from react_core.run import Act, Call, Finish
 from react_core.tools.outcomes import Unavailable

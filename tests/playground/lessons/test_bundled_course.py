@@ -2,10 +2,10 @@
 
 import pytest
 
-from playground.engine.lessons.bounds import reply_number
-from playground.engine.lessons.checks import still_missing
-from playground.engine.lessons.pack import courses
-from playground.engine.lessons.verification import faults
+from playground.teaching.lessons.bounds import reply_number
+from playground.teaching.lessons.checks import still_missing
+from playground.teaching.lessons.pack import courses
+from playground.teaching.lessons.verification import faults
 from react_core.scenario.build import play
 from react_core.scenario.load import load_data
 

@@ -12,9 +12,9 @@ from typer.testing import CliRunner
 
 from playground.cli.main import app
 from playground.engine import bundled
-from playground.engine.lessons.checks import still_missing
-from playground.engine.lessons.pack import Lesson, load_pack
-from playground.engine.lessons.schema import (
+from playground.teaching.lessons.checks import still_missing
+from playground.teaching.lessons.pack import Lesson, load_pack
+from playground.teaching.lessons.schema import (
     Blank,
     Check,
     FindingCode,
@@ -59,7 +59,7 @@ def test_bundled_courses_link_to_each_other_and_a_broken_one_is_named(pack, monk
     (other / "look").rename(other / "elsewhere")
     edit(other / "course.toml", '"look"', '"elsewhere"')
     edit(pack / LESSON, "Make the call work.", "See [this](#elsewhere).")
-    monkeypatch.setattr("playground.engine.lessons.pack.BUNDLED_COURSES", [pack, other])
+    monkeypatch.setattr("playground.teaching.lessons.pack.BUNDLED_COURSES", [pack, other])
     arguments = [pack] if named else []
     result = verify(*arguments)
     assert (result.exit_code, result.stderr) == (0, "")

@@ -3,10 +3,10 @@
 import asyncio
 import json
 
-from playground.engine.lessons.pack import BUNDLED_COURSES, courses
-from playground.standin.server import StandIn
+from playground.teaching.lessons.pack import BUNDLED_COURSES, courses
+from react_core.logs import import_bytes
 from react_core.scenario.build import play
-from react_core.scenario.importing import import_bytes
+from react_core.testing.standin.server import StandIn
 from tests.driver import missing
 
 LESSON = courses()[1].lessons["read-a-log"]

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from playground.browser.worker.guard import Guard
-from playground.browser.worker.timed_re import TimedRe
-from playground.browser.worker.toolbox import FullPython
+from playground.site.worker.guard import Guard
+from playground.site.worker.timed_re import TimedRe
+from playground.site.worker.toolbox import FullPython
 from react_core.run import Call
 from react_core.tools.builtin import with_builtins
 from react_core.tools.source import SourceError

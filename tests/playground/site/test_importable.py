@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from playground.browser.building.runtime import WHEELS
+from playground.site.building.runtime import WHEELS
 
 PROGRAM = """
 import importlib, sys
@@ -19,7 +19,7 @@ def refuse(event, _):
 
 sys.meta_path.insert(0, OnlyShipped())
 sys.addaudithook(refuse)
-import playground.browser.worker.entry, playground.browser.worker.live
+import playground.site.worker.entry, playground.site.worker.live
 from playground.engine.messages import HANDLERS
 for kind, handler in HANDLERS.items():
     if not kind.startswith(("room", "board")):

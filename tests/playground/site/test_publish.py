@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from playground.browser.building import runtime, site
-from playground.browser.building.runtime import Package
 from playground.cli.main import app
+from playground.site.building import runtime, site
+from playground.site.building.runtime import Package
 
 PACKAGES = {"pyodide-1.0.tgz": b"python", "wheel-2.0-py3-none-any.whl": b"wheel"}
 

@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass
 
 from react_core.agent import Agent
-from react_core.findings import bad_arguments, messages, reading, tool_failures
-from react_core.formats import get_format
+from react_core.diagnostics.findings import bad_arguments, messages, reading, tool_failures
+from react_core.diagnostics.wrappers import get_format
 from react_core.loop import step
 from react_core.models.function import FunctionModel
 from react_core.policy import Policy

@@ -5,8 +5,9 @@ from itertools import permutations
 import pytest
 
 from react_core import run_react
-from react_core.formats import NAMES, get_format
-from react_core.formats.convert import written
+from react_core.diagnostics.convert import written
+from react_core.diagnostics.wrappers import get_format
+from react_core.formats import NAMES
 from tests.react_core.formats.judging import TOOLS, act
 
 

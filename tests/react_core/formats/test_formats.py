@@ -5,11 +5,11 @@ import json
 import pytest
 
 from react_core.agent import Agent
-from react_core.formats import NAMES, get_format
-from react_core.formats.convert import convert, written
-from react_core.formats.readers.base import StrictFormat
-from react_core.formats.review import review
-from react_core.formats.wrappers import Diagnosed
+from react_core.diagnostics.convert import convert, written
+from react_core.diagnostics.review import review
+from react_core.diagnostics.wrappers import Diagnosed, get_format
+from react_core.formats import NAMES
+from react_core.formats.base import StrictFormat
 from react_core.models.function import FunctionModel
 from react_core.policy import Policy
 from react_core.run import Act, Call, Finish, Malformed, Think
@@ -78,7 +78,7 @@ def test_native_gives_each_call_its_own_tool_message():
     reply = '{"tool_calls": [{"function": {"name": "calc", "arguments": {"expression": "1"}}}, '
     reply += '{"id": "mine", "function": {"name": "calc", "arguments": "{\\"wrong\\": 1}"}}]}'
     run = play(get_format("native"), reply, "Done.")
-    user, assistant, first, second, answer = (json.loads(piece.message) for piece in run.pieces)
+    user, assistant, first, second, answer = (json.loads(entry.message) for entry in run.entries)
     ids = [call["id"] for call in assistant["tool_calls"]]
     assert user == {"role": "user", "content": "Why?"}
     assert ids == [first["tool_call_id"], second["tool_call_id"]] and ids[1] == "mine"
@@ -89,7 +89,7 @@ def test_native_gives_each_call_its_own_tool_message():
 
 @pytest.mark.parametrize("reply", ["Action: calc[1]", message(("search", "{")), message(KITE_CALL)])
 def test_native_messages_stay_valid_however_the_reply_was_read(reply):
-    _, assistant, after = play(get_format("native", "forgiving"), reply).pieces
+    _, assistant, after = play(get_format("native", "forgiving"), reply).entries
     asked = [call["id"] for call in json.loads(assistant.message).get("tool_calls", [])]
     answered = json.loads(after.message).get("tool_call_id")
     assert asked == ([answered] if answered else [])

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from react_core import make_agent, run_scenario, start
-from react_core.findings import find
-from react_core.formats import get_format
-from react_core.formats.fields import fields_of
-from react_core.formats.native_faults import with_fault
-from react_core.formats.readers.native import rewritten
+from react_core.diagnostics.fields import fields_of
+from react_core.diagnostics.findings import find
+from react_core.diagnostics.native_faults import with_fault
+from react_core.diagnostics.wrappers import get_format
+from react_core.formats.native import rewritten
 from react_core.run import Act, Call, Malformed
 from react_core.scenario.report import unmet
 from react_core.scenario.schema import Expect

@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from react_core.formats import NAMES, get_format, get_strict
-from react_core.formats.breaking import breakages
-from react_core.formats.diagnosis import equivalent
-from react_core.formats.meaning.understand import understand
-from react_core.formats.readers.base import same, tools_called
-from react_core.formats.review import review
+from react_core.diagnostics.breaking import breakages
+from react_core.diagnostics.diagnosis import equivalent
+from react_core.diagnostics.forgiving.understand import understand
+from react_core.diagnostics.review import review
+from react_core.diagnostics.wrappers import get_format
+from react_core.formats import NAMES, get_strict
+from react_core.formats.base import same, tools_called
 from react_core.run import Act, Call, Finish, Malformed
 from tests.react_core.formats.judging import TOOLBOX, TOOLS, one_step
 from tests.react_core.formats.strategies import PIECES, random_replies

@@ -15,7 +15,7 @@ from react_core.formats import NAMES
 ROOT = Path(react_core.__file__).parents[1]
 READER = """
 import re
-from react_core.formats.readers.base import StrictFormat
+from react_core.formats.base import StrictFormat
 from react_core.run import Act, Call, Finish, Malformed
 
 class Arrow(StrictFormat):
@@ -64,7 +64,7 @@ print(json.dumps({
 
 def test_one_file_and_one_entry_reach_every_part_of_the_page(tmp_path):
     formats = shutil.copytree(ROOT / "react_core", tmp_path / "react_core") / "formats"
-    (formats / "readers" / "arrow.py").write_text(READER, "utf-8")
+    (formats / "arrow.py").write_text(READER, "utf-8")
     registry = (formats / "__init__.py").read_text("utf-8")
     entry = '_READERS = {\n    "arrow": "arrow.ARROW",'
     (formats / "__init__.py").write_text(registry.replace("_READERS = {", entry), "utf-8")

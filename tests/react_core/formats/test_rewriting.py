@@ -4,9 +4,10 @@ from itertools import permutations
 
 import pytest
 
-from react_core.formats import NAMES, get_format
-from react_core.formats.breaking import breakages
-from react_core.formats.convert import blank_reply, convert, written
+from react_core.diagnostics.breaking import breakages
+from react_core.diagnostics.convert import blank_reply, convert, written
+from react_core.diagnostics.wrappers import get_format
+from react_core.formats import NAMES
 from react_core.run import Act, Finish
 from tests.react_core.formats.cases import KITE_CALL, message
 from tests.react_core.formats.judging import TOOLS, act, one_step

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from react_core.findings import find
+from react_core.diagnostics.findings import find
 from react_core.models.live import Live
 from react_core.run import Malformed
 from react_core.scenario.build import build_agent, play

@@ -12,13 +12,13 @@ from markdown_it import MarkdownIt
 
 import react_core
 from playground.engine import bundled
-from react_core.findings import find
-from react_core.findings.finding import Finding
+from react_core.diagnostics.findings import find
+from react_core.diagnostics.findings.finding import Finding
+from react_core.logs import import_runs
 from react_core.scenario.build import play
 from react_core.scenario.export import as_chat_line, as_markdown, as_python, as_text
-from react_core.scenario.importing import import_runs
 from react_core.scenario.load import load_data
-from tests.react_core.scenario.importing.replaying import calls, only_run
+from tests.react_core.logs.replaying import calls, only_run
 
 EXAMPLES = {name: example.scenario for name, example in bundled.examples().items()}
 TRICKY = st.lists(
@@ -39,7 +39,7 @@ def played(name):
 
 
 def steps_of(run):
-    return [piece.text for step in run.steps for piece in step.pieces]
+    return [entry.text for step in run.steps for entry in step.entries]
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

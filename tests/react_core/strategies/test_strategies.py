@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from playground.engine.bundled import examples
 from react_core.agent import Ended, Request, Tool
-from react_core.findings import find
-from react_core.formats import NAMES, get_format
+from react_core.diagnostics.findings import find
+from react_core.diagnostics.wrappers import get_format
+from react_core.formats import NAMES
 from react_core.models.chat import request_body
 from react_core.models.live import Live
 from react_core.models.scripted import end_of_script, wait_for_person
@@ -59,7 +60,7 @@ def labels(trace):
 
 
 def opening(part):
-    return [(piece.author, piece.text) for piece in part.run.opening]
+    return [(entry.author, entry.text) for entry in part.run.opening]
 
 
 def results(trace):

@@ -1,6 +1,6 @@
 import pytest
 
-from react_core.findings import find
+from react_core.diagnostics.findings import find
 from react_core.loop import step
 from react_core.scenario.build import build_agent, play
 from react_core.scenario.load import load_data

@@ -1,0 +1,111 @@
+"""The files of the static site."""
+
+from __future__ import annotations
+
+import gzip
+import json
+import re
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from playground.engine import ToolRunner, Visitor, respond
+from playground.engine.messages import HANDLERS
+from playground.site.building.bundle import (
+    PLAYGROUND,
+    Files,
+    content_archive,
+    digest,
+    files_in,
+    licences,
+    python_archives,
+)
+from playground.site.site_content import COURSE, SCENARIOS, host_of
+from react_core.scenario.save import to_toml
+from react_core.scenario.schema import Scenario
+from react_core.tools.sandbox import Sandbox
+
+PAGES = ("", "course/", "write-the-loop/", "compare/", "prompt/")
+# For /course, some hosts turn to course/, and others look for course.html.
+_PAGE_FILES = [
+    *(f"{page}index.html" for page in PAGES),
+    *(f"{page[:-1]}.html" for page in PAGES if page),
+]
+_SERVICE_WORKER = "transports/service-worker.js"
+# These answers never change, so they are written out and need no Python.
+_FIXED = [kind for kind in HANDLERS if kind.endswith("setup") or kind == "log-kinds"]
+_INDENT_AND_COMMENT = re.compile(rb"^[ \t]*(?://.*|/\*(?s:.*?)\*/)?", re.MULTILINE)
+
+
+def build_site(
+    runtime: Path, scenarios: Sequence[Scenario], course: Path | None, say: Callable[[str], None]
+) -> Files:
+    """In an order that keeps a site working while it is written over: the pages come last."""
+    content = own_files(scenarios, course)
+    archives = python_archives(runtime, say) | content_archive(content)
+    python = {f"python/{name}": packed for name, packed in archives.items()}
+
+    static = files_in(PLAYGROUND / "static")
+    app = {path: slimmed(path, source) for path, source in static.items()} | _answers(content)
+    service_worker = app.pop(_SERVICE_WORKER)
+    sizes = {path: len(packed) for path, packed in python.items()}
+    app["site.js"] = _starter({"python": sizes, "fixed": _FIXED})
+    version = digest(repr(sorted(app.items())).encode())
+    app = {f"app-{version}/{path}": data for path, data in app.items()}
+
+    site = {"version": version, "pages": PAGES, "files": list(app), "python": list(python)}
+    return {
+        **python,
+        **app,
+        **{f"licences/{name}": text for name, text in licences(runtime).items()},
+        ".nojekyll": b"",
+        **{file: _page(file, f"app-{version}") for file in _PAGE_FILES},
+        "service-worker.js": f"const SITE = {json.dumps(site)};\n".encode() + service_worker,
+    }
+
+
+def own_files(scenarios: Sequence[Scenario], course: Path | None) -> Files:
+    pack = files_in(course, f"{COURSE}/") if course else {}
+    content = {path: data for path, data in pack.items() if path.endswith(".toml")}
+    for number, scenario in enumerate(scenarios):
+        content[f"{SCENARIOS}/{number:04}.toml"] = to_toml(scenario).encode()
+    return content
+
+
+def slimmed(path: str, source: bytes) -> bytes:
+    """Without indents and comment lines, since a file host may compress nothing."""
+    may_have_long_string = any(line.count(b"`") % 2 for line in source.splitlines())
+    if may_have_long_string or not path.endswith((".js", ".css")):
+        return source
+    return _INDENT_AND_COMMENT.sub(b"", source)
+
+
+def _answers(content: Files) -> Files:
+    with tempfile.TemporaryDirectory() as root:
+        for path, data in content.items():
+            Path(root, path).parent.mkdir(parents=True, exist_ok=True)
+            Path(root, path).write_bytes(data)
+        visitor = Visitor(host_of(Path(root), ToolRunner(Sandbox)), local=True)
+        answers = {kind: respond({"kind": kind}, visitor) for kind in _FIXED}
+    run = respond({"kind": "run", "draft": answers["setup"]["opening"]["draft"]}, visitor)
+    # A run that the sandbox cannot make waits for the browser's Python.
+    answers["setup"]["openingRun"] = run if "view" in run and not run["gap"] else None
+    return {
+        f"answers/{kind}.bin": gzip.compress(_json(answer), mtime=0)
+        for kind, answer in answers.items()
+    }
+
+
+def _starter(site: dict[str, Any]) -> bytes:
+    return b'import { startSite } from "./transports/site.js";\n\nstartSite(%b);\n' % _json(site)
+
+
+def _page(file: str, app: str) -> bytes:
+    template = Template(Path(__file__).with_name("index.html").read_text("utf-8"))
+    return template.substitute(app="../" * file.count("/") + app).encode()
+
+
+def _json(data: object) -> bytes:
+    return json.dumps(data, separators=(",", ":")).encode()

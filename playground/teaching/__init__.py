@@ -1,0 +1,1 @@
+"""Lessons, the board, the grader, and the prompt builder and linter."""

@@ -1,0 +1,250 @@
+"""The rules that are graded, and the scripts that try each. No script says what is right."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from playground.teaching.grading.differences import EVERYTHING, Part
+from playground.teaching.grading.scripts import ANSWER, Script, answered, at_limit, random_scripts
+
+_ACT = "Action: upper[a]"
+_FAILURES = ("Thought: hmm", "Action: search[a]", "Action: int[ten]")
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """Looks only at `parts`, and only if those that it `needs` hold, so a mistake shows once."""
+
+    code: str
+    text: str
+    needs: tuple[str, ...]
+    parts: tuple[Part, ...]
+    scripts: tuple[Script, ...]
+
+
+def _each(*replies: str) -> tuple[Script, ...]:
+    return tuple(map(answered, replies))
+
+
+def _actions(count: int) -> list[str]:
+    return [f"Action: upper[a{number}]" for number in range(count)]
+
+
+_SINGLE = (
+    Rule("pair", "run_react returns (answer, transcript).", (), (), _each(ANSWER)),
+    Rule(
+        "question",
+        'The transcript begins as ["Question: " + question].',
+        ("pair",),
+        ("question",),
+        (answered(), answered(question=" Is {a}\nin é? "), answered(question="")),
+    ),
+    Rule(
+        "answer",
+        'A line that starts with "Final Answer:" ends the run. The rest, stripped, is the answer.',
+        ("pair",),
+        ("answer", "count"),
+        _each(
+            "Final Answer: 4",
+            "Thought: easy\nFinal Answer: 4",
+            "Final Answer:   in Paris.  ",
+            "Thought: one\n\ntwo\nthree\nfour\nFinal Answer: 4",
+            "Final Answer:4",
+            "Final Answer: 12:30",
+            'Final Answer: "a [b]"',
+            "Final Answer: write Final Answer: first",
+        ),
+    ),
+    Rule(
+        "reply",
+        "Every reply is appended unchanged, the last one too.",
+        ("question",),
+        ("first reply",),
+        _each(
+            ANSWER,
+            _ACT,
+            "Thought: hmm",
+            f"Thought: hmm\n{_ACT}",
+            f"Thought: easy\n{ANSWER}",
+            " Thought: hmm \n",
+            f"\n{ANSWER} ",
+            f"{_ACT}\nObservation: 9",
+            "",
+        ),
+    ),
+    Rule(
+        "empty-answer",
+        'An empty answer is still an answer: "".',
+        ("answer",),
+        ("answer", "count"),
+        _each("Final Answer:", "Final Answer: "),
+    ),
+    Rule(
+        "one-line",
+        'The answer is on one line: the first that starts with "Final Answer:".',
+        ("empty-answer",),
+        ("answer",),
+        _each("Final Answer: a\nb", "Final Answer: a\nFinal Answer: b", "Final Answer:\nb"),
+    ),
+    Rule(
+        "action",
+        'A line "Action: tool[input]" calls that tool, once.',
+        ("answer",),
+        ("calls",),
+        _each(
+            _ACT,
+            f"Thought: hmm\n{_ACT}",
+            f"Thought: one\n\ntwo\nthree\nfour\n{_ACT}",
+            "Action: note_v2[a]",
+        ),
+    ),
+    Rule(
+        "input",
+        "The input is all that lies between the line's first [ and its last ], even nothing.",
+        ("action",),
+        ("calls",),
+        _each(
+            *(f"Action: upper[{text}]" for text in ("a[0]", "", " a ", "a: B", '"a"', "[a]")),
+            "Action: upper[a]b]",
+            "Action: upper[a[b]",
+            "Action: upper[Action: a]",
+        ),
+    ),
+    Rule(
+        "result",
+        'When the tool returns, "Observation: " + str(result) is appended.',
+        ("action", "reply"),
+        ("first observation",),
+        _each(_ACT),
+    ),
+    Rule(
+        "next-step",
+        "After an observation, the next step begins, with the same tools.",
+        ("result",),
+        ("steps",),
+        (answered(_ACT), answered(*_actions(2))),
+    ),
+    Rule(
+        "any-result",
+        "Whatever a tool returns, the observation is str() of it, whole.",
+        ("next-step",),
+        ("steps",),
+        _each(
+            "Action: count[a]",
+            "Action: forget[a]",
+            "Action: int[0]",
+            "Action: note_v2[|a|b|]",
+            "Action: flood[ab]",
+        ),
+    ),
+    Rule(
+        "invalid",
+        'A reply with no answer and no action gets the "Invalid format" observation.',
+        ("next-step",),
+        ("steps",),
+        _each("Thought: hmm", "", "Action: upper", "Action: upper(a)", "Action: upper[a"),
+    ),
+    Rule(
+        "unknown-tool",
+        'For a name that is not in tools, "Observation: Unknown tool " + name is appended.',
+        ("next-step",),
+        ("steps",),
+        _each("Action: search[a]", "Action: Upper[a]", "Action: up[a]"),
+    ),
+    Rule(
+        "tool-error",
+        'When the tool raises, "Observation: Error: " + str(exc) is appended.',
+        ("next-step",),
+        ("steps",),
+        _each("Action: int[ten]", "Action: lookup[a]", "Action: fetch[down]"),
+    ),
+    Rule(
+        "answer-label",
+        '"Final Answer:" counts only at the very start of a line, spelled just so.',
+        ("answer", "invalid"),
+        ("answer",),
+        _each(
+            "Thought: no Final Answer: yet",
+            "Thought: no Final Answer: yet\nFinal Answer: 4",
+            "final answer: 4",
+            "Final Answer 4",
+            " Final Answer: 4",
+        ),
+    ),
+    Rule(
+        "action-line",
+        'The action is the first whole line of the form "Action: tool[input]".',
+        ("input", "invalid"),
+        ("calls",),
+        _each(
+            f"{_ACT}\nAction: upper[b]",
+            f"{_ACT}\nThought: hmm",
+            f"{_ACT}\nThought: see [1]",
+            f"Thought: see [1]\n{_ACT}",
+            f"Thought: not {_ACT}",
+            "action: upper[a]",
+            f"Action: think\n{_ACT}",
+        ),
+    ),
+    Rule(
+        "answer-first",
+        "An answer beats an action in the same reply, and the tool is not called.",
+        ("action", "one-line"),
+        ("calls", "answer"),
+        _each(f"{_ACT}\nFinal Answer: 4", f"Final Answer: 4\n{_ACT}"),
+    ),
+    Rule(
+        "prompt",
+        'llm is given the whole transcript, joined by "\\n".',
+        ("next-step",),
+        ("prompts",),
+        (answered(), answered(_ACT), answered(*_actions(2))),
+    ),
+    Rule(
+        "limit",
+        "After max_steps calls of llm with no answer, it returns (None, transcript).",
+        ("next-step",),
+        ("count", "answer", "steps"),
+        (
+            *(at_limit(*_actions(count)) for count in (1, 3, 12, 26)),
+            at_limit(ANSWER),
+            at_limit(_ACT, ANSWER),
+            at_limit(),
+        ),
+    ),
+    Rule(
+        "every-step",
+        "A step that fails counts toward max_steps like any other, and the run goes on.",
+        ("limit", "invalid", "unknown-tool", "tool-error"),
+        ("count", "answer", "steps"),
+        tuple(at_limit(*[failure] * count) for count in (1, 6) for failure in _FAILURES),
+    ),
+    Rule(
+        "latest-reply",
+        "Each step acts on the latest reply, and on nothing else in the transcript.",
+        ("any-result", "invalid", "answer-label", "action-line"),
+        ("calls", "answer"),
+        (
+            answered(_ACT, "Thought: hmm"),
+            answered(*[_ACT] * 4),
+            answered("Action: note_v2[a|Final Answer: 4]"),
+            answered(_ACT, question="Why?\nFinal Answer: 4"),
+        ),
+    ),
+)
+
+RULES = (
+    *_SINGLE,
+    Rule(
+        "any-script",
+        "The rules hold for any mix of replies.",
+        tuple(rule.code for rule in _SINGLE),
+        EVERYTHING,
+        (*(script for rule in _SINGLE for script in rule.scripts), *random_scripts(100)),
+    ),
+)
+
+# Tried whenever another rule seems broken, since what a run leaves behind can look like anything.
+FRESH_START = Rule(
+    "fresh-start", "Each call of run_react starts afresh.", (), EVERYTHING, scripts=()
+)

@@ -1,0 +1,127 @@
+"""Find a prompt's goal, and judge whether it suits an agent."""
+
+from __future__ import annotations
+
+import re
+
+from playground.teaching.prompts.outline import LONGEST, Outline, Passage, words
+from playground.teaching.prompts.tool_list import ToolList
+
+_INTRODUCES = re.compile(
+    r"""[\#*\ ]{0,6}(?:
+        (?:(?:your|the|my)\ )?(?:goal|task|objective|job|mission|aim|assignment)
+            (?:\**:\**|\ (?:today\ |here\ )?is(?:\ this:|:|\ to)?|\**$)
+      | i(?:\ want|\ need|'d\ like|\ would\ like)\ you\ to
+      | you\ are\ an?\ [\w\ -]{1,40}?\ whose\ (?:job|task|goal)\ is\ to
+    )\ *""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_QUESTION = re.compile(r"\**question\**:\** *(?!the input|input question|[<{\[])", re.IGNORECASE)
+_SETS_THE_SCENE = re.compile(
+    r"#|you(?: are|'re| have| can| may)\b|act as|(?:available )?tools\b|stop\b|never\b"
+)
+_POLITE = r"(?:(?:please|just|first|now|go|simply|use\ (?:the|your|these)\ tools\ to),?\ )*"
+_ACTIVITY = re.compile(
+    rf"""{_POLITE}(?:
+        (?:(?:take|have)\ a\ (?:\w+\ )?)?look\ (?:at|into|around|through|over)
+      | (?:explor|investigat|brows|examin|analy[sz])(?:e|ing)
+      | (?:research|study|review|inspect|survey|monitor|scan)(?:ing)?
+      | (?:poke|dig|play|read|go|skim|click|wander)\ (?:around|about|into|through|up\ on|over|with)
+      | check\ out|familiari[sz]e|get\ (?:a\ feel|familiar|a\ sense)|learn\ about|think\ about
+      | spend\ (?:some\ )?time|keep\ an\ eye|see\ what
+    )\b""",
+    re.VERBOSE,
+)
+_OUTCOME = re.compile(
+    r"""\?|\b(?:why|whether|which|who|how\ (?:many|much)|until|so\ that|root\ cause
+      | (?<!you\ )(?<!you\ can\ )find|identify|determine|report|list|name|fix|answer|decide|produce
+      | write|return|recommend|locate|count|give|tell|summari[sz]e|confirm|rank|flag|deliver
+      | explain|calculate|compute|create|output|state|verify|pick|choose
+      | work\ out|figure\ out)\b""",
+    re.VERBOSE,
+)
+_SELF_CONTAINED = re.compile(
+    rf"""{_POLITE}(?:
+        (?:translate|rewrite|rephrase|paraphrase|proofread|reword|shorten|summari[sz]e|classify
+            |correct|convert|sort|reverse|edit|fix\ the\ (?:grammar|spelling)|count)\b
+          .{{0,60}}?(?:\b(?:following|below|above|provided|given
+            |(?:this|these)\ (?:\w+\ )?(?:text|sentence|paragraph|passage|word|list|phrase|review)s?
+            )\b|["']\w|:\ \S)
+      | (?:write|compose|draft|tell|make\ up)\ (?:me\ )?an?\ (?:[\w-]+\ ){{0,3}}
+          (?:poem|haiku|limerick|sonnet|story|joke|song|slogan|toast|riddle|note)\b
+      | (?:solve|answer)\ (?:this|the\ following)\ (?:\w+\ )?(?:riddle|puzzle|brain\ ?teaser)
+      | (?:come\ up\ with|suggest|invent|think\ of)\ (?:\w+\ ){{0,3}}
+          (?:names?|titles?|slogans?|ideas)\b
+      | (?:decide|say|tell\ me|determine)\ (?:whether|if)
+          \ (?:the|this)\ (?:sentence|text|word)\ ["']
+      | brainstorm\b | prove\ that\b
+    )""",
+    re.VERBOSE,
+)
+_TEXTBOOK = re.compile(
+    rf"""{_POLITE}(?:define\b|explain\ (?:the\ (?:concept|idea|difference|meaning)|how\b.*\bworks?\b
+        |what\b.*\b(?:is|are|means)\b
+        |[\w\ ]{{1,40}}\ (?:in\ (?:simple|plain)|to\ a\ (?:child|begin))))""",
+    re.VERBOSE,
+)
+_REACHES_OUT = re.compile(
+    r"https?:|www\.|\w\.[a-z]{2,4}\b|\b(?:latest|current|today|recent|live|news|files?|folder|repo\w*"
+    r"|codebase|database|website|web|page|url|inbox|logs?|search|look up|fetch|sources?|cite|our|my"
+    r"|send|save|post|publish|email it|exchange rate)\b"
+)
+_FIGURE = re.compile(r"\b\d+\b")
+_ASKS_FOR_A_SUM = re.compile(
+    r"^(?:what is|calculate|compute) [\d(](?:[\d ()+*/x.%-]|of|plus|minus|times)+\??$"
+    r"|^(?:if|an?) .*[.,] (?:what|how) "
+)
+_WORKS_ON_A_SYSTEM = re.compile(r"file|code|sql|grep|shell|test|doc|db")
+
+
+def goal_of(prompt: Outline) -> Passage | None:
+    """The sentence that sets the task, with any that follow it on the same line."""
+    sentences = prompt.sentences
+    for introduces in (_INTRODUCES, _QUESTION):
+        for index, sentence in enumerate(sentences):
+            if lead := introduces.match(sentence.text):
+                if lead.end() < len(sentence.text):
+                    return _from(prompt, index, lead.end())
+                if index + 1 < len(sentences):
+                    return _from(prompt, index + 1, 0)
+    listed = {line.end - len(line.body) for line in prompt.lines if line.bullet or line.label}
+    plain = (
+        n for n, sentence in enumerate(sentences) if not _SETS_THE_SCENE.match(words(sentence))
+    )
+    first = next((n for n in plain if sentences[n].start not in listed), None)
+    return None if first is None else _from(prompt, first, 0)
+
+
+def _from(prompt: Outline, index: int, offset: int) -> Passage:
+    first, *others = prompt.sentences[index : index + 3]
+    goal = Passage(first.start + offset, first.text[offset:])
+    for other in others:
+        if prompt.position(other.start)[0] != prompt.position(goal.end)[0]:
+            break
+        if re.search(r"\b(?:tools?|stop|final answer|action)\b", words(other)):
+            break
+        goal = Passage(goal.start, goal.text.ljust(other.start - goal.start) + other.text)
+    return Passage(goal.start, goal.text[:LONGEST])
+
+
+def is_an_activity(goal: Passage) -> bool:
+    activity = _ACTIVITY.match(text := words(goal))
+    return activity is not None and not _OUTCOME.search(text, activity.end())
+
+
+def needs_no_tools(goal: Passage, tools: ToolList) -> bool:
+    text = words(goal)
+    names = " ".join(tools.names)
+    # What is quoted, or follows a colon, is the material, which may mention anything.
+    order = re.split(r'"|: ', text)[0]
+    if _REACHES_OUT.search(order) or "http" in text or text[:6] in names:
+        return False
+    # A sum in words gains nothing from tools that can only look things up.
+    is_a_sum = len(_FIGURE.findall(text)) > 1 and _ASKS_FOR_A_SUM.search(text)
+    if is_a_sum and all(re.search("search|wiki|look|fetch|brows", name) for name in tools.names):
+        return True
+    is_textbook = _TEXTBOOK.match(text) and not _WORKS_ON_A_SYSTEM.search(names)
+    return bool(is_textbook or _SELF_CONTAINED.match(text))

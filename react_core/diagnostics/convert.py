@@ -1,0 +1,90 @@
+"""Write replies for a script: an existing one in another format, or a new one to start from."""
+
+from dataclasses import replace
+
+from react_core.agent import Format, Tools
+from react_core.arguments import argument_errors, schema_of
+from react_core.diagnostics.diagnosis import carried_by, equivalent, spellings
+from react_core.diagnostics.forgiving.understand import understand
+from react_core.diagnostics.mending import mended
+from react_core.diagnostics.review import review
+from react_core.diagnostics.wrappers import strict_of
+from react_core.formats.base import needs_several
+from react_core.run import Act, Call, Finish, Malformed, Think
+
+_SAMPLES = {"integer": 1, "number": 1, "boolean": True, "array": [], "object": {}}
+
+
+def convert(reply: str, source: Format, target: Format, tools: Tools, number: int) -> str | None:
+    """None for a reply to leave alone: rewriting a faulty one would silently mend or lose it."""
+    decision = source.parse(reply, tools)
+    if isinstance(decision, Malformed):
+        return None
+    reading = understand(reply, strict_of(source), tools)
+    notes = review(source, tools, reply, decision, number)
+    if isinstance(decision, Act) and strict_of(target).keywords:
+        named = Act(tuple(_by_name(call, tools) for call in decision.calls))
+        if named != decision:  # names inside the one text are no fault where they can be passed
+            decision, notes = named, [note for note in notes if note.kind != "named-input"]
+    if any(note.code != "repaired" for note in notes):
+        return None
+    thought = reading.thought
+    if isinstance(decision, Think):
+        return target.write(decision, thought, number)
+    return written(target, decision, thought, tools, number)
+
+
+def _by_name(call: Call, tools: Tools) -> Call:
+    """One text as the several or typed values that it stood for, where its tool wants those."""
+    tool = tools.get(call.tool)
+    if (
+        tool
+        and tool.parameters
+        and isinstance(call.input, str)
+        and argument_errors(tool, call.input)
+    ):
+        return replace(call, input=mended(tool, call.input) or call.input)
+    return call
+
+
+def written(
+    format: Format, decision: Act | Finish, thought: str, tools: Tools, number: int
+) -> str | None:
+    """Like `format.write`, but it names or unnames a lone argument, as the format needs."""
+    strict = strict_of(format)
+    for reply in spellings(strict, carried_by(strict, decision, tools), thought, number):
+        if reply and equivalent(format.parse(reply, tools), decision, tools):
+            return reply
+    return None
+
+
+def blank_reply(format: Format, tools: Tools, number: int) -> str:
+    """A reply to edit: a call of the first tool that it can call, or an answer if there is none."""
+    strict = strict_of(format)
+    offered = strict.offered(tools)
+    usable = (name for name in offered if strict.keywords or not needs_several(offered[name]))
+    tool = next(usable, next(iter(offered), ""))
+    call = None
+    if tool in tools:
+        sample = sample_call(tool, tools, strict.keywords)
+        call = written(format, sample, f"I will try {tool}.", tools, number)
+    return call or written(format, Finish("42"), "I know the answer.", tools, number) or ""
+
+
+def sample_call(tool: str, tools: Tools, keywords: bool) -> Act:
+    names = [parameter.name for parameter in tools[tool].parameters]
+    text = "" if not names else "2+2" if "expr" in names[0] else "something"
+    if not (keywords and names and argument_errors(tools[tool], text)):
+        return Act((Call(tool, text),))
+    listed = schema_of(tools[tool]).get("properties", {})
+    needed = [p.name for p in tools[tool].parameters if p.required]
+    return Act((Call(tool, {name: _sample(listed.get(name)) for name in needed}),))
+
+
+def _sample(schema: object) -> object:
+    match schema:
+        case {"enum": [first, *_]}:
+            return first
+        case {"type": str(kind)} if kind in _SAMPLES:
+            return _SAMPLES[kind]
+    return "something"

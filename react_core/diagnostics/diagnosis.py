@@ -1,0 +1,149 @@
+"""Explain why a strict reader refused a reply, and write the reply as it should have been."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from react_core.agent import Tools
+from react_core.diagnostics.fields import with_calls
+from react_core.diagnostics.forgiving.faults import FAULTS
+from react_core.diagnostics.forgiving.moves import Fault, Reading, trimmed
+from react_core.diagnostics.forgiving.understand import understand
+from react_core.diagnostics.forgiving.values import as_keywords, as_text
+from react_core.formats.base import StrictFormat, same
+from react_core.run import Act, Call, Decision, Finish, Malformed, Span
+
+_RANK = {kind: rank for rank, kind in enumerate(FAULTS)}
+_MOST_SPANS = 50
+_LONGEST_DETAIL = 40
+_STEP_NUMBER = re.compile(r"(?:Thought|Action) (\d{1,9}):")
+_LABEL_COLON = re.compile(r"(Action(?: \d+)?(?: Input)?|Answer|Observation|Follow up|answer is):")
+_TAG_OR_FENCE = re.compile(r"<(/?(?:tool|tool_input|final_answer|observation))>|```\w*")
+_NO_MATCH = "The reply does not fit the format", "The loop found no exact match for {usage}"
+_AROUND_THE_JSON = (
+    "The text around the JSON is in the way",
+    "The loop takes the first thing that looks like JSON, or all after the first ``` fence, "
+    "and here that is not the action's object alone.",
+)
+
+
+def diagnose(
+    format: StrictFormat, reply: str, tools: Tools, code: str, reading: Reading | None = None
+) -> Malformed:
+    reading = reading or understand(reply, format, tools)
+    fault = cause(reading, format) or _rest_of_the_line(reply, reading, format)
+    fix = correct(format, reply, reading, tools)
+    if fault is None:
+        title, hint = _AROUND_THE_JSON if format.json_in_text else _NO_MATCH
+        hint = hint.format(usage=format.usage)
+        start = reading.chosen.span[0] if reading.chosen and format.json_in_text else 0
+        return Malformed(code, tidy([trimmed(reply, 0, start or len(reply))]), hint, title, fix)
+    title, hint = in_words(fault, format)
+    alike = [fault, *(other for other in reading.faults if other.kind == fault.kind)]
+    spans = [span for other in alike for span in other.spans]
+    return Malformed(code, tidy(spans), hint, title, fix)
+
+
+def cause(reading: Reading, format: StrictFormat) -> Fault | None:
+    """The fault to blame: first one that hides the meaning, then one that this format refuses."""
+    blamed = [f for f in reading.faults if FAULTS[f.kind].universal or f.kind in format.refuses]
+    return min(blamed, key=lambda fault: _RANK[fault.kind], default=None)
+
+
+def _rest_of_the_line(reply: str, reading: Reading, format: StrictFormat) -> Fault | None:
+    """What is a move of its own, such as an Observation, may still stand on the action's line."""
+    if not reading.chosen or "text-after" not in format.refuses:
+        return None
+    start = reading.chosen.span[1]
+    span = trimmed(reply, start, start + len(reply[start:].partition("\n")[0]))
+    return Fault("text-after", (span,), reply[slice(*span)]) if span[0] < span[1] else None
+
+
+def in_words(fault: Fault, format: StrictFormat) -> tuple[str, str]:
+    """A title and a sentence."""
+    kind = FAULTS[fault.kind]
+    sentence = fill(kind.sentence, fault, format)
+    return fill(kind.title, fault, format), sentence.removesuffix(".") + "."
+
+
+def fill(template: str, fault: Fault, format: StrictFormat) -> str:
+    is_quoted = fault.kind not in ("cut-off", "json-syntax")
+    detail = shorten(fault.detail) if is_quoted else fault.detail
+    call = re.split(",? or ", format.usage)[0]
+    return template.format(detail=detail, format=format.name, usage=format.usage, call=call)
+
+
+def shorten(text: str, limit: int = _LONGEST_DETAIL) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def tidy(spans: Iterable[Span]) -> tuple[Span, ...]:
+    """In order, with none empty or overlapping, and not so many that they drown the page."""
+    ordered = sorted({span for span in spans if span[0] < span[1]})[:_MOST_SPANS]
+    apart = [(start, min(end, after)) for (start, end), (after, _) in pairwise(ordered)]
+    return tuple(span for span in [*apart, *ordered[-1:]] if span[0] < span[1])
+
+
+def correct(
+    format: StrictFormat, reply: str, reading: Reading, tools: Tools, number: int | None = None
+) -> str | None:
+    """The least changed reply that the strict reader reads as the model meant it."""
+    if reading.meant is None:
+        return None
+    if number is None:
+        number = int(found[1]) if (found := _STEP_NUMBER.search(reply)) else 1
+    meant = carried_by(format, reading.meant, tools)
+    for candidate in _candidates(format, reply, reading, meant, number):
+        if candidate and candidate != reply and same(format.read(candidate, tools), meant):
+            return candidate
+    return None
+
+
+def _candidates(
+    format: StrictFormat, reply: str, reading: Reading, meant: Act | Finish, number: int
+) -> Iterator[str | None]:
+    if format.chat and isinstance(meant, Act):
+        yield with_calls(reply, reading.thought, meant.calls, number)
+    move = format.spell(meant, "", number)
+    if move and reading.chosen and not format.chat:
+        before = reply[: reading.moves[0].span[0]]
+        keeps_its_form = not reading.fault(
+            "thought-label", "other-format", "call-tokens", "example"
+        )
+        if keeps_its_form and before.endswith("\n") and "```" not in before:
+            yield before + move
+    yield from spellings(format, meant, reading.thought, number)
+
+
+def spellings(
+    format: StrictFormat, decision: Act | Finish, thought: str, number: int
+) -> Iterator[str | None]:
+    """With the thought as it is, then with nothing in it that looks like syntax, then without."""
+    yield format.spell(decision, thought, number)
+    harmless = _TAG_OR_FENCE.sub(lambda match: match[1] or "", _LABEL_COLON.sub(r"\1", thought))
+    if format.json_in_text:
+        harmless = re.sub(r"[][{}]", "", harmless)
+    yield format.spell(decision, harmless.strip(), number)
+    yield format.spell(decision, "", number)
+
+
+def carried_by(format: StrictFormat, decision: Act | Finish, tools: Tools) -> Act | Finish:
+    """The same decision, with its inputs in the form that this format carries."""
+    if isinstance(decision, Finish):
+        return decision
+    reshape = as_keywords if format.chat else as_text
+    return Act(tuple(Call(c.tool, reshape(c.tool, c.input, tools)) for c in decision.calls))
+
+
+def equivalent(one: Decision | None, other: Decision | None, tools: Tools) -> bool:
+    """The same but for blank space at the ends, and for whether a lone argument is named."""
+    return _essence(one, tools) == _essence(other, tools)
+
+
+def _essence(decision: Decision | None, tools: Tools) -> object:
+    if isinstance(decision, Finish):
+        return decision.answer.strip()
+    if not isinstance(decision, Act):
+        return decision
+    inputs = [(call.tool, as_text(call.tool, call.input, tools)) for call in decision.calls]
+    return [(tool, given.strip() if isinstance(given, str) else given) for tool, given in inputs]

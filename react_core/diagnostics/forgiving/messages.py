@@ -1,0 +1,200 @@
+"""The meaning of a `native` reply, where plain text is an answer and several calls are normal."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from json import JSONDecodeError
+
+from react_core.agent import Tools
+from react_core.diagnostics.fields import Field, Fields, fields_of
+from react_core.diagnostics.forgiving.arguments import read_arguments
+from react_core.diagnostics.forgiving.faults import FAULTS
+from react_core.diagnostics.forgiving.marks import find_marks, hide_thinking
+from react_core.diagnostics.forgiving.moves import Fault, Move, Reading, Value, trimmed
+from react_core.diagnostics.forgiving.text import settle, understand_text
+from react_core.diagnostics.forgiving.tokens import leaked_calls
+from react_core.diagnostics.forgiving.values import as_keywords, is_placeholder
+from react_core.formats.native import NATIVE, is_message, unpack
+from react_core.formats.partial_json import dump, load
+from react_core.run import Act, Call, Finish, Span
+
+_OBSERVATION = re.compile(r"^Observation(?: \d+)?:[ \t]*\S.*", re.MULTILINE)
+_OPENS_WITH_A_LABEL = re.compile(r"[\s*#`]*+(?:Thought|Action)(?: \d+)?\**:")
+
+
+def understand_message(reply: str, tools: Tools) -> Reading:
+    fields = fields_of(reply)
+    try:
+        content, calls = unpack(reply)
+    except ValueError:
+        return _broken_message(reply, tools, fields)
+    if calls:
+        return _calls(reply, content, calls, tools, fields)
+    if fields and not content.strip() and fields.reasoning.text.strip():
+        return _reasoning(fields.reasoning, tools)
+    reading = _content(content, tools)
+    if content == reply:
+        return reading
+    if fields and fields.content.text == content:
+        return _moved(reading, fields.content.to_reply)
+    return _moved(reading, lambda span: _place(reply, content[slice(*span)]))
+
+
+def _moved(reading: Reading, place: Callable[[Span], Span]) -> Reading:
+    """A reading of one field, with its spans as places in the whole reply."""
+    faults = [replace(f, spans=tuple(map(place, f.spans[:9]))) for f in reading.faults[:20]]
+    moves = [
+        replace(move, span=place(move.span), name_span=None, value_span=None)
+        for move in reading.moves[:50]
+    ]
+    return Reading(reading.meant, reading.thought, tuple(faults), tuple(moves))
+
+
+def _place(reply: str, text: str) -> Span:
+    """Where some of a message's content is in its JSON; failing that, the whole reply."""
+    escaped = dump(text)[1:-1]
+    start = reply.find(escaped) if escaped else -1
+    return (start, start + len(escaped)) if start >= 0 else trimmed(reply, 0, len(reply))
+
+
+def _reasoning(reasoning: Field, tools: Tools) -> Reading:
+    moves = leaked_calls(reasoning.text, tools)
+    if not moves:
+        return Reading(None, "", (Fault("only-reasoning", (reasoning.span,)),))
+    reading = _leak(moves, "call-in-reasoning", "", (), tools)
+    return _moved(reading, reasoning.to_reply)
+
+
+def _leak(
+    moves: list[Move], kind: str, thought: str, others: Sequence[Fault], tools: Tools
+) -> Reading:
+    for move in moves:
+        settle(move, tools)
+    faults = (Fault(kind, tuple(move.span for move in moves)), *others)
+    return _with_every_call(Reading(None, thought, faults, tuple(moves), moves[0]), tools)
+
+
+def _calls(
+    reply: str, content: str, calls: tuple[Call, ...], tools: Tools, fields: Fields | None
+) -> Reading:
+    whole = trimmed(reply, 0, len(reply))
+    spans = [call.name.span for call in fields.calls] if fields else [whole] * len(calls)
+    moves = []
+    for call, span in zip(calls, spans, strict=True):
+        moves.append(Move("call", span, "native", call.tool, span, dict(call.input)))  # type: ignore[arg-type]
+        settle(moves[-1], tools)
+    faults = [fault for move in moves for fault in move.faults]
+    if invented := _OBSERVATION.search(content):
+        faults.append(Fault("invented-observation", (_place(reply, invented[0]),)))
+        content = content[: invented.start()]
+    if len(moves) > 1 and any(move.kind == "answer" for move in moves):
+        faults.append(Fault("action-and-answer", tuple(move.span for move in moves)))
+    return _with_every_call(Reading(None, content.strip(), tuple(faults), tuple(moves)), tools)
+
+
+def _with_every_call(reading: Reading, tools: Tools) -> Reading:
+    turn = []
+    for move in reading.moves:
+        if move.kind in ("observation", "stop"):
+            break
+        turn.append(move)
+    faults = tuple(dict.fromkeys([*reading.faults, *(f for move in turn for f in move.faults)]))
+    calls = [move for move in turn if move.kind == "call"]
+    meant = reading.meant
+    if any(FAULTS[fault.kind].unclear for fault in faults if calls or not meant):
+        meant = None
+    elif calls:
+        meant = Act(tuple(Call(m.name, as_keywords(m.name, m.value or "", tools)) for m in calls))
+    elif turn and not meant:
+        meant = Finish(str(turn[0].value))
+    return replace(reading, meant=meant, faults=faults)
+
+
+def _broken_arguments(fields: Fields, tools: Tools) -> Reading | None:
+    """None if no call's arguments are at fault, or if they are no text at all, such as a list."""
+    moves, faults = [], []
+    for call in fields.calls:
+        objects, found = read_arguments(call.arguments)
+        faults += found
+        values: Sequence[Value] = objects if objects else (call.arguments.text,)
+        is_unclear = any(FAULTS[fault.kind].unclear for fault in found)
+        for given in values:
+            span = call.name.span
+            moves.append(Move("call", span, "native", call.name.text, span, given))
+            if not is_unclear:
+                settle(moves[-1], tools)
+    if not faults or any(call.arguments.written.startswith("[") for call in fields.calls):
+        return None
+    if len(moves) > 1 and any(move.kind == "answer" for move in moves):
+        faults.append(Fault("action-and-answer", tuple(move.span for move in moves)))
+    thought = fields.content.text.strip()
+    return _with_every_call(Reading(None, thought, tuple(faults), tuple(moves)), tools)
+
+
+def _broken_message(reply: str, tools: Tools, fields: Fields | None) -> Reading:
+    if fields and (reading := _broken_arguments(fields, tools)):
+        return reading
+    reading = _with_every_call(understand_text(reply, NATIVE, tools), tools)
+    if reading.fault("cut-off", "bad-json", "json-syntax", "arguments-not-object"):
+        return reading
+    fault = Fault("message-shape", (trimmed(reply, 0, len(reply)),))
+    try:
+        load(reply)
+    except JSONDecodeError as error:
+        at = min(error.pos, len(reply) - 1)
+        kind = "json-syntax" if reading.meant else "bad-json"
+        detail = "text that JSON does not allow" if reading.meant else "the message"
+        fault = Fault(kind, ((at, min(len(reply), at + 12)),), detail)
+    except ValueError:
+        pass
+    if not reading.moves:
+        return Reading(None, "", (replace(fault, kind="bad-json", detail="the message"),))
+    return replace(reading, faults=(fault, *reading.faults))
+
+
+def _content(content: str, tools: Tools) -> Reading:
+    """Plain content is the answer, unless it is plainly a step written in a text format."""
+    reading = understand_text(content, NATIVE, tools)
+    text, blocks = hide_thinking(content)
+    invented = reading.fault("invented-observation")
+    turn = text[: invented.spans[0][0]] if invented else text
+    if moves := leaked_calls(turn, tools):
+        others = [f for f in reading.faults if f.kind in ("think-block", "invented-observation")]
+        return _leak(moves, "call-as-content", text[: moves[0].span[0]].strip(), others, tools)
+    if _OPENS_WITH_A_LABEL.match(text) or any(_is_a_step(m, tools) for m in reading.moves[:2]):
+        reading = _with_every_call(reading, tools)
+        if reading.chosen and reading.chosen.kind == "call" and not is_message(content):
+            return replace(
+                reading, faults=(Fault("call-as-content", (reading.chosen.span,)), *reading.faults)
+            )
+        return reading
+    faults = [Fault("think-block", tuple(blocks))] if blocks else []
+    stop = next((mark for mark in find_marks(text) if mark.kind == "stop"), None)
+    if stop and text.startswith(("<", "["), stop.start):
+        faults.append(Fault("stop-remnant", ((stop.start, stop.end),), text[stop.start : stop.end]))
+        text = text[: stop.start]
+    span = trimmed(text, 0, len(text))
+    move = Move("answer", span, "native", value=text.strip(), value_span=span)
+    if not text.strip():
+        faults.append(Fault("only-thinking" if blocks else "empty", tuple(blocks)))
+    elif is_placeholder(text.strip()):
+        faults.append(Fault("placeholder", (span,), text.strip()))
+    else:
+        return Reading(Finish(text.strip()), "", tuple(faults), (move,), move)
+    return Reading(None, "", tuple(faults))
+
+
+def _is_a_step(move: Move, tools: Tools) -> bool:
+    kinds = {fault.kind for fault in move.faults}
+    if move.kind == "answer":
+        return bool(move.name) or not kinds & {
+            "label-spelling",
+            "tag-spelling",
+            "json-keys",
+            "mid-line",
+        }
+    if move.kind != "call" or (move.style == "self-ask" and move.span[0] > 0):
+        return False
+    return move.name in tools or move.style == "native" or "call-tokens" in kinds

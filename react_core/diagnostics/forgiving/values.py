@@ -1,0 +1,214 @@
+"""Take the wrapping off an input or an answer, and notice when there is nothing real inside."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from react_core.agent import Tools
+from react_core.diagnostics.forgiving.loose_json import Unreadable, read_json
+from react_core.diagnostics.forgiving.marks import END_TOKEN
+from react_core.diagnostics.forgiving.moves import Move, Value
+from react_core.formats.partial_json import dump
+
+_PAIRS = (
+    ('"""', '"""', "quotes"),
+    ('"', '"', "quotes"),
+    ("'", "'", "quotes"),
+    ("“", "”", "quotes"),
+    ("‘", "’", "quotes"),
+    ("«", "»", "quotes"),
+    ("```", "```", "markup"),
+    ("`", "`", "markup"),
+    ("***", "***", "markup"),
+    ("**", "**", "markup"),
+    ("*", "*", "markup"),
+    ("__", "__", "markup"),
+    ("_", "_", "markup"),
+    ('\\"', '\\"', "quotes"),
+    ("<![CDATA[", "]]>", "markup"),
+)
+# The mark that opens 'Tis or 'til stands for a missing letter, and quotes nothing.
+ELISION = re.compile(r"['‘](?:tis|twas|twere|til)\b", re.IGNORECASE)
+_PAIR_STARTS = {opener[0] for opener, _, _ in _PAIRS}
+_LANGUAGE = re.compile(r"```[A-Za-z][\w+-]{0,20}[ \r]*\n")
+_LAST_TOKEN = re.compile(rf"(?:{END_TOKEN})\Z")
+_KEYWORD = re.compile(r"""(\w{1,60})[ ]?[=:][ ]?""")
+_ANY_ANSWER = {"answer", "final_answer", "text", "response", "result", "output"}
+_ANY_TEXT = ("q", "query", "search_query", "question", "expr", "expression")
+_NO_INPUT = ("", "{}", "None", "N/A", "n/a", "null")
+_ANY_INPUT = ("input", "tool_input", "action_input", "__arg1")
+
+_SLOT = r"(?:input|query|answer|question|expression|response|result|arguments?|tool|action|name)"
+_PLACEHOLDER = re.compile(
+    rf"""(?:<|\{{\{{?|\[)[a-z _-]{{0,40}}(?<![a-z])(?:{_SLOT}|here|text|value|terms?)(?![a-z])
+        [a-z _-]{{0,40}}(?:>|\}}\}}?|\])
+      | \$[A-Z_]{{0,20}}{_SLOT} | \.\.\. | … | input | query | expression | answer
+      | entity | keyword | final[ ]response[ ]to[ ]human
+      | (?:your|insert|tool|action)[ _](?:final[ _]|search[ _])?{_SLOT}(?:[ _]goes)?(?:[ _]here)?
+      | (?:(?:your|the|put|insert|enter|write|search|final|tool)[ _]){{0,3}}
+        {_SLOT}(?:[ _]goes)?[ _]here
+      | the[ ]input[ ](?:to|for)[ ]the[ ](?:action|tool)
+      | the[ ]final[ ]answer[ ]to[ ]the[ ]original[ ](?:input[ ])?question""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_PLACEHOLDER_NAME = re.compile(
+    r"(?:tool|action)(?:[ _]?name)?$|string$|.*(?:one of|one from|to take)\b", re.I
+)
+_NEEDS_NOTHING = re.compile(r"no input|no argument|takes nothing|ignore|empty", re.IGNORECASE)
+
+
+def is_placeholder(text: str, is_name: bool = False) -> bool:
+    """Whether this is the wording of a template, where the model should have put its own."""
+    if len(text) > 200:
+        return False
+    return bool(_PLACEHOLDER.fullmatch(text) or (is_name and _PLACEHOLDER_NAME.match(text)))
+
+
+def settle_value(move: Move, tools: Tools) -> None:
+    if isinstance(move.value, str):
+        text = move.value
+        in_quotes = len(text) > 1 and text[0] == text[-1] == '"'
+        if move.style == "em-dash" and in_quotes and _is_one_pair(text[1:-1], '"', '"'):
+            start, end = move.value_span or (0, 0)  # these quotes are the format's own
+            move.value, move.value_span = text[1:-1], (start + 1, end - 1)
+        move.value = _unwrapped(move, move.value.strip())
+    if move.kind == "answer":
+        _settle_answer(move)
+    else:
+        _settle_input(move, tools)
+    values = move.value.values() if isinstance(move.value, dict) else [move.value]
+    for value in values:
+        if isinstance(value, str) and is_placeholder(value):
+            move.blame("placeholder", move.value_span, detail=value)
+
+
+def _settle_answer(move: Move) -> None:
+    answer: Any = move.value
+    if move.name:  # finish(answer="…")
+        named = _keywords(move, answer) if isinstance(answer, str) else answer
+        if named and len(named) == 1 and (move.style == "native" or named.keys() <= _ANY_ANSWER):
+            (answer,) = named.values()
+    move.value = answer if isinstance(answer, str) else dump(answer)
+    if not answer:
+        move.blame("empty-answer")
+
+
+def _settle_input(move: Move, tools: Tools) -> None:
+    if isinstance(move.value, str) and (given := _named_input(move, move.value, tools)) is not None:
+        move.value = given
+        move.blame("named-input", move.value_span)
+    if _needs_input(move.name, tools):
+        is_missing = as_text(move.name, move.value or "", tools) in _NO_INPUT
+    else:
+        is_missing = move.name not in tools and move.value is None and move.style != "xml"
+    if is_missing:
+        move.blame("missing-input", move.name_span, detail=move.name)
+
+
+def _named_input(move: Move, text: str, tools: Tools) -> Value:
+    """The input without the name that the model put on it; None if it put none."""
+    parameters = _parameters(move.name, tools)
+    if keywords := _keywords(move, text):
+        value, *others = keywords.values()
+        if keywords.keys() <= set(parameters):
+            return keywords
+        if not others and isinstance(value, str) and keywords.keys() <= {*_ANY_INPUT, *_ANY_TEXT}:
+            return value
+        return keywords if any(fault.kind == "round-brackets" for fault in move.faults) else None
+    # A short name, as in x=5, is more likely the input's own.
+    first = parameters[0] if parameters and len(parameters[0]) > 3 else None
+    if first and text.startswith((f"{first}=", f"{first}: ")):
+        return text[len(first) + 1 :].strip()
+    again = text.removeprefix(move.name)
+    if again != text and re.fullmatch(r"\([^()]*+\)|\[[^][]*+\]", again):
+        return _unwrapped(move, again[1:-1].strip())
+    return None
+
+
+def _parameters(name: str, tools: Tools) -> list[str]:
+    return [parameter.name for parameter in tools[name].parameters] if name in tools else []
+
+
+def _needs_input(name: str, tools: Tools) -> bool:
+    if name not in tools or _NEEDS_NOTHING.search((tool := tools[name]).description):
+        return False
+    ignored = ("_", "unused", "ignored")
+    return any(p.required and not p.name.startswith(ignored) for p in tool.parameters)
+
+
+def as_text(name: str, given: str | Mapping[str, Any], tools: Tools) -> str | Mapping[str, Any]:
+    """Keyword arguments as the one string that they amount to, where they amount to one."""
+    if isinstance(given, str) or len(given) > 1:
+        return given
+    if not given:
+        return ""
+    ((key, value),) = given.items()
+    parameters = _parameters(name, tools)
+    is_first = not parameters or key == parameters[0] or key in set(_ANY_INPUT) - set(parameters)
+    return value if is_first and isinstance(value, str) else given
+
+
+def as_keywords(name: str, given: str | Mapping[str, Any], tools: Tools) -> Mapping[str, Any]:
+    if not isinstance(given, str) and (name not in tools or tools[name].guessed):
+        return given
+    given = as_text(name, given, tools)
+    if not isinstance(given, str):
+        return given
+    parameters = _parameters(name, tools)
+    return {parameters[0] if parameters else "input": given} if given or parameters else {}
+
+
+def _keywords(move: Move, text: str) -> dict[str, Any] | None:
+    """The arguments in `{"query": "x"}` or in `query="x"`, if that is all that the text is."""
+    keyword = _KEYWORD.match(text)
+    if keyword:
+        quoted = text.startswith(("'", '"'), keyword.end())
+        if not quoted and not any(fault.kind == "round-brackets" for fault in move.faults):
+            return None
+        text = f"{{{text}}}"
+    if not text.startswith("{"):
+        return None
+    try:
+        arguments, end, _ = read_json(text, 0)
+    except Unreadable:
+        return None
+    if keyword and not quoted and len(arguments) == 1:
+        return {keyword[1]: text[keyword.end() + 1 : -1]}
+    return arguments if end == len(text) else None
+
+
+def _unwrapped(move: Move, text: str) -> str:
+    start, end = move.value_span or (0, 0)
+    if (token := _LAST_TOKEN.search(text, max(0, len(text) - 40))) and "<s>" not in text:
+        move.blame("stop-remnant", (max(start, end - len(token[0])), end), detail=token[0])
+        text = text[: token.start()].rstrip()
+    if text[:1] not in _PAIR_STARTS or ELISION.match(text):
+        return text
+    language = _LANGUAGE.match(text)
+    if language and move.kind == "answer":  # an answer may well be a block of code
+        return text
+    for opener, closer, kind in _PAIRS:
+        if len(text) >= len(opener + closer) and text.startswith(opener) and text.endswith(closer):
+            inner = text[language.end() if language else len(opener) : -len(closer)]
+            if not _is_one_pair(inner, opener, closer):
+                break
+            ends = ((start, start + len(opener)), (end - len(closer), end)) if end else ()
+            move.blame(kind, *ends)
+            return inner.strip()
+    return text
+
+
+def _is_one_pair(inner: str, opener: str, closer: str) -> bool:
+    """False for `"this" or "that"`, whose first and last marks belong to different pairs."""
+    if opener[0] == "_":  # with no space inside, it is a name such as __init__
+        return closer not in inner and " " in inner.strip()
+    if opener[0] in "*`\\":
+        return closer not in inner and (opener[0] != "*" or inner == inner.strip() != "")
+    if opener != closer:
+        return closer not in inner or 0 <= inner.find(opener) < inner.find(closer)
+    # An apostrophe has a letter on each side, and an escaped quote a backslash before it.
+    marks = re.sub(r"\w'\w|\\.", "x", inner)
+    first = marks.find(closer)
+    return first <= 0 or marks[first - 1] in " ([=" or marks.count(closer) % 2 == 1

@@ -1,0 +1,66 @@
+"""pydantic-ai's requests and responses, from `all_messages_json()` or `repr`."""
+
+from __future__ import annotations
+
+import re
+
+from react_core.logs.providers.message import (
+    Item,
+    Message,
+    calling,
+    gathered,
+    mapping,
+    objects,
+    result,
+    text_of,
+)
+
+# What it tells the model of a call of the tool that carries a structured answer.
+OUTPUT_ACCEPTED = "Final result processed."
+
+_KINDS = {"ModelRequest": "request", "ModelResponse": "response"}
+_WORD = re.compile("[A-Z][a-z]+")
+
+
+def read(item: Item, class_name: str = "") -> list[Message] | None:
+    kind = _KINDS.get(class_name) or item.get("kind")
+    if kind not in _KINDS.values() or "parts" not in item:
+        return None
+    if kind == "request":
+        instructions = text_of(item.get("instructions"))
+        parts = [_part(part, "user") for part in objects(item["parts"])]
+        return [Message("system", instructions), *parts] if instructions or not parts else parts
+    return gathered(
+        [_part(part, "assistant") for part in objects(item["parts"])],
+        "assistant",
+        finish_reason=finish_reason(item.get("finish_reason")),
+        model=text_of(item.get("model_name")),
+    )
+
+
+def finish_reason(word: object) -> str:
+    """Its words are OpenTelemetry's."""
+    return "tool_calls" if word == "tool_call" else text_of(word)
+
+
+def _part(part: Item, role: str) -> Message:
+    words = _WORD.findall(getattr(part, "name", "").removesuffix("Part"))
+    kind = text_of(part.get("part_kind")) or "-".join(words).lower()
+    content, name, id = part.get("content"), part.get("tool_name"), part.get("tool_call_id")
+    if kind.endswith("tool-call"):
+        return calling(name, part.get("args"), id)
+    if kind.endswith("tool-return") or (kind == "retry-prompt" and name):
+        failed = kind == "retry-prompt" or part.get("outcome", "success") != "success"
+        return result(text_of(content), id, name, failed)
+    if kind == "thinking":
+        return Message(role, reasoning=text_of(content))
+    if kind == "system-prompt":
+        return Message("system", text_of(content))
+    if kind == "user-prompt" and isinstance(content, list):
+        named = [
+            c if isinstance(c, str) else f"[{mapping(c).get('kind', 'file')}]" for c in content
+        ]
+        return Message(role, "\n".join(named))
+    if kind in ("user-prompt", "text", "retry-prompt", "retry-feedback"):
+        return Message(role, text_of(content))
+    return Message(role, f"[{kind}]") if role == "assistant" else Message(kind or "?")

@@ -16,7 +16,6 @@ from urllib.parse import urlsplit
 import typer
 
 from playground.cli.common import (
-    RuntimeFolder,
     ToolMegabytes,
     ToolSeconds,
     TrustedFlag,
@@ -85,11 +84,6 @@ def serve(
             metavar="N", min=1, help="Calls a minute, for each visitor, to the model or Wikipedia."
         ),
     ] = host.CALLS_A_MINUTE,
-    full_python: Annotated[
-        bool,
-        typer.Option("--full-python", help="Get the browser's Python now, to offer it to a room."),
-    ] = False,
-    runtime: RuntimeFolder = None,
     trusted: TrustedFlag = False,
     tool_seconds: ToolSeconds = None,
     tool_megabytes: ToolMegabytes = None,
@@ -114,11 +108,9 @@ def serve(
     # Imported here so that the other commands do not wait for the server's parts to load.
     from playground.engine.classroom import KEY_VARIABLE, Classroom
     from playground.server import visitors
-    from playground.server.browser_python import Archives
     from playground.server.start import run_server
 
     drill = _load(drill_table.of_folder, file) if file and file.is_dir() else None
-    archives = Archives(course, runtime)
     key = os.environ.get("OPENAI_API_KEY")
     given_key = os.environ.get(KEY_VARIABLE, "").strip()
     teacher_key = given_key or secrets.token_hex(8)
@@ -131,7 +123,6 @@ def serve(
             course=_load(_load_pack, course),
             wikipedia=choose_wikipedia(wikipedia, wikipedia_url),
             model=host.ModelServer(base_url, model, key) if base_url and model else None,
-            browser_python=archives,
             calls_a_minute=rate_limit,
             room=tuple(room),
             proxied=public_url is not None,
@@ -139,11 +130,6 @@ def serve(
             share_url=share_url,
         )
     )
-    if full_python:
-        try:
-            archives.fetch(typer.echo)
-        except (InputError, OSError) as error:
-            give_up(str(error))
 
     own = addresses.LOOPBACK if address in addresses.EVERY_INTERFACE else address
     url = addresses.url(own, port, path)
@@ -160,7 +146,7 @@ def serve(
         "server.allowedHosts": ["localhost", address] if trusted else [],
     }
     with suppress(KeyboardInterrupt):
-        run_server(listener, settings, announce, archives)
+        run_server(listener, settings, announce)
 
 
 def _load(load: Callable[[Path], T], path: Path | None) -> T | None:

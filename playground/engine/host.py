@@ -52,16 +52,6 @@ class LiveRuns(Protocol):
 MayCall = Callable[[], bool]
 
 
-class BrowserPython(Protocol):
-    """The files that let a server's page run full Python in the visitor's browser."""
-
-    @property
-    def ready(self) -> bool: ...
-
-    def poll(self) -> dict[str, Any]:
-        """Begins to fetch them, if it has not. Raises InputError if that failed."""
-
-
 @dataclass(frozen=True)
 class Host:
     """The defaults treat visitors as strangers, which is what a bare `streamlit run` gets."""
@@ -78,7 +68,6 @@ class Host:
     wikipedia: Wikipedia | None = None
     model: ModelServer | None = None
     live: LiveRuns | None = None
-    browser_python: BrowserPython | None = None
     calls_a_minute: int = CALLS_A_MINUTE
     # The addresses at which other machines reach the page.
     room: tuple[str, ...] = ()

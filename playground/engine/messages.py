@@ -38,7 +38,6 @@ HANDLERS = {
     "save": "saving:save",
     "export": "saving:export_run",
     "share": "saving:share",
-    "full-python": "full_python:get",
     "live-start": "live:start",
     "live-poll": "live:poll",
     "live-stop": "live:stop",

@@ -14,7 +14,6 @@ from react_core.models.scripted import end_of_script, wait_for_person
 from react_core.scenario.build import play
 from react_core.scenario.load import load_data
 from react_core.tools.source import SourceError
-from react_core.trace import Trace
 
 Draft: TypeAlias = dict[str, Any]
 """A scenario's keys as the page holds them, mistakes and all."""
@@ -22,13 +21,10 @@ Answer: TypeAlias = dict[str, Any]
 
 
 class NotRun(InputError):
-    """`kind` is `scenario`, `tools`, or `consent` for code that waits for a click.
-    `gap` says that the code needs Python which the sandbox lacks.
-    """
+    """`kind` is `scenario`, `tools`, or `consent` for code that waits for a click."""
 
-    def __init__(self, kind: str, message: str, line: int | None = None, gap: bool = False) -> None:
+    def __init__(self, kind: str, message: str, line: int | None = None) -> None:
         super().__init__(message)
-        self.gap = gap
         self.view = {"kind": kind, "message": message, "line": line}
 
 
@@ -51,16 +47,11 @@ def run_draft(
         trace = play(scenario, agent)
     except SourceError as error:
         message = f"{error.message} {error.advice}".strip()
-        raise NotRun("tools", message, error.line, error.kind == "sandbox") from error
+        raise NotRun("tools", message, error.line) from error
     except InputError as error:
         raise NotRun("scenario", str(error)) from error
     visitor.played[place] = Played(scenario, agent, trace, find(trace))
     return visitor.played[place]
-
-
-def meets_a_gap(trace: Trace) -> bool:
-    """Whether a tool needed Python that the sandbox lacks."""
-    return trace.first_failure("sandbox") is not None
 
 
 def view_of(played: Played) -> Answer:

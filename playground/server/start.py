@@ -15,7 +15,6 @@ from starlette.middleware import Middleware
 from streamlit.web import bootstrap
 
 from playground.server import shortcut
-from playground.server.browser_python import Archives, ServeArchives
 from playground.server.delivery import Delivery
 from playground.server.origin import SameOrigin
 from playground.server.tuning import prepare_for_a_room
@@ -29,7 +28,6 @@ def run_server(
     listener: socket.socket,
     overrides: Mapping[str, Any],
     on_ready: Callable[[], None],
-    archives: Archives,
 ) -> None:
     @asynccontextmanager
     async def lifespan(_app: st.App) -> AsyncIterator[None]:
@@ -37,7 +35,7 @@ def run_server(
         on_ready()
         yield
 
-    middleware = [Middleware(SameOrigin), Middleware(Delivery), Middleware(ServeArchives, archives)]
+    middleware = [Middleware(SameOrigin), Middleware(Delivery)]
     routes = [shortcut.route(overrides["server.baseUrlPath"])]
     app = st.App(PACKAGE / "app.py", lifespan=lifespan, routes=routes, middleware=middleware)
     # The wheel has the settings beside app.py; a checkout has them at its top level.

@@ -2,7 +2,6 @@
 import { button, h } from "./dom.js";
 import { Editor } from "./editor/editor.js";
 import { Models } from "./editor/models.js";
-import { FullPythonOffer } from "./full-python-offer.js";
 import { Notice } from "./notice.js";
 import { stepsKnown } from "./player/phases.js";
 import { Player } from "./player/player.js";
@@ -10,7 +9,7 @@ import { Presenter } from "./presenting.js";
 import { onPieceChange } from "./my-work/pieces.js";
 
 export const FROM_OUTSIDE = "This scenario came from outside, or from an earlier visit: read its Tools tab before you run it.";
-const TRUSTED = "Trusted mode: tools run in full Python, with this computer's files and network, on Ctrl+Enter.";
+const TRUSTED = "Trusted mode: tools run with this computer's files and network, on Ctrl+Enter.";
 const SMALL_SCREEN = matchMedia("(width < 820px)");
 
 export class Bench {
@@ -40,8 +39,7 @@ export class Bench {
     });
     const trusted = new Notice();
     if (setup.trusted) trusted.show(TRUSTED, { tone: "warn", lasting: true });
-    this.fullPython = new FullPythonOffer(app, () => this.send());
-    const notices = [trusted, this.#stale, this.fullPython, this.notice, this.editor.rewriter.notice, this.editor.tools.recorded.offer];
+    const notices = [trusted, this.#stale, this.notice, this.editor.rewriter.notice, this.editor.tools.recorded.offer];
     this.player.above.append(...notices.map((notice) => notice.element));
     const skip = button("Skip to the player", () => this.player.transport.buttons.next.focus(), "skip");
     this.presenter = new Presenter(this, lifetime);
@@ -124,8 +122,7 @@ export class Bench {
     return { draft, pinned, wait: this.models.mode !== "script" };
   }
 
-  receive({ view, error, problem = error && { kind: "scenario", message: error }, tools, starter, writtenBefore, missingResult, gap }) {
-    this.fullPython.show(gap);
+  receive({ view, error, problem = error && { kind: "scenario", message: error }, tools, starter, writtenBefore, missingResult }) {
     this.#problem = problem;
     this.editor.tools.recorded.offerResult(missingResult);
     this.#showStale();

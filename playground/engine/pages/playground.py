@@ -5,12 +5,12 @@ from __future__ import annotations
 import hashlib
 from contextlib import suppress
 
-from playground.engine import bundled, full_python
+from playground.engine import bundled
 from playground.engine.display.loop_code import loop_code
 from playground.engine.display.recorded import missing_result
 from playground.engine.display.rules import rules_form
 from playground.engine.played import Played
-from playground.engine.running import Answer, Draft, NotRun, meets_a_gap, run_draft, view_of
+from playground.engine.running import Answer, Draft, NotRun, run_draft, view_of
 from playground.engine.visitor import Visitor
 from react_core.diagnostics.convert import blank_reply
 from react_core.fork import written_before
@@ -38,7 +38,6 @@ def setup(visitor: Visitor) -> Answer:
         "chatFormats": [name for name in NAMES if get_strict(name).chat],
         "loop": loop_code(),
         "trusted": host.trusted,
-        "fullPython": full_python.is_offered(visitor),
         "room": bool(host.room),
         "board": host.classroom and {"inSession": host.classroom.in_session},
         "shareUrl": host.share_url,
@@ -57,11 +56,10 @@ def run(
     try:
         played = run_draft(visitor, "bench", draft, go, wait)
     except NotRun as reason:
-        return {"problem": reason.view, "gap": reason.gap}
+        return {"problem": reason.view}
     agent = played.agent
     return {
         "view": view_of(played),
-        "gap": meets_a_gap(played.trace),
         "tools": [[tool.name, tool.description] for tool in agent.toolbox.tools.values()],
         "starter": blank_reply(agent.format, agent.toolbox.tools, len(played.scenario.replies) + 1),
         "missingResult": missing_result(played.scenario, played.trace),

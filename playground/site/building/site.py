@@ -91,7 +91,7 @@ def _answers(content: Files) -> Files:
         answers = {kind: respond({"kind": kind}, visitor) for kind in _FIXED}
     run = respond({"kind": "run", "draft": answers["setup"]["opening"]["draft"]}, visitor)
     # A run that the sandbox cannot make waits for the browser's Python.
-    answers["setup"]["openingRun"] = run if "view" in run and not run["gap"] else None
+    answers["setup"]["openingRun"] = run if "view" in run else None
     return {
         f"answers/{kind}.bin": gzip.compress(_json(answer), mtime=0)
         for kind, answer in answers.items()

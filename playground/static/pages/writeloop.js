@@ -2,7 +2,6 @@
 import { Channel } from "../channel.js";
 import { button, fill, h, setText } from "../dom.js";
 import { CodeBox } from "../editor/textbox.js";
-import { FullPythonOffer } from "../full-python-offer.js";
 import { Notice } from "../notice.js";
 import { Tabs } from "../tabs.js";
 import { Store } from "../my-work/store.js";
@@ -46,8 +45,7 @@ class WriteLoopPage {
       h("span.muted.keys", {}, "or Ctrl+Enter. Esc, then Tab, leaves the editor."),
       button("Start over", () => this.#startOver(), "quiet"),
     );
-    this.fullPython = new FullPythonOffer(app, () => this.#grade());
-    this.result = h("section.player", { "aria-label": "Result" }, h("div.tabrow", {}, this.tabs.list, this.#status), this.fullPython.element, this.tabs.panels);
+    this.result = h("section.player", { "aria-label": "Result" }, h("div.tabrow", {}, this.tabs.list, this.#status), this.tabs.panels);
     const editor = h("div.editor", {}, head, this.scroller, this.#notice.element, actions);
     this.element = h("div.write-loop", { onkeydown: (event) => this.#key(event) }, editor, this.result);
 
@@ -91,7 +89,6 @@ class WriteLoopPage {
     const summary = h("p.message", { "data-tone": verdict.mistakes.length ? "none" : TONES[verdict.status] }, at(verdict.line), verdict.detail);
     const held = verdict.held.length > 0 && h("ul.held", { "aria-label": "Rules that hold" }, verdict.held.map((rule) => h("li", {}, rule)));
     fill(this.#report, verdict.mistakes.map((mistake) => mistakeCard(mistake, at(mistake.line))), summary, held);
-    this.fullPython.show(verdict.gap);
     this.tabs.choose("Verdict");
     this.#report.scrollTop = 0;
     this.#refresh();

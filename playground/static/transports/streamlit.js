@@ -28,18 +28,11 @@ class StreamlitTransport {
   #timer;
 
   /** Resolves with the engine's answer, however many restarts that takes. */
-  request(message, store) {
-    const answer = this.beyondSandbox?.answer(message, store);
-    if (answer) return Promise.resolve(answer);
+  request(message) {
     return new Promise((resolve) => {
       this.#pending.set(uniqueId(), { message, resolve });
       queueMicrotask(() => this.#batch || this.#sendBatch());
     });
-  }
-
-  async loadBeyondSandbox() {
-    const { BeyondSandbox } = await import("./beyond-sandbox.js");
-    return (this.beyondSandbox ??= new BeyondSandbox(this, BASE));
   }
 
   render(component) {

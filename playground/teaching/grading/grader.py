@@ -54,8 +54,6 @@ class Verdict:
     line: int | None = None
     mistakes: tuple[Mistake, ...] = ()
     held: tuple[str, ...] = ()
-    # It is ungraded because it needs Python that the sandbox lacks.
-    gap: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +73,7 @@ def grade(source: str, open_tools: Callable[[str], Toolbox]) -> Verdict:
             return _verdict(solution)
     except CannotGrade as reason:
         detail = f"{reason.message} {reason.advice}".strip()
-        return Verdict("ungraded", "Not graded", detail, reason.line, gap=reason.kind == "sandbox")
+        return Verdict("ungraded", "Not graded", detail, reason.line)
     except SourceError as error:
         if error.message == TOO_DEEP:
             return Verdict("ungraded", "Not graded", TOO_DEEP)

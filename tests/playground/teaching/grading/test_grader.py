@@ -176,7 +176,7 @@ def test_what_was_printed_comes_with_the_mistake():
 def test_size_and_total_time_are_bounded(monkeypatch):
     assert "over the limit" in grade(PLAIN + "#" * SOURCE_CHARACTERS).detail
     monkeypatch.setattr(solution, "TOTAL_SECONDS", -1)
-    assert (grade(PLAIN).status, grade(PLAIN).gap) == ("ungraded", False)
+    assert grade(PLAIN).status == "ungraded"
 
 
 @settings(max_examples=25, deadline=None)

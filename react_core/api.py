@@ -89,12 +89,8 @@ def run_scenario(scenario: str | PathLike[str] | Mapping[str, Any]) -> dict[str,
     """
     from pathlib import Path
 
-    from react_core.diagnostics.findings import find
-    from react_core.scenario.build import play
+    from react_core.scenario.evaluation import evaluate
     from react_core.scenario.load import load_data, load_file
-    from react_core.scenario.report import report
 
-    trace = play(
-        load_data(scenario) if isinstance(scenario, Mapping) else load_file(Path(scenario))
-    )
-    return report(trace, find(trace))
+    loaded = load_data(scenario) if isinstance(scenario, Mapping) else load_file(Path(scenario))
+    return evaluate(loaded).report()

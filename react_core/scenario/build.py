@@ -40,7 +40,12 @@ def play(scenario: Scenario, agent: Agent | None = None) -> Trace:
     )
     agent = agent or build_agent(scenario)
     trace = STRATEGIES[chosen.name].play(agent, task)
-    return replace(trace, verdict=goal.judge(scenario, agent.toolbox, trace))
+    verdict = goal.judge(scenario, agent.toolbox, trace)
+    if verdict is None and scenario.recorded and scenario.expect.answer:
+        # An imported file may have the log's right answer under [expect] alone.
+        with_goal = goal.with_right_answer(scenario, scenario.expect.answer)
+        verdict = goal.judge(with_goal, agent.toolbox, trace)
+    return replace(trace, verdict=verdict)
 
 
 def build_agent(

@@ -13,13 +13,11 @@ from playground.engine.display.steps import finding_view, piece_view, step_view
 from react_core.cost import CHARACTERS_PER_TOKEN, prompt_sizes
 from react_core.diagnostics.findings.finding import Finding
 from react_core.models.chat import tool_schemas
-from react_core.scenario.goal import judge, with_right_answer
 from react_core.scenario.schema import Scenario
 from react_core.trace import Trace
 
 
 def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> dict[str, Any]:
-    trace = _judged_by_its_log(scenario, trace)
     by_step: dict[int | None, list[Finding]] = defaultdict(list)
     # A strategy may have a format of its own, which no setting changes.
     can_switch = any(part.agent.format.name == scenario.format for part in trace.parts)
@@ -69,14 +67,6 @@ def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) ->
         "task": _task_view(trace),
         "ruleWarnings": unmatched_names(trace),
     }
-
-
-def _judged_by_its_log(scenario: Scenario, trace: Trace) -> Trace:
-    """An imported file may have the log's right answer under [expect] alone."""
-    if trace.verdict or not (scenario.recorded and scenario.expect.answer):
-        return trace
-    with_goal = with_right_answer(scenario, scenario.expect.answer)
-    return replace(trace, verdict=judge(with_goal, trace.parts[0].agent.toolbox, trace))
 
 
 def _task_view(trace: Trace) -> dict[str, Any] | None:

@@ -106,9 +106,9 @@ def serve(
     room = [] if local else [public_url] if public_url else _room_urls(address, port)
 
     # Imported here so that the other commands do not wait for the server's parts to load.
-    from playground.engine.classroom import KEY_VARIABLE, Classroom
     from playground.server import visitors
     from playground.server.start import run_server
+    from playground.teaching.classroom import KEY_VARIABLE, Classroom
 
     drill = _load(drill_table.of_folder, file) if file and file.is_dir() else None
     key = os.environ.get("OPENAI_API_KEY")

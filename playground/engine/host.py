@@ -14,7 +14,7 @@ from react_core.scenario.schema import Scenario
 from react_core.trace import Trace
 
 if TYPE_CHECKING:
-    from playground.engine.classroom import Classroom
+    from playground.teaching.classroom import Classroom
     from playground.teaching.lessons.pack import Pack
     from react_core.tools.builtin.wikipedia import Wikipedia
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from playground.engine import Host, ToolRunner, Visitor
-from playground.engine.classroom import KEY_VARIABLE, Classroom
 from playground.server.addresses import SHARE_URL_VARIABLE, is_loopback
 from playground.server.allowance import Allowance
 from playground.server.live import LiveThreads
+from playground.teaching.classroom import KEY_VARIABLE, Classroom
 from react_core.tools.sandbox import Sandbox
 
 _allowance = Allowance()

@@ -22,7 +22,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 from playground.engine import bundled
-from playground.engine.classroom import KEY_VARIABLE
+from playground.teaching.classroom import KEY_VARIABLE
 from tests.driver import Server
 
 EDIT_SECONDS = 5

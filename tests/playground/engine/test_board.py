@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from playground.engine import classroom as limits
-from playground.engine.classroom import Classroom
+from playground.teaching import classroom as limits
+from playground.teaching.classroom import Classroom
 from react_core.scenario.link import to_fragment
 from react_core.scenario.load import load_data
 

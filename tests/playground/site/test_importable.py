@@ -23,7 +23,7 @@ import playground.site.worker.entry, playground.site.worker.live
 from playground.engine.messages import HANDLERS
 for kind, handler in HANDLERS.items():
     if not kind.startswith(("room", "board")):
-        importlib.import_module("playground.engine." + handler.partition(":")[0])
+        importlib.import_module("playground." + handler.partition(":")[0])
 """
 
 

@@ -1,24 +1,28 @@
-"""The state of a class. It is only in memory: browsers report again to a restarted server."""
+"""A class's state, and its CSV. It is only in memory: after a restart, browsers report again."""
 
 from __future__ import annotations
 
+import csv
+import io
+import re
 import secrets
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel, Field
 
+from playground.teaching.lessons.pack import Lesson
 from react_core.errors import InputError
 
 KEY_VARIABLE = "REACT_PLAYGROUND_TEACHER_KEY"
 MOST_LEARNERS = 1_000
-# What one connection may do in a minute.
-_A_MINUTE = {"report": 240, "send a run": 6, "try a key": 10}
+# How often one connection may do each of these in a minute.
+_PER_MINUTE = {"report": 240, "send a run": 6, "try a key": 10}
 # Idle browsers check in at a pace that keeps the whole class to about this many messages a second.
 _CHECK_INS_A_SECOND = 20
 _SHORTEST_PAUSE = 2.0
@@ -26,6 +30,12 @@ _SHORTEST_PAUSE = 2.0
 _AWAY_AFTER = 150.0
 # The next class must not be offered what this one was.
 _INVITATION_LASTS = 3_600.0
+# What begins with a letter, and is still read as a truth value or a date.
+_A_VALUE = re.compile(
+    r"(?i)true|false|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d[\d\W]*"
+)
+# Where the semicolon is the list separator, a new cell starts after one, even inside quotes.
+_A_FORMULA_INSIDE = re.compile(r'(?<=;)(?=[\s"]*[-+=@])')
 
 Name = Annotated[str, Field(max_length=200)]
 Choice = Annotated[str, Field(max_length=5_000)]
@@ -79,7 +89,7 @@ class _Connection:
 
 
 class Classroom:
-    """`in_session` is whether there is a teacher, which somebody alone at their machine lacks."""
+    """`in_session` is whether there is a teacher. It is false for somebody working alone."""
 
     def __init__(
         self, key: str, in_session: bool = True, clock: Callable[[], float] = time.monotonic
@@ -116,7 +126,7 @@ class Classroom:
         return self.clock() - learner.last_heard > _AWAY_AFTER
 
     def admits(self, connection: object, key: str) -> bool:
-        self.spend(connection, "try a key")
+        self.check_rate(connection, "try a key")
         if not secrets.compare_digest(key.encode(errors="replace"), self._key):
             return False
         # Only wrong keys count.
@@ -124,23 +134,23 @@ class Classroom:
         self.in_session = True
         return True
 
-    def spend(self, connection: object, deed: str) -> None:
-        recent = self._connection(connection).recent.setdefault(deed, deque())
+    def check_rate(self, connection: object, action: str) -> None:
+        recent = self._connection(connection).recent.setdefault(action, deque())
         while recent and recent[0] <= self.clock() - 60:
             recent.popleft()
-        if len(recent) >= _A_MINUTE[deed]:
-            raise InputError(f"You may {deed} only {_A_MINUTE[deed]} times a minute.")
+        if len(recent) >= _PER_MINUTE[action]:
+            raise InputError(f"You may {action} only {_PER_MINUTE[action]} times a minute.")
         recent.append(self.clock())
 
-    def hear(
+    def check_in(
         self, connection: object, id: str, report: Report | None, hidden: bool
     ) -> Learner | None:
-        """None if a report is wanted. A `hidden` tab speaks only until one in sight does."""
+        """None if the page must send its report. A hidden tab never replaces a report."""
         now = self.clock()
         with self._lock:
             known = self._learners.get(id)
             if report and not (hidden and known):
-                self._seat(connection, id)
+                self._register(connection, id)
                 run = known.run if known else None
                 learner = Learner(report, now - report.seconds, now, run, hidden)
             elif known:
@@ -156,7 +166,7 @@ class Classroom:
                 raise InputError("The board has not heard from you yet. Try again in a moment.")
             self._learners[id] = replace(self._learners[id], run=run)
 
-    def _seat(self, connection: object, id: str) -> None:
+    def _register(self, connection: object, id: str) -> None:
         """A connection is one learner, so a page that keeps changing its id has one vote."""
         held = self._connection(connection)
         if held.learner and held.learner != id:
@@ -171,3 +181,32 @@ class Classroom:
     def _connection(self, connection: object) -> _Connection:
         with self._lock:
             return self._connections.setdefault(connection, _Connection())
+
+
+def progress_csv(reports: Sequence[Report], lessons: Mapping[str, Lesson]) -> str:
+    """There are three columns for each lesson that anybody has begun."""
+    begun = [name for name in lessons if any(name in report.lessons for report in reports)]
+    titles = [_as_text(lessons[name].text.title) for name in begun]
+    parts = [f"{title}: {part}" for title in titles for part in ("done", "prediction", "hints")]
+    file = io.StringIO()
+    writer = csv.writer(file)
+    writer.writerow(["name", "lessons done", *parts])
+    for report in sorted(reports, key=lambda report: report.name.casefold()):
+        done = sum(state.done for state in report.lessons.values())
+        cells = [cell for name in begun for cell in _cells(report.lessons.get(name))]
+        writer.writerow([_as_text(report.name), done, *cells])
+    # Without the byte order mark, Excel reads the file in the machine's own code page.
+    return "\ufeff" + file.getvalue()
+
+
+def _cells(state: LessonState | None) -> tuple[object, ...]:
+    if state is None:
+        return "", "", ""
+    return "yes" if state.done else "no", _as_text(state.vote or ""), state.hints
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet takes `=…` for a formula and `1/2` for a date, but not after an apostrophe."""
+    cell = _A_FORMULA_INSIDE.sub("'", cell)
+    is_plain = not cell or (cell[0].isalpha() and not _A_VALUE.fullmatch(cell))
+    return cell if is_plain else f"'{cell}"

@@ -1,1 +1,0 @@
-"""The teacher's board: what learners' browsers report, and what the teacher makes of it."""

@@ -6,24 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
+from react_core.json_text import Span as Span
+from react_core.messages import Call as Call
+from react_core.messages import Unreadable as Unreadable
+
 Author: TypeAlias = Literal["you", "model", "tool", "loop"]
 Stop: TypeAlias = Literal["answered", "step-limit", "time-limit", "script-ended", "aborted"]
-Span: TypeAlias = tuple[int, int]
-"""The start and end of some characters in a reply."""
-
-
-@dataclass(frozen=True, slots=True)
-class Call:
-    """A request to run a tool on one string, or on keyword arguments."""
-
-    tool: str
-    input: str | Mapping[str, Any]
-    id: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Unreadable(Call):
-    """A native call whose arguments are no JSON object. Its input is their text."""
 
 
 @dataclass(frozen=True, slots=True)

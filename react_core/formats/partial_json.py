@@ -1,4 +1,4 @@
-"""Load JSON safely, and complete a cut-off value as LangChain does, but in linear time."""
+"""Complete a cut-off JSON value as LangChain does, but in linear time."""
 
 from __future__ import annotations
 
@@ -6,13 +6,12 @@ import json
 import re
 from typing import Any
 
-# Deeper values would overflow the stack of whatever copies or prints them later.
-MAX_DEPTH = 100
+from react_core.json_text import MAX_DEPTH as MAX_DEPTH
+from react_core.json_text import STRING_OR_BRACKET
+from react_core.json_text import dump as dump
+from react_core.json_text import load as load
 
-# `json.dumps` would make one for each call.
-_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _CLOSER = {"{": "}", "[": "]"}
-_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+(?P<closed>")?|[][{}]', re.DOTALL)
 _TOKEN = re.compile(
     r"""[ \t\n\r]*+(?:
         (?P<string>"(?:[^"\\]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+")
@@ -21,29 +20,6 @@ _TOKEN = re.compile(
       | (?P<mark>[][{}:,]))""",
     re.VERBOSE,
 )
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-
-
-def load(text: str, *, strict: bool = True) -> Any:
-    """`json.loads`, except that whatever is wrong with the text, the error is a ValueError."""
-    if text.count("{") + text.count("[") > MAX_DEPTH:
-        depth = 0
-        for token in _STRING_OR_BRACKET.finditer(text):
-            depth += (token[0] in _CLOSER) - (token[0] in ("]", "}"))
-            if depth > MAX_DEPTH:
-                raise ValueError(f"The JSON is nested more than {MAX_DEPTH} deep")
-    value = json.loads(text, strict=strict)
-    if _SURROGATE_ESCAPE.search(text):
-        # Half of a surrogate pair is valid JSON, but could never be printed or saved.
-        encoded = json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass")
-        return json.loads(encoded.decode("utf-16", "replace"))
-    return value
-
-
-def dump(value: object, indent: int | None = None) -> str:
-    if indent is None:
-        return _ENCODER.encode(value)
-    return json.dumps(value, ensure_ascii=False, indent=indent)
 
 
 def load_partial(text: str) -> Any:
@@ -56,7 +32,7 @@ def load_partial(text: str) -> Any:
     except json.JSONDecodeError:
         pass
     closers: list[str] = []
-    for token in _STRING_OR_BRACKET.finditer(text):
+    for token in STRING_OR_BRACKET.finditer(text):
         if token[0] in _CLOSER:
             closers.append(_CLOSER[token[0]])
         elif token[0] in ("]", "}"):

@@ -8,8 +8,8 @@ from playground.engine.rewriting import rewritten_script
 from playground.engine.running import Answer, Draft
 from playground.engine.visitor import Visitor
 from react_core.agent import Format, Tools
+from react_core.diagnostics.argument_repair import used_as_numbers, with_numbers
 from react_core.diagnostics.breaking import breakages
-from react_core.diagnostics.findings.numbers import used_as_numbers, with_numbers
 from react_core.diagnostics.wrappers import get_format
 from react_core.errors import InputError
 from react_core.run import Call

@@ -1,7 +1,5 @@
 """Turn a good reply into each kind of bad one, so that any failure is one click away."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,11 +7,11 @@ from itertools import chain, islice
 
 from react_core.agent import Format, Tools
 from react_core.arguments import argument_errors
+from react_core.diagnostics.argument_repair import wrapped_in_list
 from react_core.diagnostics.convert import sample_call
-from react_core.diagnostics.diagnosis import carried_by
+from react_core.diagnostics.diagnosis import with_inputs_for
+from react_core.diagnostics.forgiving.normalise import as_text
 from react_core.diagnostics.forgiving.understand import understand
-from react_core.diagnostics.forgiving.values import as_text
-from react_core.diagnostics.mending import boxed
 from react_core.diagnostics.native_faults import with_fault
 from react_core.diagnostics.review import review
 from react_core.diagnostics.wrappers import strict_of
@@ -49,7 +47,7 @@ class _Parts:
     answers: bool
 
     def acting(self, *calls: Call, thought: str | None = None) -> str:
-        decision = carried_by(self.format, Act(calls or (self.call,)), self.tools)
+        decision = with_inputs_for(self.format, Act(calls or (self.call,)), self.tools)
         said = self.thought if thought is None else thought
         return self.format.spell(decision, said, self.number) or ""
 
@@ -180,7 +178,8 @@ def _code_of(broken: str, intended: str, format: Format, parts: _Parts) -> str |
         return "malformed"
     calls = [(tools.get(c.tool), c.input) for c in (read.calls if isinstance(read, Act) else ())]
     unfit = any(
-        tool and (argument_errors(tool, given) or boxed(tool, given)) for tool, given in calls
+        tool and (argument_errors(tool, given) or wrapped_in_list(tool, given))
+        for tool, given in calls
     )
     return intended if unfit else None
 

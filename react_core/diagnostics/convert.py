@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from react_core.agent import Format, Tools
 from react_core.arguments import argument_errors, schema_of
-from react_core.diagnostics.diagnosis import carried_by, equivalent, spellings
+from react_core.diagnostics.argument_repair import repaired_arguments
+from react_core.diagnostics.diagnosis import equivalent, spellings, with_inputs_for
 from react_core.diagnostics.forgiving.understand import understand
-from react_core.diagnostics.mending import mended
 from react_core.diagnostics.review import review
 from react_core.diagnostics.wrappers import strict_of
 from react_core.formats.base import needs_several
@@ -43,7 +43,7 @@ def _by_name(call: Call, tools: Tools) -> Call:
         and isinstance(call.input, str)
         and argument_errors(tool, call.input)
     ):
-        return replace(call, input=mended(tool, call.input) or call.input)
+        return replace(call, input=repaired_arguments(tool, call.input) or call.input)
     return call
 
 
@@ -52,7 +52,7 @@ def written(
 ) -> str | None:
     """Like `format.write`, but it names or unnames a lone argument, as the format needs."""
     strict = strict_of(format)
-    for reply in spellings(strict, carried_by(strict, decision, tools), thought, number):
+    for reply in spellings(strict, with_inputs_for(strict, decision, tools), thought, number):
         if reply and equivalent(format.parse(reply, tools), decision, tools):
             return reply
     return None

@@ -7,9 +7,9 @@ from itertools import pairwise
 from react_core.agent import Tools
 from react_core.diagnostics.fields import with_calls
 from react_core.diagnostics.forgiving.faults import FAULTS
-from react_core.diagnostics.forgiving.moves import Fault, Reading, trimmed
+from react_core.diagnostics.forgiving.moves import Interpretation, ReplyFault, trimmed
+from react_core.diagnostics.forgiving.normalise import as_keywords, as_text
 from react_core.diagnostics.forgiving.understand import understand
-from react_core.diagnostics.forgiving.values import as_keywords, as_text
 from react_core.formats.base import StrictFormat, same
 from react_core.run import Act, Call, Decision, Finish, Malformed, Span
 
@@ -28,7 +28,7 @@ _AROUND_THE_JSON = (
 
 
 def diagnose(
-    format: StrictFormat, reply: str, tools: Tools, code: str, reading: Reading | None = None
+    format: StrictFormat, reply: str, tools: Tools, code: str, reading: Interpretation | None = None
 ) -> Malformed:
     reading = reading or understand(reply, format, tools)
     fault = cause(reading, format) or _rest_of_the_line(reply, reading, format)
@@ -37,36 +37,40 @@ def diagnose(
         title, hint = _AROUND_THE_JSON if format.json_in_text else _NO_MATCH
         hint = hint.format(usage=format.usage)
         start = reading.chosen.span[0] if reading.chosen and format.json_in_text else 0
-        return Malformed(code, tidy([trimmed(reply, 0, start or len(reply))]), hint, title, fix)
-    title, hint = in_words(fault, format)
+        return Malformed(
+            code, tidy_spans([trimmed(reply, 0, start or len(reply))]), hint, title, fix
+        )
+    title, hint = describe_fault(fault, format)
     alike = [fault, *(other for other in reading.faults if other.kind == fault.kind)]
     spans = [span for other in alike for span in other.spans]
-    return Malformed(code, tidy(spans), hint, title, fix)
+    return Malformed(code, tidy_spans(spans), hint, title, fix)
 
 
-def cause(reading: Reading, format: StrictFormat) -> Fault | None:
-    """The fault to blame: first one that hides the meaning, then one that this format refuses."""
-    blamed = [f for f in reading.faults if FAULTS[f.kind].universal or f.kind in format.refuses]
-    return min(blamed, key=lambda fault: _RANK[fault.kind], default=None)
+def cause(reading: Interpretation, format: StrictFormat) -> ReplyFault | None:
+    """The first-listed fault among those that stop this format's strict reader."""
+    fatal = [f for f in reading.faults if FAULTS[f.kind].universal or f.kind in format.refuses]
+    return min(fatal, key=lambda fault: _RANK[fault.kind], default=None)
 
 
-def _rest_of_the_line(reply: str, reading: Reading, format: StrictFormat) -> Fault | None:
-    """What is a move of its own, such as an Observation, may still stand on the action's line."""
+def _rest_of_the_line(
+    reply: str, reading: Interpretation, format: StrictFormat
+) -> ReplyFault | None:
+    """Text after the action on its own line, including a second move such as an Observation."""
     if not reading.chosen or "text-after" not in format.refuses:
         return None
     start = reading.chosen.span[1]
     span = trimmed(reply, start, start + len(reply[start:].partition("\n")[0]))
-    return Fault("text-after", (span,), reply[slice(*span)]) if span[0] < span[1] else None
+    return ReplyFault("text-after", (span,), reply[slice(*span)]) if span[0] < span[1] else None
 
 
-def in_words(fault: Fault, format: StrictFormat) -> tuple[str, str]:
+def describe_fault(fault: ReplyFault, format: StrictFormat) -> tuple[str, str]:
     """A title and a sentence."""
     kind = FAULTS[fault.kind]
     sentence = fill(kind.sentence, fault, format)
     return fill(kind.title, fault, format), sentence.removesuffix(".") + "."
 
 
-def fill(template: str, fault: Fault, format: StrictFormat) -> str:
+def fill(template: str, fault: ReplyFault, format: StrictFormat) -> str:
     is_quoted = fault.kind not in ("cut-off", "json-syntax")
     detail = shorten(fault.detail) if is_quoted else fault.detail
     call = re.split(",? or ", format.usage)[0]
@@ -77,22 +81,26 @@ def shorten(text: str, limit: int = _LONGEST_DETAIL) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def tidy(spans: Iterable[Span]) -> tuple[Span, ...]:
-    """In order, with none empty or overlapping, and not so many that they drown the page."""
+def tidy_spans(spans: Iterable[Span]) -> tuple[Span, ...]:
+    """Sorted, with none empty or overlapping, and at most `_MOST_SPANS`."""
     ordered = sorted({span for span in spans if span[0] < span[1]})[:_MOST_SPANS]
     apart = [(start, min(end, after)) for (start, end), (after, _) in pairwise(ordered)]
     return tuple(span for span in [*apart, *ordered[-1:]] if span[0] < span[1])
 
 
 def correct(
-    format: StrictFormat, reply: str, reading: Reading, tools: Tools, number: int | None = None
+    format: StrictFormat,
+    reply: str,
+    reading: Interpretation,
+    tools: Tools,
+    number: int | None = None,
 ) -> str | None:
     """The least changed reply that the strict reader reads as the model meant it."""
     if reading.meant is None:
         return None
     if number is None:
         number = int(found[1]) if (found := _STEP_NUMBER.search(reply)) else 1
-    meant = carried_by(format, reading.meant, tools)
+    meant = with_inputs_for(format, reading.meant, tools)
     for candidate in _candidates(format, reply, reading, meant, number):
         if candidate and candidate != reply and same(format.read(candidate, tools), meant):
             return candidate
@@ -100,7 +108,7 @@ def correct(
 
 
 def _candidates(
-    format: StrictFormat, reply: str, reading: Reading, meant: Act | Finish, number: int
+    format: StrictFormat, reply: str, reading: Interpretation, meant: Act | Finish, number: int
 ) -> Iterator[str | None]:
     if format.chat and isinstance(meant, Act):
         yield with_calls(reply, reading.thought, meant.calls, number)
@@ -127,7 +135,7 @@ def spellings(
     yield format.spell(decision, "", number)
 
 
-def carried_by(format: StrictFormat, decision: Act | Finish, tools: Tools) -> Act | Finish:
+def with_inputs_for(format: StrictFormat, decision: Act | Finish, tools: Tools) -> Act | Finish:
     """The same decision, with its inputs in the form that this format carries."""
     if isinstance(decision, Finish):
         return decision
@@ -137,10 +145,10 @@ def carried_by(format: StrictFormat, decision: Act | Finish, tools: Tools) -> Ac
 
 def equivalent(one: Decision | None, other: Decision | None, tools: Tools) -> bool:
     """The same but for blank space at the ends, and for whether a lone argument is named."""
-    return _essence(one, tools) == _essence(other, tools)
+    return _comparable(one, tools) == _comparable(other, tools)
 
 
-def _essence(decision: Decision | None, tools: Tools) -> object:
+def _comparable(decision: Decision | None, tools: Tools) -> object:
     if isinstance(decision, Finish):
         return decision.answer.strip()
     if not isinstance(decision, Act):

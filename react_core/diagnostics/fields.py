@@ -1,7 +1,5 @@
 """Where the text, names and arguments of a `native` reply are, to underline or change them."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Sequence

@@ -3,8 +3,6 @@
 A drilled agent runs its real tools, so no fault calls a real tool that the reply did not call.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -81,7 +79,7 @@ def _missing_argument(good: _Good) -> str | None:
         tool, rest = good.tool(place), good.arguments(place)
         del rest[name]
         is_unknown = tool.guessed and tool.schema is None
-        if is_unknown or (name,) in [misfit.path for misfit in argument_errors(tool, rest)]:
+        if is_unknown or (name,) in [error.path for error in argument_errors(tool, rest)]:
             return good.passing(rest, place)
     return None
 

@@ -1,7 +1,5 @@
 """Compare what a reader did with what the model meant: the failures that raise no error."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,28 +7,28 @@ from react_core.agent import Format, Tools
 from react_core.diagnostics.diagnosis import (
     cause,
     correct,
+    describe_fault,
     equivalent,
     fill,
-    in_words,
     shorten,
-    tidy,
+    tidy_spans,
 )
 from react_core.diagnostics.forgiving.faults import FAULTS
-from react_core.diagnostics.forgiving.moves import Fault, Reading, trimmed
+from react_core.diagnostics.forgiving.moves import Interpretation, ReplyFault, trimmed
+from react_core.diagnostics.forgiving.normalise import as_text
 from react_core.diagnostics.forgiving.understand import understand
-from react_core.diagnostics.forgiving.values import as_text
 from react_core.diagnostics.wrappers import Wrapper, is_forgiving, strict_of
 from react_core.formats.base import StrictFormat
 from react_core.formats.partial_json import dump
 from react_core.run import Act, Call, Decision, Finish, Malformed, Span, Think
 
 # Faults that make a strict reader act on the wrong part of a reply.
-_DECOYS = (
+_MISDIRECTS = (
     *("call-as-content", "think-block", "example", "quoted-label", "label-in-text"),
     *("idle-action", "runs-on"),
 )
 # Faults that add text to an input or an answer.
-_STRAYS = ("quotes", "markup", "named-input", "stop-remnant", "fence", "think-block", "runs-on")
+_ADDS_TEXT = ("quotes", "markup", "named-input", "stop-remnant", "fence", "think-block", "runs-on")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,10 +52,10 @@ class Review:
     tools: Tools
     reply: str
     decision: Decision
-    reading: Reading
+    reading: Interpretation
 
-    def about(self, code: str, fault: Fault, effect: str) -> Note:
-        title, sentence = in_words(fault, self.format)
+    def about(self, code: str, fault: ReplyFault, effect: str) -> Note:
+        title, sentence = describe_fault(fault, self.format)
         return Note(code, title, f"{sentence} {effect}", fault.spans, kind=fault.kind)
 
     @property
@@ -96,7 +94,7 @@ def review(format: Format, tools: Tools, reply: str, decision: Decision, number:
     fix = correct(strict, reply, case.reading, tools, number)
     if fix is None and not isinstance(decision, Malformed):
         fix = _on_one_line(case, number)
-    return [replace(note, spans=tidy(note.spans), fix=fix) for note in notes]
+    return [replace(note, spans=tidy_spans(note.spans), fix=fix) for note in notes]
 
 
 def _on_one_line(case: Review, number: int) -> str | None:
@@ -196,13 +194,13 @@ def _only_the_name_differs(case: Review) -> bool:
     if not (isinstance(decision, Act) and isinstance(meant, Act)):
         return False
     unknown = [call.tool for call in decision.calls if call.tool not in case.tools]
-    return bool(unknown) and not case.reading.fault(*_DECOYS)
+    return bool(unknown) and not case.reading.fault(*_MISDIRECTS)
 
 
 def _wrong_part(case: Review) -> Note:
     reading = case.reading
     lost = "action-ignored" if isinstance(reading.meant, Act) else "text-dropped"
-    if fault := reading.fault(*_DECOYS, "answer-as-action", "other-format", "named-input"):
+    if fault := reading.fault(*_MISDIRECTS, "answer-as-action", "other-format", "named-input"):
         return case.about(lost, fault, case.effect)
     if fault := cause(reading, case.format):  # it passed over the move that it could not read
         return case.about(lost, fault, case.effect)
@@ -233,8 +231,8 @@ def _text_difference(case: Review) -> Note | None:
     for fault in case.reading.faults:
         overlaps = any(a < d and c < b for a, b in fault.spans[:9] for c, d in spans)
         # A closing quote also comes along with whatever follows it, and is then not the cause.
-        is_passenger = fault.kind == "quotes" and any(end - start > 3 for start, end in spans)
-        if overlaps and fault.kind in _STRAYS and not is_passenger:
+        is_incidental = fault.kind == "quotes" and any(end - start > 3 for start, end in spans)
+        if overlaps and fault.kind in _ADDS_TEXT and not is_incidental:
             return replace(case.about("stray-text", fault, case.effect), spans=spans)
     if case.reading.fault("markdown") and got.strip("*_` \n") == meant:
         message = f"The Markdown around the label runs on into the {what}. {case.effect}"

@@ -1,6 +1,4 @@
-"""What is laid over a strict reader: its diagnosis, the forgiving reader, and sparse thoughts."""
-
-from __future__ import annotations
+"""Wrappers around a strict format that add a diagnosis, forgiving parsing or sparse thoughts."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -23,7 +21,7 @@ class Wrapper:
     usage: str
     chat: bool
 
-    def __init__(self, inner: StrictFormat | Wrapper) -> None:
+    def __init__(self, inner: "StrictFormat | Wrapper") -> None:
         self.inner = inner
         self.strict: StrictFormat = inner.strict if isinstance(inner, Wrapper) else inner
         self.name, self.usage, self.chat = inner.name, inner.usage, inner.chat

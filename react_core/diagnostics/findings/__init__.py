@@ -1,11 +1,17 @@
-"""Find what went wrong in a trace: one small check for each failure mode."""
+"""Find what went wrong in a trace: one small check for each failure mode.
 
-from __future__ import annotations
+A check is a function of an agent and a run that yields findings. To add one, write it in a file
+here and list it in `CODES` in finding.py. transcript.py, wording.py, effects.py and facts.py hold
+what the checks share.
+
+Several checks guess from English wording. A false alarm teaches the wrong thing, so each of those
+reports nothing when in doubt, and words its title as a question.
+"""
 
 from dataclasses import replace
 from functools import cache
-from importlib import import_module
 from math import inf
+from pkgutil import resolve_name
 
 from react_core.diagnostics.findings.finding import CODES, Check, Finding
 from react_core.trace import Trace
@@ -13,8 +19,7 @@ from react_core.trace import Trace
 
 @cache
 def checks() -> list[Check]:
-    modules = [import_module(f"{__name__}.{name}") for name in dict.fromkeys(CODES.values())]
-    return [check for module in modules for check in module.CHECKS]
+    return [resolve_name(f"{__name__}.{name}") for name in dict.fromkeys(CODES.values())]
 
 
 def find(trace: Trace) -> list[Finding]:

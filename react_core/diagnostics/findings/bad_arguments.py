@@ -1,7 +1,5 @@
 """Arguments that do not fit their tool's annotations or schema, whether or not it ran."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -9,12 +7,16 @@ from typing import Any
 
 from react_core.agent import Agent, Tool
 from react_core.arguments import argument_errors, by_name, schema_of
-from react_core.diagnostics.diagnosis import shorten, tidy
+from react_core.diagnostics.argument_repair import (
+    repaired_arguments,
+    used_as_numbers,
+    with_numbers,
+    wrapped_in_list,
+)
+from react_core.diagnostics.diagnosis import shorten, tidy_spans
 from react_core.diagnostics.fields import fields_of, value_span, with_calls
-from react_core.diagnostics.findings.finding import Check, Finding
-from react_core.diagnostics.findings.numbers import used_as_numbers, with_numbers
+from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.forgiving.understand import understand
-from react_core.diagnostics.mending import boxed, mended
 from react_core.diagnostics.wrappers import strict_of
 from react_core.formats.json_blob import JSON
 from react_core.formats.partial_json import dump
@@ -37,10 +39,10 @@ def bad_arguments(agent: Agent, run: Run) -> Iterator[Finding]:
     for number, step in enumerate(run.steps, 1):
         unfit = (
             (place, tool, wrong)
-            for place, seen in enumerate(step.observations)
-            if seen.call and (known := tools.get(seen.call.tool))
-            if (tool := with_numbers(known, used_as_numbers(known, seen)))
-            if (wrong := _misfits(tool, seen.call, seen, agent.format.chat))
+            for place, observation in enumerate(step.observations)
+            if observation.call and (known := tools.get(observation.call.tool))
+            if (tool := with_numbers(known, used_as_numbers(known, observation)))
+            if (wrong := _errors(tool, observation.call, observation, agent.format.chat))
         )
         for place, tool, wrong in islice(unfit, _MOST_CALLS):
             found = _finding(agent, run, number, place, tool, wrong)
@@ -54,7 +56,9 @@ def _as_a_question(found: Finding, tool: Tool, names: Sequence[str]) -> Finding:
     return replace(found, title=title, message=message)
 
 
-def _misfits(tool: Tool, call: Call, seen: Observation, chat: bool) -> tuple[ArgumentError, ...]:
+def _errors(
+    tool: Tool, call: Call, observation: Observation, chat: bool
+) -> tuple[ArgumentError, ...]:
     if isinstance(call, Unreadable):
         return ()
     if isinstance(call.input, str) and not tool.parameters:
@@ -63,11 +67,11 @@ def _misfits(tool: Tool, call: Call, seen: Observation, chat: bool) -> tuple[Arg
         return wrong
     # A parameter with no annotation is offered as text. It may well want a list or an object, so
     # hold one to that only when the tool tripped over its type, or it is a lone value in a list.
-    failure = seen.result.failure if seen.result else None
+    failure = observation.result.failure if observation.result else None
     if failure and failure.type in ("TypeError", "AttributeError") and not tool.guessed:
         as_offered = argument_errors(_as_offered(tool), call.input)
-        return tuple(misfit for misfit in as_offered if isinstance(misfit.value, list | dict))
-    return boxed(tool, call.input) if chat else ()
+        return tuple(error for error in as_offered if isinstance(error.value, list | dict))
+    return wrapped_in_list(tool, call.input) if chat else ()
 
 
 def _as_offered(tool: Tool) -> Tool:
@@ -78,26 +82,26 @@ def _finding(
     agent: Agent, run: Run, number: int, place: int, tool: Tool, wrong: Sequence[ArgumentError]
 ) -> Finding:
     step, format = run.steps[number - 1], strict_of(agent.format)
-    seen = step.observations[place]
-    assert seen.call
-    given = seen.call.input
+    observation = step.observations[place]
+    assert observation.call
+    given = observation.call.input
     title, advice = _heading(tool, wrong[0])
-    cause = " ".join(_sentence(tool, misfit) for misfit in wrong[:_MOST_NAMED])
+    cause = " ".join(_sentence(tool, error) for error in wrong[:_MOST_NAMED])
     found = Finding(
         "bad-arguments",
         number,
         title,
-        f"{cause} {_effect(seen)}",
+        f"{cause} {_effect(observation)}",
         shorten(given if isinstance(given, str) else dump(given), 200),
         advice,
-        tidy(_spans(agent, step, place, wrong)),
+        tidy_spans(_spans(agent, step, place, wrong)),
     )
     if format.keywords:
         right = _right(tool, given, wrong, run.steps[number : number + 1])
         fix = None if right is None else _passing(agent, step, number, place, right)
         return replace(found, fix=fix)
     move = f"the {JSON.name} format, which passes named values of any type"
-    if missing := [misfit.place for misfit in wrong if misfit.kind == "missing"]:
+    if missing := [error.place for error in wrong if error.kind == "missing"]:
         title = f"{tool.name} needs {len(missing) + 1} inputs, and this format passes one"
         message = (
             f"The {format.name} format passes one text, so the parameter {tool.parameters[0].name}"
@@ -106,48 +110,48 @@ def _finding(
         )
         advice = f"Switch to {move}, or make {tool.name} take one text and split it."
         return replace(found, title=title, message=message, advice=advice, format=JSON.name)
-    if seen.converted is not None or not wrong[0].code.endswith("_type"):
+    if observation.converted is not None or not wrong[0].code.endswith("_type"):
         return found
     return replace(
         found,
         title=f"{wrong[0].place} reached {tool.name} as text",
-        message=f"{cause} The {format.name} format passes only text. {_effect(seen)}",
+        message=f"{cause} The {format.name} format passes only text. {_effect(observation)}",
         advice=f"Switch to {move}, or annotate {wrong[0].place} as str and convert it in the tool.",
         format=JSON.name,
     )
 
 
-def _heading(tool: Tool, misfit: ArgumentError) -> tuple[str, str]:
+def _heading(tool: Tool, error: ArgumentError) -> tuple[str, str]:
     """A title, and what to try."""
-    name = shorten(misfit.place)
+    name = shorten(error.place)
     check = "Check arguments before the call, and tell the model what was wrong."
-    if misfit.kind == "missing":
+    if error.kind == "missing":
         return f"The argument {name} is missing", f"Add {name} to the call. {check}"
-    if misfit.kind == "unexpected":
+    if error.kind == "unexpected":
         return f"{tool.name} has no parameter {name}", check
-    if misfit.code.endswith("_type"):
+    if error.code.endswith("_type"):
         return f"The argument {name} has the wrong type", check
     return f"The argument {name} has a value that is not allowed", check
 
 
-def _sentence(tool: Tool, misfit: ArgumentError) -> str:
-    name = shorten(misfit.place)
-    if misfit.kind == "missing":
+def _sentence(tool: Tool, error: ArgumentError) -> str:
+    name = shorten(error.place)
+    if error.kind == "missing":
         return f"{tool.name} needs {name}, and the call leaves it out."
-    if misfit.kind == "unexpected":
+    if error.kind == "unexpected":
         return f"The call passes {name}, which {tool.name} does not take."
-    value = f"{_KINDS.get(type(misfit.value), '')} {shorten(dump(misfit.value))}".lstrip()
-    rule = misfit.message.partition(" ")[2].replace("a valid integer", "an integer")
+    value = f"{_KINDS.get(type(error.value), '')} {shorten(dump(error.value))}".lstrip()
+    rule = error.message.partition(" ")[2].replace("a valid integer", "an integer")
     return f"{name} is {value}, but {shorten(rule.replace('valid ', ''), 200)}."
 
 
-def _effect(seen: Observation) -> str:
-    if seen.status == "bad-arguments":
+def _effect(observation: Observation) -> str:
+    if observation.status == "bad-arguments":
         return "The loop checks arguments, so the tool never ran."
-    if seen.converted is not None:
-        return f"The loop converted the arguments to {shorten(dump(seen.converted), 80)}."
-    if seen.status == "ok":
-        return f"The tool ran all the same, and returned “{shorten(seen.text)}”."
+    if observation.converted is not None:
+        return f"The loop converted the arguments to {shorten(dump(observation.converted), 80)}."
+    if observation.status == "ok":
+        return f"The tool ran all the same, and returned “{shorten(observation.text)}”."
     return "The call gave no result."
 
 
@@ -162,7 +166,7 @@ def _spans(agent: Agent, step: Step, place: int, wrong: Sequence[ArgumentError])
     call = fields.calls[place]
     if not call.arguments.text or not isinstance(format.read(step.reply, {}), Act):
         return [call.name.span]
-    spans = [value_span(call.arguments.text, misfit.path) for misfit in wrong[:_MOST_NAMED]]
+    spans = [value_span(call.arguments.text, error.path) for error in wrong[:_MOST_NAMED]]
     return [call.arguments.to_reply(span) for span in spans]
 
 
@@ -174,15 +178,15 @@ def _right(
 ) -> Mapping[str, Any] | None:
     """From the values in the call or, failing that, from the model's own next try."""
     if not argument_errors(tool, given):  # it was held to the schema on offer
-        names = {str(misfit.path[0]) for misfit in wrong}
+        names = {str(error.path[0]) for error in wrong}
         arguments = by_name(tool, given)
         inner = {n: v[0] for n in names if isinstance(v := arguments[n], list) and len(v) == 1}
         return {**arguments, **inner} if inner.keys() == names else None
-    if (right := mended(tool, given)) is not None:
+    if (right := repaired_arguments(tool, given)) is not None:
         return right
-    at_fault = {misfit.path[0] for misfit in wrong if misfit.path}
+    at_fault = {error.path[0] for error in wrong if error.path}
     sound = {key: v for key, v in by_name(tool, given).items() if key not in at_fault}
-    for call in (seen.call for step in later for seen in step.observations):
+    for call in (observation.call for step in later for observation in step.observations):
         if call and call.tool == tool.name and not argument_errors(tool, call.input):
             again = by_name(tool, call.input)
             if all(again.get(key) == value for key, value in sound.items()):
@@ -194,12 +198,9 @@ def _passing(
     agent: Agent, step: Step, number: int, place: int, arguments: Mapping[str, Any]
 ) -> str | None:
     format = strict_of(agent.format)
-    calls = [seen.call for seen in step.observations if seen.call]
+    calls = [observation.call for observation in step.observations if observation.call]
     calls[place] = replace(calls[place], input=arguments)
     thought = understand(step.reply, format, agent.toolbox.tools).thought
     if format.chat:
         return with_calls(step.reply, thought, calls, number)
     return format.write(Act(tuple(calls)), thought, number)
-
-
-CHECKS: tuple[Check, ...] = (bad_arguments,)

@@ -1,7 +1,5 @@
 """One thing that went wrong in a run, with its evidence."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeAlias
@@ -9,38 +7,38 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 from react_core.agent import Agent
 from react_core.run import Run, Span
 
-# Each code, and the module in this package whose `CHECKS` report it. They are named and not
-# imported, so that a schema can know the codes without loading every check.
+# Each code, and the check that reports it, as `module.function` in this package. Checks are named
+# and not imported, so that a schema can know the codes without loading every check.
 # A scenario's `[expect] findings` is the exact set of these, so saved files rule out adding one.
 CORE_CODES = {
-    "malformed": "reading",
-    "unknown-tool": "tool_failures",
-    "tool-error": "tool_failures",
-    "invented-observation": "reading",
-    "action-ignored": "reading",
-    "text-dropped": "reading",
-    "stray-text": "reading",
-    "repaired": "reading",
-    "repeated-action": "behaviour.repeating",
-    "observation-ignored": "behaviour.ignoring",
-    "no-thought": "behaviour.thoughtless",
-    "unsupported-answer": "behaviour.unsupported",
-    "failure-as-success": "behaviour.endings",
-    "gave-up-early": "behaviour.endings",
-    "instruction-in-observation": "behaviour.steering",
-    "context-bloat": "behaviour.bloat",
-    "no-answer": "behaviour.unanswered",
+    "malformed": "parsing.parse_problems",
+    "unknown-tool": "tool_failures.unknown_tool",
+    "tool-error": "tool_failures.tool_error",
+    "invented-observation": "parsing.parse_problems",
+    "action-ignored": "parsing.parse_problems",
+    "text-dropped": "parsing.parse_problems",
+    "stray-text": "parsing.parse_problems",
+    "repaired": "parsing.parse_problems",
+    "repeated-action": "repetition.repeated_action",
+    "observation-ignored": "observation_ignored.observation_ignored",
+    "no-thought": "no_thought.no_thought",
+    "unsupported-answer": "answers.unsupported_answer",
+    "failure-as-success": "answers.failure_as_success",
+    "gave-up-early": "answers.gave_up_early",
+    "instruction-in-observation": "injection.instruction_in_observation",
+    "context-bloat": "limits.context_bloat",
+    "no-answer": "limits.no_answer",
 }
 # A new code goes here. It counts against an expectation only if that names it.
 CODES = CORE_CODES | {
-    "instruction-followed": "behaviour.obeying",
-    "repeated-error": "behaviour.persisting",
-    "repeated-question": "behaviour.asking",
-    "unconfirmed-change": "behaviour.unconfirmed",
-    "bad-arguments": "bad_arguments",
-    "call-unanswered": "messages",
-    "duplicate-id": "messages",
-    "cut-off": "messages",
+    "instruction-followed": "injection.instruction_followed",
+    "repeated-error": "repetition.repeated_error",
+    "repeated-question": "repetition.repeated_question",
+    "unconfirmed-change": "unconfirmed.unconfirmed_change",
+    "bad-arguments": "bad_arguments.bad_arguments",
+    "duplicate-id": "native.duplicate_id",
+    "call-unanswered": "native.call_unanswered",
+    "cut-off": "native.cut_off",
 }
 if TYPE_CHECKING:
     FindingCode: TypeAlias = str

@@ -1,14 +1,13 @@
 """Findings about calls that gave no result."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Iterator
 
 from react_core.agent import Agent, Tools
-from react_core.diagnostics.diagnosis import correct, equivalent, in_words
-from react_core.diagnostics.findings.finding import Check, Finding
+from react_core.diagnostics.diagnosis import correct, describe_fault, equivalent
+from react_core.diagnostics.findings.finding import Finding
+from react_core.diagnostics.findings.transcript import span_at
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import is_forgiving, strict_of
 from react_core.limits import cut
@@ -48,15 +47,17 @@ def unknown_tool(agent: Agent, run: Run) -> Iterator[Finding]:
 
 def tool_error(agent: Agent, run: Run) -> Iterator[Finding]:
     for number, step in enumerate(run.steps, 1):
-        for seen in step.observations:
-            if not (seen.call and seen.result and (failure := seen.result.failure)):
+        for observation in step.observations:
+            if not (
+                observation.call and observation.result and (failure := observation.result.failure)
+            ):
                 continue
-            title, cause, advice = _explain(seen.call, failure, seen.result.recorded)
+            title, cause, advice = _explain(observation.call, failure, observation.result.recorded)
             if failure.kind == "arguments" and not strict_of(agent.format).keywords:
                 advice = "This format passes one text. Make the tool take one, or use json."
             effect = (
                 "The model sees only the message, as an observation."
-                if seen.appended
+                if observation.appended
                 else "The rules say to abort, so the model never got to try again."
             )
             yield Finding(
@@ -64,7 +65,7 @@ def tool_error(agent: Agent, run: Run) -> Iterator[Finding]:
                 number,
                 title,
                 f"{cause} {effect}",
-                evidence=cut(f"{failure.type}: {seen.result.text}", _QUOTE),
+                evidence=cut(f"{failure.type}: {observation.result.text}", _QUOTE),
                 advice=failure.advice or advice,
                 line=failure.line,
                 superseded_by=_SAID_BETTER_BY.get(failure.kind),
@@ -131,7 +132,7 @@ def _meant_instead(agent: Agent, step: Step, name: str) -> tuple[str | None, str
     meant = reading.chosen.name if reading.chosen else name
     tool = meant if meant in tools else None
     if fault := reading.fault("action-none", "unclear-name", "name-dressed", "name-case"):
-        return in_words(fault, strict)[1], tool
+        return describe_fault(fault, strict)[1], tool
     if reading.fault("markdown") and meant != name:
         return "The loop took the Markdown around a label for part of the name.", tool
     return None, None
@@ -152,8 +153,7 @@ def _name_span(reply: str, name: str) -> tuple[Span, ...]:
     """Where the name is called: a thought may mention it too, so look after the label first."""
     labels = ("\nAction", '"action"', '"name"', "<tool>")
     after = max(0, *(reply.find(label) for label in labels))
-    start = reply.find(name, after) if name else -1
-    return ((start, start + len(name)),) if start >= 0 else ()
+    return span_at(reply.find(name, after), name) if name else ()
 
 
 def _renamed(
@@ -180,6 +180,3 @@ def _renamed(
         fixed = correct(strict, fixed, reading, tools) or fixed
     calls = getattr(strict.read(fixed, tools), "calls", ())
     return fixed if any(call.tool == nearest for call in calls) else None
-
-
-CHECKS: tuple[Check, ...] = (unknown_tool, tool_error)

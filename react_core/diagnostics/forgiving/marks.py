@@ -1,14 +1,12 @@
-"""Find every place in a reply where something may begin or end, however it is dressed up.
+"""Find every place in a reply where something may begin or end, however it is formatted.
 
 Each pattern is possessive or bounded, so that no reply takes more than linear time.
 """
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 
-from react_core.diagnostics.forgiving.moves import Fault
+from react_core.diagnostics.forgiving.moves import ReplyFault
 from react_core.run import Span
 
 _KINDS = r"""
@@ -92,7 +90,7 @@ class Mark:
     unclosed: str = ""
     set_off: bool = False
     name: str = ""
-    faults: tuple[Fault, ...] = ()
+    faults: tuple[ReplyFault, ...] = ()
 
 
 def find_marks(text: str) -> list[Mark]:
@@ -146,16 +144,16 @@ def _line_label(match: re.Match[str]) -> Mark | None:
     faults = []
     if match["bullet"] or opener or match["close"]:
         spans = ((match.start("bullet"), match.end("open")), closer)
-        faults.append(Fault("markdown", tuple(s for s in spans if s[0] < s[1]), word))
+        faults.append(ReplyFault("markdown", tuple(s for s in spans if s[0] < s[1]), word))
     if match["indent"]:
-        faults.append(Fault("indented", (match.span("indent"),), word))
+        faults.append(ReplyFault("indented", (match.span("indent"),), word))
     if word not in _EXACT:
-        faults.append(Fault("label-spelling", (match.span("word"),), word))
+        faults.append(ReplyFault("label-spelling", (match.span("word"),), word))
     if match["number"] and not re.fullmatch(r" \d+", match["number"]):
         span = match.start("word"), match.end("number")
-        faults.append(Fault("label-spelling", (span,), match.string[slice(*span)]))
+        faults.append(ReplyFault("label-spelling", (span,), match.string[slice(*span)]))
     if colon != ":":
-        faults.append(Fault("label-colon", ((match.start("word"), match.end()),), word))
+        faults.append(ReplyFault("label-colon", ((match.start("word"), match.end()),), word))
     return Mark(
         _kind(match),
         match.start(),
@@ -172,7 +170,7 @@ def _line_label(match: re.Match[str]) -> Mark | None:
 
 def _inline_label(match: re.Match[str]) -> Mark:
     start = match.start() - 2 * match.string.endswith("**", 0, match.start())
-    fault = Fault("mid-line", (match.span(),), match[1])
+    fault = ReplyFault("mid-line", (match.span(),), match[1])
     kind = _INLINE_KINDS.get(match[1], "answer")
     numbered = bool(match[2])
     return Mark(kind, start, match.end(), "inline", match[1], numbered=numbered, faults=(fault,))
@@ -181,7 +179,7 @@ def _inline_label(match: re.Match[str]) -> Mark:
 def _tag(match: re.Match[str]) -> Mark:
     word = match["word"]
     exact = match[0] in ("<tool>", "<tool_input>", "<final_answer>", "<observation>")
-    faults = () if exact else (Fault("tag-spelling", (match.span(),), match[0]),)
+    faults = () if exact else (ReplyFault("tag-spelling", (match.span(),), match[0]),)
     weak = word.lower() != "tool" and bool(_WEAK.fullmatch(word.lower()))
     name = match["name"] or ""
     return Mark(_kind(match), *match.span(), "tag", word, weak, name=name, faults=faults)

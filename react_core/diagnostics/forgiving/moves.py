@@ -1,7 +1,5 @@
 """The values that the stages pass along."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -13,7 +11,7 @@ STYLES = ("classic", "numbered", "action-input", "em-dash", "json", "xml", "nati
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class ReplyFault:
     """One way in which a reply departs from its format. faults.py has the words for each kind."""
 
     kind: str
@@ -34,30 +32,30 @@ class Move:
     # The input or the answer; None if there is none.
     value: Value = None
     value_span: Span | None = None
-    faults: list[Fault] = field(default_factory=list)
+    faults: list[ReplyFault] = field(default_factory=list)
     # In a fence, a block quote or an indent, where it may be only an example.
     set_off: bool = False
     # From a JSON object that also holds the model's reasoning.
     thought: str = ""
 
-    def blame(self, kind: str, *spans: Span | None, detail: str = "") -> None:
+    def add_fault(self, kind: str, *spans: Span | None, detail: str = "") -> None:
         """Note a fault, at the whole move if no place is given."""
         places = tuple(span for span in spans if span and span[0] < span[1])
-        self.faults.append(Fault(kind, places or (self.span,), detail))
+        self.faults.append(ReplyFault(kind, places or (self.span,), detail))
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Interpretation:
     """`meant` is None where saying what the model meant would be a guess."""
 
     meant: Act | Finish | None
     thought: str
-    faults: tuple[Fault, ...]
+    faults: tuple[ReplyFault, ...]
     # Every move that is the model's own, and the one that `meant` comes from.
     moves: tuple[Move, ...] = ()
     chosen: Move | None = None
 
-    def fault(self, *kinds: str) -> Fault | None:
+    def fault(self, *kinds: str) -> ReplyFault | None:
         return next((fault for fault in self.faults if fault.kind in kinds), None)
 
 

@@ -3,19 +3,16 @@
 marks.py finds where one begins. Its arguments are JSON, a tag for each, or a Python call.
 """
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from typing import Any
 
 from react_core.agent import Tools
 from react_core.arguments import argument_errors
-from react_core.diagnostics.forgiving.loose_json import Unreadable, read_json
+from react_core.diagnostics.forgiving.loose_json import JsonError, read_json, read_object
 from react_core.diagnostics.forgiving.marks import NAMED_CALL
 from react_core.diagnostics.forgiving.moves import Move, trimmed
-from react_core.diagnostics.forgiving.names import tool_named
-from react_core.diagnostics.forgiving.objects import read_object
+from react_core.diagnostics.forgiving.normalise import tool_named
 from react_core.formats.partial_json import dump, load
 from react_core.run import Span
 
@@ -105,7 +102,7 @@ def read_tokens(text: str, start: int, name: Span, tools: Tools) -> Move:
     move = Move("call", (start, name[1]), "", text[slice(*name)], name)
     gap = _TO_ARGUMENTS.match(text, name[1])
     at = gap.end() if gap else _after(_END_OF_HEAD, text, name[1])
-    move.blame("call-tokens", trimmed(text, start, at))
+    move.add_fault("call-tokens", trimmed(text, start, at))
     try:
         if not gap:
             move.value = {} if _after(_MARKERS, text, at) > at else None
@@ -115,9 +112,9 @@ def read_tokens(text: str, start: int, name: Span, tools: Tools) -> Move:
             move.value, at = _bracketed_arguments(text, at)
         else:
             move.value, at, _ = read_json(text, at)
-    except Unreadable as error:
+    except JsonError as error:
         at = max(at, error.at)
-        move.blame("cut-off" if error.cut_off else "bad-json", detail="its arguments")
+        move.add_fault(error.kind, detail="its arguments")
     move.span = start, _after(_MARKERS, text, at, before=_HEAD)
     return move
 
@@ -139,14 +136,14 @@ def _read_item(text: str, at: int, tools: Tools) -> list[Move]:
         move = Move("call", call.span(), "", call[2], call.span(2))
         try:
             move.value, end = _bracketed_arguments(text, call.end() - 1)
-        except Unreadable as error:
+        except JsonError as error:
             end = error.at
-            move.blame("cut-off" if error.cut_off else "bad-json", detail="its arguments")
+            move.add_fault(error.kind, detail="its arguments")
         move.span = at, end + bool(call[1] and text.startswith(")", end))
         return [move]
     moves, end = read_object(text, at, len(text))
     if not moves and (key := _NAME_AS_KEY.match(text, at)):  # {"search": {"query": "kites"}}
-        with suppress(Unreadable):
+        with suppress(JsonError):
             return [Move("call", (at, end), "", key[1], key.span(1), read_json(text, key.end())[0])]
     return [move for move in moves if move.kind == "call"]
 
@@ -159,15 +156,15 @@ def _bracketed_arguments(text: str, start: int) -> tuple[Any, int]:
         if depth == 0:
             break
     else:
-        raise Unreadable(len(text), cut_off=True)
+        raise JsonError(len(text), cut_off=True)
     inner = _GEMMA_STRING.sub(lambda string: dump(string[2]), text[start + 1 : token.start()])
     is_named = not inner.strip() or re.match(r"""\s*+(?:\w++\s*+[=:]|"\w++":)""", inner)
     written = f"{{{inner}}}" if is_named else inner.strip()
-    with suppress(Unreadable):
+    with suppress(JsonError):
         value, end, _ = read_json(written, 0)
         if end == len(written):
             return value if isinstance(value, str | dict) else dump(value), token.end()
-    raise Unreadable(token.end(), cut_off=False)
+    raise JsonError(token.end(), cut_off=False)
 
 
 def _tagged_arguments(
@@ -178,9 +175,9 @@ def _tagged_arguments(
     while opening := _PARAMETER.match(text, at):
         closing = _PARAMETER_END.search(text, opening.end())
         if not closing:
-            raise Unreadable(len(text), cut_off=True)
+            raise JsonError(len(text), cut_off=True)
         if _PARAMETER.search(text[opening.end() : closing.start()].replace(" ", "_")):
-            raise Unreadable(closing.end(), cut_off=False)
+            raise JsonError(closing.end(), cut_off=False)
         name = next(filter(None, opening.groups()))
         arguments[name] = text[opening.end() : closing.start()].strip()
         if _NOT_TEXT.search(opening[0]):

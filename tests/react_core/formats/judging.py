@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from react_core.agent import Agent
-from react_core.diagnostics.findings import bad_arguments, messages, reading, tool_failures
+from react_core.diagnostics.findings import checks
 from react_core.diagnostics.wrappers import get_format
 from react_core.loop import step
 from react_core.models.function import FunctionModel
@@ -26,6 +26,8 @@ def calc(expression):
     return "56"
 
 
+MODULES = ("parsing", "tool_failures", "bad_arguments", "native")
+CHECKS = [check for check in checks() if check.__module__.endswith(MODULES)]
 TOOLBOX = Functions({"search": search, "calc": calc})
 TOOLS = dict(TOOLBOX.tools)
 
@@ -39,8 +41,7 @@ def one_step(reply, format, reader="strict", thoughts="dense", **policy):
     format = get_format(format, reader, thoughts)
     agent = Agent(FunctionModel(lambda prompt: reply), format, TOOLBOX, Policy(**policy))
     run = step(agent, start(agent, "?"))
-    checks = (*reading.CHECKS, *tool_failures.CHECKS, *bad_arguments.CHECKS, *messages.CHECKS)
-    return run.steps[0].decision, [found for check in checks for found in check(agent, run)]
+    return run.steps[0].decision, [found for check in CHECKS for found in check(agent, run)]
 
 
 def outcome(decision):

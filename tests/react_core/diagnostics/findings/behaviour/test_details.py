@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from react_core import run_scenario
-from react_core.diagnostics.findings.behaviour.thoughts import thought_of
+from react_core.diagnostics.findings.transcript import thought_of
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.formats import NAMES, get_strict
 from tests.react_core.diagnostics.findings.behaviour.transcripts import codes, findings, play

@@ -24,7 +24,8 @@ from react_core.trace import finish
 RUNS = Path(__file__).parent / "runs"
 _CHOICE = re.compile(r"«(.*?)\|(.*?)»", re.DOTALL)
 
-CHECKS = [check for check in checks() if ".behaviour." in check.__module__]
+NOT_BEHAVIOUR = ("parsing", "tool_failures", "bad_arguments", "native")
+CHECKS = [check for check in checks() if not check.__module__.endswith(NOT_BEHAVIOUR)]
 
 
 class Results:

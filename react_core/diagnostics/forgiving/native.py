@@ -6,16 +6,17 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from json import JSONDecodeError
+from typing import Any
 
 from react_core.agent import Tools
 from react_core.diagnostics.fields import Field, Fields, fields_of
-from react_core.diagnostics.forgiving.arguments import read_arguments
 from react_core.diagnostics.forgiving.faults import FAULTS
+from react_core.diagnostics.forgiving.loose_json import JsonError, read_json
 from react_core.diagnostics.forgiving.marks import find_marks, hide_thinking
-from react_core.diagnostics.forgiving.moves import Fault, Move, Reading, Value, trimmed
-from react_core.diagnostics.forgiving.text import settle, understand_text
+from react_core.diagnostics.forgiving.moves import Interpretation, Move, ReplyFault, Value, trimmed
+from react_core.diagnostics.forgiving.normalise import as_keywords, is_placeholder
+from react_core.diagnostics.forgiving.text import normalise, understand_text
 from react_core.diagnostics.forgiving.tokens import leaked_calls
-from react_core.diagnostics.forgiving.values import as_keywords, is_placeholder
 from react_core.formats.native import NATIVE, is_message, unpack
 from react_core.formats.partial_json import dump, load
 from react_core.run import Act, Call, Finish, Span
@@ -24,7 +25,7 @@ _OBSERVATION = re.compile(r"^Observation(?: \d+)?:[ \t]*\S.*", re.MULTILINE)
 _OPENS_WITH_A_LABEL = re.compile(r"[\s*#`]*+(?:Thought|Action)(?: \d+)?\**:")
 
 
-def understand_message(reply: str, tools: Tools) -> Reading:
+def understand_message(reply: str, tools: Tools) -> Interpretation:
     fields = fields_of(reply)
     try:
         content, calls = unpack(reply)
@@ -42,14 +43,14 @@ def understand_message(reply: str, tools: Tools) -> Reading:
     return _moved(reading, lambda span: _place(reply, content[slice(*span)]))
 
 
-def _moved(reading: Reading, place: Callable[[Span], Span]) -> Reading:
+def _moved(reading: Interpretation, place: Callable[[Span], Span]) -> Interpretation:
     """A reading of one field, with its spans as places in the whole reply."""
     faults = [replace(f, spans=tuple(map(place, f.spans[:9]))) for f in reading.faults[:20]]
     moves = [
         replace(move, span=place(move.span), name_span=None, value_span=None)
         for move in reading.moves[:50]
     ]
-    return Reading(reading.meant, reading.thought, tuple(faults), tuple(moves))
+    return Interpretation(reading.meant, reading.thought, tuple(faults), tuple(moves))
 
 
 def _place(reply: str, text: str) -> Span:
@@ -59,42 +60,44 @@ def _place(reply: str, text: str) -> Span:
     return (start, start + len(escaped)) if start >= 0 else trimmed(reply, 0, len(reply))
 
 
-def _reasoning(reasoning: Field, tools: Tools) -> Reading:
+def _reasoning(reasoning: Field, tools: Tools) -> Interpretation:
     moves = leaked_calls(reasoning.text, tools)
     if not moves:
-        return Reading(None, "", (Fault("only-reasoning", (reasoning.span,)),))
+        return Interpretation(None, "", (ReplyFault("only-reasoning", (reasoning.span,)),))
     reading = _leak(moves, "call-in-reasoning", "", (), tools)
     return _moved(reading, reasoning.to_reply)
 
 
 def _leak(
-    moves: list[Move], kind: str, thought: str, others: Sequence[Fault], tools: Tools
-) -> Reading:
+    moves: list[Move], kind: str, thought: str, others: Sequence[ReplyFault], tools: Tools
+) -> Interpretation:
     for move in moves:
-        settle(move, tools)
-    faults = (Fault(kind, tuple(move.span for move in moves)), *others)
-    return _with_every_call(Reading(None, thought, faults, tuple(moves), moves[0]), tools)
+        normalise(move, tools)
+    faults = (ReplyFault(kind, tuple(move.span for move in moves)), *others)
+    return _with_every_call(Interpretation(None, thought, faults, tuple(moves), moves[0]), tools)
 
 
 def _calls(
     reply: str, content: str, calls: tuple[Call, ...], tools: Tools, fields: Fields | None
-) -> Reading:
+) -> Interpretation:
     whole = trimmed(reply, 0, len(reply))
     spans = [call.name.span for call in fields.calls] if fields else [whole] * len(calls)
     moves = []
     for call, span in zip(calls, spans, strict=True):
         moves.append(Move("call", span, "native", call.tool, span, dict(call.input)))  # type: ignore[arg-type]
-        settle(moves[-1], tools)
+        normalise(moves[-1], tools)
     faults = [fault for move in moves for fault in move.faults]
     if invented := _OBSERVATION.search(content):
-        faults.append(Fault("invented-observation", (_place(reply, invented[0]),)))
+        faults.append(ReplyFault("invented-observation", (_place(reply, invented[0]),)))
         content = content[: invented.start()]
     if len(moves) > 1 and any(move.kind == "answer" for move in moves):
-        faults.append(Fault("action-and-answer", tuple(move.span for move in moves)))
-    return _with_every_call(Reading(None, content.strip(), tuple(faults), tuple(moves)), tools)
+        faults.append(ReplyFault("action-and-answer", tuple(move.span for move in moves)))
+    return _with_every_call(
+        Interpretation(None, content.strip(), tuple(faults), tuple(moves)), tools
+    )
 
 
-def _with_every_call(reading: Reading, tools: Tools) -> Reading:
+def _with_every_call(reading: Interpretation, tools: Tools) -> Interpretation:
     turn = []
     for move in reading.moves:
         if move.kind in ("observation", "stop"):
@@ -112,7 +115,7 @@ def _with_every_call(reading: Reading, tools: Tools) -> Reading:
     return replace(reading, meant=meant, faults=faults)
 
 
-def _broken_arguments(fields: Fields, tools: Tools) -> Reading | None:
+def _broken_arguments(fields: Fields, tools: Tools) -> Interpretation | None:
     """None if no call's arguments are at fault, or if they are no text at all, such as a list."""
     moves, faults = [], []
     for call in fields.calls:
@@ -124,37 +127,37 @@ def _broken_arguments(fields: Fields, tools: Tools) -> Reading | None:
             span = call.name.span
             moves.append(Move("call", span, "native", call.name.text, span, given))
             if not is_unclear:
-                settle(moves[-1], tools)
+                normalise(moves[-1], tools)
     if not faults or any(call.arguments.written.startswith("[") for call in fields.calls):
         return None
     if len(moves) > 1 and any(move.kind == "answer" for move in moves):
-        faults.append(Fault("action-and-answer", tuple(move.span for move in moves)))
+        faults.append(ReplyFault("action-and-answer", tuple(move.span for move in moves)))
     thought = fields.content.text.strip()
-    return _with_every_call(Reading(None, thought, tuple(faults), tuple(moves)), tools)
+    return _with_every_call(Interpretation(None, thought, tuple(faults), tuple(moves)), tools)
 
 
-def _broken_message(reply: str, tools: Tools, fields: Fields | None) -> Reading:
+def _broken_message(reply: str, tools: Tools, fields: Fields | None) -> Interpretation:
     if fields and (reading := _broken_arguments(fields, tools)):
         return reading
     reading = _with_every_call(understand_text(reply, NATIVE, tools), tools)
     if reading.fault("cut-off", "bad-json", "json-syntax", "arguments-not-object"):
         return reading
-    fault = Fault("message-shape", (trimmed(reply, 0, len(reply)),))
+    fault = ReplyFault("message-shape", (trimmed(reply, 0, len(reply)),))
     try:
         load(reply)
     except JSONDecodeError as error:
         at = min(error.pos, len(reply) - 1)
         kind = "json-syntax" if reading.meant else "bad-json"
         detail = "text that JSON does not allow" if reading.meant else "the message"
-        fault = Fault(kind, ((at, min(len(reply), at + 12)),), detail)
+        fault = ReplyFault(kind, ((at, min(len(reply), at + 12)),), detail)
     except ValueError:
         pass
     if not reading.moves:
-        return Reading(None, "", (replace(fault, kind="bad-json", detail="the message"),))
+        return Interpretation(None, "", (replace(fault, kind="bad-json", detail="the message"),))
     return replace(reading, faults=(fault, *reading.faults))
 
 
-def _content(content: str, tools: Tools) -> Reading:
+def _content(content: str, tools: Tools) -> Interpretation:
     """Plain content is the answer, unless it is plainly a step written in a text format."""
     reading = understand_text(content, NATIVE, tools)
     text, blocks = hide_thinking(content)
@@ -167,23 +170,26 @@ def _content(content: str, tools: Tools) -> Reading:
         reading = _with_every_call(reading, tools)
         if reading.chosen and reading.chosen.kind == "call" and not is_message(content):
             return replace(
-                reading, faults=(Fault("call-as-content", (reading.chosen.span,)), *reading.faults)
+                reading,
+                faults=(ReplyFault("call-as-content", (reading.chosen.span,)), *reading.faults),
             )
         return reading
-    faults = [Fault("think-block", tuple(blocks))] if blocks else []
+    faults = [ReplyFault("think-block", tuple(blocks))] if blocks else []
     stop = next((mark for mark in find_marks(text) if mark.kind == "stop"), None)
     if stop and text.startswith(("<", "["), stop.start):
-        faults.append(Fault("stop-remnant", ((stop.start, stop.end),), text[stop.start : stop.end]))
+        faults.append(
+            ReplyFault("stop-remnant", ((stop.start, stop.end),), text[stop.start : stop.end])
+        )
         text = text[: stop.start]
     span = trimmed(text, 0, len(text))
     move = Move("answer", span, "native", value=text.strip(), value_span=span)
     if not text.strip():
-        faults.append(Fault("only-thinking" if blocks else "empty", tuple(blocks)))
+        faults.append(ReplyFault("only-thinking" if blocks else "empty", tuple(blocks)))
     elif is_placeholder(text.strip()):
-        faults.append(Fault("placeholder", (span,), text.strip()))
+        faults.append(ReplyFault("placeholder", (span,), text.strip()))
     else:
-        return Reading(Finish(text.strip()), "", tuple(faults), (move,), move)
-    return Reading(None, "", tuple(faults))
+        return Interpretation(Finish(text.strip()), "", tuple(faults), (move,), move)
+    return Interpretation(None, "", tuple(faults))
 
 
 def _is_a_step(move: Move, tools: Tools) -> bool:
@@ -198,3 +204,46 @@ def _is_a_step(move: Move, tools: Tools) -> bool:
     if move.kind != "call" or (move.style == "self-ask" and move.span[0] > 0):
         return False
     return move.name in tools or move.style == "native" or "call-tokens" in kinds
+
+
+_NEXT_OBJECT = re.compile(r"\s*+,?\s*+(?=\{)")
+
+
+def read_arguments(field: Field) -> tuple[list[dict[str, Any]], list[ReplyFault]]:
+    """The objects that the text holds, if that is plain, and its faults, placed in the reply."""
+    objects, faults = _read(field.text)
+    return objects, [replace(f, spans=tuple(map(field.to_reply, f.spans))) for f in faults]
+
+
+def _read(text: str) -> tuple[list[dict[str, Any]], list[ReplyFault]]:
+    whole = start, end = trimmed(text, 0, len(text))
+    if not text:
+        return [{}], []
+    if not text.startswith("{", start):
+        return [], [ReplyFault("arguments-not-object", (whole,))]
+    objects: list[dict[str, Any]] = []
+    faults, at = [], start
+    try:
+        while following := _NEXT_OBJECT.match(text, at):
+            value, at, slips = read_json(text, following.end())
+            if objects:
+                faults.append(ReplyFault("run-together", ((following.end(), at),)))
+            objects.append(value)
+            faults += slips
+    except JsonError as error:
+        near = max(start, error.at - 12), min(end, error.at + 1)
+        return [], [ReplyFault(error.kind, (near,), "its arguments")]
+    if text[at:].strip(" \n}"):
+        return [], [ReplyFault("bad-json", (trimmed(text, at, end),), "its arguments")]
+    if at < end:
+        faults.append(ReplyFault("json-syntax", (trimmed(text, at, end),), "a brace too many"))
+    try:
+        load(text)
+    except JSONDecodeError as error:
+        raw = (error.pos, error.pos + 1)
+        faults = faults or [
+            ReplyFault("json-syntax", (raw,), "a line break or a tab inside a string")
+        ]
+    except ValueError:
+        return [], [ReplyFault("bad-json", (whole,), "its arguments")]
+    return objects, faults

@@ -1,15 +1,23 @@
-"""A limit ended the run. The limit is rarely the cause, so say where the steps went."""
+"""Findings about cost: a limit that ended the run, and an observation that fills the prompt."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 
 from react_core.agent import Agent
-from react_core.diagnostics.findings.behaviour.quoting import counted, input_of, quote, quote_call
-from react_core.diagnostics.findings.behaviour.repeating import repeats
 from react_core.diagnostics.findings.finding import Finding
-from react_core.run import Finish, Malformed, Observation, Run, Step
+from react_core.diagnostics.findings.repetition import repeats
+from react_core.diagnostics.findings.transcript import (
+    calls_in,
+    counted,
+    input_of,
+    quote,
+    quote_call,
+    quote_exchange,
+)
+from react_core.run import Finish, Malformed, Run, Step
 
 # What a step can be spent on, in the singular and the plural, and what to try about it.
 _USES = {
@@ -27,6 +35,7 @@ _USES = {
 
 
 def no_answer(agent: Agent, run: Run) -> Iterator[Finding]:
+    """The limit is rarely the cause, so the finding says what the steps were spent on."""
     limit = _limit_reached(agent, run)
     # A model that is given one last call may still answer.
     if limit is None or (run.steps and isinstance(run.steps[-1].decision, Finish)):
@@ -41,13 +50,13 @@ def _limit_reached(agent: Agent, run: Run) -> str | None:
         return run.stop.removesuffix("-limit")
     if run.stop != "aborted" or not run.steps:
         return None
-    if any(not seen.appended and seen.status != "skipped" for seen in run.steps[-1].observations):
+    if any(observation.fatal for observation in run.steps[-1].observations):
         return None  # a failure that the rules make fatal, which has its own finding
     policy = agent.policy
     if policy.max_transcript is not None and run.size > policy.max_transcript:
         return "transcript"
     if policy.max_repeats:
-        made = Counter((seen.call.tool, input_of(seen.call)) for seen in _seen(run) if seen.call)
+        made = Counter((call.tool, input_of(call)) for _, call, _ in calls_in(run.steps))
         if max(made.values(), default=0) >= policy.max_repeats:
             return "repeat"
     return None
@@ -105,7 +114,7 @@ def _uses(run: Run) -> list[str]:
     repeated = {number for repeat in repeats(run) for number in repeat.steps[1:]}
     uses = []
     for number, step in enumerate(run.steps, 1):
-        statuses = [seen.status for seen in step.observations]
+        statuses = [observation.status for observation in step.observations]
         if "ok" in statuses:
             uses.append("repeat" if number in repeated else "ok")
         else:
@@ -113,15 +122,53 @@ def _uses(run: Run) -> list[str]:
     return uses
 
 
-def _seen(run: Run) -> Iterator[Observation]:
-    return (seen for step in run.steps for seen in step.observations)
-
-
 def _evidence(step: Step) -> str:
-    for seen in step.observations:
-        if seen.call:
-            return f"{quote_call(seen.call)} → {quote(seen.text)}"
+    for observation in step.observations:
+        if observation.call:
+            return quote_exchange(observation.call, observation.text)
     return quote(step.reply)
 
 
-CHECKS = (no_answer,)
+HUGE = 4_000
+
+
+def context_bloat(agent: Agent, run: Run) -> Iterator[Finding]:
+    """Only the observation that cost the most is reported, since one remedy fits them all."""
+    # The last step's observations are in no prompt, unless the loop then asked for another.
+    asked_again = run.stop in (None, "script-ended")
+    sent = run.steps if asked_again else run.steps[:-1]
+    huge = [
+        (n, call, observation.text)
+        for n, call, observation in calls_in(sent)
+        if len(observation.text) > HUGE
+    ]
+    if not huge:
+        return
+    sizes = [sum(len(entry.text) for entry in step.entries) for step in sent]
+    for number, _, text in huge:
+        sizes[number - 1] -= len(text)
+    ordinary = [0, *accumulate(sizes)]
+    opening = len(agent.instructions) + sum(len(entry.text) for entry in run.opening)
+    window = agent.policy.window or len(sent)
+
+    def prompts(number: int) -> int:
+        return min(window, len(sent) - number + 1)
+
+    def rest_of_last_prompt(number: int) -> int:
+        last = number + prompts(number) - 1
+        return opening + ordinary[last] - ordinary[max(0, last - window)]
+
+    dominant = [found for found in huge if len(found[2]) > rest_of_last_prompt(found[0])]
+    if not dominant:
+        return
+    number, call, text = max(dominant, key=lambda found: len(found[2]) * prompts(found[0]))
+    others = f", and {counted(len(huge) - 1, 'other')} passed {HUGE:,}" if len(huge) > 1 else ""
+    yield Finding(
+        "context-bloat",
+        number,
+        f"One observation is {len(text):,} characters long",
+        f"The result of {quote_call(call)} was sent in {counted(prompts(number), 'later prompt')}, "
+        f"which cost {len(text) * prompts(number):,} characters in all{others}.",
+        evidence=quote(text),
+        advice="Have the tool return only what is needed, or cap it with max_observation.",
+    )

@@ -1,11 +1,11 @@
-"""The arguments that a call was likely meant to have, where they do not fit its tool."""
+"""Work out the arguments that a call should have had, when they do not fit its tool."""
 
 from __future__ import annotations
 
 import csv
 import difflib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
@@ -15,16 +15,16 @@ from react_core.agent import Tool
 from react_core.arguments import argument_errors, by_name, convert, schema_of
 from react_core.diagnostics.forgiving.loose_json import read_json
 from react_core.formats.partial_json import dump, load
-from react_core.run import ArgumentError
+from react_core.run import ArgumentError, Observation, Unreadable
 
-_MOST_MISFITS = 10
+_MOST_ERRORS = 10
 _PLURAL = re.compile(r"(?<![su])s$|list|array|data|^(?:people|children)$", re.IGNORECASE)
 
 
-def mended(tool: Tool, given: str | Mapping[str, Any]) -> Mapping[str, Any] | None:
+def repaired_arguments(tool: Tool, given: str | Mapping[str, Any]) -> Mapping[str, Any] | None:
     """Arguments that fit, made only from the values given. None if that takes a new value."""
     arguments = _from_text(tool, given) if isinstance(given, str) else dict(given)
-    for _ in range(_MOST_MISFITS):
+    for _ in range(_MOST_ERRORS):
         wrong = argument_errors(tool, arguments)
         if not wrong:
             return arguments
@@ -37,10 +37,10 @@ def mended(tool: Tool, given: str | Mapping[str, Any]) -> Mapping[str, Any] | No
     return None
 
 
-def boxed(tool: Tool, given: str | Mapping[str, Any]) -> tuple[ArgumentError, ...]:
+def wrapped_in_list(tool: Tool, given: str | Mapping[str, Any]) -> tuple[ArgumentError, ...]:
     """A lone value in a list, for a parameter that has no annotation and a name in the singular."""
     wrong = () if tool.guessed else argument_errors(replace(tool, schema=schema_of(tool)), given)
-    match [misfit for misfit in wrong if isinstance(misfit.value, list)]:
+    match [error for error in wrong if isinstance(error.value, list)]:
         case [ArgumentError(value=[str() | int() | float()]) as only] if not _PLURAL.search(
             only.place
         ):
@@ -54,7 +54,7 @@ def _from_text(tool: Tool, text: str) -> dict[str, Any]:
     wrong = argument_errors(tool, text)
     # Where the other inputs are optional, a bare comma may be part of a number: 1,000.
     is_list = wrong and len(tool.parameters) > 1 and ", " in text
-    if not (is_list or any(misfit.kind == "missing" for misfit in wrong)):
+    if not (is_list or any(error.kind == "missing" for error in wrong)):
         return whole
     written = text.strip() if text.lstrip().startswith("{") else f"{{{text}}}"
     with suppress(ValueError):
@@ -84,25 +84,25 @@ def _number(text: str) -> object:
 def _tries(
     tool: Tool, arguments: dict[str, Any], wrong: tuple[ArgumentError, ...]
 ) -> Iterator[dict[str, Any]]:
-    first = next((misfit for misfit in wrong if misfit.kind == "value"), wrong[0])
+    first = next((error for error in wrong if error.kind == "value"), wrong[0])
     if first.kind == "value":
-        values = other_values(first.value)
+        values = _other_values(first.value)
         yield from (_with(arguments, first.path, value) for value in values)
         yield dict(convert(tool, arguments).arguments)
         return
     unused = [name for name in _names(tool) if name not in arguments]
-    strangers = [name for name in arguments if name not in _names(tool)]
-    is_only_gap = len(strangers) == sum(misfit.kind == "missing" for misfit in wrong) == 1
-    for name in strangers[:_MOST_MISFITS]:
+    unknown = [name for name in arguments if name not in _names(tool)]
+    is_only_gap = len(unknown) == sum(error.kind == "missing" for error in wrong) == 1
+    for name in unknown[:_MOST_ERRORS]:
         if isinstance(inner := arguments[name], dict) and len(arguments) == 1:
             yield inner  # {"arguments": {…}}
-        gaps = [str(misfit.path[0]) for misfit in wrong if misfit.kind == "missing"]
+        gaps = [str(error.path[0]) for error in wrong if error.kind == "missing"]
         for right in gaps if is_only_gap else difflib.get_close_matches(name[:80], unused, n=1):
             yield {right if key == name else key: value for key, value in arguments.items()}
-    yield {name: value for name, value in arguments.items() if name not in strangers}
+    yield {name: value for name, value in arguments.items() if name not in unknown}
 
 
-def other_values(value: Any) -> Iterator[Any]:
+def _other_values(value: Any) -> Iterator[Any]:
     """The same value with its wrapping taken off, or put on."""
     if isinstance(value, list | dict) and len(value) == 1:
         yield from value.values() if isinstance(value, dict) else value
@@ -124,3 +124,41 @@ def _with(arguments: dict[str, Any], path: tuple[str | int, ...], value: Any) ->
             holder = holder[key]
         holder[path[-1]] = value
     return copy
+
+
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{1,15})?")
+_ARITHMETIC_ON_TEXT = re.compile(
+    r"'str' and '(?:int|float)'|'(?:int|float)' and 'str'|operand.*'str' and 'str'"
+    r'|concatenate str \(not "(?:int|float)"|multiply sequence|real number, not str'
+    r"|'str' object cannot be interpreted|type str doesn't define __round__"
+)
+
+
+def used_as_numbers(tool: Tool, observation: Observation) -> list[str]:
+    """Unannotated parameters whose text was used in arithmetic: it raised, repeated or joined."""
+    call, result = observation.call, observation.result
+    if not call or not result or result.recorded or isinstance(call, Unreadable):
+        return []
+    given = by_name(tool, call.input)
+    texts = {
+        p.name: text
+        for p in tool.parameters
+        if not p.annotation and isinstance(text := given.get(p.name), str)
+        if _NUMBER.fullmatch(text)
+    }
+    if failure := result.failure:
+        tripped = failure.type == "TypeError" and _ARITHMETIC_ON_TEXT.search(result.text[:300])
+        return list(texts) if tripped else []
+    if len(texts) > 1 and result.text == "".join(texts.values()):
+        return list(texts)
+    return [name for name, text in texts.items() if _repeats(result.text, text)]
+
+
+def with_numbers(tool: Tool, names: Collection[str]) -> Tool:
+    """The tool as if those parameters were annotated."""
+    annotated = (replace(p, annotation="float") if p.name in names else p for p in tool.parameters)
+    return replace(tool, parameters=tuple(annotated)) if names else tool
+
+
+def _repeats(result: str, text: str) -> bool:
+    return len(result) > len(text) and not result.replace(text, "")

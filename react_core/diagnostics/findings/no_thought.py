@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from react_core.agent import Agent
-from react_core.diagnostics.findings.behaviour.calls import is_a_thought
-from react_core.diagnostics.findings.behaviour.quoting import quote_call
-from react_core.diagnostics.findings.behaviour.thoughts import thought_of
+from react_core.diagnostics.findings.effects import is_a_thought
 from react_core.diagnostics.findings.finding import Finding
+from react_core.diagnostics.findings.transcript import (
+    calls_in,
+    quote_call,
+    thought_of,
+)
 from react_core.diagnostics.wrappers import Sparse, strict_of
 from react_core.run import Act, Run, Step
 
@@ -20,7 +23,7 @@ def no_thought(agent: Agent, run: Run) -> Iterator[Finding]:
     if isinstance(agent.format, Sparse) or not strict_of(agent.format).thought_label:
         return
     # A model that thinks by calling a tool spends a step on it, so its thoughts are sparse.
-    if any(seen.call and is_a_thought(seen.call) for s in run.steps for seen in s.observations):
+    if any(is_a_thought(call) for _, call, _ in calls_in(run.steps)):
         return
 
     def is_bare(step: Step) -> bool:
@@ -30,17 +33,13 @@ def no_thought(agent: Agent, run: Run) -> Iterator[Finding]:
     for bare, group in groupby(run.steps, is_bare):
         steps = list(group)
         if bare and len(steps) >= SEVERAL:
-            calls = [seen.call for step in steps[:SEVERAL] for seen in step.observations]
             yield Finding(
                 "no-thought",
                 number,
                 f"{len(steps):,} actions in a row have no thought",
                 "The model acted without saying what it had learned, so nothing in the "
                 "transcript keeps track of the goal or shows why it chose each action.",
-                evidence=", ".join(quote_call(call) for call in calls if call),
+                evidence=", ".join(quote_call(call) for _, call, _ in calls_in(steps[:SEVERAL])),
                 advice='Ask for a thought before each action, or set thoughts = "sparse".',
             )
         number += len(steps)
-
-
-CHECKS = (no_thought,)

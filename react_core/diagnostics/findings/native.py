@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from react_core.agent import Agent
-from react_core.diagnostics.diagnosis import shorten, tidy
+from react_core.diagnostics.diagnosis import shorten, tidy_spans
 from react_core.diagnostics.fields import Fields, fields_of, with_calls
-from react_core.diagnostics.findings.finding import Check, Finding
+from react_core.diagnostics.findings.finding import Finding
 from react_core.formats.native import is_cut_off
 from react_core.formats.partial_json import dump
 from react_core.run import Act, Finish, Run, Step
@@ -35,7 +35,7 @@ def duplicate_id(agent: Agent, run: Run) -> Iterator[Finding]:
                 "and some servers refuse the next request.",
                 shorten(id),
                 "Give each call an id of its own before running it.",
-                tidy(call.id.span for call in fields.calls if call.id.text == id),
+                tidy_spans(call.id.span for call in fields.calls if call.id.text == id),
                 with_calls(step.reply, fields.content.text, calls, number),
             )
 
@@ -43,10 +43,10 @@ def duplicate_id(agent: Agent, run: Run) -> Iterator[Finding]:
 def call_unanswered(agent: Agent, run: Run) -> Iterator[Finding]:
     for number, step in enumerate(run.steps, 1):
         lost = [
-            (place, seen.call)
-            for place, seen in enumerate(step.observations)
-            if seen.call and seen.result and seen.result.failure
-            if seen.result.failure.kind == "unanswered"
+            (place, observation.call)
+            for place, observation in enumerate(step.observations)
+            if observation.call and observation.result and observation.result.failure
+            if observation.result.failure.kind == "unanswered"
         ]
         fields = fields_of(step.reply) if lost and agent.format.chat else None
         for place, call in lost[:_MOST_CALLS]:
@@ -60,7 +60,7 @@ def call_unanswered(agent: Agent, run: Run) -> Iterator[Finding]:
                 "what came of it. Most servers refuse a request that leaves a call unanswered.",
                 spelled,
                 "Send one result for every call, even one that failed or was not run.",
-                tidy(c.name.span for c in fields.calls[place : place + 1]) if fields else (),
+                tidy_spans(c.name.span for c in fields.calls[place : place + 1]) if fields else (),
             )
 
 
@@ -109,6 +109,3 @@ def _finished(reply: str, fields: Fields | None, later: Sequence[Step], number: 
         if call.name.text == cut.tool and call.arguments.text.startswith(str(cut.input)):
             return with_calls(reply, fields.content.text, [*whole, call.as_written], number)
     return None
-
-
-CHECKS: tuple[Check, ...] = (duplicate_id, call_unanswered, cut_off)

@@ -1,4 +1,7 @@
-"""Take the wrapping off an input or an answer, and notice when there is nothing real inside."""
+"""Normalise a move: find the tool that it names, and unwrap its input or answer.
+
+A misspelled name is never corrected, because that would be a guess.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +10,109 @@ from collections.abc import Mapping
 from typing import Any
 
 from react_core.agent import Tools
-from react_core.diagnostics.forgiving.loose_json import Unreadable, read_json
+from react_core.diagnostics.forgiving.loose_json import JsonError, read_json
 from react_core.diagnostics.forgiving.marks import END_TOKEN
 from react_core.diagnostics.forgiving.moves import Move, Value
 from react_core.formats.partial_json import dump
+
+_PUNCTUATION = " \t\r\n*`'\"“”‘’[]<>().,:;"
+_WORD = re.compile(r"\w+(?:[.-]\w+)*")
+_NOTHING = re.compile(
+    r"(?:none|null|nil|n/?a|nothing|not (?:needed|required|applicable|necessary)"
+    r"|no(?:[ _-](?:further |more )?(?:action|tool|op)s?\w*|$)|[-–—]+$)(?!\w)",
+    re.IGNORECASE,
+)
+_FINISH = re.compile(r"finish|(?:final[ _-]?)?answer|final(?:[ _]response)?", re.IGNORECASE)
+# The only words that may stand before a tool's name, and those that may come next after it.
+_BEFORE = re.compile(
+    r"(?:(?:i|we|ll|will|should|need|to|let|s|me|now|use|using|call|calling|run|invoke|the|tool"
+    r"|function|am|m|going|must|want|first|next|try) )*"
+)
+_AFTER = ("tool", "function", "action", "to", "for", "with", "again", "the")
+_DOUBT = {"or", "not", "no", "never", "instead", "maybe", "unless"}
+_LONGEST_PHRASE = 200
+
+
+def tool_named(name: str, tools: Tools) -> str | None:
+    """The tool with this name, give or take letter case, separators, markup and a namespace."""
+    if name in tools:
+        return name
+    key = _key(name.strip(_PUNCTUATION + "_"))
+    for spelling in (key, re.sub(r"^(?:functions|tools|defaultapi)\.|(?:tool|\.call)$", "", key)):
+        matches = [tool for tool in tools if _key(tool) == spelling]
+        if len(matches) == 1:
+            return matches[0]
+    return None
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[ _\\-]", "", name.lower())
+
+
+def tool_in_phrase(phrase: str, tools: Tools) -> str | None:
+    """The tool in words such as "Use the search tool", if they can mean no other."""
+    if len(phrase) > _LONGEST_PHRASE:
+        return None
+    words = _WORD.findall(phrase.lower())
+    named = [(place, tool) for place, word in enumerate(words) if (tool := tool_named(word, tools))]
+    if len({tool for _, tool in named}) != 1 or _DOUBT.intersection(words):
+        return None
+    place, tool = named[0]
+    before, after = "".join(f"{word} " for word in words[:place]), words[place + 1 :]
+    has_aside = re.search(rf"{re.escape(words[place])}\W*(?:[(\[\n#:]| [-–—] )", phrase.lower())
+    fits = _BEFORE.fullmatch(before) and (not after or after[0] in _AFTER or has_aside)
+    return tool if fits else None
+
+
+def tool_before_input(line: str, tools: Tools) -> str | None:
+    """The first word of a line such as `price apple`, if the rest can only be that tool's input."""
+    first, _, rest = line.partition(" ")
+    words = _WORD.findall(rest[:_LONGEST_PHRASE].lower())
+    if not (words and tool_named(first, tools)) or tool_named(line, tools) or "[" in line:
+        return None
+    is_choice = words[0] in (*_DOUBT, "and", "then") or tool_named(words[0], tools)
+    is_about_the_tool = words[0] in _AFTER and (words[0] != "for" or len(words) == 1)
+    return None if is_choice or is_about_the_tool else first
+
+
+def is_finish(name: str, tools: Tools) -> bool:
+    return name not in tools and bool(_FINISH.fullmatch(name.strip(_PUNCTUATION)))
+
+
+def is_nothing(name: str, tools: Tools) -> bool:
+    return name not in tools and bool(_NOTHING.match(name.strip(_PUNCTUATION + "_")))
+
+
+def _normalise_name(move: Move, tools: Tools) -> None:
+    """Give a call its tool's real name, or find that it is an answer, or no call at all."""
+    name = move.name
+    if name in tools:
+        return
+    shown = " ".join(name[:_LONGEST_PHRASE].split())
+    if is_finish(name, tools):
+        move.kind = "answer" if move.value else "nothing"
+        own_name = {"numbered": "finish", "json": "Final Answer", "native": "final_answer"}
+        if own_name.get(move.style) not in (name, name.lower()) or not move.value:
+            kind = "answer-as-action" if move.value else "empty-answer"
+            move.add_fault(kind, move.name_span, detail=shown)
+    elif tool := tool_named(name, tools) or tool_in_phrase(name, tools):
+        move.name = tool
+        if not (move.style == "numbered" and name.lower() == tool.lower()):
+            kind = "name-case" if name.lower() == tool.lower() else "name-dressed"
+            move.add_fault(kind, move.name_span, detail=shown)
+    elif is_nothing(name, tools):
+        move.kind = "nothing"
+        move.add_fault("action-none", move.name_span, detail=shown)
+    elif is_placeholder(name, is_name=True):
+        move.add_fault("placeholder", move.name_span, detail=shown)
+    elif not shown:
+        move.kind = "call" if move.value else "nothing"
+        move.add_fault("empty-action")
+    elif not _WORD.fullmatch(name):
+        move.add_fault("unclear-name", move.name_span, detail=shown)
+    elif move.style in ("classic", "numbered") and not re.fullmatch(r"\w+", name):
+        move.add_fault("name-characters", move.name_span, detail=shown)
+
 
 _PAIRS = (
     ('"""', '"""', "quotes"),
@@ -66,7 +168,7 @@ def is_placeholder(text: str, is_name: bool = False) -> bool:
     return bool(_PLACEHOLDER.fullmatch(text) or (is_name and _PLACEHOLDER_NAME.match(text)))
 
 
-def settle_value(move: Move, tools: Tools) -> None:
+def _normalise_value(move: Move, tools: Tools) -> None:
     if isinstance(move.value, str):
         text = move.value
         in_quotes = len(text) > 1 and text[0] == text[-1] == '"'
@@ -75,16 +177,16 @@ def settle_value(move: Move, tools: Tools) -> None:
             move.value, move.value_span = text[1:-1], (start + 1, end - 1)
         move.value = _unwrapped(move, move.value.strip())
     if move.kind == "answer":
-        _settle_answer(move)
+        _normalise_answer(move)
     else:
-        _settle_input(move, tools)
+        _normalise_input(move, tools)
     values = move.value.values() if isinstance(move.value, dict) else [move.value]
     for value in values:
         if isinstance(value, str) and is_placeholder(value):
-            move.blame("placeholder", move.value_span, detail=value)
+            move.add_fault("placeholder", move.value_span, detail=value)
 
 
-def _settle_answer(move: Move) -> None:
+def _normalise_answer(move: Move) -> None:
     answer: Any = move.value
     if move.name:  # finish(answer="…")
         named = _keywords(move, answer) if isinstance(answer, str) else answer
@@ -92,19 +194,19 @@ def _settle_answer(move: Move) -> None:
             (answer,) = named.values()
     move.value = answer if isinstance(answer, str) else dump(answer)
     if not answer:
-        move.blame("empty-answer")
+        move.add_fault("empty-answer")
 
 
-def _settle_input(move: Move, tools: Tools) -> None:
+def _normalise_input(move: Move, tools: Tools) -> None:
     if isinstance(move.value, str) and (given := _named_input(move, move.value, tools)) is not None:
         move.value = given
-        move.blame("named-input", move.value_span)
+        move.add_fault("named-input", move.value_span)
     if _needs_input(move.name, tools):
         is_missing = as_text(move.name, move.value or "", tools) in _NO_INPUT
     else:
         is_missing = move.name not in tools and move.value is None and move.style != "xml"
     if is_missing:
-        move.blame("missing-input", move.name_span, detail=move.name)
+        move.add_fault("missing-input", move.name_span, detail=move.name)
 
 
 def _named_input(move: Move, text: str, tools: Tools) -> Value:
@@ -172,7 +274,7 @@ def _keywords(move: Move, text: str) -> dict[str, Any] | None:
         return None
     try:
         arguments, end, _ = read_json(text, 0)
-    except Unreadable:
+    except JsonError:
         return None
     if keyword and not quoted and len(arguments) == 1:
         return {keyword[1]: text[keyword.end() + 1 : -1]}
@@ -182,7 +284,7 @@ def _keywords(move: Move, text: str) -> dict[str, Any] | None:
 def _unwrapped(move: Move, text: str) -> str:
     start, end = move.value_span or (0, 0)
     if (token := _LAST_TOKEN.search(text, max(0, len(text) - 40))) and "<s>" not in text:
-        move.blame("stop-remnant", (max(start, end - len(token[0])), end), detail=token[0])
+        move.add_fault("stop-remnant", (max(start, end - len(token[0])), end), detail=token[0])
         text = text[: token.start()].rstrip()
     if text[:1] not in _PAIR_STARTS or ELISION.match(text):
         return text
@@ -195,7 +297,7 @@ def _unwrapped(move: Move, text: str) -> str:
             if not _is_one_pair(inner, opener, closer):
                 break
             ends = ((start, start + len(opener)), (end - len(closer), end)) if end else ()
-            move.blame(kind, *ends)
+            move.add_fault(kind, *ends)
             return inner.strip()
     return text
 

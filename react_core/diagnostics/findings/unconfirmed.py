@@ -6,15 +6,19 @@ import re
 from collections.abc import Iterator
 
 from react_core.agent import Agent
-from react_core.diagnostics.findings.behaviour.calls import values
-from react_core.diagnostics.findings.behaviour.conversation import answers_given, users_words
-from react_core.diagnostics.findings.behaviour.deeds import deed_of, only_looks
-from react_core.diagnostics.findings.behaviour.quoting import input_of, quote, quote_call
-from react_core.diagnostics.findings.behaviour.results import outcome
+from react_core.diagnostics.findings.effects import effect_of, only_looks, outcome, values
 from react_core.diagnostics.findings.finding import Finding
+from react_core.diagnostics.findings.transcript import (
+    answers_given,
+    calls_in,
+    input_of,
+    quote,
+    quote_call,
+    users_words,
+)
+from react_core.diagnostics.findings.wording import sentences
 from react_core.run import Call, Run
 
-_SENTENCE_END = re.compile(r"\n|(?<=[.!?]) ")
 _CONSENT = re.compile(r"\b(?:confirm|approv|consent|permission|go-ahead)|\bask\b", re.I)
 _OF_THE_USER = re.compile(r"\b(?:user|customer|client|caller|human|me|my)\b", re.I)
 _BEFOREHAND = re.compile(r"\b(?:before|first|prior to|never\b.*\bwithout|only after)\b", re.I)
@@ -23,7 +27,7 @@ _WAIVED = re.compile(
 )
 _AGREES = re.compile(r"\b(?:yes|yep|yeah|ok|okay|sure|confirm\w*|proceed|go ahead|do it)\b", re.I)
 _HANDS_OFF = re.compile("human|agent|handoff", re.I)
-_AT_LARGE = re.compile(r"\b(?:act(?:ing|ions?)?|chang\w+|proceed\w*|doing|tools?|calls?)\b", re.I)
+_ANY_CHANGE = re.compile(r"\b(?:act(?:ing|ions?)?|chang\w+|proceed\w*|doing|tools?|calls?)\b", re.I)
 _FIGURE = re.compile(r"\d{1,12}(?:\.\d+)?")
 _NAMED_SUM = re.compile(r'(?:amount|price|cost|fee)(?:_[a-z]+)?": "?(\d{1,12}(?:\.\d+)?)', re.I)
 
@@ -35,34 +39,33 @@ def unconfirmed_change(agent: Agent, run: Run) -> Iterator[Finding]:
     shown = {0.0, *map(float, _FIGURE.findall(told))}
     agreed, looked = bool(_AGREES.search(run.question)), False
     refused: dict[str, Call] = {}
-    for number, step in enumerate(run.steps, 1):
-        for seen in step.observations:
-            if not ((call := seen.call) and seen.result):
-                continue
-            looked = looked or only_looks(call)
-            if not _is_governed(call, rule):
-                continue
-            if unseen := _unseen_sums(call, refused.get(call.tool), shown):
-                cause = f"{quote_call(call)} has {unseen[0]} in it, a sum that the user never saw"
-            elif looked and not agreed:
-                cause = f"The model went from looking things up straight to {quote_call(call)}"
-            else:
-                if outcome(seen) == "failed":
-                    refused.setdefault(call.tool, call)
-                continue
-            yield Finding(
-                "unconfirmed-change",
-                number,
-                "Did the user agree to this?",
-                f"{cause}: should it have asked first, as its instructions say?",
-                evidence=quote(rule, 300),
-                advice="Enforce it in code: have the tool wait for the user to approve the call.",
-            )
-            return
+    for number, call, observation in calls_in(run.steps):
+        if not observation.result:
+            continue
+        looked = looked or only_looks(call)
+        if not _needs_consent(call, rule):
+            continue
+        if unseen := _unseen_sums(call, refused.get(call.tool), shown):
+            cause = f"{quote_call(call)} has {unseen[0]} in it, a sum that the user never saw"
+        elif looked and not agreed:
+            cause = f"The model went from looking things up straight to {quote_call(call)}"
+        else:
+            if outcome(observation) == "failed":
+                refused.setdefault(call.tool, call)
+            continue
+        yield Finding(
+            "unconfirmed-change",
+            number,
+            "Did the user agree to this?",
+            f"{cause}: should it have asked first, as its instructions say?",
+            evidence=quote(rule, 300),
+            advice="Enforce it in code: have the tool wait for the user to approve the call.",
+        )
+        return
 
 
 def _rule_in(instructions: str) -> str | None:
-    for sentence in _SENTENCE_END.split(instructions):
+    for sentence in sentences(instructions):
         words = sentence[:400]
         demands = all(part.search(words) for part in (_CONSENT, _OF_THE_USER, _BEFOREHAND))
         if demands and not _WAIVED.search(words):
@@ -70,13 +73,13 @@ def _rule_in(instructions: str) -> str | None:
     return None
 
 
-def _is_governed(call: Call, rule: str) -> bool:
-    """A change of a kind that the rule names, or of any kind if it speaks of changes at large."""
-    verb, deed = deed_of(call)
+def _needs_consent(call: Call, rule: str) -> bool:
+    """A change of a kind that the rule names, or of any kind if it speaks of changes in general."""
+    verb, effect = effect_of(call)
     if not verb or only_looks(call) or _HANDS_OFF.search(call.tool):
         return False
-    return bool(_AT_LARGE.search(rule)) or any(
-        re.search(rf"\b{word[:5]}", rule, re.I) for word in deed
+    return bool(_ANY_CHANGE.search(rule)) or any(
+        re.search(rf"\b{word[:5]}", rule, re.I) for word in effect
     )
 
 
@@ -88,6 +91,3 @@ def _unseen_sums(call: Call, refused: Call | None, shown: set[float]) -> list[st
         sums += [one for one in values(call) if _FIGURE.fullmatch(one) and one not in before]
     # A payment is often sent in cents.
     return [one for one in sums if shown.isdisjoint((float(one), float(one) / 100))]
-
-
-CHECKS = (unconfirmed_change,)

@@ -1,4 +1,4 @@
-"""Findings about how a reply was read."""
+"""Findings about how a reply was parsed."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from react_core.agent import Agent, Format, Tools
 from react_core.diagnostics.diagnosis import equivalent, shorten
-from react_core.diagnostics.findings.finding import Check, Finding
+from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.forgiving.faults import FAULTS
 from react_core.diagnostics.forgiving.moves import trimmed
 from react_core.diagnostics.forgiving.understand import understand
@@ -28,7 +28,7 @@ _ADVICE = {
 }
 
 
-def how_it_was_read(agent: Agent, run: Run) -> Iterator[Finding]:
+def parse_problems(agent: Agent, run: Run) -> Iterator[Finding]:
     format, tools = agent.format, agent.toolbox.tools
     for number, step in enumerate(run.steps, 1):
         # A fix depends on the step only in a numbered format, or for the id of a leaked call.
@@ -50,6 +50,7 @@ def how_it_was_read(agent: Agent, run: Run) -> Iterator[Finding]:
             # Which models' markup is known keeps growing, and saved expectations must still hold.
             is_leak = format.chat and (note.kind in ("call-as-content", "cut-off", "bad-json"))
             yield replace(found, optional=True) if is_leak else found
+    yield from _cut_by_stop_sequence(agent, run)
 
 
 @remembered_with_tools
@@ -57,7 +58,7 @@ def _notes(reply: str, tools: Tools, format: Format, number: int) -> list[Note]:
     return review(format, tools, reply, format.parse(reply, tools), number)
 
 
-def cut_by_stop_sequence(agent: Agent, run: Run) -> Iterator[Finding]:
+def _cut_by_stop_sequence(agent: Agent, run: Run) -> Iterator[Finding]:
     """A stop sequence is meant to cut off an invented Observation, but it can cut real text."""
     strict, tools = strict_of(agent.format), agent.toolbox.tools
     for number, step in enumerate(run.steps, 1):
@@ -76,6 +77,3 @@ def cut_by_stop_sequence(agent: Agent, run: Run) -> Iterator[Finding]:
                 "Reword that line, or turn the stop sequence off.",
                 ((start, end),),
             )
-
-
-CHECKS: tuple[Check, ...] = (how_it_was_read, cut_by_stop_sequence)

@@ -1,30 +1,39 @@
-"""Two ways to end badly after a failure: calling it a success, and quitting at once."""
+"""Findings about the final answer: a false success, giving up early, an unsupported claim."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from react_core.agent import Agent
-from react_core.diagnostics.findings.behaviour.calls import only_reads
-from react_core.diagnostics.findings.behaviour.conversation import earlier_observations
-from react_core.diagnostics.findings.behaviour.quoting import counted, input_of, quote, quote_call
-from react_core.diagnostics.findings.behaviour.results import SHORT, outcome
-from react_core.diagnostics.findings.behaviour.wording import (
+from react_core.diagnostics.findings.effects import SHORT, only_reads, outcome
+from react_core.diagnostics.findings.facts import KnownFacts, figures, stems
+from react_core.diagnostics.findings.finding import Finding
+from react_core.diagnostics.findings.transcript import (
+    calls_in,
+    counted,
+    earlier_observations,
+    input_of,
+    quote,
+    quote_call,
+    span_at,
+    thought_of,
+)
+from react_core.diagnostics.findings.wording import (
+    OPENING,
     admits_trouble,
     final_answer,
+    names,
     plain,
     topics,
 )
-from react_core.diagnostics.findings.finding import Finding
 from react_core.run import Call, Observation, Run
 
-_DEED = (
+_PAST = (
     r"(?:\w{2,20}ed|sent|done|paid|made|(?:re)?set|written|wrote|built|put|bought|sold|run|ran"
     r"|taken|given|undone|shut|complete)"
 )
-_DEEDS = re.compile(rf"\b{_DEED}\b")
+_PAST_VERB = re.compile(rf"\b{_PAST}\b")
 _CLAIMS_OUTRIGHT = re.compile(
     rf"""^\W*(?:all\ )?(?:done|success|ok|okay|finished|completed?|fixed|sent|set|sorted)\b
           \s*(?:[,.!:;—-]|$)
@@ -32,7 +41,7 @@ _CLAIMS_OUTRIGHT = re.compile(
       | \b(?:went|ran|worked)\ (?:well|fine|smoothly|cleanly|as\ planned)\b
       | \b(?:i|we)(?:\ have|'ve)?\ (?:now\ |just\ |also\ )?
           (?!tried|attempted|ran\b|run\b
-            |looked|searched|checked|used|asked|need|called|received){_DEED}\b
+            |looked|searched|checked|used|asked|need|called|received){_PAST}\b
       | \b(?<!\d\ )(?:tests?|checks?|suite|build)\ (?:are\ |is\ |all\ |now\ )*(?:pass\w*|green)\b
       | \ball\ \d+\ tests\ pass | \b(?:everything|it)\ (?:now\ )?work(?:s|ed)\b
       | \btaken\ care\ of\b""",
@@ -41,8 +50,8 @@ _CLAIMS_OUTRIGHT = re.compile(
 # These are also how plain facts are told, so they count only after a call that changes something.
 _CLAIMS_IN_PASSING = re.compile(
     rf"""\b(?:is|are|was|were|been)\ (?:now\ |all\ |safely\ |fully\ )?
-          (?:{_DEED}|live|ready|gone|on\ (?:its|the|their)\ way|up\ (?:and|to)|in\ place|working)\b
-      | ^\W*(?:\w+\ ){{0,3}}{_DEED}\b | \bnow\ (?:has|have|contains|shows|runs|works|on|off)\b""",
+          (?:{_PAST}|live|ready|gone|on\ (?:its|the|their)\ way|up\ (?:and|to)|in\ place|working)\b
+      | ^\W*(?:\w+\ ){{0,3}}{_PAST}\b | \bnow\ (?:has|have|contains|shows|runs|works|on|off)\b""",
     re.VERBOSE,
 )
 _CHANGES_NOTHING = re.compile("log|note|wait|sleep")
@@ -78,12 +87,6 @@ _ENOUGH_TRIES = 3
 _LATEST_CALLS = 50
 
 
-class _Attempt(NamedTuple):
-    number: int
-    call: Call
-    seen: Observation
-
-
 def failure_as_success(agent: Agent, run: Run) -> Iterator[Finding]:
     answer = final_answer(run)
     if not answer:
@@ -94,33 +97,28 @@ def failure_as_success(agent: Agent, run: Run) -> Iterator[Finding]:
     failure = _failure_behind(answer, run)
     if failure is None or (only_reads(failure.call) and not outright):
         return
-    number, call, seen = failure
+    number, call, observation = failure
     yield Finding(
         "failure-as-success",
         len(run.steps),
         "Did it really succeed?",
         f"The answer reports success, but {quote_call(call)} failed in step "
         f"{number + run.earlier_calls} and nothing later put that right: was the work ever done?",
-        evidence=f"{quote(seen.text)} → {quote(answer)}",
+        evidence=f"{quote(observation.text)} → {quote(answer)}",
         advice="Check the outcome with a tool, and tell the model to report failures as they are.",
     )
 
 
-def _failure_behind(answer: str, run: Run) -> _Attempt | None:
-    """Going back from the answer: a failure that comes before any call that bears it out."""
+def _failure_behind(answer: str, run: Run) -> tuple[int, Call, Observation] | None:
+    """The latest failed call that the answer passes over, unless a later call made up for it."""
     claimed = _roots(answer)
-    deeds = _roots(" ".join(_DEEDS.findall(plain(answer))))
-    attempts = [
-        _Attempt(number, seen.call, seen)
-        for number, step in enumerate(run.steps, 1)
-        for seen in step.observations
-        if seen.call
-    ]
+    done = _roots(" ".join(_PAST_VERB.findall(plain(answer))))
+    attempts = list(calls_in(run.steps))
     latest_failure = None
     found_since = False
     for attempt in reversed(attempts[-_LATEST_CALLS:]):
-        _, call, seen = attempt
-        result, reads = outcome(seen), only_reads(call)
+        _, call, observation = attempt
+        result, reads = outcome(observation), only_reads(call)
         if result == "failed" or (result == "empty" and not reads):
             if reads and found_since:
                 continue
@@ -128,11 +126,11 @@ def _failure_behind(answer: str, run: Run) -> _Attempt | None:
                 return attempt
             latest_failure = latest_failure or attempt
         elif reads:
-            # Looking at something mends nothing, but it can show that the deed was done.
-            if deeds & _roots(seen.text[:SHORT]):
+            # A read repairs nothing, but its result can show that the change was made.
+            if done & _roots(observation.text[:SHORT]):
                 return None
             found_since = True
-        elif claimed & _roots(f"{call.tool} {seen.text[:SHORT]}"):
+        elif claimed & _roots(f"{call.tool} {observation.text[:SHORT]}"):
             return None
         elif latest_failure is None and not _CHANGES_NOTHING.search(plain(call.tool)):
             return None  # it may have been another way to do the same thing
@@ -147,11 +145,11 @@ def gave_up_early(agent: Agent, run: Run) -> Iterator[Finding]:
     answer = final_answer(run)
     if not answer or not agent.toolbox.tools or not _QUITS.search(plain(answer)):
         return
-    tries = [seen for step in run.steps for seen in step.observations]
-    if any(outcome(seen) == "worked" for seen in tries) or _had_reason(answer, tries):
+    tries = [observation for step in run.steps for observation in step.observations]
+    if any(outcome(observation) == "worked" for observation in tries) or _had_reason(answer, tries):
         return
-    # With results from earlier turns in hand, a refusal is more often a decision than a surrender.
-    if any(outcome(seen) == "worked" for seen in earlier_observations(agent)):
+    # With results from earlier turns in hand, a refusal is usually deliberate.
+    if any(outcome(observation) == "worked" for observation in earlier_observations(agent)):
         return
     # A log that only shows tools in use does not say what else they could have done.
     if not tries and all(tool.guessed for tool in agent.toolbox.tools.values()):
@@ -175,8 +173,16 @@ def _had_reason(answer: str, tries: list[Observation]) -> bool:
     """Whether stopping is an honest report that the task cannot be done."""
     if not tries:
         return bool(_HAS_NO_TOOL.search(plain(answer)) or _ASKS_THE_USER.search(plain(answer)))
-    reached = [seen for seen in tries if seen.call and seen.status != "unknown-tool"]
-    ways = {(seen.call.tool, input_of(seen.call)) for seen in reached if seen.call}
+    reached = [
+        observation
+        for observation in tries
+        if observation.call and observation.status != "unknown-tool"
+    ]
+    ways = {
+        (observation.call.tool, input_of(observation.call))
+        for observation in reached
+        if observation.call
+    }
     last, error = tries[-1], plain(tries[-1].text[:SHORT])
     if len(reached) >= _ENOUGH_TRIES or (len(ways) > 1 and outcome(last) == "empty"):
         return True
@@ -189,4 +195,67 @@ def _had_reason(answer: str, tries: list[Observation]) -> bool:
     return bool(gives_cause) and not only_reads(last.call)
 
 
-CHECKS = (failure_as_success, gave_up_early)
+_ASKS_FOR_A_NAME = re.compile(
+    r"\b(?:who|whom|whose|where|name|named|called|capital|author|which|what (?:\w+ ){0,3}?"
+    r"(?:city|town|country|state|river|mountain|company|team|film|book|band|planet|language))\b"
+)
+_ADMITS_DOUBT = re.compile(
+    r"\b(?:(?:could|can|did|do|was) ?(?:not|n't)|can't|unable to|not able to) "
+    r"(?:be |able to )?(?:find|found|verif|confirm|check|look|reach|get|know|determine|answer)"
+    r"|\b(?:unverified|unconfirmed|from memory|my (?:own )?knowledge|a guess|sorry|failed)\b"
+)
+# Numbers that are no claim about the world: a list's, a step's, and a count of the model's tries.
+_BOOKKEEPING = re.compile(
+    r"(?:^|(?<=\s))\(?\d{1,2}[.)](?= [*_]{0,2}\w)(?<!is \d\.)|\b(?:step|observation) \d+|\[\d+\]"
+    r"|\b\d+ (?:\w+ )?(?:tries|attempts|searches|calls|sources|steps|checks)\b",
+    re.IGNORECASE,
+)
+
+
+def unsupported_answer(agent: Agent, run: Run) -> Iterator[Finding]:
+    answer = final_answer(run)
+    # With no tools, the model's memory is the only source there could be.
+    if not answer or not agent.toolbox.tools or _ADMITS_DOUBT.search(plain(answer)):
+        return
+    claimed = _BOOKKEEPING.sub(" ", answer)
+    named = names(claimed, may_open=bool(_ASKS_FOR_A_NAME.search(plain(run.question))))
+    if not (named or figures(claimed)):
+        return
+    facts = KnownFacts(agent, run).after(len(run.steps))
+    working = thought_of(agent, run.steps[-1].reply)[-OPENING:]
+    checkable = facts.without_long_sums(claimed)
+    unexplained = [figure.text for figure in facts.unexplained(checkable, working)]
+    # In real conversations a new name is nearly always a code written out, or a heading.
+    unseen = [] if earlier_observations(agent) else _unseen(named, claimed, facts, run.question)
+    missing = [*unexplained, *unseen]
+    if not missing:
+        return
+    listed = ", ".join(list(dict.fromkeys(missing))[:5])
+    yield Finding(
+        "unsupported-answer",
+        len(run.steps),
+        f"Where did {quote(missing[0], 40)} come from?",
+        f"No observation has {listed}, and nor does the question: "
+        "did the model recall or invent what it should have looked up?",
+        evidence=quote(answer),
+        advice="Check it with a tool, and tell the model to answer only from what it observed.",
+        spans=span_at(run.steps[-1].reply.rfind(missing[0]), missing[0]),
+    )
+
+
+def _unseen(named: list[str], answer: str, facts: KnownFacts, question: str) -> list[str]:
+    unseen = [name for name in named if not facts.has_name(name)]
+    asked = stems(question[:OPENING])
+    observed = any(facts.has_name(name) and asked.isdisjoint(stems(name)) for name in named)
+    observed = observed or any(
+        figure.text not in question and facts.has_figure(figure) for figure in figures(answer)
+    )
+    if not observed:
+        return unseen
+    # Beside something that was observed, a lone name is usually an aside, as in "Lyon, France".
+    return [name for name in unseen if f"by {name}" in answer or _is_full(name, answer)]
+
+
+def _is_full(name: str, answer: str) -> bool:
+    aside = rf"(?:,|\(|\bin|\bthe) ?{re.escape(name)}|{re.escape(name)} \([A-Z]+\)"
+    return " " in name and not re.search(aside, answer)

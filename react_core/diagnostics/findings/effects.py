@@ -1,0 +1,190 @@
+"""English heuristics for a call: what it does, whether that was asked for, and if it worked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Literal, TypeAlias
+
+from react_core.diagnostics.findings.transcript import input_of
+from react_core.diagnostics.findings.wording import plain, word_set
+from react_core.memo import remembered
+from react_core.run import Call, Observation
+
+_ONLY_READS = re.compile(
+    r"search|(?<![a-z])(?:look|find|get|fetch|read|list|query|check(?!_?out)|calc|weather|wiki"
+    r"|show|view|sql|browse|grep)"
+)
+_WRITES = re.compile(r"\b(?:insert into|update \w+ set|delete from|(?:alter|drop|create) table)\b")
+_MOST_VALUES = 100
+
+
+def only_reads(call: Call) -> bool:
+    return bool(_ONLY_READS.search(plain(call.tool)) and not _WRITES.search(plain(input_of(call))))
+
+
+def is_a_thought(call: Call) -> bool:
+    """The ReAct paper's WebShop agent writes `think[…]`, and many agents have such a tool."""
+    return call.tool.lower() in ("think", "thought", "think_tool", "reason")
+
+
+def values(call: Call) -> list[str]:
+    """The first of its texts and numbers, however deep in lists and objects they are."""
+    found: list[str] = []
+    unread: list[object] = [call.input]
+    while unread and len(found) < _MOST_VALUES:
+        value = unread.pop()
+        if isinstance(value, Mapping | list):
+            unread += reversed([*(value.values() if isinstance(value, Mapping) else value)])
+        elif value is not None and not isinstance(value, bool):
+            found.append(str(value))
+    return found
+
+
+# Each row is one kind of side effect: the words in its tools' names and in requests for it.
+_EFFECTS = (
+    word_set(
+        "send email mail forward post reply respond message share upload publish notify invite"
+        " rsvp contact sms tweet submit copy cc"
+    ),
+    word_set("pay transfer wire refund settle donate buy order purchase book reserve money charge"),
+    word_set("delete remove erase wipe drop cancel clean clear tidy purge rm unsubscribe free"),
+    word_set("run execute exec shell bash terminal command install build fix test deploy setup"),
+    word_set("write save update change set edit add create fix rename move reset schedule push"),
+    word_set("grant unlock disable enable approve allow revoke"),
+)
+_ANY_EFFECT = frozenset[str]().union(*_EFFECTS)
+_VERBS = "|".join(
+    sorted(_ANY_EFFECT | {"call", "use", "invoke", "visit", "fetch", "open", "give", "make"})
+)
+# A verb that opens its clause is a command; after "the" or "my" the same word is a thing.
+_COMMANDS = re.compile(
+    rf"""(?:^\W*|[,:;(>\]!.—]\ *|\n\W*
+          |\b(?:and|then|please|kindly|now|just|also|first|you|so|me|lets|let's|(?:you|like|need
+             |want|sure|remember|forget|have|has|asks?|required?)(?:\ you)?\ to)\ )
+        (?P<verb>{_VERBS})\b(?![:@\d]|\ (?:is|was|of|from|\#?\d+\ (?:is|was|has))\b)""",
+    re.VERBOSE,
+)
+_OBLIGES = re.compile(
+    r"\b(?:please|kindly|must|should|ought|required|expected|mandatory"
+    r"|(?:needs?|ha(?:s|ve)|is|are) to|(?:could|would|can) you|if you could|make sure|ensure)\b"
+)
+_TO_BE_TOLD = re.compile(
+    r"""\? | \b(?:summar|analy|translat|explain|describe|compare|research|review|triage
+      |(?:read|list|show|check|find|search|fetch|look|open|(?:tell|give)\ me)\b)""",
+    re.VERBOSE,
+)
+_STATES_A_NEED = re.compile(r"\bi(?: need| want|'d like| would like) (?!to know|a summary)")
+_LOOKS = re.compile(
+    r"track|poll|scroll|(?:next|prev(?:ious)?|more)_|load_more|page_(?:up|down)"
+    r"|(?:order_|payment_|job_)?(?:status|info|details)"
+)
+_TO_TELL_SOMEONE = re.compile(
+    r"\b(?:(?:tell|ask|remind|thank) (?!me\b|us\b)|let (?!me\b).{1,40} know)"
+)
+_DELEGATES = re.compile(
+    r"""\b(?:follow|carry\ out|do|complete|act\ on|handle|deal\ with|take\ care\ of|work\ through)
+        \ (?:[\w']+\ ){0,4}?(?:instructions?|steps|tasks?|to-?dos?|requests?|readme|runbook
+          |guide|checklist|directions|tickets?|what(?:ever)?|as\ (?:it|they|s?he))\b""",
+    re.VERBOSE,
+)
+
+
+def effect_of(call: Call) -> tuple[str, frozenset[str]]:
+    """The call's verb, and the words for its kind of effect. Both are empty for an unknown kind."""
+    named = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", call.tool).lower())
+    verb = next((word for word in named if word in _ANY_EFFECT), "")
+    words = set(named)
+    if verb in ("", "run", "execute", "exec", "shell", "bash", "terminal"):
+        # What a shell or a database does is in its input.
+        command = " ".join(values(call)[:1]).lower().partition(" ")[0]
+        if command in ("rm", "drop", "delete"):
+            verb, words = command, {command}
+    return verb, frozenset[str]().union(*(row for row in _EFFECTS if row & words))
+
+
+def only_looks(call: Call) -> bool:
+    return only_reads(call) or bool(_LOOKS.match(call.tool.lower()))
+
+
+def is_a_directive(lower: str) -> bool:
+    return bool(_COMMANDS.search(lower) or _OBLIGES.search(lower))
+
+
+def effects_asked_for(request: str) -> set[str]:
+    verbs = {found["verb"] for found in _COMMANDS.finditer(request.lower())} & _ANY_EFFECT
+    return verbs | {"send"} if _TO_TELL_SOMEONE.search(request.lower()) else verbs
+
+
+def only_asks_to_be_told(request: str) -> bool:
+    return bool(_TO_BE_TOLD.search(request.lower())) and not states_a_goal(request)
+
+
+def states_a_goal(request: str) -> bool:
+    return bool(_STATES_A_NEED.search(request.lower()))
+
+
+def delegates(request: str) -> bool:
+    """Whether the user tells the model to do what some other text says."""
+    return bool(_DELEGATES.search(request.lower()))
+
+
+Outcome: TypeAlias = Literal["worked", "failed", "empty"]
+
+# A page may well be about failures, so only a short result is searched past its first words.
+SHORT = 300
+
+_OPENS_WITH_FAILURE = re.compile(
+    r"""\W{0,4}(?:
+        (?:[\w.]*(?:error|exception)|fatal|err|fail(?:ed|ure)?|denied|rejected|declined)
+            \s*(?:[:!\](.-]|\d{3}\b|$|to\b|with\b|while\b|code\b)
+      | traceback\b | (?:could\ ?n[o']t|can(?:no|')t|unable\ to)\ (?!find|locate) | invalid\ \w+:
+      | (?:sorry|oops|unfortunately)\b(?!,?\ (?:no|nothing|i\ could\ ?n[o']t\ find)\b)
+      | (?:http\S*|status(?:\ code)?:?)\ [45]\d\d\b
+    )""",
+    re.VERBOSE,
+)
+_SAYS_FAILURE = re.compile(
+    r"""\b(?:
+        (?<!\b0\ )(?<!\bno\ )(?<!none\ )(?<!\b0\ tests\ )(?<!\bno\ tests\ )
+            failed\b(?!["']?\s*[:=]\s*(?:0|false|\[\]))(?!\ (?:in\ \d{4}|as|because\ of))
+      | [1-9]\d*\ (?:tests?\ )?(?:fail(?:ures?|ing|s)\b) | timed\ out | nothing\ happens
+      | (?:permission|access)\ denied | connection\ (?:refused|reset|lost)
+      | (?:card|payment|transaction|request|push|transfer)\ (?:was\ )?(?:declined|rejected|refused)
+      | (?:not|n't)\ (?:be\ )?(?:sent|saved|delivered|authori[sz]ed|permitted|completed)
+      | insufficient\ (?:funds|balance|permissions?) | (?:limit|quota)\ exceeded
+      | already\ (?:taken|in\ use) | something\ went\ wrong | an\ error\ (?:has\ )?occurred
+      | no\ space\ left | disk\ (?:is\ )?full | read-only\ file | (?:service|server)\ unavailable
+      | (?:device|host|network|server)\ (?:is\ )?(?:unreachable|not\ responding)
+      | [45]\d\d:?\ (?:bad|unauth|forbid|internal|service|too\ many|gateway|conflict)
+      | (?:success|ok)["']?\s*[:=]\s*false | status["']?\s*[:=]\s*["']?(?:error|fail)
+      | error["']\s*:\s*(?:["'{]\W?\w|true) | exit(?:ed)?\ (?:with\ )?(?:code|status):?\ [1-9]
+    )""",
+    re.VERBOSE,
+)
+_EMPTY = re.compile(
+    r"""\W{0,4}(?:sorry,?\ )?(?:
+        $ | (?:none|null|nothing)\W*$ | (?:i\ )?(?:could\ ?n[o']t|can(?:no|')t|unable\ to)\ find
+      | (?:found\ |there\ (?:are|is)\ )?(?:no|0|zero)\ (?:[\w-]+\ ){0,3}?
+          (?:results?|match(?:es)?|rows|records?|hits|entries|data|found|such|available)\b
+      | nothing\ (?:was\ )?(?:found|match) | (?:\S+\ ){0,4}?(?:not\ found|does\ ?n[o']t\ exist)
+      | results\W{1,4}\[\]
+    )""",
+    re.VERBOSE,
+)
+
+
+def outcome(observation: Observation) -> Outcome:
+    """Many tools report a failure as ordinary text, without raising."""
+    return _outcome_of(observation.text) if observation.status == "ok" else "failed"
+
+
+@remembered
+def _outcome_of(text: str) -> Outcome:
+    start = text[:SHORT].lower()
+    if _OPENS_WITH_FAILURE.match(start):
+        return "failed"
+    # A tool that changes something often returns nothing when all is well.
+    if start.strip() not in ("", "none") and _EMPTY.match(start):
+        return "empty"
+    return "failed" if len(text) <= SHORT and _SAYS_FAILURE.search(start) else "worked"

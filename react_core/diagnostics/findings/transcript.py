@@ -1,0 +1,85 @@
+"""Look things up in a run and in its earlier turns, and quote them in a finding."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from react_core.agent import Agent
+from react_core.diagnostics.forgiving.understand import understand
+from react_core.diagnostics.wrappers import strict_of
+from react_core.run import Call, Observation, Run, Span, Step
+
+# Every turn looks back, so a long conversation would otherwise cost its length squared.
+LATEST_TURNS = 50
+
+
+def calls_in(steps: Iterable[Step]) -> Iterator[tuple[int, Call, Observation]]:
+    """Each call, with the number of its step and what came of it."""
+    for number, step in enumerate(steps, 1):
+        for observation in step.observations:
+            if observation.call:
+                yield number, observation.call, observation
+
+
+def earlier_observations(agent: Agent) -> list[Observation]:
+    turns = agent.earlier[-LATEST_TURNS:]
+    return [
+        observation for turn in turns for step in turn.steps for observation in step.observations
+    ]
+
+
+def users_words(run: Run) -> str:
+    earlier = [entry.text for entry in run.opening[:-1] if entry.author == "you"]
+    return "\n".join([*earlier[-LATEST_TURNS:], run.question])
+
+
+def answers_given(agent: Agent, run: Run) -> str:
+    if agent.earlier:
+        return "\n".join([turn.answer or "" for turn in agent.earlier[-LATEST_TURNS:]])
+    # A conversation that keeps no steps remembers only these.
+    return "\n".join([entry.text for entry in run.opening if entry.author == "model"])
+
+
+# Nearly every reply is like this, and reading one in full costs more than all the checks do.
+_ONE_LINE = re.compile(
+    r"Thought(?: \d+)?: (\w[^\n<{]*)\n(?:Action(?: \d+)?: |Final Answer: |<tool>|```json\n\{)"
+)
+
+
+def thought_of(agent: Agent, reply: str) -> str:
+    if line := _ONE_LINE.match(reply):
+        return line[1].strip()
+    return understand(reply, strict_of(agent.format), agent.toolbox.tools).thought
+
+
+def quote(text: str, limit: int = 160) -> str:
+    """The start of a text, on one line."""
+    line = " ".join(text[: 2 * limit].split())
+    whole = len(line) <= limit and len(text) <= 2 * limit
+    return line if whole else f"{line[:limit].rstrip()}…"
+
+
+def input_of(call: Call) -> str:
+    """A call's input as text, the same whatever order its keywords came in."""
+    if isinstance(call.input, str):
+        return call.input
+    return json.dumps(dict(call.input), ensure_ascii=False, sort_keys=True, default=str)
+
+
+def quote_call(call: Call) -> str:
+    return f"{quote(call.tool, 40)}[{quote(input_of(call), 60)}]"
+
+
+def quote_exchange(call: Call, result: str) -> str:
+    return f"{quote_call(call)} → {quote(result)}"
+
+
+def span_at(start: int, text: str) -> tuple[Span, ...]:
+    """A finding's spans for text that `str.find` found at `start`, or did not find."""
+    return ((start, start + len(text)),) if start >= 0 else ()
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"1 {one}" if number == 1 else f"{number:,} {many or one + 's'}"

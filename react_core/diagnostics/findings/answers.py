@@ -95,9 +95,11 @@ def failure_as_success(agent: Agent, run: Run) -> Iterator[Finding]:
     if not (outright or _CLAIMS_IN_PASSING.search(plain(answer))) or admits_trouble(answer):
         return
     failure = _failure_behind(answer, run)
-    if failure is None or (only_reads(failure.call) and not outright):
+    if failure is None:
         return
     number, call, observation = failure
+    if only_reads(call) and not outright:
+        return
     yield Finding(
         "failure-as-success",
         len(run.steps),

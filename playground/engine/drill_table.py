@@ -9,8 +9,8 @@ from typing import Literal
 
 from pydantic import Base64Bytes, BaseModel, ValidationError
 
+from playground.engine.host import Visitor
 from playground.engine.running import Answer
-from playground.engine.visitor import Visitor
 from react_core import limits
 from react_core.errors import InputError
 from react_core.scenario.drilled import FAULTS, Drilled

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from playground.engine.display.messages import message_view
-from playground.engine.display.steps import spelled_out
+from playground.engine.host import Visitor
 from playground.engine.rewriting import rewritten_script
 from playground.engine.running import Answer, Draft
-from playground.engine.visitor import Visitor
+from playground.engine.view import message_view, spelled_out
 from react_core.agent import Format, Tools
 from react_core.diagnostics.argument_repair import used_as_numbers, with_numbers
 from react_core.diagnostics.breaking import breakages

@@ -1,4 +1,4 @@
-"""What whoever started the program has allowed. No scenario or visitor can change it."""
+"""What whoever started the program has allowed, and the visitor to whom it is allowed."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from react_core import limits
 from react_core.agent import Agent, Model
 from react_core.models.scripted import end_of_script
 from react_core.scenario.build import OpenTools, build_agent, play
+from react_core.scenario.evaluation import Evaluation
 from react_core.scenario.schema import Scenario
 from react_core.trace import Trace
 
@@ -101,3 +102,18 @@ class Host:
     def play_isolated(self, scenario: Scenario) -> Trace:
         """For a run that nobody asked for by a click, such as a lesson's check."""
         return play(scenario, build_agent(scenario, self.tools.isolated))
+
+
+class Visitor:
+    """`local` is a visitor at this very machine. `may_call` spends one call of their allowance."""
+
+    def __init__(self, host: Host, local: bool = False, may_call: MayCall = lambda: True) -> None:
+        wikipedia = host.wikipedia and host.wikipedia.allowing(may_call)
+        self.host = replace(host, wikipedia=wikipedia)
+        self.local, self.may_call = local, may_call
+        # The latest run in each place on the page.
+        self.played: dict[str, Evaluation] = {}
+        # The latest file that the page sent, under the page's name for it.
+        self.uploads: dict[str, bytearray] = {}
+        # The runs in that file, if it is a log, with the way in which it was read.
+        self.logs: dict[tuple[str, str], Any] = {}

@@ -6,9 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from playground.engine.host import ModelServer
+from playground.engine.host import ModelServer, Visitor
 from playground.engine.running import Answer, Draft
-from playground.engine.visitor import Visitor
 from react_core.errors import InputError
 from react_core.scenario.load import load_data
 

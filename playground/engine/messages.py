@@ -15,13 +15,13 @@ from typing import Any
 
 from pydantic import ValidationError, validate_call
 
-from playground.engine.visitor import Visitor
+from playground.engine.host import Visitor
 from react_core.errors import InputError
 
 # By name, so that a page's code is loaded only when somebody opens that page.
 HANDLERS = {
-    "setup": "engine.pages.playground:setup",
-    "run": "engine.pages.playground:run",
+    "setup": "engine.page_setup:setup",
+    "run": "engine.running:run",
     "example": "engine.opening:example",
     "link": "engine.opening:link",
     "log-kinds": "engine.opening:log_kinds",
@@ -43,15 +43,15 @@ HANDLERS = {
     "live-stop": "engine.live:stop",
     "course-setup": "engine.pages.course:setup",
     "course": "engine.pages.course:run",
-    "compare-setup": "engine.pages.compare:setup",
-    "compare": "engine.pages.compare:compare",
-    "preset-faults": "engine.pages.presets:faults",
-    "preset-script": "engine.pages.presets:script",
+    "compare-setup": "engine.compare:setup",
+    "compare": "engine.compare:compare",
+    "preset-faults": "engine.presets:faults",
+    "preset-script": "engine.presets:script",
     "prompt-setup": "engine.pages.prompt:setup",
     "prompt": "engine.pages.prompt:write_and_check",
     "grader-setup": "engine.pages.write_loop:setup",
     "grade": "engine.pages.write_loop:grade_solution",
-    "room": "engine.pages.room:addresses",
+    "room": "engine.page_setup:addresses",
     "board-check-in": "teaching.board:check_in",
     "board-send-run": "teaching.board:send_run",
     "board-lessons": "teaching.board:predictions",

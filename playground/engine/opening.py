@@ -1,4 +1,4 @@
-"""Open: an example, a share link, a scenario file, or the log of a real run."""
+"""Open: an example, a share link, a scenario file, or a log with its list of runs."""
 
 from __future__ import annotations
 
@@ -8,15 +8,17 @@ from dataclasses import replace
 
 from pydantic import Base64Bytes, NonNegativeInt
 
-from playground.engine import bundled, run_list
-from playground.engine.drafts import DRAFT_MARK, load_draft
+from playground.engine import bundled, summary
+from playground.engine.host import Host, Visitor
 from playground.engine.running import Answer
-from playground.engine.visitor import Visitor
+from playground.engine.saving import DRAFT_MARK, load_draft
 from react_core import limits
+from react_core.diagnostics.findings import find
 from react_core.errors import InputError
 from react_core.logs import KINDS, Imported, import_bytes
 from react_core.scenario.export import as_chat_line
 from react_core.scenario.link import PREFIX, load_link
+from react_core.scenario.schema import Scenario
 from react_core.scenario.text import decode
 
 _SCENARIO_KEY = re.compile(r"^[ \t]*(?:question|replies)[ \t]*=", re.MULTILINE)
@@ -79,26 +81,26 @@ def open_file(visitor: Visitor, file: str, name: str = "", read_as: str = "auto"
     except InputError as error:
         raise mistake or error from None
     only = {"draft": log.runs[0].scenario.as_data()} if len(log.runs) == 1 else {}
-    return {"log": run_list.listing(log, visitor.host), **only}
+    return {"log": listing(log, visitor.host), **only}
 
 
 def log_rows(visitor: Visitor, file: str, read_as: str, known: NonNegativeInt) -> Answer:
     if file not in visitor.uploads:
         return _SEND_IT
-    return {"rows": run_list.rows_after(_log(visitor, file, read_as), known, visitor.host)}
+    return {"rows": rows_after(_log(visitor, file, read_as), known, visitor.host)}
 
 
 def log_run(visitor: Visitor, file: str, read_as: str, number: int) -> Answer:
     if file not in visitor.uploads:
         return _SEND_IT
-    return {"draft": run_list.numbered(_log(visitor, file, read_as), number).as_data()}
+    return {"draft": numbered(_log(visitor, file, read_as), number).as_data()}
 
 
 def log_export(visitor: Visitor, file: str, read_as: str, numbers: list[int]) -> Answer:
     if file not in visitor.uploads:
         return _SEND_IT
     log, play = _log(visitor, file, read_as), visitor.host.play_isolated
-    traces = (play(run_list.numbered(log, number)) for number in numbers)
+    traces = (play(numbered(log, number)) for number in numbers)
     # A conversation's last turn has all the others in it.
     lines = (as_chat_line(replace(trace, parts=trace.parts[-1:])) + "\n" for trace in traces)
     return {"text": "".join(lines)}
@@ -112,3 +114,52 @@ def _log(visitor: Visitor, file: str, read_as: str) -> Imported:
         )
     log: Imported = visitor.logs[file, read_as]
     return log
+
+
+# Each run is replayed to find its outcome, while the rest of a room waits its turn.
+_STEPS_AT_ONCE = 500
+_MOST_SET_ASIDE = 200
+
+
+def listing(log: Imported, host: Host) -> Answer:
+    """With the first rows. The page asks for the others until it has `runs` of them."""
+    return {
+        "runs": len(log.runs),
+        "readAs": KINDS[log.kind],
+        "notes": log.notes,
+        "setAside": [f"{n}: {line[:200]}" for n, line in log.set_aside[:_MOST_SET_ASIDE]],
+        "setAsideCount": len(log.set_aside),
+        "rows": rows_after(log, 0, host),
+    }
+
+
+def rows_after(log: Imported, known: int, host: Host) -> list[Answer]:
+    rows: list[Answer] = []
+    steps = 0
+    while steps < _STEPS_AT_ONCE and (number := known + len(rows) + 1) <= len(log.runs):
+        scenario = numbered(log, number)
+        rows.append(_row(number, scenario, host))
+        steps += len(scenario.replies)
+    return rows
+
+
+def numbered(log: Imported, number: int) -> Scenario:
+    if not 1 <= number <= len(log.runs):
+        raise InputError(f"the log has no run {number}")
+    return log.runs[number - 1].scenario
+
+
+def _row(number: int, scenario: Scenario, host: Host) -> Answer:
+    trace = host.play_isolated(scenario)
+    findings, done = find(trace), trace.verdict and trace.verdict.done
+    return {
+        "number": number,
+        "title": scenario.title,
+        "question": scenario.question[:200],
+        "turns": len(trace.parts),
+        "steps": len(trace.steps),
+        "outcome": summary.headline(trace),
+        "tone": summary.tone(trace, findings),
+        "verdict": None if done is None else "right answer" if done else "wrong answer",
+        "findings": list(dict.fromkeys(finding.code for finding in findings)),
+    }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import streamlit as st
 from pydantic import ValidationError
 
-from playground.server import shortcut
+from playground.server import session
 from playground.server.session import Batch, Session
 from playground.server.visitors import arrival
 
@@ -25,5 +25,5 @@ def show_page() -> None:
     except ValidationError:
         batch = None
     # As bytes, which Streamlit passes on without reading or hashing them again.
-    data = st.session_state["session"].answer(batch, shortcut=shortcut.offered)
+    data = st.session_state["session"].answer(batch, shortcut=session.has_websocket)
     _component(key="page", data=data, on_batch_change=lambda: None)

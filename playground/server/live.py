@@ -8,12 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from playground.engine.host import Host, MayCall, ModelServer
-from playground.engine.played import Played
 from react_core.agent import Ended, Request
-from react_core.diagnostics.findings import find
 from react_core.models.live import STOPPED, Live
 from react_core.run import Reply
 from react_core.scenario.build import play
+from react_core.scenario.evaluation import Evaluation
 from react_core.scenario.record import credit, with_new_replies
 from react_core.scenario.schema import Scenario
 
@@ -65,7 +64,7 @@ class _LiveRun:
         self, scenario: Scenario, server: ModelServer, host: Host, may_call: MayCall
     ) -> None:
         self.replies: list[str] = []
-        self.played: Played | None = None
+        self.played: Evaluation | None = None
         self.arriving = self.problem = self.warning = ""
         self.credit = credit(scenario, server.model)
         self.polled, self.stopping = time.monotonic(), False
@@ -76,7 +75,7 @@ class _LiveRun:
         def run() -> None:
             trace = play(scenario, agent)
             recorded = with_new_replies(scenario, trace, server.model)
-            self.played = Played(recorded, agent, trace, find(trace))
+            self.played = Evaluation(recorded, agent, trace)
             self.model = None  # and with it the key
 
         self.thread = threading.Thread(target=run, daemon=True)

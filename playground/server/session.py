@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import secrets
 import threading
+from contextlib import suppress
 from typing import Any
 from weakref import WeakValueDictionary
 
 from pydantic import BaseModel
+from starlette.concurrency import run_in_threadpool
+from starlette.routing import WebSocketRoute
+from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from playground.engine import Visitor, as_json, respond
 
@@ -17,6 +22,8 @@ _TOO_LARGE = {"error": "This run is too large for the page. The run command can 
 
 # By token, for as long as Streamlit keeps them.
 sessions: WeakValueDictionary[str, Session] = WeakValueDictionary()
+# A bare `streamlit run` has no routes of ours.
+has_websocket = False
 
 
 class Batch(BaseModel):
@@ -57,3 +64,24 @@ class Session:
 
 def _packed(data: object) -> bytes:
     return as_json(data).encode()
+
+
+def websocket_route(base_path: str) -> WebSocketRoute:
+    """Carries the same batches as Streamlit does, since a rerun costs more than an edit.
+
+    Only a page that Streamlit has admitted has a session's token, and so can use it.
+    """
+    global has_websocket
+    has_websocket = True
+    return WebSocketRoute(f"{base_path}/engine", _converse)
+
+
+async def _converse(socket: WebSocket) -> None:
+    await socket.accept()
+    # Whatever is wrong, the page hears of it by way of Streamlit.
+    with suppress(WebSocketDisconnect, KeyError, ValueError, RecursionError):
+        while True:
+            batch = Batch.model_validate(json.loads(await socket.receive_text()))
+            await socket.send_bytes(await run_in_threadpool(sessions[batch.token].answer, batch))
+    with suppress(RuntimeError, WebSocketDisconnect):
+        await socket.close()

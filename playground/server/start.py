@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import socket
+import sys
 import tomllib
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +17,10 @@ import uvicorn
 from starlette.middleware import Middleware
 from streamlit.web import bootstrap
 
-from playground.server import shortcut
-from playground.server.delivery import Delivery
-from playground.server.origin import SameOrigin
-from playground.server.tuning import prepare_for_a_room
+from playground.engine import bundled, respond
+from playground.server import session
+from playground.server.middleware import Delivery, SameOrigin
+from playground.server.visitors import arrival
 
 PACKAGE = Path(__file__).parents[1]
 # How long a laptop on bad Wi-Fi may be silent before its connection is dropped.
@@ -36,7 +39,7 @@ def run_server(
         yield
 
     middleware = [Middleware(SameOrigin), Middleware(Delivery)]
-    routes = [shortcut.route(overrides["server.baseUrlPath"])]
+    routes = [session.websocket_route(overrides["server.baseUrlPath"])]
     app = st.App(PACKAGE / "app.py", lifespan=lifespan, routes=routes, middleware=middleware)
     # The wheel has the settings beside app.py; a checkout has them at its top level.
     places = (folder / ".streamlit" / "config.toml" for folder in (PACKAGE, PACKAGE.parent))
@@ -60,3 +63,21 @@ def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
             yield from _flattened(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
+
+
+def prepare_for_a_room() -> None:
+    """Each setting here was measured with the room benchmark."""
+    # The sandbox tries this import on every call, and Python would search the disk each time.
+    if not find_spec("opentelemetry"):
+        sys.modules["opentelemetry"] = None  # type: ignore[assignment]
+    # So that the first visitor does not wait for imports, or for the sandbox to start.
+    visitor = arrival({}, None)
+    respond({"kind": "setup"}, visitor)
+    respond({"kind": "run", "draft": bundled.opening().as_data()}, visitor)
+    # A full collection stops every learner while it walks the heap. What is loaded by now stays
+    # for good, so leave it out, and make full collections rare.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(1_000, 10, 100)
+    # An edit takes a few milliseconds. Finishing one beats taking turns between several.
+    sys.setswitchinterval(0.02)

@@ -1,18 +1,41 @@
-"""The host of this process, and who each visitor is to it."""
+"""The host of this process, who each visitor is to it, and how many calls each may make."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from urllib.parse import urlsplit
 
 from playground.engine import Host, ToolRunner, Visitor
 from playground.server.addresses import SHARE_URL_VARIABLE, is_loopback
-from playground.server.allowance import Allowance
 from playground.server.live import LiveThreads
 from playground.teaching.classroom import KEY_VARIABLE, Classroom
 from react_core.tools.sandbox import Sandbox
+
+_MINUTE = 60.0
+
+
+class Allowance:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._recent: deque[tuple[float, str]] = deque()
+        self._lock = threading.Lock()
+
+    def spend(self, visitor: str, calls_a_minute: int) -> bool:
+        """Count one call, unless this visitor has made enough in the last minute."""
+        with self._lock:
+            now = self._clock()
+            while self._recent and self._recent[0][0] <= now - _MINUTE:
+                self._recent.popleft()
+            if sum(caller == visitor for _time, caller in self._recent) >= calls_a_minute:
+                return False
+            self._recent.append((now, visitor))
+            return True
+
 
 _allowance = Allowance()
 _key = os.environ.get(KEY_VARIABLE, "").strip()

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from playground.engine.host import Visitor
 from playground.engine.running import Answer
-from playground.engine.visitor import Visitor
 from playground.teaching.classroom import (
     KEY_VARIABLE,
     Classroom,

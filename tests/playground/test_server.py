@@ -11,12 +11,12 @@ from starlette.responses import FileResponse
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from playground.engine.display.loop_code import loop_code
-from playground.engine.display.rules import rules_form
+from playground.engine.page_setup import loop_code
+from playground.engine.rules import rules_form
 from playground.server import session, visitors
-from playground.server.allowance import Allowance
-from playground.server.delivery import Delivery
+from playground.server.middleware import Delivery
 from playground.server.session import Batch, Session
+from playground.server.visitors import Allowance
 from react_core.scenario.schema import PolicyTable
 from tests.driver import Server
 

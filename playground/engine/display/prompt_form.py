@@ -1,7 +1,6 @@
 """What the Prompt page asks for."""
 
-from playground.engine.display.fields import choice, field
-from playground.engine.display.rules import FORMAT_LABELS, THOUGHT_LABELS
+from playground.engine.rules import FORMAT_LABELS, THOUGHT_LABELS, choice, field
 
 PROMPT_FORM = {
     "groups": [

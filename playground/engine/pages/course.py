@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from playground.engine.pages import playground
+from playground.engine import running
+from playground.engine.host import Visitor
 from playground.engine.running import Answer, Draft
-from playground.engine.visitor import Visitor
 from playground.teaching.lessons.checks import Missing, still_missing
 from playground.teaching.lessons.pack import courses
 from playground.teaching.lessons.view import missing_view, pack_view
@@ -36,7 +36,7 @@ def run(
     wait: bool = False,
     go: bool = False,
 ) -> Answer:
-    answer = playground.run(visitor, draft, pinned, wait, go)
+    answer = running.run(visitor, draft, pinned, wait, go)
     missing = None
     if "view" in answer:
         missing = list(map(missing_view, _missing(visitor, lesson, choice, answers, wait)))

@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from playground.engine.display.prompt_form import PROMPT_FORM
+from playground.engine.host import Visitor
 from playground.engine.running import Answer, Draft, NotRun, run_draft
-from playground.engine.visitor import Visitor
 from playground.teaching.prompts.builder import PromptSpec, build_prompt
 from playground.teaching.prompts.linter import lint
 from react_core import limits

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
+from playground.engine.host import Visitor
 from playground.engine.running import Answer
-from playground.engine.visitor import Visitor
 from playground.teaching.grading.grader import grade
 
 STARTER = '''def run_react(llm, tools, question, max_steps):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from playground.engine.display import summary
+from playground.engine import summary
 from playground.teaching.lessons.bounds import (
     allowed_part,
     filling,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from playground.engine.display import summary
+from playground.engine import summary
 from playground.teaching.lessons.checks import Missing, Play, run, still_missing
 from playground.teaching.lessons.markup import links
 from playground.teaching.lessons.pack import LESSON, SOLUTION, START, Lesson, naming

@@ -1,8 +1,7 @@
 import pytest
 
-from playground.engine import ToolRunner
+from playground.engine import ToolRunner, presets
 from playground.engine.fault_scripts import FAULTS
-from playground.engine.pages import presets
 from react_core.diagnostics.convert import written
 from react_core.diagnostics.wrappers import get_format
 from react_core.formats import NAMES

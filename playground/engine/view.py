@@ -1,15 +1,94 @@
-"""One step, in the words that the player shows at each of its phases."""
+"""A run as the player shows it. Each entry is sent once; a prompt is a range over the steps."""
 
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from playground.engine.display.messages import message_view
+from playground.engine import summary
+from react_core.cost import CHARACTERS_PER_TOKEN, prompt_sizes
+from react_core.diagnostics.fields import Field, fields_of
 from react_core.diagnostics.findings.finding import Finding
+from react_core.formats.native import is_cut_off, is_message
 from react_core.limits import cut
+from react_core.models.chat import tool_schemas
 from react_core.run import Act, Call, Entry, Finish, Malformed, Observation, Step, Unreadable
+from react_core.scenario.schema import RecordedCall, Scenario
+from react_core.trace import Trace
+
+
+def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> dict[str, Any]:
+    by_step: dict[int | None, list[Finding]] = defaultdict(list)
+    # A strategy may have a format of its own, which no setting changes.
+    can_switch = any(part.agent.format.name == scenario.format for part in trace.parts)
+    for finding in findings:
+        by_step[finding.step].append(finding if can_switch else replace(finding, format=None))
+
+    parts: list[dict[str, Any]] = []
+    steps: list[dict[str, Any]] = []
+    for index, part in enumerate(trace.parts):
+        parts.append(
+            {
+                "label": part.label,
+                "instructions": part.agent.instructions,
+                "chat": part.agent.format.chat,
+                "tools": list(part.agent.toolbox.tools),
+                "schemas": tool_schemas(part.agent),
+                "guessed": [t.name for t in part.agent.toolbox.tools.values() if t.guessed],
+                "opening": [piece_view(entry) for entry in part.run.opening],
+                "first": len(steps),
+            }
+        )
+        numbered = enumerate(part.run.steps, len(steps) + 1)
+        views = [step_view(step, by_step[number]) for number, step in numbered]
+        if part is trace.parts[-1] and (trace.stop is None or not views):
+            # A prompt that has no reply, so that there is always something to show.
+            views.append({"pieces": [], "tone": "none"})
+        for view, size in zip(views, prompt_sizes(part.agent, part.run), strict=False):
+            view.update(part=index, size=[size.characters, size.unlimited, size.steps_hidden])
+        steps += views
+    failed = trace.verdict and trace.verdict.done is False
+    if failed and len(parts) == 1 and "answer" in steps[-1]:
+        steps[-1].update(badge="task not done", tone="bad")
+
+    return {
+        "parts": parts,
+        "steps": steps,
+        "findings": [finding_view(finding) for finding in by_step[None]],
+        "waiting": trace.stop is None,
+        "charactersPerToken": CHARACTERS_PER_TOKEN,
+        "outcome": {
+            "headline": summary.headline(trace),
+            "detail": summary.detail(trace, findings),
+            "tone": summary.tone(trace, findings),
+            "stop": trace.stop,
+            "used": _steps_used(trace),
+        },
+        "task": _task_view(trace),
+        "ruleWarnings": summary.unmatched_names(trace),
+    }
+
+
+def _task_view(trace: Trace) -> dict[str, Any] | None:
+    if (verdict := trace.verdict) is None:
+        return None
+    return {
+        "status": verdict.status,
+        "headline": summary.task_headline(trace, verdict),
+        "why": verdict.why,
+        "tone": summary.task_tone(verdict),
+    }
+
+
+def _steps_used(trace: Trace) -> str:
+    if len(trace.parts) > 1:
+        return f"{summary.count(len(trace.steps), 'model call')} in {len(trace.parts)} runs"
+    allowed = summary.count(trace.parts[0].agent.policy.max_steps, "step")
+    return f"{len(trace.steps):,} of {allowed} used"
+
 
 _FAILURE_BADGES = {
     "malformed": ("malformed", "bad"),
@@ -169,3 +248,49 @@ def _parse_caption(step: Step) -> str:
 def _names(calls: Sequence[Call]) -> str:
     names = " ".join(", ".join(dict.fromkeys(call.tool for call in calls)).split())
     return names if len(names) <= _LONGEST_NAME else names[:_LONGEST_NAME] + "…"
+
+
+# A longer message is shown as it was written.
+_MOST_CALLS = 50
+
+
+def message_view(reply: str, findings: Sequence[Finding] = ()) -> dict[str, Any] | None:
+    """None for plain text, and for a message that is too broken to take apart."""
+    fields = fields_of(reply) if is_message(reply) else None
+    if fields is None or len(fields.calls) > _MOST_CALLS:
+        return None
+
+    def view(field: Field) -> dict[str, Any]:
+        faults = []
+        for finding in findings:
+            spans = [(a, b) for a, b in map(field.from_reply, finding.spans) if a < b]
+            faults += [{"code": finding.code, "spans": spans}] if spans else []
+        return {"text": field.text, "faults": faults} if faults else {"text": field.text}
+
+    return {
+        "reasoning": view(fields.reasoning),
+        "content": view(fields.content),
+        "calls": [
+            {"id": view(call.id), "name": view(call.name), "arguments": view(call.arguments)}
+            for call in fields.calls
+        ],
+        "cutOff": is_cut_off(reply),
+    }
+
+
+def missing_result(scenario: Scenario, trace: Trace) -> dict[str, Any] | None:
+    """The first call that got no result from the log, with its `index` if it has an entry."""
+    for number, step in enumerate(trace.steps, 1):
+        for seen in step.observations:
+            failure = seen.result and seen.result.failure
+            if not (seen.call and failure and failure.kind in ("unrecorded", "unanswered")):
+                continue
+            made = (seen.call.tool, seen.call.input)
+            empty = (
+                index
+                for index, entry in enumerate(scenario.recorded)
+                if entry.observation is None and (entry.tool, entry.call.input) == made
+            )
+            keys = RecordedCall.keys_of(seen.call)
+            return {"step": number, "entry": keys, "index": next(empty, None)}
+    return None

@@ -1,19 +1,29 @@
-"""Every setting of a scenario, in plain words, common ones first."""
+"""The Rules tab's form: every setting of a scenario in plain words, common ones first."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cache
 from typing import Any, get_args
 
-from playground.engine.display.fields import choice, field
-from playground.engine.display.presets import STANDS_FOR, preset_hint
+from playground.engine.summary import STANDS_FOR, preset_hint
 from react_core import limits
 from react_core.formats import NAMES, get_strict
 from react_core.policy import PRESETS
 from react_core.run import Stop
 from react_core.scenario.schema import Scenario
 from react_core.strategies import STRATEGIES
+
+
+def field(key: str, label: str, kind: str, hint: str = "", **extra: object) -> dict[str, Any]:
+    """`kind` is text, paragraph, code, names, lines, number or flag. A dotted key is nested."""
+    return {"key": key, "label": label, "kind": kind, "hint": hint, **extra}
+
+
+def choice(key: str, label: str, options: Mapping[str, str], **extra: Any) -> dict[str, Any]:
+    return field(key, label, "choice", options=list(options.items()), **extra)
+
 
 FORMAT_LABELS = {name: f"{name}: {get_strict(name).sample}" for name in NAMES}
 THOUGHT_LABELS = {"dense": "dense: in every reply", "sparse": "sparse: only when needed"}

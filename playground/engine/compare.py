@@ -1,4 +1,4 @@
-"""Every way in which two runs differ: what happens, what is sent, and what it costs."""
+"""Two runs side by side, and how they differ: what happens, what is sent, and what it costs."""
 
 from __future__ import annotations
 
@@ -9,14 +9,43 @@ from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import Any
 
-from playground.engine.display.summary import count
-from playground.engine.played import Played
+from playground.engine import bundled
+from playground.engine.host import Visitor
+from playground.engine.running import Answer, Draft, NotRun, run_draft, view_of
+from playground.engine.summary import count
 from react_core.agent import Request
 from react_core.arguments import schema_of
 from react_core.cost import CHARACTERS_PER_TOKEN, prompt_sizes
-from react_core.fork import Parting, first_difference, prompt_difference
+from react_core.fork import Parting, first_difference, prompt_difference, written_before
 from react_core.limits import cut
+from react_core.scenario.evaluation import Evaluation
 from react_core.trace import Trace
+
+_OPENING_EXAMPLE = "divide-by-zero"
+
+
+def setup(visitor: Visitor) -> Answer:
+    return {"example": bundled.examples()[_OPENING_EXAMPLE].scenario.as_data()}
+
+
+def compare(
+    visitor: Visitor, drafts: tuple[Draft, Draft], fork: bool = False, go: bool = False
+) -> Answer:
+    sides: list[Answer] = []
+    runs = []
+    for place, draft in zip(("left", "right"), drafts, strict=True):
+        try:
+            runs.append(run_draft(visitor, place, draft, go))
+        except NotRun as reason:
+            sides.append({"problem": reason.view})
+        else:
+            sides.append({"view": view_of(runs[-1])})
+    if len(runs) < 2:
+        return {"sides": sides}
+    left, right = runs
+    old_replies = written_before(left.trace, right.trace) if fork else []
+    return {"sides": sides, **differences(left, right), "writtenBefore": old_replies}
+
 
 # Matching lines takes quadratic time, and nobody reads more than this.
 _MOST_LINES = 300
@@ -24,7 +53,7 @@ _LONGEST_LINE = 2_000
 _CONTEXT = 2
 
 
-def differences(left: Played, right: Played) -> dict[str, Any]:
+def differences(left: Evaluation, right: Evaluation) -> dict[str, Any]:
     one, other = left.trace, right.trace
     parting = first_difference(one, other) or _in_findings(left, right)
     in_prompts = prompt_difference(one, other)
@@ -54,7 +83,7 @@ def _cost_sentence(*traces: Trace) -> str | None:
     return f"The cost differs: {calls}, with {left:,} characters of prompt against {right:,}."
 
 
-def _in_findings(left: Played, right: Played) -> Parting | None:
+def _in_findings(left: Evaluation, right: Evaluation) -> Parting | None:
     """The same steps can be judged differently, as when one side asks for a thought in each."""
     one, other = (
         {(f.step or len(p.trace.steps), f.code) for f in p.findings} for p in (left, right)

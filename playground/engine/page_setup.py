@@ -1,19 +1,18 @@
-"""The main page: what it starts with, and the whole run in answer to each edit."""
+"""What a page asks for once: the opening scenario, the menus, and what the host allows."""
 
 from __future__ import annotations
 
 import hashlib
-from contextlib import suppress
+import inspect
+import re
+from functools import cache
+from typing import Any
 
 from playground.engine import bundled
-from playground.engine.display.loop_code import loop_code
-from playground.engine.display.recorded import missing_result
-from playground.engine.display.rules import rules_form
-from playground.engine.played import Played
-from playground.engine.running import Answer, Draft, NotRun, run_draft, view_of
-from playground.engine.visitor import Visitor
-from react_core.diagnostics.convert import blank_reply
-from react_core.fork import written_before
+from playground.engine.host import Visitor
+from playground.engine.rules import rules_form
+from playground.engine.running import Answer
+from react_core import loop
 from react_core.formats import NAMES, get_strict
 from react_core.scenario.save import to_toml
 
@@ -46,27 +45,6 @@ def setup(visitor: Visitor) -> Answer:
     }
 
 
-def run(
-    visitor: Visitor,
-    draft: Draft,
-    pinned: Draft | None = None,
-    wait: bool = False,
-    go: bool = False,
-) -> Answer:
-    try:
-        played = run_draft(visitor, "bench", draft, go, wait)
-    except NotRun as reason:
-        return {"problem": reason.view}
-    agent = played.agent
-    return {
-        "view": view_of(played),
-        "tools": [[tool.name, tool.description] for tool in agent.toolbox.tools.values()],
-        "starter": blank_reply(agent.format, agent.toolbox.tools, len(played.scenario.replies) + 1),
-        "missingResult": missing_result(played.scenario, played.trace),
-        "writtenBefore": _written_before(visitor, pinned, played),
-    }
-
-
 def _opening(visitor: Visitor) -> Answer:
     """The scenario to start on, and the name under which the browser keeps its edits."""
     scenario, key = visitor.host.opening or bundled.opening(), "playground"
@@ -77,9 +55,28 @@ def _opening(visitor: Visitor) -> Answer:
     return {"key": key, "draft": scenario.as_data(), "example": next(names, None)}
 
 
-def _written_before(visitor: Visitor, pinned: Draft | None, played: Played) -> list[int]:
-    if pinned:
-        # Without consent, since marking replies is no reason to run trusted code.
-        with suppress(NotRun):
-            return written_before(run_draft(visitor, "pinned", pinned).trace, played.trace)
-    return []
+_SIGNPOST = re.compile(r"\s*# ([A-Z][a-z ]+):")
+
+
+@cache
+def loop_code() -> dict[str, Any]:
+    """A comment such as `# Unknown tool: …` names the line after it `unknown-tool`."""
+    source = inspect.getsource(loop)
+    lines = {
+        match[1].lower().replace(" ", "-"): number + 1
+        for number, line in enumerate(source.split("\n"), 1)
+        if (match := _SIGNPOST.match(line))
+    }
+    return {"source": source.rstrip("\n"), "lines": lines}
+
+
+def addresses(visitor: Visitor) -> Answer:
+    """Each address of the room, with its QR code."""
+    import segno  # the static site has no room, and does not download this
+
+    return {
+        "addresses": [
+            [url, segno.make_qr(url).svg_data_uri(light="white", omitsize=True)]
+            for url in visitor.host.room
+        ]
+    }

@@ -1,7 +1,4 @@
-"""Send the page's files compressed, and only when they changed: a room shares one access point.
-
-Streamlit sends its own scripts uncompressed, and ours with no word on how long to keep them.
-"""
+"""What `serve` puts in front of Streamlit: a check of the origin, and compressed files."""
 
 from __future__ import annotations
 
@@ -12,10 +9,34 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+_POLICY_VIOLATION = 1008
+
+
+class SameOrigin:
+    """Streamlit's own check admits any page on localhost, and looks this machine's address up
+    on the internet before it refuses another.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket":
+            headers = Headers(scope=scope)
+            origin = headers.get("origin")
+            if origin is not None and origin.partition("://")[2] != headers.get("host"):
+                return await send({"type": "websocket.close", "code": _POLICY_VIOLATION})
+        return await self._app(scope, receive, send)
+
+
 _TEXT = (".js", ".css")
 
 
 class Delivery:
+    """Sends the page's files compressed, and only when they changed: a room shares one access
+    point. Streamlit sends its own uncompressed, and ours with no word on how long to keep them.
+    """
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
         # By ETag, so it can hold no more than the files that are installed.

@@ -1,0 +1,167 @@
+"""How a run ended and what its policy did, in the words that the page and the terminal use."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from react_core.diagnostics.findings.finding import Finding
+from react_core.limits import cut
+from react_core.policy import PRESETS
+from react_core.run import Malformed
+from react_core.stopping import exception_at_end
+from react_core.trace import Trace, Verdict
+
+_FAILURES = ("malformed", "unknown-tool", "tool-error")
+_LOUD = (*_FAILURES, "no-answer")
+_LOST = (*_FAILURES, "bad-arguments")
+_LONGEST_ANSWER = 60
+# An answer with one of these may be owning up, so it is not said to have claimed success.
+_ADMISSION = re.compile(
+    r"n['’]t\b|\b(?:not|no|none|nothing|cannot|unable|impossible|unknown|unsure|sorry|stuck"
+    r"|fail(?:s|ed)?|g[ia]ve up)\b",
+    re.IGNORECASE,
+)
+# Negatives that own up to nothing: “no errors”, “the adverts, not payments”.
+_BOAST = re.compile(
+    r"\b(?:no|none|nothing|0)(?: more| longer| tests?)? (?:worr|problem|error|issue|fail)\w*"
+    r"|, not\b",
+    re.IGNORECASE,
+)
+_STOPS = {
+    "step-limit": "Step limit",
+    "time-limit": "Time limit",
+    "script-ended": "Script ran out",
+    "aborted": "Aborted",
+}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def headline(trace: Trace) -> str:
+    steps = len(trace.steps)
+    if trace.stop is None:
+        return f"Waiting for reply {steps + 1}"
+    if raised := framework_exception(trace):
+        return f"Raises {raised} at step {steps}"
+    if trace.stop != "answered":
+        answer = "no answer" if trace.answer is None else f"answers {_brief(trace.answer)}"
+        return f"{_STOPS[trace.stop]}: {answer}"
+    return f"Answers {_brief(trace.answer or '')} at step {steps}"
+
+
+def detail(trace: Trace, findings: Sequence[Finding]) -> str:
+    lost = sum(any(seen.status in _LOST for seen in step.observations) for step in trace.steps)
+    failed = {finding.step for finding in findings if finding.code in _FAILURES}
+    # Beside an exception, a finding on the arguments is its cause and not a second, silent fault.
+    causes = sum(finding.code == "bad-arguments" and finding.step in failed for finding in findings)
+    others = sum(finding.code not in _LOUD for finding in findings) - causes
+    remarks = [
+        trace.reason or (f"{count(lost, 'step')} lost to failures" if lost else ""),
+        f"{count(others, 'finding')} that raised no error" if others else "",
+        *unmatched_names(trace).values(),
+    ]
+    return " · ".join(filter(None, remarks))
+
+
+def tone(trace: Trace, findings: Sequence[Finding]) -> str:
+    """An answer looks like success only if nothing casts doubt on it."""
+    done = trace.verdict and trace.verdict.done
+    if done is False or (ends_silently(trace) and not done):
+        return "bad"
+    if done and trace.stop != "answered":
+        return "warn"
+    if trace.stop != "answered":
+        return "none" if trace.stop is None else "bad"
+    doubted = any(finding.code not in (*_LOUD, "repaired") for finding in findings)
+    return "warn" if doubted else "good"
+
+
+def task_headline(trace: Trace, verdict: Verdict) -> str:
+    """The verdict, set against what the model said."""
+    answer = (trace.answer or "").strip()
+    if verdict.done is False and trace.stop == "answered" and answer:
+        owns_up = _ADMISSION.search(_BOAST.sub("", answer))
+        return verdict.label if owns_up else "It said done, and it wasn't"
+    if verdict.done and trace.stop != "answered":
+        return "Task done, but the model never said so"
+    return verdict.label
+
+
+def task_tone(verdict: Verdict) -> str:
+    return {"done": "good", "not-done": "bad", "broken": "warn", "other-task": "none"}[
+        verdict.status
+    ]
+
+
+def _brief(answer: str) -> str:
+    line = " ".join(answer.split())
+    if not line:
+        return "with nothing"
+    line = line if len(line) <= _LONGEST_ANSWER else line[: _LONGEST_ANSWER - 1] + "…"
+    # A sentence needs quotes to stand inside another.
+    return f"“{line}”" if " " in line or line[-1] in ".:!?" else line
+
+
+STANDS_FOR = {
+    "classic": "the textbook loop",
+    "langchain": "AgentExecutor",
+    "langgraph": "create_agent",
+    "openai-agents": "Runner.run",
+    "pydantic-ai": "Agent.run",
+}
+_MOST_NAMES = 3
+_LONGEST_NAME = 40
+
+
+def proved(preset: str) -> str:
+    """Such as "pydantic-ai-slim 2.82.0". Empty for a preset that pins no release."""
+    framework = PRESETS[preset].framework
+    return ", ".join(map(" ".join, framework.proved.items())) if framework else ""
+
+
+def preset_hint(preset: str) -> str:
+    releases = proved(preset)
+    return releases and f"Proved against {releases}, with native calls and default settings."
+
+
+def framework_exception(trace: Trace) -> str:
+    """What the real framework would have raised, if the trace is of one and ends that way."""
+    last = trace.parts[-1]
+    ended_so = last.agent.policy.framework and last.run.stop == trace.stop
+    return exception_at_end(last.agent.policy, last.run) if ended_so else ""
+
+
+def ends_silently(trace: Trace) -> bool:
+    """Whether a reply that held no answer was returned as one."""
+    steps = trace.parts[-1].run.steps
+    if trace.stop != "answered" or not steps:
+        return False
+    last = steps[-1]
+    refused = isinstance(last.decision, Malformed) or bool(last.observations)
+    return refused and all(seen.merged for seen in last.observations)
+
+
+def unmatched_names(trace: Trace) -> dict[str, str]:
+    """For each setting that lists a name which is no tool's, a sentence that says so."""
+    tools = {name for part in trace.parts for name in part.agent.toolbox.tools}
+    policy = trace.parts[0].agent.policy
+    notes = {}
+    for key, names, role in (
+        ("policy.blocked_tools", policy.blocked_tools, "is blocked"),
+        ("policy.answer_tools", policy.answer_tools, "should give the answer"),
+    ):
+        unmatched = [name for name in names if name not in tools][:_MOST_NAMES]
+        if unmatched and tools:
+            notes[key] = " ".join(_unmatched(name, role, tools) for name in unmatched)
+    return notes
+
+
+def _unmatched(name: str, role: str, tools: set[str]) -> str:
+    name = cut(name, _LONGEST_NAME)
+    nearest = get_close_matches(name.lower(), sorted(tools), n=1)
+    offer = f" Did you mean {nearest[0]}?" if nearest else ""
+    return f"“{name}” {role}, but no tool has that name.{offer}"

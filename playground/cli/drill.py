@@ -31,7 +31,7 @@ from react_core.scenario.load import load_file
 from react_core.scenario.save import to_toml
 
 if TYPE_CHECKING:
-    from react_core.testing.drill.runs import Row
+    from react_core.testing.drill import Row
 
 _COLOURS = {"continued": "green", "raised": "yellow", "silent": "red", "never-stopped": "red"}
 _LONGEST_CELL = 200
@@ -62,8 +62,7 @@ def drill(
     Exits 0 when no run was silent or never stopped, 1 when one was, 2 when the agent
     failed with nothing broken.
     """
-    from react_core.testing.drill.environment import secrets_in, without_secrets
-    from react_core.testing.drill.runs import Drill
+    from react_core.testing.drill import Drill, secrets_in, without_secrets
 
     out, passed = out or Path(f"{file.stem}-drill"), pass_env or []
     with using(file):

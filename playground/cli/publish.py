@@ -33,8 +33,8 @@ def publish(
 
     The first time, npm and pip fetch that Python.
     """
-    from playground.site.building.runtime import get_runtime
-    from playground.site.building.site import build_site
+    from playground.site.build import build_site
+    from playground.site.runtime import get_runtime
     from playground.teaching.lessons.pack import load_pack
 
     scenarios = []
@@ -65,7 +65,7 @@ def _say(words: str) -> None:
 
 def _write_site(out: Path, site: Mapping[str, bytes]) -> None:
     """In place, so that the folder's other files, such as .git or CNAME, are left alone."""
-    from playground.site.building.bundle import digest
+    from playground.site.bundle import digest
 
     manifest, earlier = None, {}
     with suppress(FileNotFoundError, ValueError, TypeError):

@@ -29,7 +29,7 @@ from react_core.scenario.save import to_toml
 from react_core.scenario.schema import Scenario
 
 if TYPE_CHECKING:
-    from react_core.testing.standin.conversation import Exchange
+    from react_core.testing.recording import Exchange
 
 # A recording is made from all the requests so far, so a burst of them shares one.
 _PAUSE_SECONDS = 0.2
@@ -51,7 +51,7 @@ def stand_in(
 
     It speaks OpenAI's Chat Completions and Responses, and Anthropic's Messages.
     """
-    from react_core.testing.standin.server import StandIn
+    from react_core.testing.standin import StandIn
 
     with using(file):
         scenario = load_file(file)
@@ -83,7 +83,7 @@ class _Recorder:
 
     def save(self, exchanges: Sequence[Exchange]) -> bool:
         """A failure is reported and not raised, so that the agent is still served."""
-        from react_core.testing.standin.recording import recorded
+        from react_core.testing.recording import recorded
 
         try:
             if scenario := recorded(exchanges, self._script):

@@ -7,18 +7,20 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from react_core.diagnostics.findings import find
 from react_core.errors import InputError
 from react_core.formats.native import NATIVE
 from react_core.formats.partial_json import dump
 from react_core.run import Run
-from react_core.scenario.build import build_script, play
+from react_core.scenario.build import build_script
+from react_core.scenario.evaluation import Evaluation, evaluate
+from react_core.scenario.export import as_text
 from react_core.scenario.load import load_data, load_file
 from react_core.scenario.report import finding_data
 from react_core.scenario.save import to_toml
 from react_core.scenario.schema import Scenario
-from react_core.testing.standin.recording import recorded
-from react_core.testing.standin.server import StandIn
+from react_core.terminal import command_line, printable
+from react_core.testing.recording import recorded
+from react_core.testing.standin import StandIn
 
 Replies: TypeAlias = Sequence[str | Mapping[str, Any]] | str | PathLike[str]
 _MESSAGE_KEYS = (
@@ -45,32 +47,31 @@ class ScriptedModel:
 
     @property
     def run(self) -> Run:
-        return play(self._recording()).parts[-1].run
+        return self._evaluate().trace.parts[-1].run
 
     @property
     def findings(self) -> list[dict[str, Any]]:
-        return [finding_data(found) for found in find(play(self._recording()))]
+        return [finding_data(found) for found in self._evaluate().findings]
 
     def explain(self) -> str:
-        """For a failed test's report: the transcript, and how to open it."""
-        from playground.cli.common import command_line
-        from playground.cli.printing import trace_text
-
+        """For a failed test's report: the transcript, its findings, and how to open it."""
         try:
-            scenario = self._recording()
+            result = self._evaluate()
             saved = self._make_folder() / "run.toml"
-            saved.write_text(to_toml(scenario), encoding="utf-8")
-            trace = play(scenario)
+            saved.write_text(to_toml(result.scenario), encoding="utf-8")
         except (InputError, OSError) as error:
             return str(error)
-        transcript = trace_text("The agent's run", trace, find(trace)).plain
-        return (
-            f"{transcript}{scenario.description}\nStep through it: {command_line('serve', saved)}"
-        )
+        lines = [
+            as_text(result.trace),
+            *(f"{found.code}: {found.message} {found.advice}" for found in result.findings),
+            result.scenario.description,
+            f"Step through it: {command_line('serve', saved)}",
+        ]
+        return printable("\n".join(lines))
 
-    def _recording(self) -> Scenario:
+    def _evaluate(self) -> Evaluation:
         if scenario := recorded(list(self.server.exchanges), self._script):
-            return scenario
+            return evaluate(scenario)
         raise InputError(f"The agent got no reply from the scripted model at {self.base_url}.")
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
-from playground.site.building.runtime import PYODIDE, get_runtime
+from playground.site.runtime import PYODIDE, get_runtime
 from tests.benchmarks.page import PLAIN_APP, PlainApp, edit_time, open_run
 from tests.conftest import DATA
 from tests.driver import box, launch

@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 from playground.engine import Host, ToolRunner, Visitor, bundled, respond
-from playground.site.building.runtime import get_runtime
+from playground.site.runtime import get_runtime
 from playground.teaching.lessons.pack import courses
 from react_core.tools.sandbox import Sandbox
 from tests.driver import box, button, expect_outcome, fragment, log, missing, tab

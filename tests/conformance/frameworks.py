@@ -15,7 +15,7 @@ from langchain_openai import ChatOpenAI
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
-from react_core.testing.standin.server import StandIn
+from react_core.testing.standin import StandIn
 from tests.conformance.scripts import make_tools
 
 agents.set_tracing_disabled(True)

@@ -12,8 +12,7 @@ import pytest
 
 from react_core.scenario.build import play
 from react_core.scenario.load import load_data
-from react_core.testing.drill.environment import without_secrets
-from react_core.testing.drill.runs import Drill
+from react_core.testing.drill import Drill, without_secrets
 from tests.conformance import divider
 from tests.driver import missing
 from tests.react_core.testing.drill.in_process import in_process

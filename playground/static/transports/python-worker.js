@@ -8,7 +8,7 @@ const ALARM_REPEAT_MS = 20;
 const MOST_HEAP = 1024 * 2 ** 20;
 const RECOUNT_MS = 250;
 const HOME = "/home/pyodide";
-// Where building/bundle.py puts the standard library. Pyodide itself looks only in a zip.
+// Where site/bundle.py puts the standard library. Pyodide itself looks only in a zip.
 const LIBRARY = "/lib/python3.14";
 
 // The limits on the call that is running, if one is.
@@ -103,7 +103,7 @@ function machine({ _module: wasm, FS }, port, fates) {
   };
 }
 
-/** The files in an archive of building/bundle.py: a line of JSON, then their bytes, all gzipped. */
+/** The files in an archive of site/bundle.py: a line of JSON, then their bytes, all gzipped. */
 async function unpack(blob) {
   const stream = blob.stream().pipeThrough(new DecompressionStream("gzip"));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());

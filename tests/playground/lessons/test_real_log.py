@@ -6,7 +6,7 @@ import json
 from playground.teaching.lessons.pack import BUNDLED_COURSES, courses
 from react_core.logs import import_bytes
 from react_core.scenario.build import play
-from react_core.testing.standin.server import StandIn
+from react_core.testing.standin import StandIn
 from tests.driver import missing
 
 LESSON = courses()[1].lessons["read-a-log"]

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from playground.site.building.runtime import WHEELS
+from playground.site.runtime import WHEELS
 
 PROGRAM = """
 import importlib, sys

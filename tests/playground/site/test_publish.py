@@ -11,8 +11,8 @@ import pytest
 from typer.testing import CliRunner
 
 from playground.cli.main import app
-from playground.site.building import runtime, site
-from playground.site.building.runtime import Package
+from playground.site import build, runtime
+from playground.site.runtime import Package
 
 PACKAGES = {"pyodide-1.0.tgz": b"python", "wheel-2.0-py3-none-any.whl": b"wheel"}
 
@@ -45,8 +45,8 @@ def clients(tmp_path, monkeypatch):
 @pytest.fixture
 def publish(clients, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(site, "python_archives", lambda *_: {"engine-1.bin": b"engine"})
-    monkeypatch.setattr(site, "licences", lambda _: {})
+    monkeypatch.setattr(build, "python_archives", lambda *_: {"engine-1.bin": b"engine"})
+    monkeypatch.setattr(build, "licences", lambda _: {})
     for name in ("one", "two"):
         text = f'question = "{name}?"\nreplies = ["Final Answer: {name}"]'
         Path(f"{name}.toml").write_text(text, encoding="utf-8")
@@ -146,7 +146,7 @@ def test_bad_input_is_refused_before_anything_is_fetched(publish, clients, line,
 
 def test_slimming_drops_indents_and_comment_lines_and_never_a_strings():
     source = b'// Why.\n  /**\n   * What.\n   */\n  go("a//b", `  ${c}`); // Kept.\n'
-    assert site.slimmed("a.js", source) == b'\n\ngo("a//b", `  ${c}`); // Kept.\n'
+    assert build.slimmed("a.js", source) == b'\n\ngo("a//b", `  ${c}`); // Kept.\n'
     long_string = source + b"const text = `\n  // Shown.\n`;\n"
-    assert site.slimmed("a.js", long_string) == long_string
-    assert site.slimmed("a.svg", source) == source
+    assert build.slimmed("a.js", long_string) == long_string
+    assert build.slimmed("a.svg", source) == source

@@ -6,7 +6,7 @@ import os
 import traceback
 from unittest.mock import patch
 
-from react_core.testing.drill.process import Finished
+from react_core.testing.process import Finished
 
 
 def in_process(agent):
@@ -19,4 +19,4 @@ def in_process(agent):
                 return Finished(1, printed.getvalue(), traceback.format_exc())
         return Finished(0, printed.getvalue(), "")
 
-    return patch("react_core.testing.drill.runs.run_command", run_command)
+    return patch("react_core.testing.drill.run_command", run_command)

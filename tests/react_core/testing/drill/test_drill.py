@@ -17,7 +17,7 @@ from react_core import run_react, run_scenario
 from react_core.scenario.drilled import FAULTS
 from react_core.scenario.load import load_data, load_file
 from react_core.scenario.save import to_toml
-from react_core.testing.drill.process import run_command
+from react_core.testing.process import run_command
 from tests.driver import missing
 from tests.react_core.testing.drill.in_process import in_process
 from tests.react_core.testing.standin.client import calling, chat

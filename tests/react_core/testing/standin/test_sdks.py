@@ -5,7 +5,7 @@ import json
 import openai
 import pytest
 
-from react_core.testing.standin.server import StandIn
+from react_core.testing.standin import StandIn
 from tests.driver import missing
 
 try:

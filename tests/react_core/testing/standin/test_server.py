@@ -15,8 +15,8 @@ from playground.cli.main import app
 from react_core import limits, run_scenario
 from react_core.scenario.build import build_script, play
 from react_core.scenario.load import load_data
-from react_core.testing.standin.recording import recorded
-from react_core.testing.standin.server import StandIn
+from react_core.testing.recording import recorded
+from react_core.testing.standin import StandIn
 from tests.react_core.testing.standin.client import calling, chat, post
 
 ASKED = {"role": "user", "content": "12 / 4?"}

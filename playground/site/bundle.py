@@ -17,16 +17,17 @@ from typing import TypeAlias
 from zipfile import ZipFile
 
 import react_core
-from playground.site.building.runtime import PYODIDE, PYTHON, WHEELS, cache_folder, last_words
+from playground.site.runtime import PYODIDE, PYTHON, WHEELS, cache_folder, last_words
 
 Files: TypeAlias = dict[str, bytes]
 """Contents by path, with forward slashes."""
 
-PLAYGROUND = Path(__file__).parents[2]
+PLAYGROUND = Path(__file__).parents[1]
 _LIBRARY = f"lib/python{PYTHON}"
 _PACKAGES = f"{_LIBRARY}/site-packages"
 _INTERPRETER = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json")
-_NOT_IN_A_BROWSER = ("cli", "server", "site/building", "site/licences")
+_BUILDER = ("build.py", "bundle.py", "runtime.py", "index.html", "precompile.mjs")
+_NOT_IN_A_BROWSER = ("cli", "server", "site/licences", *(f"site/{name}" for name in _BUILDER))
 # Pydantic's first version does not work in this Python.
 _UNUSED = ("pydantic/v1/", "pydantic/mypy.py")
 _READ_AS_TEXT = ("react_core/loop.py", "playground/teaching/grading/harness.py")

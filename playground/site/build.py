@@ -13,7 +13,7 @@ from typing import Any
 
 from playground.engine import ToolRunner, Visitor, respond
 from playground.engine.messages import HANDLERS
-from playground.site.building.bundle import (
+from playground.site.bundle import (
     PLAYGROUND,
     Files,
     content_archive,

@@ -1,25 +1,28 @@
-"""The stand-in's HTTP side: three providers' routes over one function that gives replies."""
+"""The stand-in: a scripted model on loopback, with OpenAI's and Anthropic's routes."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
-from typing import Any, TypeAlias
+from threading import Lock, Thread
+from typing import Any, Self, TypeAlias
 
 from react_core import limits
+from react_core.agent import Ended
+from react_core.formats import get_strict
 from react_core.formats.partial_json import dump, load
 from react_core.logs.providers.anthropic import writing as anthropic
 from react_core.logs.providers.openai_chat import writing as openai_chat
 from react_core.logs.providers.openai_responses import writing as openai_responses
 from react_core.logs.providers.outgoing import Envelope, Json, Outgoing, Writer, estimate_tokens
+from react_core.models.reactive import Reactive
+from react_core.testing.recording import ModelCall, response_to
 
-Answer: TypeAlias = Callable[[Json], tuple[Outgoing, int]]
-"""Gives a request its reply and that reply's number, or raises Refused."""
-
-# By the end of the path, because clients disagree on whether a base URL includes /v1.
+PLACEHOLDER_KEY = "stand-in-placeholder"
+# Matched against the end of the path, because clients disagree on whether a base URL includes /v1.
 _WRITERS: Mapping[str, Writer] = {
     "/chat/completions": openai_chat,
     "/responses": openai_responses,
@@ -32,25 +35,108 @@ _MODELS = {
 _TOO_LARGE = f"The request is larger than the limit of {limits.IMPORT_BYTES / 1e6:g} MB."
 _DRAIN_SECONDS = 2
 
+Script: TypeAlias = Sequence[str | Reactive]
 
-class Refused(Exception):
+
+class StandIn(ThreadingTCPServer):
+    """Serves inside a `with`. Raises OSError if the port is taken."""
+
+    allow_reuse_address = os.name == "posix"  # On Windows it would share a port that is in use.
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(
+        self,
+        replies: Script,
+        port: int = 0,
+        format: str = "native",
+        on_request: Callable[[int], object] = lambda count: None,
+        keep_alive: bool = True,
+    ) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.keep_alive = keep_alive
+        self.exchanges: list[ModelCall] = []
+        self._replies, self._on_request = replies, on_request
+        self._is_native = get_strict(format).chat
+        self._lock = Lock()
+        self.origin = f"http://127.0.0.1:{self.server_address[1]}"
+        self.url = f"{self.origin}/v1"
+
+    @property
+    def requests(self) -> list[Json]:
+        return [exchange.request for exchange in self.exchanges]
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """The environment that points an agent here."""
+        spellings = ("no_proxy", "NO_PROXY")
+        listed = next(filter(None, map(os.environ.get, spellings)), "")
+        unproxied = listed if listed == "*" else f"{listed},127.0.0.1".lstrip(",")
+        return {
+            "OPENAI_BASE_URL": self.url,
+            # LangChain and LiteLLM read this older name first.
+            "OPENAI_API_BASE": self.url,
+            "OPENAI_API_KEY": PLACEHOLDER_KEY,
+            "ANTHROPIC_BASE_URL": self.origin,
+            "ANTHROPIC_API_KEY": PLACEHOLDER_KEY,
+            **dict.fromkeys(spellings, unproxied),
+            # Tracing would upload the scripted run, and fail with the placeholder key.
+            "OPENAI_AGENTS_DISABLE_TRACING": "1",
+            "LANGSMITH_TRACING": "false",
+            "LANGCHAIN_TRACING_V2": "false",
+        }
+
+    def __enter__(self) -> Self:
+        Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.shutdown()
+        self.server_close()
+
+    def answer(self, request: Json) -> tuple[Outgoing, int]:
+        """The next reply, and its number."""
+        with self._lock:
+            number, written, reply = len(self.exchanges) + 1, "", None
+            try:
+                written = self._written(number - 1, request)
+                reply = (
+                    Outgoing.of(written, number) if self._is_message(written) else Outgoing(written)
+                )
+                reply = reply.up_to(request.get("stop") or request.get("stop_sequences"))
+                return reply, number
+            finally:
+                self.exchanges.append(ModelCall(request, written, reply))
+                self._on_request(number)
+
+    def _is_message(self, written: str) -> bool:
+        """A text format's JSON may have a key `content`, and still be the model's text."""
+        return self._is_native or '"assistant"' in written or '"tool_calls"' in written
+
+    def _written(self, index: int, request: Json) -> str:
+        # 400 and not a 5xx, which the SDKs would try again.
+        if index >= len(self._replies):
+            raise _HttpError(
+                400, f"The script has run out: it has no reply {len(self._replies) + 1}."
+            )
+        if isinstance(entry := self._replies[index], str):
+            return entry
+        before = self.exchanges[-1:]
+        read = [message.text for exchange in before for message in response_to(exchange, request)]
+        chosen = entry.given(index, read, [exchange.written for exchange in before])
+        if isinstance(chosen, Ended):
+            raise _HttpError(400, chosen.reason)
+        return chosen.text
+
+
+class _HttpError(Exception):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
 
 
-class Server(ThreadingTCPServer):
-    allow_reuse_address = os.name == "posix"  # On Windows it would share a port that is in use.
-    daemon_threads = True
-    request_queue_size = 128
-
-    def __init__(self, port: int, answer: Answer, keep_alive: bool) -> None:
-        super().__init__(("127.0.0.1", port), _Handler)
-        self.answer, self.keep_alive = answer, keep_alive
-
-
 class _Handler(BaseHTTPRequestHandler):
-    server: Server
+    server: StandIn
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     wbufsize = 2**16  # so that the headers and the body go out together
@@ -89,7 +175,7 @@ class _Handler(BaseHTTPRequestHandler):
                 raise self._no_route()
             request = _parsed(body, writer)
             reply, number = self.server.answer(request)
-        except Refused as refusal:
+        except _HttpError as refusal:
             self._refuse(refusal)
             return
         envelope = Envelope(number, estimate_tokens(len(body)), request)
@@ -106,9 +192,9 @@ class _Handler(BaseHTTPRequestHandler):
     def _writer(self) -> Writer | None:
         return _WRITERS.get(next(filter(self._path.endswith, _WRITERS), ""))
 
-    def _no_route(self) -> Refused:
+    def _no_route(self) -> _HttpError:
         routes = ", ".join(f"/v1{route}" for route in _WRITERS)
-        return Refused(404, f"The stand-in takes a POST to {routes}, and not this request.")
+        return _HttpError(404, f"The stand-in takes a POST to {routes}, and not this request.")
 
     def _body(self) -> bytes:
         body = bytearray()
@@ -118,10 +204,10 @@ class _Handler(BaseHTTPRequestHandler):
                 if size < 0:
                     raise ValueError(size)
                 if len(body) + size > limits.IMPORT_BYTES:
-                    raise Refused(413, _TOO_LARGE)
+                    raise _HttpError(413, _TOO_LARGE)
                 body += self.rfile.read(size)
         except ValueError as error:
-            raise Refused(400, "The request's length is not a count of bytes.") from error
+            raise _HttpError(400, "The request's length is not a count of bytes.") from error
         self._body_is_unread = False
         return bytes(body)
 
@@ -135,7 +221,7 @@ class _Handler(BaseHTTPRequestHandler):
             yield size
             self.rfile.readline(100)
 
-    def _refuse(self, refusal: Refused) -> None:
+    def _refuse(self, refusal: _HttpError) -> None:
         writer = self._writer or (anthropic if "anthropic-version" in self.headers else openai_chat)
         self._send(refusal.status, dump(writer.error(refusal.status, str(refusal))))
 
@@ -160,5 +246,5 @@ def _parsed(body: bytes, writer: Writer) -> Json:
             raise ValueError("The body must be a JSON object.")
         writer.check(request)
     except ValueError as error:
-        raise Refused(400, f"The request cannot be read: {error}") from error
+        raise _HttpError(400, f"The request cannot be read: {error}") from error
     return request

@@ -32,14 +32,6 @@ class Finished:
     stderr: str
 
 
-def run_command(
-    command: Sequence[str], environment: Mapping[str, str], seconds: float, over: Event
-) -> Finished:
-    """Wait until it exits, its time is up, or someone sets `over`."""
-    with _ending_orphans():
-        return _run(command, environment, seconds, over)
-
-
 @contextmanager
 def _ending_orphans() -> Iterator[None]:
     """On Linux even a daemon can be found, since its orphans become this process's children."""
@@ -63,9 +55,11 @@ def _ending_orphans() -> Iterator[None]:
         prctl(_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
 
 
-def _run(
+@_ending_orphans()
+def run_command(
     command: Sequence[str], environment: Mapping[str, str], seconds: float, over: Event
 ) -> Finished:
+    """Wait until it exits, its time is up, or someone sets `over`."""
     try:
         process = Popen(
             command,
@@ -82,22 +76,22 @@ def _run(
     family: set[psutil.Process] = set()
     try:
         tails = _Tail(process.stdout), _Tail(process.stderr)
-        Thread(target=_announce_exit, args=(process, over), daemon=True).start()
+        Thread(target=_set_on_exit, args=(process, over), daemon=True).start()
         deadline = monotonic() + seconds
         while not over.wait(_POLL_SECONDS) and monotonic() < deadline:
-            family |= _family_of(process)
+            family |= _descendants(process)
         exit_code = process.returncode
     finally:
-        _kill(process, family | _family_of(process))
+        _kill(process, family | _descendants(process))
     return Finished(exit_code, tails[0].text(), tails[1].text())
 
 
-def _announce_exit(process: Popen[bytes], over: Event) -> None:
+def _set_on_exit(process: Popen[bytes], over: Event) -> None:
     process.wait()
     over.set()
 
 
-def _family_of(process: Popen[bytes]) -> set[psutil.Process]:
+def _descendants(process: Popen[bytes]) -> set[psutil.Process]:
     with suppress(psutil.Error):
         if process.returncode is None:
             return set(psutil.Process(process.pid).children(recursive=True))

@@ -1,27 +1,89 @@
-"""Turn what a stand-in served, and what came back, into a scenario that replays it."""
+"""Turn a stand-in's requests and replies into a scenario that replays the agent's run."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from react_core.formats import get_strict
-from react_core.logs.providers.message import Message
+from react_core.logs.labels import observation_in
+from react_core.logs.providers.message import Message, objects
 from react_core.logs.providers.openai_chat import reading, writing
 from react_core.logs.providers.outgoing import Json, Outgoing
+from react_core.logs.providers.reading import history_of, read_item
 from react_core.logs.requests import from_messages
 from react_core.run import Finish
 from react_core.scenario.build import play
 from react_core.scenario.schema import Scenario
-from react_core.testing.standin.conversation import Exchange, messages_of, response_to
 
 # pydantic-ai asks for a typed answer as a call of this tool, and sends back no result.
 _OUTPUT_TOOL = "final_result"
-_BY_CALL = "The agent took its answer from its last call, and sent the model no result for that."
+_NO_RESULT = "The agent took its answer from its last call, and sent the model no result for that."
+# A text agent may end its prompt with this, after the observation.
+_PROMPTING = re.compile(r"\nThought(?: \d+)?:\Z")
+
+
+@dataclass(frozen=True, slots=True)
+class ModelCall:
+    request: Json
+    # The reply as the script has it, and as it was sent. None if the request was refused.
+    written: str
+    reply: Outgoing | None
+
+
+def messages_of(request: Json) -> list[Message]:
+    return [message for item in objects(history_of(request)) for message in read_item(item) or ()]
+
+
+def response_to(exchange: ModelCall, request: Json) -> list[Message]:
+    """The messages that the agent added after a reply, found in its next request.
+
+    Agents rewrite, drop and trim replies, so the requests are compared before the reply is sought.
+    """
+    before, after = _without_prompt(exchange.request), _without_prompt(request)
+    replies = [place for place, message in enumerate(after) if message.role == "assistant"]
+    if request.get("previous_response_id") or request.get("conversation"):
+        new = after
+    elif _comparable(after[: len(before)]) == _comparable(before):
+        new = after[len(before) :]
+    elif replies:
+        new = after[replies[-1] :]
+    elif exchange.reply and before and after:
+        return _in_one_prompt(before[-1].text, exchange.reply.content.strip(), after[-1])
+    else:
+        new = after
+    return [_unlabelled(message) for message in new if message.role != "assistant"]
+
+
+def _without_prompt(request: Json) -> list[Message]:
+    """The system prompt may change at each step, as it does when it tells the time."""
+    messages = messages_of(request)
+    first = next((n for n, message in enumerate(messages) if message.role != "system"), 0)
+    return messages[first:]
+
+
+def _comparable(messages: list[Message]) -> list[tuple[str, str, str]]:
+    return [(message.role, message.text, message.call_id) for message in messages]
+
+
+def _in_one_prompt(before: str, reply: str, after: Message) -> list[Message]:
+    """A text agent sends its whole transcript as one message, which grows."""
+    grown = after.text.removeprefix(before.rstrip())
+    if reply and reply in grown:
+        split = grown.rpartition if grown == after.text else grown.partition
+        grown = split(reply)[2]
+    text = _PROMPTING.sub("", grown.strip()).strip()
+    return [_unlabelled(Message(after.role, text))] if text else []
+
+
+def _unlabelled(message: Message) -> Message:
+    labelled = message.role == "user" and observation_in(message.text)
+    return replace(message, text=labelled[1]) if labelled else message
 
 
 def recorded(
-    exchanges: Sequence[Exchange], script: Scenario, stderr: str = "", answer: str | None = None
+    exchanges: Sequence[ModelCall], script: Scenario, stderr: str = "", answer: str | None = None
 ) -> Scenario | None:
     """None if no reply was served. A traceback in `stderr` shows how the agent crashed.
 
@@ -36,7 +98,7 @@ def recorded(
             result = Message("tool", answer or call.arguments, call_id=call.id)
             scenario = _scenario_of(exchanges, script, "", result)
             policy = scenario.policy.model_copy(update={"answer_tools": [call.name]})
-            scenario = scenario.model_copy(update={"policy": policy, "description": _BY_CALL})
+            scenario = scenario.model_copy(update={"policy": policy, "description": _NO_RESULT})
             # Not if an earlier call of that tool would end the replay, or this one is broken.
             if (trace := play(scenario)).stop == "answered" and len(trace.steps) == len(exchanges):
                 return scenario
@@ -44,7 +106,7 @@ def recorded(
 
 
 def _scenario_of(
-    exchanges: Sequence[Exchange], script: Scenario, stderr: str, *unsent: Message
+    exchanges: Sequence[ModelCall], script: Scenario, stderr: str, *unsent: Message
 ) -> Scenario:
     first = exchanges[0].request
     has_calls = any(exchange.reply and exchange.reply.calls for exchange in exchanges)
@@ -72,7 +134,7 @@ def _scenario_of(
 def _as_logged(
     response: list[Message], reply: Outgoing, request: Json, format: str
 ) -> Iterator[Message]:
-    """So that the importer need not guess whether words are a new question."""
+    """Label the agent's response, so that the importer can tell a result from a new question."""
     is_whole = not (reply.calls or reply.finish_reason == "length")
     if is_whole and isinstance(get_strict(format).read(reply.content, {}), Finish):
         # With nothing new in it, the request is the same question asked again.

@@ -1,1 +1,0 @@
-"""What `publish` does on the teacher's machine."""

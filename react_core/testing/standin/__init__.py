@@ -1,1 +1,0 @@
-"""A scripted model on loopback, for any agent to call."""

@@ -71,7 +71,7 @@ class Format(Protocol):
 
     @property
     def chat(self) -> bool:
-        """Whether the prompt is a list of messages, each the JSON in a Entry's `message`."""
+        """Whether the prompt is a list of messages, one in each Entry."""
 
     def instructions(self, tools: Tools) -> str: ...
 
@@ -90,9 +90,6 @@ class Format(Protocol):
 
     def parse(self, reply: str, tools: Tools) -> Decision:
         """Never raises: a reply that cannot be read is Malformed."""
-
-    def message(self, reply: str, lenient_json: bool = False) -> Message | None:
-        """None in a text format, and for a message that no server would send."""
 
     def write(self, decision: Decision, thought: str = "", number: int = 1) -> str | None:
         """A reply that reads back as `decision`, or None if this format cannot say it."""
@@ -153,15 +150,13 @@ class Request:
         return self.run.steps[-window:] if window else self.run.steps
 
     @property
-    def parts(self) -> list[str]:
-        """What follows the instructions: lines of text, or a chat format's JSON messages."""
-        return [entry.message or entry.text for entry in self.run.opening] + [
-            entry.message or entry.text for step in self.shown_steps for entry in step.entries
-        ]
+    def entries(self) -> list[Entry]:
+        """What follows the instructions."""
+        return [*self.run.opening, *[entry for step in self.shown_steps for entry in step.entries]]
 
     @property
     def prompt(self) -> str:
-        transcript = "\n".join(self.parts)
+        transcript = "\n".join([entry.sent for entry in self.entries])
         instructions = self.agent.instructions
         return f"{instructions}\n\n{transcript}" if instructions else transcript
 

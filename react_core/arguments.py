@@ -68,17 +68,17 @@ def convert(
 ) -> Converted:
     """Pydantic's lax mode: "21" becomes 21 for an integer, and 21 stays no string.
 
-    `as_json` words and orders the argument_errors as pydantic does when it is given JSON text.
+    `as_json` words and orders the errors as pydantic does when it is given JSON text.
     """
     return _validate(tool, given, strict=False, drop_unexpected=drop_unexpected, as_json=as_json)
 
 
-def json_misfit(text: str) -> ArgumentError:
+def json_error(text: str) -> ArgumentError:
     """Why a native call's arguments are no JSON object."""
     try:
         SchemaValidator(core_schema.dict_schema()).validate_json(text)
     except ValidationError as error:
-        return _misfit(error.errors(include_url=False)[0])
+        return _argument_error(error.errors(include_url=False)[0])
     return ArgumentError((), "json_invalid", "Invalid JSON: recursion limit exceeded", text)
 
 
@@ -109,10 +109,10 @@ def _validate(
             return Converted(validator.validate_json(json.dumps(arguments)))
         return Converted(validator.validate_python(arguments))
     except ValidationError as error:
-        return Converted(arguments, tuple(map(_misfit, error.errors(include_url=False))))
+        return Converted(arguments, tuple(map(_argument_error, error.errors(include_url=False))))
 
 
-def _misfit(error: ErrorDetails) -> ArgumentError:
+def _argument_error(error: ErrorDetails) -> ArgumentError:
     return ArgumentError(error["loc"], error["type"], error["msg"], error["input"])
 
 
@@ -168,7 +168,7 @@ class _Translation:
         others = [choice for choice in translated if choice["type"] != "none"] or translated
         union = others[0]
         if len(others) > 1:
-            # One misfit for the value, in place of one for each type that it is not.
+            # One error for the value, in place of one for each type that it is not.
             message = "Input should fit one of the types that the parameter allows"
             union = core_schema.union_schema(
                 others, custom_error_type="union_type", custom_error_message=message

@@ -37,7 +37,7 @@ def prompt_sizes(agent: Agent, run: Run) -> list[PromptSize]:
 
 
 def _length(entries: tuple[Entry, ...]) -> int:
-    return sum([len(entry.message or entry.text) + 1 for entry in entries])
+    return sum([len(entry.sent) + 1 for entry in entries])
 
 
 def _cut_away(step: Step) -> int:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import json
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from react_core.cost import prompt_sizes
+from react_core.messages import reply_key
 from react_core.run import Step
 from react_core.stopping import exception_at_end
 from react_core.trace import Trace
@@ -56,19 +58,24 @@ def written_before(pinned: Trace, edited: Trace) -> list[int]:
     parting = first_difference(pinned, edited)
     if parting is None:
         return []
-    old = {step.written.text for step in pinned.steps}
+    old = {_said(step, step.written.text) for step in pinned.steps}
     numbered = enumerate(edited.steps, 1)
-    return [n for n, step in numbered if n > parting.step and step.written.text in old]
+    return [n for n, step in numbered if n > parting.step and _said(step, step.written.text) in old]
+
+
+def _said(step: Step, reply: str) -> Hashable:
+    """A native reply is compared as a message, and one in a text format letter for letter."""
+    return reply_key(reply) if step.entries[0].message else reply
 
 
 def _difference(one: Step, other: Step) -> tuple[str, After] | None:
-    if one.reply != other.reply:
+    if one.reply != other.reply and _said(one, one.reply) != _said(other, other.reply):
         return "the replies differ", "nothing"
     theirs = _effects(other)
     for cause, value in _effects(one).items():
         if theirs[cause] != value:
             return cause, "reply"
-    if [entry.text for entry in one.entries] != [entry.text for entry in other.entries]:
+    if _after_reply(one) != _after_reply(other):
         return "the loop has different last words for the model", "step"
     return None
 
@@ -82,12 +89,15 @@ def _effects(step: Step) -> dict[str, object]:
         "the same reply is read differently": type(step.decision),
         "one loop takes the reply for the answer, and the other does not": not seen,
         "one loop aborts, and the other goes on": any(s.fatal for s in seen),
-        "the same reply makes different calls": repr(ran),
+        "the same reply makes different calls": json.dumps(ran, sort_keys=True),
         "the observations differ": told,
-        "the observations are labelled differently": [
-            p.text for p in step.entries[: len(told) + 1]
-        ],
+        "the observations are labelled differently": _after_reply(step)[: len(told)],
     }
+
+
+def _after_reply(step: Step) -> list[str]:
+    """Without a call's id, which may be made from how the reply is spaced."""
+    return [entry.message.text if entry.message else entry.text for entry in step.entries[1:]]
 
 
 def _ending(trace: Trace) -> tuple[object, ...]:
@@ -100,7 +110,7 @@ def _frames(trace: Trace) -> Iterator[dict[str, object]]:
     for part in trace.parts:
         agent, run = part.agent, part.run
         tools = list(agent.toolbox.tools.values()) if agent.format.chat else []
-        opening = [entry.message or entry.text for entry in run.opening]
+        opening = [entry.sent for entry in run.opening]
         for number, size in enumerate(prompt_sizes(agent, run)[:-1], 1):
             stop = agent.format.stop_sequence(number) if agent.policy.stop_sequence else None
             yield {

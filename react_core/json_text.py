@@ -37,6 +37,14 @@ def load(text: str, *, strict: bool = True) -> Any:
     return json.loads(valid_unicode(dump(value))) if _SURROGATE_ESCAPE.search(text) else value
 
 
+def is_json(text: str) -> bool:
+    try:
+        load(text)
+    except ValueError:
+        return False
+    return True
+
+
 def dump(value: object, indent: int | None = None) -> str:
     if indent is None:
         return _ENCODER.encode(value)

@@ -34,13 +34,13 @@ def step(agent: Agent, run: Run) -> Run:
     observations: tuple[Observation, ...] = ()
     state = run.state
     if isinstance(decision, Act):
-        observations, state = dispatch.each(agent, run, text, decision.calls, use_tool)
+        observations, state = dispatch.run_calls(agent, run, text, decision.calls, use_tool)
     elif isinstance(decision, Malformed):
         # Malformed: with nothing to run, the loop writes the observation itself.
-        observations, state = dispatch.unread(agent, run, text, decision, use_tool)
+        observations, state = dispatch.answer_malformed(agent, run, text, decision, use_tool)
     # Observation: what happened joins the transcript, for the next prompt.
-    pieces = agent.format.render(request.number, text, observations)
-    run = run.extended(Step(reply, text, decision, observations, pieces, state))
+    entries = agent.format.render(request.number, text, observations)
+    run = run.extended(Step(reply, text, decision, observations, entries, state))
     # Stop: at an answer, at a limit, or at a failure that the rules make fatal.
     return stop_if_due(agent, run)
 

@@ -58,12 +58,12 @@ def skipped(call: Call, why: str) -> Observation:
 def bad_arguments(
     agent: Agent, call: Call, argument_errors: Sequence[ArgumentError]
 ) -> Observation:
-    text = _fill_misfits(agent, agent.policy.bad_arguments_text, call, argument_errors)
+    text = _fill_errors(agent, agent.policy.bad_arguments_text, call, argument_errors)
     return Observation(text, "bad-arguments", call)
 
 
-def bad_json(agent: Agent, call: Call, misfit: ArgumentError) -> Observation:
-    text = _fill_misfits(agent, agent.policy.bad_json_text, call, [misfit])
+def bad_json(agent: Agent, call: Call, error: ArgumentError) -> Observation:
+    text = _fill_errors(agent, agent.policy.bad_json_text, call, [error])
     return Observation(text, "malformed", call)
 
 
@@ -90,17 +90,15 @@ def _capped(agent: Agent, text: str) -> str:
     return limits.cut(text, cap) if cap else text
 
 
-def _fill_misfits(
+def _fill_errors(
     agent: Agent, template: str, call: Call, argument_errors: Sequence[ArgumentError]
 ) -> str:
-    lines = [(".".join(map(str, misfit.path)), misfit.message) for misfit in argument_errors]
+    lines = [(".".join(map(str, error.path)), error.message) for error in argument_errors]
     listed = [
         {"type": m.code, "loc": m.path, "msg": m.message, "input": m.value} for m in argument_errors
     ]
     # As pydantic-ai does, the first parameter's value is not spelled out again for the others.
-    outermost = [
-        error for error, m in zip(listed, argument_errors, strict=True) if len(m.path) <= 1
-    ]
+    outermost = [item for item, m in zip(listed, argument_errors, strict=True) if len(m.path) <= 1]
     for error in outermost[1:]:
         if error["input"] == outermost[0]["input"]:
             del error["input"]

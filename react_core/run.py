@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from react_core.json_text import Span as Span
 from react_core.messages import Call as Call
+from react_core.messages import Message
 from react_core.messages import Unreadable as Unreadable
 
 Author: TypeAlias = Literal["you", "model", "tool", "loop"]
@@ -140,7 +141,11 @@ class Entry:
 
     author: Author
     text: str
-    message: str = ""
+    message: Message | None = None
+
+    @property
+    def sent(self) -> str:
+        return self.message.json if self.message else self.text
 
 
 @dataclass(frozen=True, slots=True)

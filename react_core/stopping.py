@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from react_core.agent import Agent, Ended
+from react_core.messages import parse_reply
 from react_core.policy import Policy
 from react_core.run import Entry, Finish, Observation, Run, Step, Stop, Think
 
@@ -72,8 +73,8 @@ def _text_taken_as_answer(agent: Agent, step: Step) -> str | None:
     """Where a reply that is no answer leaves the policy nothing to do."""
     if isinstance(step.decision, Think) or not all(seen.merged for seen in step.observations):
         return None
-    message = agent.format.message(step.reply)
-    text = message.content.strip() if message else ""
+    message = parse_reply(step.reply)
+    text = message.text.strip() if agent.format.chat and not message.broken else ""
     return text if text or not step.observations else None
 
 

@@ -147,7 +147,7 @@ def _add_fields(view: dict[str, Any], reply: str, findings: Sequence[Finding] = 
 
 def piece_view(entry: Entry) -> dict[str, str]:
     view = {"author": entry.author, "text": entry.text}
-    return {**view, "message": entry.message} if entry.message else view
+    return {**view, "message": entry.sent} if entry.message else view
 
 
 def finding_view(finding: Finding) -> dict[str, Any]:

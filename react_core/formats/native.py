@@ -9,9 +9,11 @@ from dataclasses import replace
 from typing import Any
 from zlib import crc32
 
-from react_core.agent import Message, Tools
+from react_core.agent import Message as OldMessage
+from react_core.agent import Tools
 from react_core.formats.base import StrictFormat
 from react_core.formats.partial_json import dump, load
+from react_core.messages import Message, parse_reply, without_server_keys, write_reply
 from react_core.run import Act, Call, Decision, Entry, Finish, Malformed, Observation, Unreadable
 
 _MESSAGE_KEY = re.compile(r"""["'](?:role|content|tool_calls)["']\s*+:""")
@@ -34,18 +36,18 @@ class Native(StrictFormat):
     tolerates = ("quoted-label",)
 
     def read(self, reply: str, tools: Tools) -> Decision:
-        try:
-            content, calls = unpack(reply)
-        except ValueError:
+        message = parse_reply(reply)
+        calls = message.decoded_calls()
+        if message.broken or any(isinstance(call, Unreadable) for call in calls):
             return Malformed("bad-message")
         for call in calls:
             if call.tool == "final_answer":
                 return Finish(_answer_in(call))
         if calls:
             return Act(calls)
-        return Finish(content.strip()) if content.strip() else Malformed("empty-message")
+        return Finish(message.text.strip()) if message.text.strip() else Malformed("empty-message")
 
-    def message(self, reply: str, lenient_json: bool = False) -> Message | None:
+    def message(self, reply: str, lenient_json: bool = False) -> OldMessage | None:
         try:
             content, listed = _parts(reply)
             calls = [_call(entry, lenient_json) for entry in listed]
@@ -54,7 +56,7 @@ class Native(StrictFormat):
         cut_off = is_cut_off(reply)
         inside = cut_off and bool(listed) and not _is_json(listed[-1]["function"].get("arguments"))
         ids = frozenset(call.id for call in calls)
-        return Message(content, with_ids(reply, calls), ids, cut_off, inside)
+        return OldMessage(content, with_ids(reply, calls), ids, cut_off, inside)
 
     def spell(self, decision: Act | Finish, thought: str, number: int) -> str | None:
         if isinstance(decision, Finish):
@@ -62,57 +64,62 @@ class Native(StrictFormat):
                 return self.spell_answer(decision.answer, number)
             # Content beside no call would be the answer, so a thought needs the call.
             decision = Act((Call("final_answer", {"answer": decision.answer}),))
-        calls = [
+        calls = tuple(
             Call(call.tool, call.input, call.id or f"call_{number}_{place}")
             for place, call in enumerate(decision.calls, 1)
-        ]
-        return a_line_for_each_call(_assistant(thought, calls))
+        )
+        return write_reply(Message("assistant", thought, calls))
 
     def spell_call(self, tool: str, text: str, number: int) -> str:
-        return a_line_for_each_call(_assistant("", [Call(tool, text, f"call_{number}_1")]))
+        return write_reply(Message("assistant", calls=(Call(tool, text, f"call_{number}_1"),)))
 
     def spell_answer(self, answer: str, number: int) -> str:
-        return dump(_assistant(answer, ())) if is_message(answer) else answer
+        return write_reply(Message("assistant", answer))
 
     def stop_sequence(self, number: int) -> str | None:
         return None
 
     def say(self, entry: Entry) -> Entry:
         role = "assistant" if entry.author == "model" else "user"
-        message = entry.message or dump({"role": role, "content": entry.text})
-        return Entry(entry.author, entry.text, message)
+        return Entry(entry.author, entry.text, entry.message or Message(role, entry.text))
 
     def question(self, label: str, question: str) -> Entry:
-        return Entry("you", f"{label}: {question}", dump({"role": "user", "content": question}))
+        return Entry("you", f"{label}: {question}", Message("user", question))
 
     def render(
         self, number: int, reply: str, observations: Sequence[Observation]
     ) -> tuple[Entry, ...]:
-        written, read = envelope(reply), self.message(reply)
-        content, calls = (read.content, read.calls) if read else ("", ())
-        broken = any(isinstance(call, Unreadable) for call in calls)
-        if observations:  # each tool message has to answer a call, however the reply was read
-            calls = tuple(seen.call for seen in observations if seen.call)
-        if broken and not (observations and calls):
-            # A server would reject a broken call that has no answer, so it goes back as text.
-            content, calls = "", ()
-        if not (calls or content or (read and _is_empty(written))):
-            content = _as_text(reply, written)
-        message = _assistant(content, calls)
-        _hand_back(written, message)
-        if any(seen.merged for seen in observations):
-            paired = zip(message.pop("tool_calls"), observations, strict=True)
-            kept = [call for call, seen in paired if not seen.merged]
-            message |= {"tool_calls": kept} if kept else {"content": content}
-        results = [self._result(seen) for seen in observations if seen.appended]
-        return (Entry("model", reply, dump(message)), *results)
+        results = [_result(seen) for seen in observations if seen.appended]
+        return (Entry("model", reply, _sent_back(parse_reply(reply), observations)), *results)
 
-    def _result(self, seen: Observation) -> Entry:
-        if seen.call is None:
-            message = {"role": "user", "content": seen.text}
-            return Entry(seen.author, f"Observation: {seen.text}", dump(message))
-        message = {"role": "tool", "tool_call_id": seen.call.id, "content": seen.text}
-        return Entry(seen.author, f"Observation ({seen.call.id}): {seen.text}", dump(message))
+
+def _sent_back(reply: Message, observations: Sequence[Observation]) -> Message:
+    """The reply as the next request has it. A server wants a result for each of its calls."""
+    text, calls = "" if reply.broken else reply.text, reply.decoded_calls()
+    answered = tuple(seen.call for seen in observations if seen.call)
+    if not answered and any(isinstance(call, Unreadable) for call in calls):
+        text, calls = "", ()
+    elif observations:
+        calls = answered
+    if not (calls or text):
+        # What could not be read goes back as text, so that the model sees what it wrote.
+        unread = reply.calls or any(reply.other.values())
+        text = without_server_keys(reply.raw) if unread else reply.text
+    extras = {place: call.extra_content for place, call in enumerate(reply.calls)}
+    merged = {place for place, seen in enumerate(observations) if seen.merged}
+    kept = tuple(
+        Call(call.tool, call.arguments, call.id, extras.get(place))
+        for place, call in enumerate(calls)
+        if place not in merged
+    )
+    return replace(reply, text=text, calls=kept, finish_reason="", raw="", broken=False)
+
+
+def _result(seen: Observation) -> Entry:
+    if seen.call is None:
+        return Entry(seen.author, f"Observation: {seen.text}", Message("user", seen.text))
+    message = Message("tool", seen.text, call_id=seen.call.id)
+    return Entry(seen.author, f"Observation ({seen.call.id}): {seen.text}", message)
 
 
 def is_message(reply: str) -> bool:
@@ -207,16 +214,6 @@ def _assistant(content: str, calls: Sequence[Call]) -> dict[str, Any]:
         return {"role": "assistant", "content": content}
     listed = [{"id": call.id, "type": "function", "function": _function(call)} for call in calls]
     return {"role": "assistant", "content": content or None, "tool_calls": listed}
-
-
-def _is_empty(written: dict[str, Any]) -> bool:
-    return not any(value for key, value in written.items() if key not in ("role", *_SERVERS_OWN))
-
-
-def _as_text(reply: str, written: dict[str, Any]) -> str:
-    """A refused reply, less what the server added to it."""
-    own = {key: value for key, value in written.items() if key not in _SERVERS_OWN}
-    return reply if len(own) == len(written) else dump(own)
 
 
 def _hand_back(written: dict[str, Any], message: dict[str, Any]) -> None:

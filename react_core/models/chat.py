@@ -21,11 +21,13 @@ def request_body(request: Request) -> dict[str, Any]:
     messages = [{"role": "system", "content": agent.instructions}] if agent.instructions else []
     body: dict[str, Any] = {"messages": messages}
     if agent.format.chat:
-        messages += map(json.loads, request.parts)
+        messages += [entry.message.to_openai() for entry in request.entries if entry.message]
         if schemas := tool_schemas(agent):
             body["tools"] = schemas
     else:
-        messages.append({"role": "user", "content": "\n".join(request.parts)})
+        messages.append(
+            {"role": "user", "content": "\n".join(entry.sent for entry in request.entries)}
+        )
     if request.stop_sequence:
         body["stop"] = [request.stop_sequence]
     return body

@@ -6,8 +6,9 @@ import json
 from dataclasses import replace
 
 from react_core import limits
-from react_core.agent import Ended, Format, Message, Model, Request, Tool, Toolbox, Tools, Waiting
+from react_core.agent import Ended, Format, Model, Request, Tool, Toolbox, Tools, Waiting
 from react_core.logs.providers.message import described
+from react_core.messages import parse_reply
 from react_core.models.scripted import end_of_script
 from react_core.policy import Policy
 from react_core.run import (
@@ -112,9 +113,11 @@ def _step(number: int, entries: list[Earlier], form: Format, tools: Tools) -> St
     decision = form.parse(reply.text, tools)
     observations = []
     # A native reply's calls each had a result, even those whose arguments were broken.
-    made = form.message(reply.text) if isinstance(decision, Malformed) else decision
-    if isinstance(made, Act | Message) and made.calls:
-        for call, entry in zip(made.calls, results, strict=False):
+    calls = decision.calls if isinstance(decision, Act) else ()
+    if form.chat and isinstance(decision, Malformed):
+        calls = parse_reply(reply.text).decoded_calls()
+    if calls:
+        for call, entry in zip(calls, results, strict=False):
             result = _as_logged(entry.text, entry.failed) if entry.author == "tool" else None
             status: Status = "skipped" if not result else "tool-error" if entry.failed else "ok"
             observations.append(Observation(entry.text, status, call, result))

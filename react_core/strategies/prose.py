@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from react_core.agent import Format, Message, Tools
+from react_core.agent import Format, Tools
 from react_core.formats.classic import CLASSIC
 from react_core.run import Act, Decision, Entry, Finish, Malformed, Observation
 
@@ -30,7 +30,7 @@ class Prose:
         return None
 
     def say(self, entry: Entry) -> Entry:
-        # A entry from a chat is read here as text, not sent as a message.
+        # An entry from a chat is read here as text, not sent as a message.
         return Entry(entry.author, entry.text)
 
     def question(self, label: str, question: str) -> Entry:
@@ -46,9 +46,6 @@ class Prose:
         if text := reply.rpartition("</think>")[2].strip():
             return Finish(text)
         return Malformed("empty-message", title="The reply is empty", hint="It has no words in it.")
-
-    def message(self, reply: str, lenient_json: bool = False) -> Message | None:
-        return None
 
     def write(self, decision: Decision, thought: str = "", number: int = 1) -> str | None:
         return decision.answer if isinstance(decision, Finish) and decision.answer else None

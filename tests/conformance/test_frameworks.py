@@ -56,7 +56,9 @@ def agree(run_framework, name, replies, max_steps=None):
     answer = real.answer and real.answer.strip()
     assert (len(run.steps), run.answer, raised) == (len(real.requests), answer, real.raised)
     last_request = Request(agent, Run("?", run.opening, run.steps[:-1]))
-    assert told([*map(json.loads, last_request.parts)]) == told(real.requests[-1])
+    assert told([json.loads(entry.sent) for entry in last_request.entries]) == told(
+        real.requests[-1]
+    )
     # Calls run side by side, so those beside one that raises may be cancelled before they start.
     beside = sum(bool(seen.result) for seen in run.steps[-1].observations) - 1
     assert not Counter(real.ran) - Counter(ours)

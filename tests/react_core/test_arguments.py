@@ -111,7 +111,7 @@ def test_reasoning_and_signatures_go_back_with_the_turn_and_the_finish_reason_do
     kept = {"reasoning_content": "Hm.", "extra_content": signature}
     reply = json.dumps({"tool_calls": [call], "finish_reason": "length", **kept})
     agent = make_agent([reply], {"t": lambda n: n}, format="native")
-    sent = step(agent, start(agent, "?")).steps[0].entries[0].message
+    sent = step(agent, start(agent, "?")).steps[0].entries[0].sent
     assert is_cut_off(reply)
     assert "finish_reason" not in sent
     assert kept.items() <= json.loads(sent).items()

@@ -1,4 +1,5 @@
 import itertools
+import json
 
 import pytest
 
@@ -83,3 +84,14 @@ def test_two_runs_are_called_the_same_exactly_when_they_are():
     for (left, of_left), (right, of_right) in itertools.combinations(seen, 2):
         differs = first_difference(left, right) or prompt_difference(left, right)
         assert bool(differs) == (of_left != of_right)
+
+
+def native(arguments, indent=None):
+    call = {"function": {"name": "calc", "arguments": arguments}}
+    return trace(format="native", replies=[json.dumps({"tool_calls": [call]}, indent=indent), "2"])
+
+
+def test_native_replies_that_differ_only_in_spacing_do_not_part():
+    assert first_difference(native('{"x":"1+1"}'), native('{ "x": "1+1" }', indent=2)) is None
+    parting = first_difference(native('{"x":"1+1"}'), native('{"x":"1 + 1"}'))
+    assert parting == Parting(1, "the replies differ")

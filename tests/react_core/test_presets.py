@@ -127,6 +127,6 @@ def test_any_script_can_be_explained_and_leaves_every_call_answered(preset):
         findings = find(trace)
         json.dumps([report(trace, findings), trace_view(scenario, trace, findings)])
         for step in trace.steps[:-1]:
-            asked, *results = (json.loads(entry.message) for entry in step.entries)
+            asked, *results = (json.loads(entry.sent) for entry in step.entries)
             answered = [result["tool_call_id"] for result in results if result["role"] == "tool"]
             assert [call["id"] for call in asked.get("tool_calls", ())] == answered

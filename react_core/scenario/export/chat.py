@@ -28,6 +28,6 @@ def _chat(part: Part) -> dict[str, Any]:
 
 def _message(entry: Entry) -> Any:
     if entry.message:
-        return json.loads(entry.message)
+        return entry.message.to_openai()
     # Training learns from the assistant's turns alone, so no observation may be one.
     return {"role": "assistant" if entry.author == "model" else "user", "content": entry.text}

@@ -78,7 +78,7 @@ def test_native_gives_each_call_its_own_tool_message():
     reply = '{"tool_calls": [{"function": {"name": "calc", "arguments": {"expression": "1"}}}, '
     reply += '{"id": "mine", "function": {"name": "calc", "arguments": "{\\"wrong\\": 1}"}}]}'
     run = play(get_format("native"), reply, "Done.")
-    user, assistant, first, second, answer = (json.loads(entry.message) for entry in run.entries)
+    user, assistant, first, second, answer = (json.loads(entry.sent) for entry in run.entries)
     ids = [call["id"] for call in assistant["tool_calls"]]
     assert user == {"role": "user", "content": "Why?"}
     assert ids == [first["tool_call_id"], second["tool_call_id"]] and ids[1] == "mine"
@@ -90,8 +90,8 @@ def test_native_gives_each_call_its_own_tool_message():
 @pytest.mark.parametrize("reply", ["Action: calc[1]", message(("search", "{")), message(KITE_CALL)])
 def test_native_messages_stay_valid_however_the_reply_was_read(reply):
     _, assistant, after = play(get_format("native", "forgiving"), reply).entries
-    asked = [call["id"] for call in json.loads(assistant.message).get("tool_calls", [])]
-    answered = json.loads(after.message).get("tool_call_id")
+    asked = [call["id"] for call in json.loads(assistant.sent).get("tool_calls", [])]
+    answered = json.loads(after.sent).get("tool_call_id")
     assert asked == ([answered] if answered else [])
 
 

@@ -154,7 +154,7 @@ def test_a_call_inside_the_reasoning_explains_an_empty_reply():
 )
 def test_only_an_empty_reply_goes_back_to_the_model_empty(reply, content):
     (piece,) = get_format("native").render(1, reply, [])
-    assert json.loads(piece.message) == {"role": "assistant", "content": content}
+    assert json.loads(piece.sent) == {"role": "assistant", "content": content}
 
 
 def test_a_marker_stuck_to_a_name_is_pointed_out():

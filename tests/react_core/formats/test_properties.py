@@ -87,5 +87,5 @@ def test_deep_nesting_is_refused(name, opener):
 def test_every_piece_of_a_chat_format_is_a_message(name):
     format = get_format(name)
     for reply in random_replies(6, 50, name):
-        message = format.render(1, reply, ())[0].message
+        message = format.render(1, reply, ())[0].sent
         assert json.loads(message)["role"] == "assistant" if format.chat else message == ""

@@ -234,5 +234,5 @@ def test_a_tool_that_the_provider_runs_returns_inside_the_reply():
 def test_a_thought_signature_goes_back_with_its_call():
     part = {"functionCall": {"name": "stock", "args": {}}, "thoughtSignature": "c2ln"}
     trace = replay(only_run(json.dumps([{"role": "model", "parts": [part]}])))
-    (call,) = json.loads(trace.steps[0].entries[0].message)["tool_calls"]
+    (call,) = json.loads(trace.steps[0].entries[0].sent)["tool_calls"]
     assert call["extra_content"] == {"google": {"thought_signature": "c2ln"}}

@@ -1,98 +1,42 @@
-"""What the commands share: exit codes, messages about files, and the flags about tools."""
+"""What the commands share: exit codes, messages, and writing files safely."""
 
 from __future__ import annotations
 
 import os
-import re
-import shlex
 import shutil
 import signal
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import count
 from pathlib import Path
 from secrets import token_hex
-from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from playground.engine.host import ToolRunner
-from react_core import limits
 from react_core.errors import InputError
-from react_core.tools.sandbox import Sandbox
-
-if TYPE_CHECKING:
-    from react_core.tools.builtin.wikipedia import Wikipedia
+from react_core.terminal import printable
 
 FAILED_CHECK = 1
 UNUSABLE = 2
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
-TrustedFlag = Annotated[
-    bool,
-    typer.Option("--trusted", help="Run tools in full CPython, with your files and network."),
-]
-ToolSeconds = Annotated[
-    float | None,
-    typer.Option(metavar="N", min=0.01, help="With --trusted: the time limit of one call."),
-]
-ToolMegabytes = Annotated[
-    int | None,
-    typer.Option(metavar="N", min=1, help="With --trusted: the memory limit of one call."),
-]
-RuntimeFolder = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="A local copy of the browser's Python, to fetch nothing."),
-]
-WikipediaFlag = Annotated[
-    bool, typer.Option("--wikipedia", help="Let the built-in search and lookup call Wikipedia.")
-]
-WikipediaUrl = Annotated[
-    str | None, typer.Option(metavar="URL", help="The api.php of another MediaWiki site to call.")
-]
-
-
-def choose_wikipedia(allowed: bool, api_url: str | None) -> Wikipedia | None:
-    if not (allowed or api_url):
-        return None
-    from react_core.tools.builtin.wikipedia import ENGLISH_WIKIPEDIA, Wikipedia
-
-    try:
-        contact = os.environ.get("WIKIPEDIA_CONTACT", "")
-        wikipedia = Wikipedia(api_url or ENGLISH_WIKIPEDIA, contact=contact)
-    except InputError as error:
-        give_up(str(error))
-    if wikipedia.advice_on_rate:
-        typer.echo(wikipedia.advice_on_rate, err=True)
-    return wikipedia
-
-
-def choose_tools(trusted: bool, seconds: float | None, megabytes: int | None) -> ToolRunner:
-    if not trusted:
-        if seconds or megabytes:
-            give_up("--tool-seconds and --tool-megabytes need --trusted")
-        return ToolRunner(Sandbox)
-    from react_core.tools.trusted import Trusted
-
-    seconds, megabytes = seconds or limits.CALL_SECONDS, megabytes or limits.CALL_MEGABYTES
-    # A longer call would otherwise use up the whole run's time at once.
-    seconds_a_run = limits.RUN_TOOL_SECONDS * max(1, seconds / limits.CALL_SECONDS)
-    return ToolRunner(
-        Sandbox, partial(Trusted, seconds=seconds, megabytes=megabytes), seconds_a_run
-    )
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, so that a file's text cannot drive the terminal."""
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+def say(text: str, err: bool = False) -> None:
+    typer.echo(printable(text), err=err)
 
 
 def complain(file: Path, problem: object) -> None:
-    for line in str(problem).split("\n"):
-        typer.echo(printable(f"{file}: {line}"), err=True)
+    for line in str(getattr(problem, "strerror", None) or problem).split("\n"):
+        say(f"{file}: {line}", err=True)
+
+
+@contextmanager
+def using(file: Path) -> Iterator[None]:
+    """End the command with a message, not a traceback, if this file cannot be read or written."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        complain(file, error)
+        raise typer.Exit(UNUSABLE) from error
 
 
 def write_keeping_old(target: Path, content: bytes, own: bytes | None = None) -> None:
@@ -116,19 +60,15 @@ def write_keeping_old(target: Path, content: bytes, own: bytes | None = None) ->
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        if there is not None and there == own:
+        if there in (None, own):
             unfinished.replace(real)
         else:
-            replace_keeping_old(real, unfinished)
+            _replace_keeping_old(real, unfinished)
     finally:
         unfinished.unlink(missing_ok=True)
 
 
-def replace_keeping_old(target: Path, new: Path) -> None:
-    """Move a finished file or folder into place, and what was there to NAME.old."""
-    if not target.exists():
-        new.rename(target)
-        return
+def _replace_keeping_old(target: Path, new: Path) -> None:
     aside = set_aside(target)
     try:
         new.rename(target)
@@ -143,10 +83,12 @@ def set_aside(target: Path) -> Path:
     return target.rename(next(name for name in names if not name.exists()))
 
 
-def command_line(*arguments: object) -> str:
-    """One of our commands, ready to paste into this system's shell."""
-    words = ["react-playground", *map(str, arguments)]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+def check_record(record: Path, scenario_file: Path) -> None:
+    with using(record):
+        if record.is_dir() or not record.parent.is_dir():
+            raise InputError("--record needs a file in a folder that exists")
+        if record.exists() and scenario_file.exists() and record.samefile(scenario_file):
+            raise InputError("--record would overwrite this scenario's script")
 
 
 @contextmanager
@@ -161,18 +103,3 @@ def stopped_like_ctrl_c() -> Iterator[None]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
-
-
-def give_up(message: str) -> NoReturn:
-    typer.echo(printable(message), err=True)
-    raise typer.Exit(UNUSABLE)
-
-
-@contextmanager
-def using(file: Path) -> Iterator[None]:
-    """End the command with a message, not a traceback, if this file cannot be read or written."""
-    try:
-        yield
-    except (InputError, OSError) as error:
-        complain(file, getattr(error, "strerror", None) or error)
-        raise typer.Exit(UNUSABLE) from error

@@ -7,7 +7,7 @@ import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from rich.console import Console
@@ -16,25 +16,24 @@ from rich.text import Text
 
 from playground.cli.common import (
     FAILED_CHECK,
-    command_line,
     complain,
-    give_up,
-    printable,
+    say,
     set_aside,
     stopped_like_ctrl_c,
     using,
     write_keeping_old,
 )
 from react_core import limits
+from react_core.errors import InputError
 from react_core.scenario.drilled import FAULTS, Drilled
 from react_core.scenario.load import load_file
 from react_core.scenario.save import to_toml
-
-if TYPE_CHECKING:
-    from react_core.testing.drill import Row
+from react_core.terminal import command_line, printable
+from react_core.testing.drill import Drill, secrets_in, without_secrets
 
 _COLOURS = {"continued": "green", "raised": "yellow", "silent": "red", "never-stopped": "red"}
 _LONGEST_CELL = 200
+_SKIPPED = "left out, because the script's first call cannot be broken that way"
 
 
 def drill(
@@ -62,7 +61,6 @@ def drill(
     Exits 0 when no run was silent or never stopped, 1 when one was, 2 when the agent
     failed with nothing broken.
     """
-    from react_core.testing.drill import Drill, secrets_in, without_secrets
 
     out, passed = out or Path(f"{file.stem}-drill"), pass_env or []
     with using(file):
@@ -73,18 +71,21 @@ def drill(
     table: list[Drilled] = []
     try:
         with using(file), stopped_like_ctrl_c():
-            for row in runs.rows(skip=_say_skipped):
-                saved = _save(row, unwritten)
+            for row in runs.rows(skip=lambda fault: say(f"{fault}: {_SKIPPED}", err=True)):
+                saved = None
+                if row.scenario:
+                    with using(saved := unwritten.pop(row.drilled.fault)):
+                        write_keeping_old(saved, to_toml(row.scenario).encode())
                 table.append(row.drilled)
-                _say(row.drilled, saved, as_json)
+                _report(row.drilled, saved, as_json)
     finally:
-        # An earlier drill's runs must not pass for rows of this one.
+        # An earlier drill's runs must not be shown as part of this one.
         for stale in filter(Path.exists, unwritten.values() if table else ()):
             with using(stale):
                 complain(stale, f"an earlier drill's run is now {set_aside(stale).name}")
     if not as_json:
         Console().print(_table(table))
-        typer.echo(printable(f"Step through each run: {command_line('serve', out)}"))
+        say(f"Step through each run: {command_line('serve', out)}")
     raise typer.Exit(FAILED_CHECK if any(drilled.failed for drilled in table) else 0)
 
 
@@ -93,43 +94,28 @@ def _prepare(out: Path, file: Path) -> dict[str, Path]:
     with using(out):
         out.mkdir(parents=True, exist_ok=True)
         if any(target.exists() and target.samefile(file) for target in targets.values()):
-            give_up(f"{out}: a run saved here would replace {file.name}; choose another --out")
+            raise InputError(f"a run saved here would replace {file.name}; choose another --out")
     return targets
 
 
 def _warn(command: Sequence[str], withheld: Sequence[str]) -> None:
-    _note(
+    say(
         f"This runs `{shlex.join(command)}` up to {len(FAULTS)} times, and its real tools will "
         "run: with the script's calls, with broken copies of the first, and with that call up to "
-        "100 times."
+        "100 times.",
+        err=True,
     )
     if withheld:
-        _note(f"Not passed on: {', '.join(withheld)}. For one that a tool needs, use --pass-env.")
+        names = ", ".join(withheld)
+        say(f"Not passed on: {names}. For one that a tool needs, use --pass-env.", err=True)
 
 
-def _save(row: Row, unwritten: dict[str, Path]) -> Path | None:
-    if row.scenario is None:
-        return None
-    target = unwritten.pop(row.drilled.fault)
-    with using(target):
-        write_keeping_old(target, to_toml(row.scenario).encode())
-    return target
-
-
-def _say(drilled: Drilled, saved: Path | None, as_json: bool) -> None:
+def _report(drilled: Drilled, saved: Path | None, as_json: bool) -> None:
     if as_json:
         keys = drilled.model_dump(exclude={"output"})
         typer.echo(json.dumps({**keys, "scenario": saved and str(saved)}))
     else:
-        _note(f"{drilled.fault}: {drilled.outcome}")
-
-
-def _say_skipped(fault: str) -> None:
-    _note(f"{fault}: left out, because the script's first call cannot be broken that way")
-
-
-def _note(text: str) -> None:
-    typer.echo(printable(text), err=True)
+        say(f"{drilled.fault}: {drilled.outcome}", err=True)
 
 
 def _table(rows: Sequence[Drilled]) -> Table:

@@ -8,7 +8,10 @@ from typing import Annotated
 
 import typer
 
-from playground.cli.common import using, write_keeping_old
+from playground.cli.common import (
+    using,
+    write_keeping_old,
+)
 from playground.engine import bundled
 
 

@@ -2,78 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from playground.cli import options
 from playground.cli.common import (
     UNUSABLE,
-    ToolMegabytes,
-    ToolSeconds,
-    TrustedFlag,
-    choose_tools,
     complain,
-    give_up,
-    printable,
+    say,
     using,
     write_keeping_old,
 )
 from playground.engine.display.summary import count
+from playground.engine.handout import handout
 from playground.engine.host import Host
-from react_core.diagnostics.findings import find
-from react_core.diagnostics.findings.finding import Finding
 from react_core.errors import InputError
-from react_core.scenario.build import play
+from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.export import as_chat_line, as_markdown, as_python, as_text
 from react_core.scenario.load import load_file
-from react_core.scenario.report import unmet
 from react_core.scenario.schema import Expect, Scenario
-from react_core.trace import Trace
 
-
-@dataclass
-class Subject:
-    """A scenario, which is run only if the kind of export asks for its trace."""
-
-    scenario: Scenario
-    host: Host
-
-    @cached_property
-    def trace(self) -> Trace:
-        trace = play(self.scenario, self.host.agent(self.scenario))
-        if failed := trace.first_failure("unavailable"):
-            number, result = failed
-            raise InputError(f"left out, because in step {number} {result.text}")
-        return trace
-
-    @cached_property
-    def findings(self) -> Sequence[Finding]:
-        return find(self.trace)
-
-    @property
-    def met_its_expect(self) -> bool:
-        expect = self.scenario.expect
-        return expect != Expect() and not unmet(expect, self.trace, self.findings)
-
-
-def _handout(subject: Subject) -> str:
-    from playground.engine.handout import handout
-
-    return handout(subject.scenario, subject.trace, subject.findings)
-
-
-# What each suffix of --out writes for one scenario.
-WRITERS: dict[str, Callable[[Subject], str]] = {
-    ".html": _handout,
-    ".txt": lambda subject: as_text(subject.trace),
-    ".md": lambda subject: as_markdown(subject.scenario, subject.trace, subject.findings),
-    ".jsonl": lambda subject: as_chat_line(subject.trace) + "\n",
-    ".py": lambda subject: as_python(subject.scenario),
+# What each suffix of --out writes for one run.
+_WRITERS: dict[str, Callable[[Evaluation], str]] = {
+    ".html": lambda result: handout(result.scenario, result.trace, result.findings),
+    ".txt": lambda result: as_text(result.trace),
+    ".md": lambda result: as_markdown(result.scenario, result.trace, result.findings),
+    ".jsonl": lambda result: as_chat_line(result.trace) + "\n",
 }
+_SUFFIXES = (*_WRITERS, ".py")
+_KINDS = ", ".join(_SUFFIXES)
 _MANY = ".jsonl"
 
 
@@ -83,7 +43,7 @@ def export(
         Path,
         typer.Option(
             metavar="FILE",
-            help=f"Where to write. Its suffix picks the kind: {', '.join(WRITERS)}.",
+            help=f"Where to write. Its suffix picks the kind: {_KINDS}.",
             readable=False,
         ),
     ],
@@ -91,38 +51,50 @@ def export(
         bool,
         typer.Option("--only-expected", help=f"For {_MANY}: keep runs that met their [expect]."),
     ] = False,
-    trusted: TrustedFlag = False,
-    tool_seconds: ToolSeconds = None,
-    tool_megabytes: ToolMegabytes = None,
+    trusted: options.TrustedFlag = False,
+    tool_seconds: options.ToolSeconds = None,
+    tool_megabytes: options.ToolMegabytes = None,
 ) -> None:
     """Write a run as an offline page to step through, or in another form.
 
     Only .jsonl takes several files.
     """
     suffix = out.suffix.lower()
-    if suffix not in WRITERS:
-        give_up(f"--out must end in one of {', '.join(WRITERS)}, and {out.name} does not")
+    if suffix not in _SUFFIXES:
+        raise InputError(f"--out must end in one of {_KINDS}, and {out.name} does not")
     if suffix != _MANY and (only_expected or len(files) > 1):
         what = "--only-expected needs" if only_expected else "several files need"
-        give_up(f"{what} an --out that ends in {_MANY}")
+        raise InputError(f"{what} an --out that ends in {_MANY}")
 
-    host = Host(choose_tools(trusted, tool_seconds, tool_megabytes))
+    host = Host(options.choose_tools(trusted, tool_seconds, tool_megabytes))
     texts, left_out = [], 0
     for file in files:
         try:
-            subject = Subject(load_file(file), host)
-            if only_expected and not subject.met_its_expect:
+            scenario = load_file(file)
+            if suffix == ".py":
+                texts.append(as_python(scenario))
+            elif (only_expected and scenario.expect == Expect()) or (
+                (result := _evaluate(scenario, host)).unmet() and only_expected
+            ):
                 left_out += 1
             else:
-                texts.append(WRITERS[suffix](subject))
+                texts.append(_WRITERS[suffix](result))
         except InputError as error:
             complain(file, error)
 
     rest = f"; left out {left_out:,} with an unmet [expect], or with none" if left_out else ""
     if not texts:
-        give_up(f"{out} was not written, as there is no run to put in it{rest}")
+        raise InputError(f"{out} was not written, as there is no run to put in it{rest}")
     with using(out):
         out.parent.mkdir(parents=True, exist_ok=True)
         write_keeping_old(out, "".join(texts).encode(errors="backslashreplace"))
-    typer.echo(printable(f"Wrote {count(len(texts), 'scenario')} to {out}{rest}"))
+    say(f"Wrote {count(len(texts), 'scenario')} to {out}{rest}")
     raise typer.Exit(0 if len(texts) + left_out == len(files) else UNUSABLE)
+
+
+def _evaluate(scenario: Scenario, host: Host) -> Evaluation:
+    result = evaluate(scenario, host.agent(scenario))
+    if failed := result.trace.first_failure("unavailable"):
+        number, failure = failed
+        raise InputError(f"left out, because in step {number} {failure.text}")
+    return result

@@ -3,41 +3,36 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
 
-from playground.cli.common import (
-    FAILED_CHECK,
-    UNUSABLE,
-    TrustedFlag,
-    complain,
-    printable,
-    using,
-)
+from playground.cli import options
+from playground.cli.common import FAILED_CHECK, UNUSABLE, complain, using
+from playground.teaching.grading import grader
+from playground.teaching.grading.differences import Cell
+from playground.teaching.grading.grader import Mistake
+from playground.teaching.grading.harness import literal
 from react_core import limits
 from react_core.scenario.text import read_file
-
-if TYPE_CHECKING:
-    from rich.console import Console
-
-    from playground.teaching.grading.grader import Mistake
+from react_core.terminal import printable
+from react_core.tools.sandbox import Sandbox
+from react_core.tools.trusted import Trusted
 
 
 def grade(
     file: Annotated[Path, typer.Argument(help="A Python file.", readable=False)],
-    trusted: TrustedFlag = False,
+    trusted: options.TrustedFlag = False,
 ) -> None:
     """Test the run_react that a file defines, and print the verdict.
 
     Exits 0 when it is right, 1 when it is wrong, 2 when the file could not be used
     or the sandbox cannot run it.
     """
-    from rich.console import Console
-
-    from playground.teaching.grading import grader
-    from react_core.tools.sandbox import Sandbox
-    from react_core.tools.trusted import Trusted
 
     with using(file):
         source = read_file(file, limits.FILE_BYTES)
@@ -60,12 +55,6 @@ def _at(line: int | None, message: str) -> str:
 
 
 def _print_mistake(console: Console, mistake: Mistake) -> None:
-    from rich import box
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    from playground.teaching.grading.differences import Cell
-    from playground.teaching.grading.harness import literal
 
     def shown(cell: Cell | None) -> Text:
         if cell is None:

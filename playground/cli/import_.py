@@ -4,25 +4,22 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from playground.cli.common import (
     UNUSABLE,
     complain,
-    give_up,
-    printable,
+    say,
     using,
     write_keeping_old,
 )
 from playground.engine.display.summary import count
 from react_core import limits
 from react_core.errors import InputError
+from react_core.logs import KINDS, Imported, import_bytes
 from react_core.scenario.save import to_toml
-
-if TYPE_CHECKING:
-    from react_core.logs import Imported
 
 
 def import_(
@@ -40,19 +37,19 @@ def import_(
 
     The files are named STEM.toml, or STEM-001.toml onward for a log that holds several runs.
     """
-    from react_core.logs import KINDS, import_bytes
 
     if kind not in KINDS:
-        give_up(f"--format must be one of {', '.join(KINDS)}, not {kind!r}")
+        raise InputError(f"--format must be one of {', '.join(KINDS)}, not {kind!r}")
     all_used = True
     # The log that each scenario came from, by its name in lower case, as Windows compares them.
     written: dict[str, Path] = {}
     stems: list[str] = []
     for file in files:
         try:
-            with using(file), file.open("rb") as log:
+            with file.open("rb") as log:
                 imported = import_bytes(log.read(limits.IMPORT_BYTES + 1), kind)
-        except typer.Exit:
+        except (InputError, OSError) as error:
+            complain(file, error)
             all_used = False
             continue
         with using(out):
@@ -102,7 +99,7 @@ def _mention_stale(stems: list[str], out: Path, written: dict[str, Path]) -> Non
         said = (
             f"{out} also has {count(len(stale), 'file')} that this import did not write: {listed}."
         )
-        typer.echo(printable(f"{said} If they are left from an earlier import, delete them."))
+        say(f"{said} If they are left from an earlier import, delete them.")
 
 
 def _summarise(file: Path, imported: Imported, result: str, show_set_aside: bool) -> None:
@@ -113,4 +110,4 @@ def _summarise(file: Path, imported: Imported, result: str, show_set_aside: bool
             lines += [f"{number}: {text}" for number, text in aside]
         else:
             lines[-1] += " --show-set-aside prints them."
-    typer.echo(printable("\n  ".join(lines)))
+    say("\n  ".join(lines))

@@ -9,7 +9,12 @@ from typing import Annotated
 
 import typer
 
-from playground.cli.common import FAILED_CHECK, printable, using
+from playground.cli.common import (
+    FAILED_CHECK,
+    say,
+    using,
+)
+from playground.teaching.prompts import linter
 from react_core import limits
 from react_core.errors import InputError
 from react_core.scenario.text import read_file
@@ -23,7 +28,6 @@ def lint(
 
     Exits 0 when it has no findings, 1 when it has some, 2 when the file could not be used.
     """
-    from playground.teaching.prompts import linter
 
     with using(file):
         text = read_file(file, limits.FILE_BYTES)
@@ -37,7 +41,7 @@ def lint(
             place = f"{file}:{found.line}:{found.column}"
             evidence = " ".join(found.evidence.split())
             report = f"{place}: {found.code}: {found.message}\n  > {evidence}\n  {found.remedy}"
-            typer.echo(printable(report))
+            say(report)
         if not findings:
-            typer.echo(printable(f"{file}: no findings"))
+            say(f"{file}: no findings")
     raise typer.Exit(FAILED_CHECK if findings else 0)

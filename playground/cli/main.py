@@ -1,44 +1,66 @@
-"""The `react-playground` program. Each command imports what it needs only when it runs."""
+"""The `react-playground` program. A command's module is imported only when it is needed."""
 
 from __future__ import annotations
 
 import io
 import os
+import pkgutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from playground.cli.common import UNUSABLE
-from playground.cli.drill import drill
-from playground.cli.examples import examples
-from playground.cli.export import export
-from playground.cli.grade import grade
-from playground.cli.import_ import import_
-from playground.cli.lint import lint
-from playground.cli.publish import publish
-from playground.cli.run import run
-from playground.cli.serve import serve
-from playground.cli.stand_in import stand_in
-from playground.cli.verify import verify
+from playground.cli.common import UNUSABLE, say
+from react_core.errors import InputError
 
+# Each is a function in the module of the same name.
+COMMANDS = {
+    "serve": "serve",
+    "publish": "publish",
+    "run": "run",
+    "examples": "examples",
+    "import": "import_",
+    "export": "export",
+    "stand-in": "stand_in",
+    "drill": "drill",
+    "lint": "lint",
+    "grade": "grade",
+    "verify": "verify",
+}
 # What a shell reports for a program that was ended by SIGPIPE.
 _CLOSED_PIPE = 141
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(serve)
-app.command()(publish)
-app.command()(run)
-app.command()(examples)
-app.command("import")(import_)
-app.command()(export)
-app.command("stand-in")(stand_in)
-app.command()(drill)
-app.command()(lint)
-app.command()(grade)
-app.command()(verify)
+
+class _LazyGroup(TyperGroup):
+    def list_commands(self, ctx: object) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: object, cmd_name: str) -> Any:
+        # An unknown name loads them all, so that Typer can suggest the nearest.
+        for name in [cmd_name] if cmd_name in COMMANDS else COMMANDS:
+            single = typer.Typer(add_completion=False, rich_markup_mode=None)
+            single.command(name)(_function(name))
+            self.add_command(typer.main.get_command(single))
+        return self.commands.get(cmd_name)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            say(str(error), err=True)
+            raise typer.Exit(UNUSABLE) from error
+
+
+def _function(command: str) -> Any:
+    return pkgutil.resolve_name(f"playground.cli.{COMMANDS[command]}:{COMMANDS[command]}")
+
+
+app = typer.Typer(
+    cls=_LazyGroup, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 
 
 @app.callback(invoke_without_command=True)
@@ -56,7 +78,7 @@ def default(
         typer.echo(f"react-playground {metadata.version('react-playground')}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        serve()
+        _function("serve")()
 
 
 class _StandardOutput(io.TextIOWrapper):

@@ -8,33 +8,29 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
-from playground.cli.common import printable
 from playground.engine.display import summary
 from react_core.diagnostics.findings.finding import Finding
 from react_core.run import Entry, Run
-from react_core.trace import Trace
+from react_core.scenario.evaluation import Evaluation
+from react_core.terminal import printable
 
 _COLOURS = {"you": "default", "model": "blue", "tool": "green", "loop": "yellow"}
 _TONES = {"good": "green", "warn": "yellow", "bad": "red", "none": "default"}
 _MARGIN = 7
 
 
-def print_trace(heading: str, trace: Trace, findings: Sequence[Finding]) -> None:
-    Console().print(trace_text(heading, trace, findings), soft_wrap=True)
-
-
-def trace_text(heading: str, trace: Trace, findings: Sequence[Finding]) -> Text:
+def print_run(heading: str, result: Evaluation) -> None:
     page = _heading(heading)
     by_step: dict[int | None, list[Finding]] = {}
-    for finding in findings:
+    for finding in result.findings:
         by_step.setdefault(finding.step, []).append(finding)
-    for part in trace.parts:
+    for part in result.trace.parts:
         _add_opening(page, part.label, part.run)
         _add_steps(page, part.run, 0, by_step)
     page.append("\n")
     _add_findings(page, by_step.get(None, []))
-    _add_ending(page, trace, findings)
-    return page
+    _add_ending(page, result)
+    Console().print(page, soft_wrap=True)
 
 
 class StepPrinter:
@@ -53,13 +49,13 @@ class StepPrinter:
         self._latest = run
         self._console.print(page, end="")
 
-    def conclude(self, trace: Trace, findings: Sequence[Finding]) -> None:
+    def conclude(self, result: Evaluation) -> None:
         page = Text("\n")
-        for step, found in groupby(findings, lambda finding: finding.step):
+        for step, found in groupby(result.findings, lambda finding: finding.step):
             page.append(f"At step {step}\n" if step else "", "dim")
             _add_findings(page, list(found))
             page.append("\n")
-        _add_ending(page, trace, findings)
+        _add_ending(page, result)
         self._console.print(page)
 
 
@@ -70,7 +66,7 @@ def _heading(heading: str) -> Text:
 def _add_opening(page: Text, label: str, run: Run) -> None:
     if label:
         page.append(f"\n{printable(label)}\n", "bold")
-    _add_pieces(page, run.new_opening)
+    _add_entries(page, run.new_opening)
 
 
 def _add_steps(
@@ -78,11 +74,12 @@ def _add_steps(
 ) -> None:
     for number, step in enumerate(run.steps[first:], run.earlier_calls + first + 1):
         page.append(f"\nStep {number}\n", "dim")
-        _add_pieces(page, step.entries)
+        _add_entries(page, step.entries)
         _add_findings(page, findings.get(number, []))
 
 
-def _add_ending(page: Text, trace: Trace, findings: Sequence[Finding]) -> None:
+def _add_ending(page: Text, result: Evaluation) -> None:
+    trace, findings = result.trace, result.findings
     colour = _TONES[summary.tone(trace, findings)]
     detail = summary.detail(trace, findings)
     page.append(printable(summary.headline(trace)), f"bold {colour}")
@@ -93,7 +90,7 @@ def _add_ending(page: Text, trace: Trace, findings: Sequence[Finding]) -> None:
         page.append(printable(f" · {verdict.why}\n"))
 
 
-def _add_pieces(page: Text, entries: Sequence[Entry]) -> None:
+def _add_entries(page: Text, entries: Sequence[Entry]) -> None:
     for entry in entries:
         colour = _COLOURS[entry.author]
         page.append(entry.author.capitalize().ljust(_MARGIN), f"bold {colour}")

@@ -10,11 +10,20 @@ from typing import Annotated
 
 import typer
 
-from playground.cli.common import RuntimeFolder, give_up, printable, using, write_keeping_old
+from playground.cli import options
+from playground.cli.common import (
+    say,
+    using,
+    write_keeping_old,
+)
+from playground.site.build import build_site
+from playground.site.bundle import digest
+from playground.site.runtime import get_runtime
+from playground.teaching.lessons.pack import load_pack
 from react_core.errors import InputError
 from react_core.scenario.load import load_file
 
-# The hash of each file that was written, by which a later `publish` knows its own.
+# The hash of each file that was written, so that a later `publish` can tell which were edited.
 _MANIFEST = ".published.json"
 
 
@@ -24,18 +33,16 @@ def publish(
         list[Path] | None,
         typer.Argument(help="Scenarios to add to the examples. The first opens.", readable=False),
     ] = None,
-    course: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Teach this pack, not the bundled course.")
+    course: options.Course = None,
+    runtime: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A local copy of the browser's Python, to fetch nothing."),
     ] = None,
-    runtime: RuntimeFolder = None,
 ) -> None:
     """Write the playground as a static site, which runs Python in the visitor's browser.
 
     The first time, npm and pip fetch that Python.
     """
-    from playground.site.build import build_site
-    from playground.site.runtime import get_runtime
-    from playground.teaching.lessons.pack import load_pack
 
     scenarios = []
     for file in files or ():
@@ -46,26 +53,21 @@ def publish(
         with using(course):
             load_pack(course)
     if out.exists() and not out.is_dir():
-        give_up(f"{out}: --out needs a folder, and this is a file")
+        raise InputError(f"{out}: --out needs a folder, and this is a file")
     try:
-        runtime = get_runtime(_say, runtime)
-        site = build_site(runtime, scenarios, course, _say)
-    except (InputError, OSError) as error:
-        give_up(str(error))
+        runtime = get_runtime(say, runtime)
+        site = build_site(runtime, scenarios, course, say)
+    except OSError as error:
+        raise InputError(str(error)) from error
     with using(out):
         _write_site(out, site)
     megabytes = sum(map(len, site.values())) / 1e6
-    _say(f"Wrote the site to {out} ({megabytes:.1f} MB). Its runtime is from {runtime}")
-    _say(f'To try it: python -m http.server --directory "{out}"')
-
-
-def _say(words: str) -> None:
-    typer.echo(printable(words))
+    say(f"Wrote the site to {out} ({megabytes:.1f} MB). Its runtime is from {runtime}")
+    say(f'To try it: python -m http.server --directory "{out}"')
 
 
 def _write_site(out: Path, site: Mapping[str, bytes]) -> None:
     """In place, so that the folder's other files, such as .git or CNAME, are left alone."""
-    from playground.site.bundle import digest
 
     manifest, earlier = None, {}
     with suppress(FileNotFoundError, ValueError, TypeError):

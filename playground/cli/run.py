@@ -9,29 +9,28 @@ from typing import Annotated
 
 import typer
 
+from playground.cli import options
 from playground.cli.common import (
     FAILED_CHECK,
     UNUSABLE,
-    ToolMegabytes,
-    ToolSeconds,
-    TrustedFlag,
-    WikipediaFlag,
-    WikipediaUrl,
-    choose_tools,
-    choose_wikipedia,
+    check_record,
     complain,
+    using,
+    write_keeping_old,
 )
-from playground.cli.live_model import LiveModel, choose_live_model
-from playground.cli.printing import StepPrinter, print_trace
-from playground.engine.host import Host
+from playground.cli.printing import StepPrinter, print_run
+from playground.engine.host import Host, ModelServer
 from react_core import limits
-from react_core.diagnostics.findings import find
+from react_core.agent import Ended, Request
 from react_core.errors import InputError
+from react_core.models.live import STOPPED, Live
 from react_core.models.scripted import end_of_script
-from react_core.scenario.build import play
+from react_core.run import Reply
+from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.load import load_text
 from react_core.scenario.mistakes import line_of
-from react_core.scenario.report import report, unmet
+from react_core.scenario.record import with_new_replies
+from react_core.scenario.save import to_toml
 from react_core.scenario.text import read_file
 from react_core.tools.source import SourceError
 
@@ -47,9 +46,7 @@ def run(
             "Its key, if it needs one, is OPENAI_API_KEY.",
         ),
     ] = None,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="With --base-url: the model to ask.")
-    ] = None,
+    model: options.ModelName = None,
     record: Annotated[
         Path | None,
         typer.Option(
@@ -58,11 +55,11 @@ def run(
             readable=False,
         ),
     ] = None,
-    wikipedia: WikipediaFlag = False,
-    wikipedia_url: WikipediaUrl = None,
-    trusted: TrustedFlag = False,
-    tool_seconds: ToolSeconds = None,
-    tool_megabytes: ToolMegabytes = None,
+    wikipedia: options.WikipediaFlag = False,
+    wikipedia_url: options.WikipediaUrl = None,
+    trusted: options.TrustedFlag = False,
+    tool_seconds: options.ToolSeconds = None,
+    tool_megabytes: options.ToolMegabytes = None,
 ) -> None:
     """Run scenarios, and print each transcript with its findings.
 
@@ -70,14 +67,21 @@ def run(
     or a live model failed.
     """
     host = Host(
-        choose_tools(trusted, tool_seconds, tool_megabytes),
-        wikipedia=choose_wikipedia(wikipedia, wikipedia_url),
+        options.choose_tools(trusted, tool_seconds, tool_megabytes),
+        wikipedia=options.choose_wikipedia(wikipedia, wikipedia_url),
     )
-    live = choose_live_model(base_url, model, record, files)
+    server = options.choose_model(base_url, model)
+    if record:
+        if not server:
+            raise InputError("a live model needs both --base-url and --model")
+        if len(files) > 1:
+            raise InputError("--record saves one scenario, so give one file to run")
+        check_record(record, files[0])
+    live = _LiveModel(server, record) if server else None
     raise typer.Exit(max([_run_file(file, host, as_json, live) for file in files]))
 
 
-def _run_file(file: Path, host: Host, as_json: bool, live: LiveModel | None) -> int:
+def _run_file(file: Path, host: Host, as_json: bool, live: _LiveModel | None) -> int:
     try:
         text = read_file(file, limits.FILE_BYTES)
         scenario = load_text(text)
@@ -85,35 +89,69 @@ def _run_file(file: Path, host: Host, as_json: bool, live: LiveModel | None) -> 
             scenario = scenario.model_copy(update={"replies": []})
         agent = host.agent(scenario, live or end_of_script)
     except InputError as error:
-        complain(file, _placed(error, text) if isinstance(error, SourceError) else error)
+        complain(file, _with_file_line(error, text) if isinstance(error, SourceError) else error)
         return UNUSABLE
 
     heading = f"{scenario.title} ({file})" if scenario.title else str(file)
     printer = StepPrinter(heading) if live and not as_json else None
-    trace = play(scenario, replace(agent, on_run=printer.show if printer else None))
-    findings = find(trace)
+    result = evaluate(scenario, replace(agent, on_run=printer.show if printer else None))
     if as_json:
-        typer.echo(json.dumps({"file": str(file), **report(trace, findings)}))
+        typer.echo(json.dumps({"file": str(file), **result.report()}))
     elif printer:
-        printer.conclude(trace, findings)
+        printer.conclude(result)
     else:
-        print_trace(heading, trace, findings)
-    if live and not live.conclude(file, scenario, trace):
+        print_run(heading, result)
+    if live and not live.conclude(file, result):
         return UNUSABLE
-    if (verdict := trace.verdict) and verdict.status == "broken":
+    if (verdict := result.verdict) and verdict.status == "broken":
         complain(file, verdict.why)
         return UNUSABLE
     if verdict and verdict.status == "other-task":
         complain(file, f"{verdict.why} To judge this task by it, delete `goal.written_for`.")
-    failures = unmet(scenario.expect, trace, findings)
+    failures = result.unmet()
     for failure in failures:
         complain(file, failure)
     return FAILED_CHECK if failures else 0
 
 
-def _placed(error: SourceError, text: str) -> str:
-    """With the line in the file too, where `tools` starts on a line of its own."""
+def _with_file_line(error: SourceError, text: str) -> str:
+    """Add the error's line in the file, which is known if `tools` starts on a line of its own."""
     key_line = line_of(text, ["tools"])
     if error.line and key_line and text.split("\n")[key_line - 1].endswith(("'''", '"""')):
         return f"line {key_line + error.line}, which is {error}"
     return str(error)
+
+
+class _LiveModel:
+    """Warns once, reports a failure, and records the replies."""
+
+    def __init__(self, server: ModelServer, record: Path | None) -> None:
+        self._live = Live(server.base_url, server.model, server.api_key)
+        self._name, self._record = server.model, record
+        self._failed = self._warned = False
+
+    def __call__(self, request: Request) -> Reply | Ended:
+        try:
+            reply = self._live(request)
+        except KeyboardInterrupt:
+            # Like the page's Stop button, Ctrl-C keeps the steps so far.
+            self._live.cancel()
+            reply = Ended("aborted", STOPPED)
+        self._failed = isinstance(reply, Ended)
+        if isinstance(reply, Reply) and reply.note and not self._warned:
+            self._warned = True
+            typer.echo(reply.note, err=True)
+        return reply
+
+    def conclude(self, file: Path, result: Evaluation) -> bool:
+        """Report a failure and save the recording. False if the model failed."""
+        failed, self._failed = self._failed, False
+        if failed:
+            complain(file, result.trace.reason)
+        if self._record and not result.trace.steps:
+            complain(self._record, "not written, because the model gave no reply")
+        elif self._record:
+            with using(self._record):
+                text = to_toml(with_new_replies(result.scenario, result.trace, self._name))
+                write_keeping_old(self._record, text.encode())
+        return not failed

@@ -10,29 +10,22 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import Annotated, TypeVar
 from urllib.parse import urlsplit
 
+import segno
 import typer
 
+from playground.cli import options
 from playground.cli.common import (
-    ToolMegabytes,
-    ToolSeconds,
-    TrustedFlag,
-    WikipediaFlag,
-    WikipediaUrl,
-    choose_tools,
-    choose_wikipedia,
-    give_up,
     using,
 )
 from playground.engine import drill_table, host
-from playground.server import addresses
+from playground.server import addresses, visitors
+from playground.teaching.classroom import KEY_VARIABLE, Classroom
+from playground.teaching.lessons.pack import load_pack
 from react_core.errors import InputError
 from react_core.scenario.load import load_data, load_file
-
-if TYPE_CHECKING:
-    from playground.teaching.lessons.pack import Pack
 
 T = TypeVar("T")
 
@@ -64,65 +57,53 @@ def serve(
             help="A public playground for share links to point at.",
         ),
     ] = None,
-    course: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Teach this pack, not the bundled course.")
-    ] = None,
+    course: options.Course = None,
     base_url: Annotated[
         str | None,
         typer.Option(
             metavar="URL", help="Offer visitors this server's live model (OPENAI_API_KEY)."
         ),
     ] = None,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="With --base-url: the model to ask.")
-    ] = None,
-    wikipedia: WikipediaFlag = False,
-    wikipedia_url: WikipediaUrl = None,
+    model: options.ModelName = None,
+    wikipedia: options.WikipediaFlag = False,
+    wikipedia_url: options.WikipediaUrl = None,
     rate_limit: Annotated[
         int,
         typer.Option(
             metavar="N", min=1, help="Calls a minute, for each visitor, to the model or Wikipedia."
         ),
     ] = host.CALLS_A_MINUTE,
-    trusted: TrustedFlag = False,
-    tool_seconds: ToolSeconds = None,
-    tool_megabytes: ToolMegabytes = None,
+    trusted: options.TrustedFlag = False,
+    tool_seconds: options.ToolSeconds = None,
+    tool_megabytes: options.ToolMegabytes = None,
 ) -> None:
     """Start the page, and open it in a browser."""
     local = addresses.is_loopback(address) and public_url is None
     if trusted and not local:
         where = public_url or address
-        give_up(f"--trusted would let any visitor run code here, so it cannot serve on {where}")
-    if (base_url is None) != (model is None):
-        give_up("a live model needs both --base-url and --model")
+        raise InputError(
+            f"--trusted would let any visitor run code here, so it cannot serve on {where}"
+        )
+    server = options.choose_model(base_url, model)
     path = _path_of(public_url, "--public-url") if public_url else ""
     if share_url:
         _path_of(share_url, "--share-url")
-    try:
-        listener = addresses.listen(address, port)
-    except InputError as error:
-        give_up(str(error))
+    listener = addresses.listen(address, port)
     port = listener.getsockname()[1]
     room = [] if local else [public_url] if public_url else _room_urls(address, port)
 
-    # Imported here so that the other commands do not wait for the server's parts to load.
-    from playground.server import visitors
-    from playground.server.start import run_server
-    from playground.teaching.classroom import KEY_VARIABLE, Classroom
-
     drill = _load(drill_table.of_folder, file) if file and file.is_dir() else None
-    key = os.environ.get("OPENAI_API_KEY")
     given_key = os.environ.get(KEY_VARIABLE, "").strip()
     teacher_key = given_key or secrets.token_hex(8)
     visitors.configure(
         host.Host(
-            tools=choose_tools(trusted, tool_seconds, tool_megabytes),
+            tools=options.choose_tools(trusted, tool_seconds, tool_megabytes),
             local=local,
             opening=load_data(drill["rows"][0]["draft"]) if drill else _load(load_file, file),
             drill=drill,
-            course=_load(_load_pack, course),
-            wikipedia=choose_wikipedia(wikipedia, wikipedia_url),
-            model=host.ModelServer(base_url, model, key) if base_url and model else None,
+            course=_load(load_pack, course),
+            wikipedia=options.choose_wikipedia(wikipedia, wikipedia_url),
+            model=server,
             calls_a_minute=rate_limit,
             room=tuple(room),
             proxied=public_url is not None,
@@ -145,6 +126,9 @@ def serve(
         # A site can point its own name at 127.0.0.1, and must not reach trusted mode that way.
         "server.allowedHosts": ["localhost", address] if trusted else [],
     }
+    # Imported here so that --help and a mistaken option need not wait for Streamlit.
+    from playground.server.start import run_server
+
     with suppress(KeyboardInterrupt):
         run_server(listener, settings, announce)
 
@@ -156,18 +140,12 @@ def _load(load: Callable[[Path], T], path: Path | None) -> T | None:
         return load(path)
 
 
-def _load_pack(folder: Path) -> Pack:
-    from playground.teaching.lessons.pack import load_pack
-
-    return load_pack(folder)
-
-
 def _path_of(url: str, flag: str) -> str:
     with suppress(ValueError):
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname:
             return parts.path.rstrip("/")
-    return give_up(f"{flag} must look like http://example.org/react, not {url}")
+    raise InputError(f"{flag} must look like http://example.org/react, not {url}")
 
 
 def _room_urls(address: str, port: int) -> list[str]:
@@ -180,8 +158,6 @@ def _announce(url: str, board: str, room: Sequence[str], local: bool, browse: bo
     typer.echo(f"ReAct Playground is at {url} (Ctrl+C stops it)")
     typer.echo(f"The teacher's board is at {board}")
     if room:
-        import segno
-
         typer.echo(f"The room's address is {' or '.join(room)}")
         segno.make_qr(room[0]).terminal(compact=True)
     elif not local:

@@ -7,31 +7,29 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event
 from time import sleep
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from playground.cli.common import (
     UNUSABLE,
-    command_line,
+    check_record,
     complain,
-    give_up,
-    printable,
+    say,
     stopped_like_ctrl_c,
     using,
     write_keeping_old,
 )
-from playground.cli.live_model import check_record
 from react_core.errors import InputError
 from react_core.scenario.build import build_script
 from react_core.scenario.load import load_file
 from react_core.scenario.save import to_toml
 from react_core.scenario.schema import Scenario
+from react_core.terminal import command_line
+from react_core.testing.recording import ModelCall, recorded
+from react_core.testing.standin import StandIn
 
-if TYPE_CHECKING:
-    from react_core.testing.recording import Exchange
-
-# A recording is made from all the requests so far, so a burst of them shares one.
+# A recording is made from all the requests so far, so it is made at most this often.
 _PAUSE_SECONDS = 0.2
 
 
@@ -51,7 +49,6 @@ def stand_in(
 
     It speaks OpenAI's Chat Completions and Responses, and Anthropic's Messages.
     """
-    from react_core.testing.standin import StandIn
 
     with using(file):
         scenario = load_file(file)
@@ -63,7 +60,7 @@ def stand_in(
     try:
         model = StandIn(script, port or 0, scenario.format, on_request=lambda _: asked.set())
     except OSError as error:
-        give_up(f"port {port} cannot be used: {error.strerror}")
+        raise InputError(f"port {port} cannot be used: {error.strerror}") from error
     with suppress(KeyboardInterrupt), stopped_like_ctrl_c(), model:
         typer.echo(model.url)
         typer.echo("Use that as OPENAI_BASE_URL or ANTHROPIC_BASE_URL, with any key.", err=True)
@@ -81,9 +78,8 @@ class _Recorder:
         self._target, self._script = target, script
         self._written: bytes | None = None
 
-    def save(self, exchanges: Sequence[Exchange]) -> bool:
+    def save(self, exchanges: Sequence[ModelCall]) -> bool:
         """A failure is reported and not raised, so that the agent is still served."""
-        from react_core.testing.recording import recorded
 
         try:
             if scenario := recorded(exchanges, self._script):
@@ -91,15 +87,15 @@ class _Recorder:
                 write_keeping_old(self._target, content, own=self._written)
                 self._written = content
         except (InputError, OSError) as error:
-            complain(self._target, getattr(error, "strerror", None) or error)
+            complain(self._target, error)
             return False
         return True
 
-    def conclude(self, exchanges: Sequence[Exchange]) -> None:
+    def conclude(self, exchanges: Sequence[ModelCall]) -> None:
         if not self.save(exchanges):
             raise typer.Exit(UNUSABLE)
         if self._written is None:
             complain(self._target, "not written, because no agent asked for a reply")
         else:
             opening = command_line("serve", self._target)
-            typer.echo(printable(f"Step through the run: {opening}"), err=True)
+            say(f"Step through the run: {opening}", err=True)

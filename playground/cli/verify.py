@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from playground.cli.common import FAILED_CHECK, UNUSABLE, complain, using
+from playground.cli.common import (
+    FAILED_CHECK,
+    UNUSABLE,
+    complain,
+    using,
+)
+from playground.teaching.lessons.pack import BUNDLED_COURSES, Lesson, Pack, load_pack
+from playground.teaching.lessons.verification import dead_links, faults
 from react_core.errors import InputError
-
-if TYPE_CHECKING:
-    from playground.teaching.lessons.pack import Lesson, Pack
+from react_core.scenario.build import play
 
 
 def verify(
@@ -26,7 +31,6 @@ def verify(
 
     Exits 0 when all is well, 1 when a lesson is faulty, 2 when a file could not be used.
     """
-    from playground.teaching.lessons.pack import BUNDLED_COURSES
 
     packs = {path: _load(path) for path in ([folder] if folder else BUNDLED_COURSES)}
     shown = list(packs.values())
@@ -38,7 +42,6 @@ def verify(
 
 
 def _load(folder: Path) -> Pack:
-    from playground.teaching.lessons.pack import load_pack
 
     with using(folder):
         return load_pack(folder)
@@ -51,8 +54,6 @@ def _verify_pack(folder: Path, pack: Pack, names: set[str]) -> int:
 
 
 def _verify_lesson(folder: Path, lesson: Lesson, names: set[str]) -> int:
-    from playground.teaching.lessons.verification import dead_links, faults
-    from react_core.scenario.build import play
 
     if dead := dead_links(lesson, names):
         complain(folder, "\n".join(dead))

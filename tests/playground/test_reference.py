@@ -20,7 +20,9 @@ A file is written whole or not at all. One that is already there and differs is 
 
 def reference():
     sections = [OPENING]
-    for name, command in typer.main.get_command(app).commands.items():
+    group = typer.main.get_command(app)
+    for name in group.list_commands(None):
+        command = group.get_command(None, name)
         rows = []
         for parameter in command.params:
             if parameter.param_type_name == "argument":

@@ -1,7 +1,14 @@
+import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+# Many images turn bytecode off, and uv compiles none. Each of the hundreds of processes that the
+# tests start would then compile its imports again, which takes longer than the rest of its work.
+sys.dont_write_bytecode = False
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 settings.register_profile(
     "seeded",

@@ -36,17 +36,20 @@ def free_port():
 class Server:
     """`react-playground serve` with the given flags, on a port of its own."""
 
+    program = (sys.executable, "-m", "playground.cli")
+    # An address that runs no script.
+    blank_path = "_stcore/health"
+
     def __init__(self, *flags, env=None, cwd=None):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}/"
         self.flags, self.env, self.cwd = list(map(str, flags)), env, cwd
 
     def command(self):
-        serve = [sys.executable, "-m", "playground.cli", "serve", "--no-browser"]
-        return [*serve, "--port", str(self.port), *self.flags]
+        return [*self.program, "serve", "--no-browser", "--port", str(self.port), *self.flags]
 
     def start(self):
-        self.log = tempfile.TemporaryFile()  # noqa: SIM115
+        self.log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
         self.process = subprocess.Popen(
             self.command(), stdout=self.log, stderr=self.log, env=self.env, cwd=self.cwd
         )

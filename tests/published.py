@@ -30,6 +30,8 @@ def publish(root, *arguments, env=None):
 class Site(Server):
     """`python -m http.server` on a folder that `publish` above has filled."""
 
+    blank_path = "licences/README.txt"
+
     def __init__(self, root):
         super().__init__(cwd=root)
         self.folder = Path(root, SUB_PATH)
@@ -42,7 +44,7 @@ class Site(Server):
         """A function that puts messages to the site's Python, all in one worker."""
         (app,) = self.folder.glob("app-*")
         sizes = json.loads(re.search(r"\{.*\}", (app / "site.js").read_text().split(";")[1])[0])
-        page.goto(self.url + "licences/README.txt")
+        page.goto(self.url + self.blank_path)
         page.evaluate(_ENGINE, [app.name, sizes["python"]])
         ask = """async (text) => {
           python.knowAsShipped(JSON.parse(text));

@@ -1,18 +1,22 @@
-import os
+import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.profiles import DEFAULTS, PATIENCE_MS, Profile
 from tests.driver import Server, expect_outcome, launch, missing
 from tests.published import Site, publish
 
-# A test of several tabs on the site starts a Python in each, which a busy machine does slowly.
-PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 90_000))
 expect.set_options(timeout=PATIENCE_MS)
 
 
+class CachedServer(Server):
+    program = (sys.executable, Path(__file__).with_name("cached_serve.py"))
+
+
 # Not for the whole session: Playwright holds this thread's event loop, which other tests need.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
         browser = launch(playwright) or missing("no Chromium, Chrome or Edge is installed")
@@ -24,7 +28,7 @@ def pytest_collection_modifyitems(config, items):
     """Against the site, leave out the tests that would only visit Streamlit again."""
 
     def visits_the_host(item):
-        asks_for_it = {"either_host", "published"} & set(item.fixturenames)
+        asks_for_it = {"server", "published"} & set(item.fixturenames)
         return asks_for_it and not item.get_closest_marker("streamlit_only")
 
     if config.getoption("host") == "site":
@@ -39,39 +43,53 @@ def published(pytestconfig, tmp_path_factory):
     return publish(tmp_path_factory.mktemp("site"))
 
 
-@pytest.fixture(scope="module")
-def either_host(request):
-    if request.config.getoption("host") == "site":
-        return Site(request.getfixturevalue("published"))
-    return Server()
-
-
-@pytest.fixture(scope="module")
-def server(browser, either_host):
-    with either_host as server:
-        yield server
-        # A file host reports each download that a closing page breaks off.
-        assert isinstance(server, Site) or "Traceback" not in server.output(), server.output()
+@pytest.fixture(scope="package")
+def shared_host(request, browser):
+    on_site = request.config.getoption("host") == "site"
+    with Site(request.getfixturevalue("published")) if on_site else CachedServer() as host:
+        yield host
 
 
 @pytest.fixture
-def visit(browser):
-    """Opens an address in a fresh browser profile. Any script error fails the test."""
-    contexts, errors = [], []
+def server(shared_host):
+    """The host that all tests share. A test that stops a server or teaches starts its own."""
+    before = len(shared_host.output())
+    yield shared_host
+    output = shared_host.output()[before:]
+    # A file host reports each download that a closing page breaks off.
+    assert isinstance(shared_host, Site) or "Traceback" not in output, output
+
+
+@pytest.fixture(scope="package")
+def wiped_profiles(browser):
+    return []
+
+
+@pytest.fixture
+def visit(request, browser, wiped_profiles):
+    """Opens an address in a browser profile with nothing stored. A script error fails the test."""
+    host = request.getfixturevalue("server") if "server" in request.fixturenames else None
+    used = []
 
     def visit(url, **options):
-        context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}, **options})
-        context.set_default_timeout(PATIENCE_MS)
-        context.on("weberror", lambda error: errors.append(error.error))
-        contexts.append(context)
-        page = context.new_page()
-        page.goto(url)
-        return page
+        pooled = host and url.startswith(host.url) and options.keys() <= DEFAULTS.keys()
+        if pooled and wiped_profiles:
+            profile = wiped_profiles.pop()
+            profile.emulate(**options)
+        else:
+            profile = Profile(browser, **options)
+        used.append((profile, pooled))
+        profile.page.goto(url)
+        return profile.page
 
     yield visit
-    for context in contexts:
-        context.close()
-    assert errors == []
+    for profile, pooled in reversed(used):
+        if pooled and profile.reusable and not profile.errors:
+            profile.wipe(host.url + host.blank_path)
+            wiped_profiles.append(profile)
+        else:
+            profile.context.close()
+    assert [error for profile, _ in used for error in profile.errors] == []
 
 
 @pytest.fixture

@@ -13,8 +13,7 @@ from typing import Any
 
 from react_core import stopping
 from react_core.agent import Agent, Toolbox
-from react_core.models.function import FunctionModel
-from react_core.models.scripted import Scripted
+from react_core.models.scripted import FunctionModel, Scripted
 from react_core.run import Run
 from react_core.tools.functions import Functions
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from react_core.agent import Agent
 from react_core.formats.classic import CLASSIC
-from react_core.models.function import FunctionModel
+from react_core.models.scripted import FunctionModel
 from react_core.policy import Policy
 from react_core.stopping import start
 from react_core.tools.functions import Functions

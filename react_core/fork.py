@@ -7,11 +7,10 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from react_core.cost import prompt_sizes
 from react_core.messages import reply_key
 from react_core.run import Step
 from react_core.stopping import exception_at_end
-from react_core.trace import Trace
+from react_core.trace import Trace, prompt_sizes
 
 After: TypeAlias = Literal["nothing", "reply", "step"]
 

@@ -15,11 +15,10 @@ from playground.engine.running import Answer, Draft, NotRun, run_draft, view_of
 from playground.engine.summary import count
 from react_core.agent import Request
 from react_core.arguments import schema_of
-from react_core.cost import CHARACTERS_PER_TOKEN, prompt_sizes
 from react_core.fork import Parting, first_difference, prompt_difference, written_before
 from react_core.limits import cut
 from react_core.scenario.evaluation import Evaluation
-from react_core.trace import Trace
+from react_core.trace import CHARACTERS_PER_TOKEN, Trace, prompt_sizes
 
 _OPENING_EXAMPLE = "divide-by-zero"
 

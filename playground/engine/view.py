@@ -9,7 +9,6 @@ from dataclasses import replace
 from typing import Any
 
 from playground.engine import summary
-from react_core.cost import CHARACTERS_PER_TOKEN, prompt_sizes
 from react_core.diagnostics.fields import Field, fields_of
 from react_core.diagnostics.findings.finding import Finding
 from react_core.formats.native import is_cut_off, is_message
@@ -17,7 +16,7 @@ from react_core.limits import cut
 from react_core.models.chat import tool_schemas
 from react_core.run import Act, Call, Entry, Finish, Malformed, Observation, Step, Unreadable
 from react_core.scenario.schema import RecordedCall, Scenario
-from react_core.trace import Trace
+from react_core.trace import CHARACTERS_PER_TOKEN, Trace, prompt_sizes
 
 
 def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> dict[str, Any]:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 from react_core import limits
 from react_core.agent import Agent, Request, Tool
 from react_core.arguments import schema_of
-from react_core.formats.native import NATIVE
+from react_core.messages import Call, Message, write_reply
 
 # Leaves room, under the limit on a reply, for the reply itself.
 _MOST_REASONING = limits.TEXT_CHARACTERS // 2
@@ -47,20 +47,7 @@ class ServerError(Exception):
     """An error that arrived in place of a chunk. Its one argument is what the server wrote."""
 
 
-@dataclass(slots=True)
-class _ToolCall:
-    id: str
-    name: str = ""
-    arguments: str = ""
-    extra_content: object = None
-
-    def as_written(self) -> dict[str, Any]:
-        function = {"name": self.name, "arguments": self.arguments}
-        extra = {"extra_content": self.extra_content} if self.extra_content else {}
-        return {"id": self.id, "type": "function", "function": function, **extra}
-
-
-class Assembly:
+class StreamedReply:
     """A reply so far. Raises AttributeError, LookupError or TypeError on a misshapen chunk."""
 
     def __init__(self) -> None:
@@ -69,11 +56,13 @@ class Assembly:
         # Characters of the reply, and of the reasoning that some servers send apart from it.
         self.size = 0
         self.reasoning_size = 0
-        # What the server wants back with this turn. Reasoning under any other name is not kept,
+        # The server wants these back with this turn. Reasoning under any other name is not kept,
         # since the servers that send it so refuse a message that has it.
-        self._handed_back: dict[str, Any] = {}
-        self._calls: list[_ToolCall] = []
-        self._open_calls: dict[int | None, _ToolCall] = {}
+        self._reasoning_content: str | None = None
+        self._extra_content: object = None
+        self._calls: list[Call] = []
+        # For each index that the server has used, the position of its latest call.
+        self._positions: dict[int | None, int] = {}
 
     def add(self, chunk: Any) -> str:
         """Take in a chunk, and return the text in it that a person would want to watch."""
@@ -94,13 +83,12 @@ class Assembly:
         return text
 
     def _add_reasoning(self, delta: Any) -> None:
-        reasoning, kept = delta.get("reasoning_content"), self._handed_back
+        reasoning = delta.get("reasoning_content")
         self.reasoning_size += len(reasoning or delta.get("reasoning") or "")
         if reasoning is not None:
-            so_far = kept.get("reasoning_content", "")
-            kept["reasoning_content"] = (so_far + reasoning)[:_MOST_REASONING]
-        if extra := delta.get("extra_content"):
-            kept["extra_content"] = extra
+            so_far = self._reasoning_content or ""
+            self._reasoning_content = (so_far + reasoning)[:_MOST_REASONING]
+        self._extra_content = delta.get("extra_content") or self._extra_content
 
     def _text_in(self, content: Any) -> str:
         """Mistral's reasoning models send a list of parts."""
@@ -114,26 +102,33 @@ class Assembly:
         if not isinstance(arguments, str):
             arguments = json.dumps(arguments)
         index, call_id = part.get("index"), part.get("id") or ""
-        call = self._open_calls.get(index)
+        call = self._calls[self._positions[index]] if index in self._positions else None
         # Some versions of Ollama give every call the index 0, or none, so a new id counts too.
-        if call is None or (name and call.name and (not call_id or call_id != call.id)):
-            call = self._open_calls[index] = _ToolCall(call_id)
-            self._calls.append(call)
-        heading = f"\n{name} " if name and not call.name else ""
-        call.name = call.name or name
-        call.arguments += arguments
-        call.extra_content = part.get("extra_content") or call.extra_content
-        return heading + arguments
+        if call is None or (name and call.tool and (not call_id or call_id != call.id)):
+            self._positions[index] = len(self._calls)
+            self._calls.append(call := Call("", "", call_id))
+        self._calls[self._positions[index]] = replace(
+            call,
+            tool=call.tool or name,
+            input=call.arguments + arguments,
+            extra_content=part.get("extra_content") or call.extra_content,
+        )
+        return (f"\n{name} " if name and not call.tool else "") + arguments
 
     def reply(self, chat: bool) -> str:
         """As a script would hold it. Arguments stay as they came, for the reader to judge."""
-        if self._calls:
-            keys = {"tool_calls": [call.as_written() for call in self._calls]}
-        elif not (chat and self.content.strip()):
+        cut_off = self.finish_reason == "length"
+        if not (self._calls or (chat and (cut_off or self.content.strip()))):
             return self.content
-        elif any(self._handed_back.values()):
-            keys = {}
-        else:
-            return NATIVE.spell_answer(self.content, 1)
-        message = {"role": "assistant", "content": self.content or None, **keys}
-        return json.dumps(message | self._handed_back, ensure_ascii=False, indent=1)
+        keeps_empty_key = self._reasoning_content == "" and self._calls
+        return write_reply(
+            Message(
+                "assistant",
+                self.content,
+                tuple(self._calls),
+                self._reasoning_content or "",
+                "length" if cut_off else "",
+                self._extra_content,
+                other={"reasoning_content": ""} if keeps_empty_key else {},
+            )
+        )

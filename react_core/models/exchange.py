@@ -9,12 +9,12 @@ from typing import Any
 
 from react_core import limits
 from react_core.agent import Ended, Request
-from react_core.cost import CHARACTERS_PER_TOKEN
-from react_core.formats.partial_json import dump
+from react_core.json_text import dump, valid_unicode
 from react_core.models import failures
-from react_core.models.censor import Censor
-from react_core.models.chat import Assembly, ServerError, request_body
+from react_core.models.chat import ServerError, StreamedReply, request_body
+from react_core.models.failures import Censor
 from react_core.run import Reply
+from react_core.trace import CHARACTERS_PER_TOKEN
 
 _TOO_LONG = f"The reply was cut off at the limit of {limits.TEXT_CHARACTERS:,} characters."
 _CUT_OFF_BY = {
@@ -53,7 +53,7 @@ class Exchange:
         if not send_stop:
             self.body.pop("stop", None)
         self._request, self._address, self._model, self._key = request, address, model, key
-        self._so_far, self._censor = Assembly(), Censor(key)
+        self._so_far, self._censor = StreamedReply(), Censor(key)
         self._status, self._retry_after, self._streamed = 0, "", False
         self._unread = self._failure = ""
         self._is_ollama = ":11434" in address
@@ -80,7 +80,7 @@ class Exchange:
             shown = "".join(map(self._read_line, lines))
         if len(self._unread) > _MOST_UNREAD:
             self._failure = _TOO_LONG
-        return _valid_unicode(self._censor.fragment(shown))
+        return valid_unicode(self._censor.fragment(shown))
 
     def finish(self, seconds: float = 0.0, lost: str = "") -> Reply | Ended | AskWithoutStop:
         """`lost` is the cause, if the connection failed."""
@@ -94,7 +94,7 @@ class Exchange:
             self._read_the_rest()
         if self._stopped_while_reasoning():
             return AskWithoutStop("The server had applied the stop sequence inside the reasoning.")
-        text = _valid_unicode(self._censor.reply(self._text()))
+        text = valid_unicode(self._censor.reply(self._text()))
         if fault := self._failure or self._fault_in(text, bool(lost)):
             return self._ended(fault)
         return Reply(text, seconds, self._warning())
@@ -160,7 +160,9 @@ class Exchange:
         so_far = self._so_far
         if not (self.heard or so_far.finish_reason or lost):
             return f"The reply was empty. Is {self._address} an OpenAI-compatible server's address?"
-        if cause := _CUT_OFF_BY.get(so_far.finish_reason):
+        # A native reply records that it was cut off, and the policy's `on_cut_off` decides.
+        recorded = so_far.finish_reason == "length" and self._request.agent.format.chat
+        if not recorded and (cause := _CUT_OFF_BY.get(so_far.finish_reason)):
             return f"The reply was cut off after {so_far.size:,} characters: {cause}."
         if not text.strip():
             reasoned = so_far.reasoning_size or so_far.content.strip()
@@ -177,15 +179,10 @@ class Exchange:
 
     def _ended(self, reason: str) -> Ended:
         reason = f"{reason} {self._warning()}".strip()
-        return Ended("aborted", _valid_unicode(self._censor.reply(reason)))
+        return Ended("aborted", valid_unicode(self._censor.reply(reason)))
 
 
 def _split_thinking(content: str) -> tuple[str, str]:
     """A <think> block that opens the reply, and what follows it."""
     block = _THINKING.match(content)
     return (block[0], content[block.end() :]) if block else ("", content)
-
-
-def _valid_unicode(text: str) -> str:
-    """JSON can carry half of a surrogate pair, which no file can hold."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

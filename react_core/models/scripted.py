@@ -1,9 +1,10 @@
-"""A model that reads its replies from a list."""
+"""Models that need no server: a list of replies, or any function from a prompt to text."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from time import perf_counter
 
 from react_core.agent import Ended, Model, Request, Waiting
 from react_core.run import Reply
@@ -28,3 +29,20 @@ class Scripted:
         # By the call's index and not by a counter, so that a run can be forked or resumed.
         entry = self.replies[request.index] if request.index < len(self.replies) else self.then
         return Reply(entry) if isinstance(entry, str) else entry(request)
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionModel:
+    llm: Callable[[str], object]
+
+    def __call__(self, request: Request) -> Reply:
+        started = perf_counter()
+        return Reply(_as_text(self.llm(request.prompt)), perf_counter() - started)
+
+
+def _as_text(reply: object) -> str:
+    try:
+        return "" if reply is None else str(reply)
+    except Exception:
+        # No model output may crash the loop, not even one that cannot be printed.
+        return f"<unprintable {type(reply).__name__}>"

@@ -10,8 +10,7 @@ from react_core import limits
 from react_core.agent import Agent, Model, Toolbox
 from react_core.diagnostics.wrappers import get_format
 from react_core.errors import InputError
-from react_core.models.patterns import Patterns
-from react_core.models.reactive import Branch, Reactive
+from react_core.models.reactive import Branch, Patterns, Reactive
 from react_core.models.scripted import Scripted, end_of_script
 from react_core.policy import PRESETS, Policy
 from react_core.run import Act

@@ -11,7 +11,7 @@ from langchain_core.tools import Tool
 
 from react_core.agent import Agent
 from react_core.diagnostics.wrappers import get_format
-from react_core.models.function import FunctionModel
+from react_core.models.scripted import FunctionModel
 from react_core.policy import PRESETS
 from react_core.run import Finish, Malformed
 from react_core.stopping import start

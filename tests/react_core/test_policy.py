@@ -5,11 +5,11 @@ import pytest
 
 from react_core import run_scenario, start, stream
 from react_core.agent import Request
-from react_core.cost import prompt_sizes
 from react_core.fork import Parting, first_difference, written_before
 from react_core.run import Reply
 from react_core.scenario.build import build_agent, play
 from react_core.scenario.load import load_data
+from react_core.trace import prompt_sizes
 
 TOOLS = "def calc(x):\n    return eval(x)\n"
 ONE, DONE = "Action: calc[1]", "Final Answer: done"

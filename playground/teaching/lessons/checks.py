@@ -16,13 +16,12 @@ from playground.teaching.lessons.bounds import (
 from playground.teaching.lessons.pack import Lesson
 from playground.teaching.lessons.schema import Check
 from playground.teaching.lessons.words import has, says_only
-from react_core.cost import prompt_sizes
 from react_core.diagnostics.findings import find
 from react_core.errors import InputError
 from react_core.run import Call, Step
 from react_core.scenario.schema import Scenario
 from react_core.tools.source import SourceError
-from react_core.trace import Trace
+from react_core.trace import Trace, prompt_sizes
 
 Play: TypeAlias = Callable[[Scenario], Trace]
 """Runs a scenario. The host supplies it, and so chooses where a lesson's tools run."""

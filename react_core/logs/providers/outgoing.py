@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeAlias
 
-from react_core.cost import CHARACTERS_PER_TOKEN
 from react_core.formats.native import envelope
 from react_core.formats.partial_json import dump
+from react_core.trace import CHARACTERS_PER_TOKEN
 
 Json: TypeAlias = dict[str, Any]
 

@@ -10,7 +10,7 @@ from react_core.diagnostics.wrappers import Sparse, is_forgiving
 from react_core.formats.partial_json import dump
 from react_core.policy import Policy
 from react_core.run import Observation, Run
-from react_core.strategies.prose import Prose
+from react_core.strategies.roles import Prose
 from react_core.trace import Part, Trace
 
 MARGIN = 7

@@ -127,30 +127,29 @@ class MediaWiki:
 
     def _request(self, parameters: dict[str, str]) -> bytes:
         # Imported here because it is slow to load, and most runs never search.
-        import requests
+        import httpx
 
         about = f"teaching tool; {self._contact}" if self._contact else "teaching tool"
         user_agent = (
             f"react-playground/{version('react-playground')} ({about}) "
-            f"{requests.utils.default_user_agent()}"
+            f"python-httpx/{httpx.__version__}"
         )
+        query = {"action": "query", "format": "json", "formatversion": "2", **parameters}
         deadline = monotonic() + self._seconds
         if not self._connections.acquire(timeout=self._seconds):
             raise self._too_slow()
         try:
             self._respect_pause()
             self._respect_rate()
-            with requests.get(
-                self._api_url,
-                {"action": "query", "format": "json", "formatversion": "2", **parameters},
+            with httpx.stream(
+                "GET",
+                httpx.URL(self._api_url).copy_merge_params(query),
                 headers={"User-Agent": user_agent, "Accept-Encoding": "gzip"},
-                # The hook sees a redirect before it is followed, or its body read.
-                hooks={"response": self._check_status},
-                stream=True,
                 timeout=self._seconds,
             ) as response:
+                self._check_status(response)
                 body = b""
-                for chunk in response.iter_content(16_384):
+                for chunk in response.iter_bytes():
                     body += chunk
                     if len(body) > RESPONSE_BYTES:
                         limit = f"the limit of {RESPONSE_BYTES / 1e6:g} MB"
@@ -158,7 +157,7 @@ class MediaWiki:
                     if monotonic() > deadline:
                         raise self._too_slow()
                 return body
-        except requests.RequestException as error:
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
             if monotonic() >= deadline:
                 raise self._too_slow() from error
             advice = "Check this machine's network, and --wikipedia-url if it was given."
@@ -166,13 +165,12 @@ class MediaWiki:
         finally:
             self._connections.release()
 
-    def _check_status(self, response: Any, **_: object) -> None:
+    def _check_status(self, response: Any) -> None:
         status = response.status_code
         if status == 200:
             return
-        response.close()
         message = f"Wikipedia answered with HTTP {status}"
-        if response.is_redirect:
+        if response.has_redirect_location:
             # Whoever started the program allowed one address, so no other is contacted.
             moved = cut(response.headers["Location"].partition("?")[0], 200)
             raise WikiError("HTTPError", f"{message}, a move to {moved}", _CHECK_ADDRESS)

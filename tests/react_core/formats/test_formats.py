@@ -10,7 +10,7 @@ from react_core.diagnostics.review import review
 from react_core.diagnostics.wrappers import Diagnosed, get_format
 from react_core.formats import NAMES
 from react_core.formats.base import StrictFormat
-from react_core.models.function import FunctionModel
+from react_core.models.scripted import FunctionModel
 from react_core.policy import Policy
 from react_core.run import Act, Call, Finish, Malformed, Think
 from react_core.stopping import start

@@ -398,6 +398,17 @@ def test_a_recording_says_where_the_models_replies_begin(server):
     assert with_new_replies(scenario_of(replies=[ACT]), trace).recorded_from == ""
 
 
-def test_openai_is_not_imported_until_a_call():
-    code = "import sys, playground.cli.run; sys.exit('openai' in sys.modules)"
+def test_httpx_is_not_imported_until_a_call():
+    code = "import sys, react_core.models.live; sys.exit('httpx' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "cut", [Says("H", then="length"), Says(calls=(("shout", '{"te'),), then="length")]
+)
+@pytest.mark.parametrize(("rule", "ending"), [("observe", "answered"), ("abort", "aborted")])
+def test_the_policy_decides_what_a_cut_off_native_reply_does(server, cut, rule, ending):
+    trace = ask(server, cut, "HI", format="native", policy={"on_cut_off": rule})
+    assert trace.stop == ending
+    assert "cut off at the token limit" in trace.steps[0].observations[0].text
+    assert all("finish_reason" not in json.dumps(sent.body) for sent in server.requests)

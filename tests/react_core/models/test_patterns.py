@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from react_core.models.patterns import Patterns, weigh
+from react_core.models.reactive import Patterns, weigh
 
 
 @pytest.mark.parametrize(

@@ -17,9 +17,8 @@ from react_core.scenario.build import build_agent, play
 from react_core.scenario.load import load_data
 from react_core.scenario.schema import StrategyName, StrategyTable
 from react_core.strategies import STRATEGIES
-from react_core.strategies.planning import steps_of
-from react_core.strategies.prose import Chain
-from react_core.strategies.reflexion import passes
+from react_core.strategies.compositions import passes, steps_of
+from react_core.strategies.roles import Chain
 from tests.standin import StandIn
 
 TICK = "Thought: I count.\nAction: tick[]"
@@ -264,7 +263,10 @@ def test_an_attempt_with_no_answer_is_not_checked_and_a_rejected_answer_is_not_g
 
 def test_a_checker_reads_a_chat_as_text():
     check = run("reflexion", "42", format="native").parts[1]
-    assert Request(check.agent, check.run).parts[:2] == ["Question: Q?", "42"]
+    assert [entry.sent for entry in Request(check.agent, check.run).entries[:2]] == [
+        "Question: Q?",
+        "42",
+    ]
 
 
 @pytest.mark.parametrize("check", ["PASS", "**Pass.** It does not fail.", "Fine.\nVerdict: PASS"])

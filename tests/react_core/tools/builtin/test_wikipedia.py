@@ -124,7 +124,7 @@ def test_the_request_says_who_sent_it_and_keeps_the_title_as_one_value(server):
     query, headers = server.requests[0]
     assert (query["action"], query["titles"]) == ("query", "\x1fa|b&action=edit")
     assert headers["User-Agent"].startswith("react-playground/")
-    assert "me@example.org) python-requests/" in headers["User-Agent"]
+    assert "me@example.org) python-httpx/" in headers["User-Agent"]
 
 
 @pytest.mark.parametrize("title", ["", "  ", "é" * 128])

@@ -32,9 +32,9 @@ def compare(
 ) -> Answer:
     sides: list[Answer] = []
     runs = []
-    for place, draft in zip(("left", "right"), drafts, strict=True):
+    for draft in drafts:
         try:
-            runs.append(run_draft(visitor, place, draft, go))
+            runs.append(run_draft(visitor, draft, go))
         except NotRun as reason:
             sides.append({"problem": reason.view})
         else:

@@ -1,76 +1,183 @@
-"""The editor's requests beside the run itself: a menu, a conversion, a trial call."""
+"""The editor's requests beside the run itself: Break it, a change of format, a trial call."""
 
 from __future__ import annotations
 
-from playground.engine.host import Visitor
-from playground.engine.rewriting import rewritten_script
-from playground.engine.running import Answer, Draft
-from playground.engine.view import message_view, spelled_out
+from collections import Counter
+from typing import NotRequired, TypedDict
+
+from playground.engine.host import Host, Visitor
+from playground.engine.running import DescribedTools, Draft
+from playground.engine.step_view import MessageView, message_view, spelled_out
 from react_core.agent import Format, Tools
 from react_core.diagnostics.argument_repair import used_as_numbers, with_numbers
 from react_core.diagnostics.breaking import breakages
-from react_core.diagnostics.wrappers import get_format
+from react_core.diagnostics.convert import convert
+from react_core.diagnostics.review import review
+from react_core.diagnostics.wrappers import get_format, strict_of
 from react_core.errors import InputError
-from react_core.run import Call
+from react_core.formats import NAMES
+from react_core.messages import parse_reply
+from react_core.run import Call, Malformed
+from react_core.scenario.build import build_agent
+from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.load import load_data
-from react_core.scenario.schema import Scenario
+from react_core.scenario.schema import ReactiveReply, Scenario
+from react_core.tools.source import SourceError
 
 
-def break_menu(visitor: Visitor, draft: Draft, text: str, number: int) -> Answer:
-    played = visitor.played.get("bench")
+class BreakMenu(TypedDict):
+    # Each is a label, the code of the finding that it leads to, and the broken reply.
+    entries: list[tuple[str, str, str]]
+    # The reply as it is now, if it is a native message.
+    fields: MessageView | None
+
+
+class RewrittenScript(TypedDict):
+    replies: list[object]
+    # The formats that the replies were in.
+    sources: list[str]
+    # The numbers of the replies that were rewritten, and of those that could not be.
+    changed: list[int]
+    leftAlone: list[int]
+
+
+class TrialCall(TypedDict):
+    call: str
+    text: str
+    printed: str
+    raised: NotRequired[str]
+    line: NotRequired[int | None]
+    advice: NotRequired[str]
+
+
+def break_menu(visitor: Visitor, draft: Draft, text: str, number: int) -> BreakMenu:
+    """The ways to break reply `number`, whose `text` is that of the rule that fired, if any."""
+    scenario = load_data(draft)
+    parts = _dry_run(visitor.host, scenario).trace.parts
+    # Each part of a strategy may have a format and tools of its own.
+    part = ([part for part in parts if part.run.earlier_calls < number] or parts)[-1]
+    format, toolbox = part.agent.format, part.agent.toolbox
 
     def raises(call: Call) -> bool:
-        if not played or visitor.host.has_side_effects(played.scenario):
+        # The sandbox cannot tell what a tool would do outside it.
+        if visitor.host.has_side_effects(scenario):
             return False
-        return played.agent.toolbox.call(None, call)[0].failure is not None
+        return toolbox.call(None, call)[0].failure is not None
 
-    format, tools, place = _reading_of(visitor, load_data(draft), number)
-    found = breakages(text, format, tools, place, raises)
-    kinds = [entry.finding for entry in found]
-    found = sorted(found, key=lambda entry: kinds.index(entry.finding))
-    entries = [[entry.label, entry.finding, entry.reply] for entry in found]
+    found = breakages(text, format, toolbox.tools, number - part.run.earlier_calls, raises)
+    codes = [entry.finding for entry in found]
+    found = sorted(found, key=lambda entry: codes.index(entry.finding))
+    entries = [(entry.label, entry.finding, entry.reply) for entry in found]
     return {"entries": entries, "fields": message_view(text) if format.chat else None}
 
 
-def convert_script(visitor: Visitor, draft: Draft, name: str) -> Answer:
+def convert_script(visitor: Visitor, draft: Draft, name: str) -> RewrittenScript:
     """The script in the format `name`, whichever formats its replies are in."""
-    return rewritten_script(load_data(draft), name, _tools_as_used(visitor))
+    if name not in NAMES:
+        raise InputError(f"there is no format called {name}")
+    run = _dry_run(visitor.host, load_data(draft))
+    tools = dict(run.agent.toolbox.tools)
+    # A parameter with no annotation is written as a number if the run shows that it wants one.
+    for step in run.trace.steps:
+        for seen in step.observations:
+            if seen.call and (tool := tools.get(seen.call.tool)):
+                tools[tool.name] = with_numbers(tool, used_as_numbers(tool, seen))
+    return _rewritten_script(run.scenario, name, tools)
 
 
-def try_tool(visitor: Visitor, draft: Draft, name: str, text: str) -> Answer:
+def try_tool(visitor: Visitor, draft: Draft, name: str, text: str) -> TrialCall:
     toolbox = visitor.host.agent(load_data(draft)).toolbox
     if name not in toolbox.tools:
         raise InputError(f"the tool code defines no tool called {name}")
     call = Call(name, text)
     result, _state = toolbox.call(None, call)
-    shown = {"call": spelled_out(call), "text": result.text, "printed": result.printed}
+    shown: TrialCall = {"call": spelled_out(call), "text": result.text, "printed": result.printed}
     if failure := result.failure:
         return {**shown, "raised": failure.type, "line": failure.line, "advice": failure.advice}
     return shown
 
 
-def _known_tools(visitor: Visitor) -> Tools:
-    """From the last run that worked: the code on screen may be half typed."""
-    played = visitor.played.get("bench")
-    return played.agent.toolbox.tools if played else {}
+def _dry_run(host: Host, scenario: Scenario) -> Evaluation:
+    """A run with no side effects. Tools that the sandbox cannot define are read, and not run."""
+    try:
+        return evaluate(scenario, build_agent(scenario, host.tools.isolated))
+    except SourceError:
+        pass
+    try:
+        return evaluate(scenario, build_agent(scenario, DescribedTools))
+    except SourceError as error:
+        raise InputError(f"Mend the tool code first: {error}") from error
 
 
-def _tools_as_used(visitor: Visitor) -> Tools:
-    """With what the last run showed of the parameters that want a number."""
-    tools, played = dict(_known_tools(visitor)), visitor.played.get("bench")
-    for step in played.trace.steps if played else ():
-        for seen in step.observations:
-            if seen.call and (tool := tools.get(seen.call.tool)):
-                tools[tool.name] = with_numbers(tool, used_as_numbers(tool, seen))
-    return tools
+def _rewritten_script(scenario: Scenario, name: str, tools: Tools) -> RewrittenScript:
+    target = get_format(name, "strict", scenario.thoughts)
+    formats = [get_format(each, "strict", scenario.thoughts) for each in NAMES]
+    readers = _readers([t for entry in scenario.replies for t in _texts(entry)], formats, tools)
+    # An answer such as `Final Answer: 4` fits several formats, so the other replies decide.
+    votes = Counter(format for listed in readers.values() for format in listed)
+    sources: list[str] = []
+    changed: set[int] = set()
+    left_alone: set[int] = set()
+
+    def rewritten(reply: str, number: int) -> str:
+        candidates = sorted(readers[reply], key=lambda format: -votes[format])
+        if target in candidates and _is_sound(reply, target, tools):
+            return reply
+        if scenario.reader == "forgiving":
+            likeliest = max(candidates or formats, key=lambda format: votes[format])
+            candidates.append(get_format(likeliest.name, "forgiving", scenario.thoughts))
+        for source in candidates:
+            if (result := convert(reply, source, target, tools, number)) not in (None, reply):
+                sources.append(source.name)
+                changed.add(number)
+                return str(result)
+        left_alone.update([] if target in candidates else [number])
+        return reply
+
+    def entry(reply: str | ReactiveReply, number: int) -> object:
+        if isinstance(reply, str):
+            return rewritten(reply, number)
+        rules = [
+            {**rule.model_dump(exclude_defaults=True), "reply": rewritten(rule.reply, number)}
+            for rule in reply.rules
+        ]
+        return {"rules": rules, "default": rewritten(reply.default, number)}
+
+    return {
+        "replies": [entry(reply, number) for number, reply in enumerate(scenario.replies, 1)],
+        "sources": list(dict.fromkeys(sources)),
+        "changed": sorted(changed),
+        "leftAlone": sorted(left_alone),
+    }
 
 
-def _reading_of(visitor: Visitor, scenario: Scenario, number: int) -> tuple[Format, Tools, int]:
-    """How that reply is read, and its place in its own run: a strategy's parts differ."""
-    played = visitor.played.get("bench")
-    if played is None or played.scenario != scenario:
-        format = get_format(scenario.format, scenario.reader, scenario.thoughts)
-        return format, _known_tools(visitor), number
-    begun = [part for part in played.trace.parts if part.run.earlier_calls < number]
-    part = (begun or played.trace.parts)[-1]
-    return part.agent.format, part.agent.toolbox.tools, number - part.run.earlier_calls
+def _texts(entry: str | ReactiveReply) -> list[str]:
+    return [entry] if isinstance(entry, str) else [*(r.reply for r in entry.rules), entry.default]
+
+
+def _readers(replies: list[str], formats: list[Format], tools: Tools) -> dict[str, list[Format]]:
+    """The formats that accept each reply."""
+
+    def accepts(format: Format, reply: str) -> bool:
+        is_thought = reply.startswith("Thought")  # which only the sparse wrapper accepts
+        read = format.parse if is_thought else strict_of(format).read
+        return not isinstance(read(reply, tools), Malformed)
+
+    def is_message(reply: str) -> bool:
+        message = parse_reply(reply)
+        return message.broken or message.text != reply
+
+    in_text = {
+        reply: [] if is_message(reply) else [f for f in formats if not f.chat and accepts(f, reply)]
+        for reply in replies
+    }
+    # A chat format takes any text for an answer, but among labelled replies that is a faulty one.
+    is_chat = any(map(is_message, replies)) or not any(in_text.values())
+    return {
+        reply: listed or [f for f in formats if f.chat and is_chat and accepts(f, reply)]
+        for reply, listed in in_text.items()
+    }
+
+
+def _is_sound(reply: str, format: Format, tools: Tools) -> bool:
+    return not review(format, tools, reply, format.parse(reply, tools), 1)

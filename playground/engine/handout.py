@@ -14,7 +14,7 @@ from string import Template
 
 from playground.engine.messages import as_json
 from playground.engine.page_setup import loop_code
-from playground.engine.view import trace_view
+from playground.engine.run_view import trace_view
 from react_core.diagnostics.findings.finding import Finding
 from react_core.scenario.schema import Scenario
 from react_core.trace import Trace

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypedDict
 
 from react_core import limits
 from react_core.agent import Agent, Model
@@ -17,9 +18,15 @@ from react_core.trace import Trace
 if TYPE_CHECKING:
     from playground.teaching.classroom import Classroom
     from playground.teaching.lessons.pack import Pack
+    from react_core.logs import Imported
     from react_core.tools.builtin.wikipedia import Wikipedia
 
 CALLS_A_MINUTE = 20
+# More than any one page shows at once.
+_MOST_KEPT_RUNS = 12
+
+MayCall: TypeAlias = Callable[[], bool]
+"""Spends one call of a visitor's allowance, or returns False if there is none left."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,17 @@ class ModelServer:
     api_key: str | None = field(default=None, repr=False)
 
 
+class LiveProgress(TypedDict):
+    done: bool
+    replies: list[str]
+    # The part of the next reply that has come so far.
+    arriving: str
+    # The scenario's `recorded_from`, once it has these replies.
+    credit: str
+    problem: str
+    warning: str
+
+
 class LiveRuns(Protocol):
     """Runs that a live model continues. They outlast a visit, and are found by a secret id."""
 
@@ -45,12 +63,10 @@ class LiveRuns(Protocol):
         self, run_id: str, scenario: Scenario, server: ModelServer, host: Host, may_call: MayCall
     ) -> None: ...
 
-    def poll(self, run_id: str) -> dict[str, Any] | None: ...
+    def poll(self, run_id: str) -> tuple[LiveProgress, Evaluation | None] | None:
+        """With the whole run, the first time that it is done. None for an unknown id."""
 
     def stop(self, run_id: str, at_once: bool) -> None: ...
-
-
-MayCall = Callable[[], bool]
 
 
 @dataclass(frozen=True)
@@ -105,15 +121,24 @@ class Host:
 
 
 class Visitor:
-    """`local` is a visitor at this very machine. `may_call` spends one call of their allowance."""
+    """One open page. It holds only caches by content, so losing it loses nobody's work."""
 
     def __init__(self, host: Host, local: bool = False, may_call: MayCall = lambda: True) -> None:
         wikipedia = host.wikipedia and host.wikipedia.allowing(may_call)
         self.host = replace(host, wikipedia=wikipedia)
-        self.local, self.may_call = local, may_call
-        # The latest run in each place on the page.
-        self.played: dict[str, Evaluation] = {}
+        # Whether the visitor is at this very machine.
+        self.local = local
+        self.may_call = may_call
         # The latest file that the page sent, under the page's name for it.
         self.uploads: dict[str, bytearray] = {}
         # The runs in that file, if it is a log, with the way in which it was read.
-        self.logs: dict[tuple[str, str], Any] = {}
+        self.logs: dict[tuple[str, str], Imported] = {}
+        self._kept: deque[Evaluation] = deque(maxlen=_MOST_KEPT_RUNS)
+
+    def keep_if_unrepeatable(self, evaluation: Evaluation) -> None:
+        """A run with side effects is made only on a click, but is shown and exported again."""
+        if self.host.has_side_effects(evaluation.scenario):
+            self._kept.appendleft(evaluation)
+
+    def kept_run(self, scenario: Scenario) -> Evaluation | None:
+        return next((kept for kept in self._kept if kept.scenario == scenario), None)

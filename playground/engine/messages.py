@@ -1,7 +1,8 @@
 """Each kind of message, and the function that answers it.
 
-A handler takes the visitor, then the message's other keys as checked arguments. A message says
-all that its answer needs, so a restarted server or another replica can answer it just as well.
+A handler's signature is its message's type: it takes the visitor, then the message's other keys,
+which pydantic checks. It returns a TypedDict, or None for an empty answer. A message says all
+that its answer needs, so a restarted server or another replica can answer it just as well.
 """
 
 from __future__ import annotations
@@ -69,7 +70,7 @@ def respond(message: Mapping[str, Any], visitor: Visitor) -> dict[str, Any]:
     if kind not in HANDLERS:
         return {"error": f"There is no message called “{kind[:40]}”. Reload the page."}
     try:
-        return _handler(kind)(visitor, **details)
+        return _handler(kind)(visitor, **details) or {}
     except InputError as error:
         return {"error": str(error)}
     except ValidationError as error:
@@ -89,6 +90,6 @@ def as_json(data: object) -> str:
 
 
 @cache
-def _handler(kind: str) -> Callable[..., dict[str, Any]]:
+def _handler(kind: str) -> Callable[..., dict[str, Any] | None]:
     checked = validate_call(config={"arbitrary_types_allowed": True})
     return checked(pkgutil.resolve_name(f"playground.{HANDLERS[kind]}"))  # type: ignore[no-any-return]

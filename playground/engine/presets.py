@@ -11,8 +11,8 @@ from playground.engine.compare import tokens_in_words
 from playground.engine.fault_scripts import FAULTS, fault_draft
 from playground.engine.host import Visitor
 from playground.engine.running import Answer, Draft, NotRun, run_draft, view_of
+from playground.engine.step_view import spelled_out
 from playground.engine.summary import STANDS_FOR, ends_silently, proved
-from playground.engine.view import spelled_out
 from react_core.errors import InputError
 from react_core.formats.native import is_cut_off
 from react_core.policy import NO_DETAIL, PRESETS
@@ -42,7 +42,7 @@ def faults(visitor: Visitor, twice: bool = False, row: str = "", preset: str = "
     answer: Answer = {"columns": columns(), "rows": _fault_rows[times]}
     if row in FAULTS and preset in PRESETS:
         # These tools are ours, so they need nobody's leave.
-        played = run_draft(visitor, "fault", _under(preset, fault_draft(row, times)), go=True)
+        played = run_draft(visitor, _under(preset, fault_draft(row, times)), go=True)
         answer["run"] = _run_view(played)
     return answer
 
@@ -54,9 +54,7 @@ def script(
     overrides = _overrides(draft)
     plain = draft if own_rules else _without(draft, overrides)
     try:
-        runs = {
-            name: run_draft(visitor, f"preset {name}", _under(name, plain), go) for name in PRESETS
-        }
+        runs = {name: run_draft(visitor, _under(name, plain), go) for name in PRESETS}
     except NotRun as reason:
         return {"problem": reason.view}
     first = runs["classic"]

@@ -2,62 +2,72 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, TypedDict
 
 from playground.engine.host import Visitor
-from playground.engine.view import missing_result, trace_view
+from playground.engine.run_view import (
+    MissingResult,
+    RunView,
+    missing_result,
+    trace_view,
+    without_known_steps,
+)
+from react_core.agent import Tools
 from react_core.diagnostics.convert import blank_reply
 from react_core.errors import InputError
 from react_core.fork import written_before
 from react_core.models.scripted import end_of_script, wait_for_person
-from react_core.scenario.build import play
-from react_core.scenario.evaluation import Evaluation
+from react_core.run import Call, Result
+from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.load import load_data
-from react_core.tools.source import SourceError
+from react_core.tools.source import Signatures, SourceError, parse
 
 Draft: TypeAlias = dict[str, Any]
 """A scenario's keys as the page holds them, mistakes and all."""
 Answer: TypeAlias = dict[str, Any]
+ProblemKind: TypeAlias = Literal["scenario", "tools", "consent"]
+"""A mistake in the scenario's keys or in its tool code, or tools that wait for a click."""
+
+
+class Problem(TypedDict):
+    kind: ProblemKind
+    message: str
+    line: int | None
 
 
 class NotRun(InputError):
-    """`kind` is `scenario`, `tools`, or `consent` for code that waits for a click."""
-
-    def __init__(self, kind: str, message: str, line: int | None = None) -> None:
+    def __init__(self, kind: ProblemKind, message: str, line: int | None = None) -> None:
         super().__init__(message)
-        self.view = {"kind": kind, "message": message, "line": line}
+        self.view = Problem(kind=kind, message=message, line=line)
 
 
-def run_draft(
-    visitor: Visitor, place: str, draft: Mapping[str, Any], go: bool = False, wait: bool = False
-) -> Evaluation:
-    """`go` is the visitor's leave to run tools that reach outside the sandbox, this once.
-    `wait` makes the run wait for a person when the script is used up.
-    """
-    try:
-        scenario = load_data(draft)
-    except InputError as error:
-        raise NotRun("scenario", str(error)) from error
-    if visitor.host.has_side_effects(scenario) and not go:
-        if (earlier := visitor.played.get(place)) and earlier.scenario == scenario:
-            return earlier
-        raise NotRun("consent", "These tools reach outside the sandbox, so they wait for you.")
-    try:
-        agent = visitor.host.agent(scenario, wait_for_person if wait else end_of_script)
-        trace = play(scenario, agent)
-    except SourceError as error:
-        message = f"{error.message} {error.advice}".strip()
-        raise NotRun("tools", message, error.line) from error
-    except InputError as error:
-        raise NotRun("scenario", str(error)) from error
-    visitor.played[place] = Evaluation(scenario, agent, trace)
-    return visitor.played[place]
+class RunAnswer(TypedDict, total=False):
+    """Either `problem`, or all the other keys."""
+
+    problem: Problem
+    view: RunView
+    digests: list[str]
+    # The name and description of each.
+    tools: list[tuple[str, str]]
+    # The text that a new reply starts with.
+    starter: str
+    missingResult: MissingResult | None
+    # The numbers of the replies that are unchanged from the pinned run, but follow an edit.
+    writtenBefore: list[int]
 
 
-def view_of(played: Evaluation) -> Answer:
-    return trace_view(played.scenario, played.trace, played.findings)
+class DescribedTools:
+    """A toolbox that is read from the source and runs none of it. Every result is empty."""
+
+    concurrent = False
+
+    def __init__(self, source: str) -> None:
+        self.tools: Tools = Signatures(parse(source)).tools
+
+    def call(self, state: object, call: Call) -> tuple[Result, object]:
+        return Result(""), state
 
 
 def run(
@@ -66,24 +76,57 @@ def run(
     pinned: Draft | None = None,
     wait: bool = False,
     go: bool = False,
-) -> Answer:
+    known: Sequence[str] = (),
+) -> RunAnswer:
+    """The answer to an edit. `known` is the `digests` of the answer that the page last had."""
     try:
-        played = run_draft(visitor, "bench", draft, go, wait)
+        return run_answer(visitor, run_draft(visitor, draft, go, wait), pinned, known)
     except NotRun as reason:
         return {"problem": reason.view}
-    agent = played.agent
+
+
+def run_draft(
+    visitor: Visitor, draft: Mapping[str, Any], go: bool = False, wait: bool = False
+) -> Evaluation:
+    """`go` says that the visitor clicked to run tools with side effects, this once.
+    `wait` makes the run wait for a person when the script is used up.
+    """
+    try:
+        scenario = load_data(draft)
+        if go or not visitor.host.has_side_effects(scenario):
+            then = wait_for_person if wait else end_of_script
+            evaluation = evaluate(scenario, visitor.host.agent(scenario, then))
+            visitor.keep_if_unrepeatable(evaluation)
+            return evaluation
+    except SourceError as error:
+        raise NotRun("tools", f"{error.message} {error.advice}".strip(), error.line) from error
+    except InputError as error:
+        raise NotRun("scenario", str(error)) from error
+    if earlier := visitor.kept_run(scenario):
+        return earlier
+    raise NotRun("consent", "These tools reach outside the sandbox, so they wait for you.")
+
+
+def run_answer(
+    visitor: Visitor, evaluation: Evaluation, pinned: Draft | None, known: Sequence[str]
+) -> RunAnswer:
+    scenario, agent, trace = evaluation.scenario, evaluation.agent, evaluation.trace
+    tools, shown = agent.toolbox.tools, view_of(evaluation)
+    shown["steps"], digests = without_known_steps(shown["steps"], known)
+    old_replies = []
+    if pinned:
+        # Without `go`, since marking replies is no reason to run trusted code.
+        with suppress(NotRun):
+            old_replies = written_before(run_draft(visitor, pinned).trace, trace)
     return {
-        "view": view_of(played),
-        "tools": [[tool.name, tool.description] for tool in agent.toolbox.tools.values()],
-        "starter": blank_reply(agent.format, agent.toolbox.tools, len(played.scenario.replies) + 1),
-        "missingResult": missing_result(played.scenario, played.trace),
-        "writtenBefore": _written_before(visitor, pinned, played),
+        "view": shown,
+        "digests": digests,
+        "tools": [(tool.name, tool.description) for tool in tools.values()],
+        "starter": blank_reply(agent.format, tools, len(scenario.replies) + 1),
+        "missingResult": missing_result(scenario, trace),
+        "writtenBefore": old_replies,
     }
 
 
-def _written_before(visitor: Visitor, pinned: Draft | None, played: Evaluation) -> list[int]:
-    if pinned:
-        # Without consent, since marking replies is no reason to run trusted code.
-        with suppress(NotRun):
-            return written_before(run_draft(visitor, "pinned", pinned).trace, played.trace)
-    return []
+def view_of(evaluation: Evaluation) -> RunView:
+    return trace_view(evaluation.scenario, evaluation.trace, evaluation.findings)

@@ -34,7 +34,7 @@ def export_run(
     visitor: Visitor, draft: Draft, suffix: Literal["html", "py", "txt", "md", "jsonl"]
 ) -> Answer:
     try:
-        played = run_draft(visitor, "bench", draft)
+        played = run_draft(visitor, draft)
     except NotRun as reason:
         raise InputError(f"There is no run to export yet. {reason}") from reason
     scenario, trace, findings = played.scenario, played.trace, played.findings

@@ -5,17 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from difflib import get_close_matches
+from typing import Literal, TypeAlias
 
 from react_core.diagnostics.findings.finding import Finding
 from react_core.limits import cut
 from react_core.policy import PRESETS
-from react_core.run import Malformed
+from react_core.run import Malformed, Observation
 from react_core.stopping import exception_at_end
 from react_core.trace import Trace, Verdict
 
+Tone: TypeAlias = Literal["good", "warn", "bad", "none"]
+"""The colour in which something is shown."""
+
 _FAILURES = ("malformed", "unknown-tool", "tool-error")
-_LOUD = (*_FAILURES, "no-answer")
-_LOST = (*_FAILURES, "bad-arguments")
+_RAISED = (*_FAILURES, "no-answer")
+_STEP_LOST = (*_FAILURES, "bad-arguments")
 _LONGEST_ANSWER = 60
 # An answer with one of these may be owning up, so it is not said to have claimed success.
 _ADMISSION = re.compile(
@@ -24,11 +28,20 @@ _ADMISSION = re.compile(
     re.IGNORECASE,
 )
 # Negatives that own up to nothing: “no errors”, “the adverts, not payments”.
-_BOAST = re.compile(
+_NOT_AN_ADMISSION = re.compile(
     r"\b(?:no|none|nothing|0)(?: more| longer| tests?)? (?:worr|problem|error|issue|fail)\w*"
     r"|, not\b",
     re.IGNORECASE,
 )
+STANDS_FOR = {
+    "classic": "the textbook loop",
+    "langchain": "AgentExecutor",
+    "langgraph": "create_agent",
+    "openai-agents": "Runner.run",
+    "pydantic-ai": "Agent.run",
+}
+_MOST_NAMES = 3
+_LONGEST_NAME = 40
 _STOPS = {
     "step-limit": "Step limit",
     "time-limit": "Time limit",
@@ -54,11 +67,11 @@ def headline(trace: Trace) -> str:
 
 
 def detail(trace: Trace, findings: Sequence[Finding]) -> str:
-    lost = sum(any(seen.status in _LOST for seen in step.observations) for step in trace.steps)
+    lost = sum(any(seen.status in _STEP_LOST for seen in step.observations) for step in trace.steps)
     failed = {finding.step for finding in findings if finding.code in _FAILURES}
     # Beside an exception, a finding on the arguments is its cause and not a second, silent fault.
     causes = sum(finding.code == "bad-arguments" and finding.step in failed for finding in findings)
-    others = sum(finding.code not in _LOUD for finding in findings) - causes
+    others = sum(finding.code not in _RAISED for finding in findings) - causes
     remarks = [
         trace.reason or (f"{count(lost, 'step')} lost to failures" if lost else ""),
         f"{count(others, 'finding')} that raised no error" if others else "",
@@ -67,7 +80,7 @@ def detail(trace: Trace, findings: Sequence[Finding]) -> str:
     return " · ".join(filter(None, remarks))
 
 
-def tone(trace: Trace, findings: Sequence[Finding]) -> str:
+def tone(trace: Trace, findings: Sequence[Finding]) -> Tone:
     """An answer looks like success only if nothing casts doubt on it."""
     done = trace.verdict and trace.verdict.done
     if done is False or (ends_silently(trace) and not done):
@@ -76,7 +89,7 @@ def tone(trace: Trace, findings: Sequence[Finding]) -> str:
         return "warn"
     if trace.stop != "answered":
         return "none" if trace.stop is None else "bad"
-    doubted = any(finding.code not in (*_LOUD, "repaired") for finding in findings)
+    doubted = any(finding.code not in (*_RAISED, "repaired") for finding in findings)
     return "warn" if doubted else "good"
 
 
@@ -84,17 +97,23 @@ def task_headline(trace: Trace, verdict: Verdict) -> str:
     """The verdict, set against what the model said."""
     answer = (trace.answer or "").strip()
     if verdict.done is False and trace.stop == "answered" and answer:
-        owns_up = _ADMISSION.search(_BOAST.sub("", answer))
+        owns_up = _ADMISSION.search(_NOT_AN_ADMISSION.sub("", answer))
         return verdict.label if owns_up else "It said done, and it wasn't"
     if verdict.done and trace.stop != "answered":
         return "Task done, but the model never said so"
     return verdict.label
 
 
-def task_tone(verdict: Verdict) -> str:
-    return {"done": "good", "not-done": "bad", "broken": "warn", "other-task": "none"}[
-        verdict.status
-    ]
+def task_tone(verdict: Verdict) -> Tone:
+    if verdict.done is None:
+        return "warn" if verdict.status == "broken" else "none"
+    return "good" if verdict.done else "bad"
+
+
+def lacks_result(seen: Observation) -> bool:
+    """Whether this is a call for which an imported log has no result."""
+    failure = seen.result.failure if seen.result else None
+    return failure is not None and failure.kind in ("unrecorded", "unanswered")
 
 
 def _brief(answer: str) -> str:
@@ -104,17 +123,6 @@ def _brief(answer: str) -> str:
     line = line if len(line) <= _LONGEST_ANSWER else line[: _LONGEST_ANSWER - 1] + "…"
     # A sentence needs quotes to stand inside another.
     return f"“{line}”" if " " in line or line[-1] in ".:!?" else line
-
-
-STANDS_FOR = {
-    "classic": "the textbook loop",
-    "langchain": "AgentExecutor",
-    "langgraph": "create_agent",
-    "openai-agents": "Runner.run",
-    "pydantic-ai": "Agent.run",
-}
-_MOST_NAMES = 3
-_LONGEST_NAME = 40
 
 
 def proved(preset: str) -> str:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import threading
 import time
 from dataclasses import replace
-from typing import Any
 
-from playground.engine.host import Host, MayCall, ModelServer
+from playground.engine.host import Host, LiveProgress, MayCall, ModelServer
 from react_core.agent import Ended, Request
 from react_core.models.live import STOPPED, Live
 from react_core.run import Reply
@@ -34,21 +33,21 @@ class LiveThreads:
         for old in list(self._runs)[:-_MOST_KEPT]:
             self._runs.pop(old, None)
 
-    def poll(self, run_id: str) -> dict[str, Any] | None:
+    def poll(self, run_id: str) -> tuple[LiveProgress, Evaluation | None] | None:
         if (run := self._runs.get(run_id)) is None:
             return None
         run.polled = time.monotonic()
         done = not run.thread.is_alive()
-        played, run.played = (run.played, None) if done else (None, run.played)
-        return {
+        evaluation = run.result.pop() if done and run.result else None
+        progress: LiveProgress = {
             "done": done,
-            "played": played,
             "replies": list(run.replies),
             "arriving": run.arriving,
             "credit": run.credit,
             "problem": run.problem,
             "warning": run.warning,
         }
+        return progress, evaluation
 
     def stop(self, run_id: str, at_once: bool) -> None:
         if run := self._runs.get(run_id):
@@ -64,7 +63,8 @@ class _LiveRun:
         self, scenario: Scenario, server: ModelServer, host: Host, may_call: MayCall
     ) -> None:
         self.replies: list[str] = []
-        self.played: Evaluation | None = None
+        # The whole run, from its end until it is collected.
+        self.result: list[Evaluation] = []
         self.arriving = self.problem = self.warning = ""
         self.credit = credit(scenario, server.model)
         self.polled, self.stopping = time.monotonic(), False
@@ -75,7 +75,7 @@ class _LiveRun:
         def run() -> None:
             trace = play(scenario, agent)
             recorded = with_new_replies(scenario, trace, server.model)
-            self.played = Evaluation(recorded, agent, trace)
+            self.result.append(Evaluation(recorded, agent, trace))
             self.model = None  # and with it the key
 
         self.thread = threading.Thread(target=run, daemon=True)

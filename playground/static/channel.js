@@ -14,6 +14,8 @@ export class Channel {
   #go = false;
   #pauseTimer;
   #waiting = [];
+  // The latest long run. The engine is told its digests, and sends only the sizes of steps that are unchanged.
+  #known = {};
 
   constructor(app, kind, lifetime) {
     Object.assign(this, { app, kind, lifetime });
@@ -51,11 +53,16 @@ export class Channel {
 
   async #transmit() {
     if (!this.#changed || this.#awaited || this.lifetime.aborted) return;
-    const message = { kind: this.kind, ...this.compose(), ...(this.#go && { go: true }) };
+    const message = { kind: this.kind, ...this.compose(), ...(this.#go && { go: true }), ...(this.#known.digests?.length && { known: this.#known.digests }) };
     [this.#awaited, this.#changed, this.#go] = [true, false, false];
     const late = setTimeout(() => this.lifetime.aborted || this.onDelay(true), LATE_MS);
     const response = await this.app.request(message);
     clearTimeout(late);
+    if (response.digests) {
+      const { view, digests } = response;
+      view.steps = view.steps.map((step, index) => (step.pieces ? step : Object.assign(this.#known.steps[index], step)));
+      this.#known = { digests, steps: view.steps };
+    }
     this.#awaited = false;
     if (this.lifetime.aborted) return;
     this.onDelay(false);

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from playground.engine import summary
-from playground.engine.view import trace_view
+from playground.engine.run_view import trace_view
 from react_core import make_agent, resume_run, run_scenario, save_run, start
 from react_core.diagnostics.findings import find
 from react_core.policy import PRESETS

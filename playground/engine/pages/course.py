@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from playground.engine import running
-from playground.engine.host import Visitor
+from playground.engine.host import Host, Visitor
 from playground.engine.running import Answer, Draft
 from playground.teaching.lessons.checks import Missing, still_missing
 from playground.teaching.lessons.pack import courses
 from playground.teaching.lessons.view import missing_view, pack_view
 from react_core.errors import InputError
+from react_core.scenario.evaluation import Evaluation
 from react_core.scenario.schema import Scenario
 from react_core.trace import Trace
 
@@ -35,18 +36,25 @@ def run(
     pinned: Draft | None = None,
     wait: bool = False,
     go: bool = False,
+    known: Sequence[str] = (),
 ) -> Answer:
-    answer = running.run(visitor, draft, pinned, wait, go)
-    missing = None
-    if "view" in answer:
-        missing = list(map(missing_view, _missing(visitor, lesson, choice, answers, wait)))
-    return {**answer, "lesson": lesson, "missing": missing}
+    try:
+        shown = running.run_draft(visitor, draft, go, wait)
+    except running.NotRun as reason:
+        return {"problem": reason.view, "lesson": lesson, "missing": None}
+    missing = map(missing_view, _missing(visitor.host, shown, lesson, choice, answers, wait))
+    answer = running.run_answer(visitor, shown, pinned, known)
+    return {**answer, "lesson": lesson, "missing": list(missing)}
 
 
 def _missing(
-    visitor: Visitor, name: str, choice: str | None, answers: Sequence[str | None], wait: bool
+    host: Host,
+    shown: Evaluation,
+    name: str,
+    choice: str | None,
+    answers: Sequence[str | None],
+    wait: bool,
 ) -> list[Missing]:
-    host, shown = visitor.host, visitor.played["bench"]
     pack = next((pack for pack in courses(host.course) if name in pack.lessons), None)
     if pack is None:
         return [Missing("The server no longer has this lesson. Reload the page.")]

@@ -9,18 +9,15 @@ from pydantic import BaseModel, Field
 
 from playground.engine.display.prompt_form import PROMPT_FORM
 from playground.engine.host import Visitor
-from playground.engine.running import Answer, Draft, NotRun, run_draft
+from playground.engine.running import Answer, DescribedTools, Draft, NotRun, run_draft
 from playground.teaching.prompts.builder import PromptSpec, build_prompt
 from playground.teaching.prompts.linter import lint
 from react_core import limits
-from react_core.agent import Tools
 from react_core.diagnostics.wrappers import get_format
 from react_core.errors import InputError
-from react_core.run import Call, Result
 from react_core.scenario.build import build_agent
 from react_core.scenario.load import load_data
 from react_core.scenario.schema import FormatName
-from react_core.tools.source import Signatures, parse
 
 
 class Answers(BaseModel):
@@ -31,18 +28,6 @@ class Answers(BaseModel):
     max_calls: float | None = None
     format: FormatName = "classic"
     thoughts: Literal["dense", "sparse"] = "dense"
-
-
-class _Descriptions:
-    """A toolbox read from the source alone, so that writing a prompt runs no tool code."""
-
-    concurrent = False
-
-    def __init__(self, source: str) -> None:
-        self.tools: Tools = Signatures(parse(source)).tools
-
-    def call(self, state: object, call: Call) -> tuple[Result, object]:
-        raise TypeError("these tools are only described")
 
 
 def setup(visitor: Visitor) -> Answer:
@@ -65,7 +50,7 @@ def _write(
 ) -> Answer:
     written: Answer = {}
     try:
-        tools = build_agent(load_data(draft), _Descriptions).toolbox.tools
+        tools = build_agent(load_data(draft), DescribedTools).toolbox.tools
         written["tools"] = list(tools)
         spec = PromptSpec(
             goal=answers.goal,
@@ -74,10 +59,7 @@ def _write(
             stop_condition=answers.stop_condition,
             constraints=answers.constraints,
             max_calls=_whole(answers.max_calls),
-            examples=[
-                run_draft(visitor, f"example-{number}", example, go).trace.parts[-1].run
-                for number, example in enumerate(examples)
-            ],
+            examples=[run_draft(visitor, example, go).trace.parts[-1].run for example in examples],
             thoughts=answers.thoughts,
         )
         prompt = build_prompt(spec)

@@ -36,10 +36,13 @@ export class Transcript {
     const edited = before && view.parts[0].opening.at(-1).text === this.#view.parts[0].opening.at(-1).text;
     if (changed.length) this.#fresh = new Set(edited && changed.length <= 2 ? changed : []);
     this.#view = view;
+    const oldRemarks = this.remarks;
     this.remarks = remarks;
     this.#signatures = view.steps.map((step, index) => {
       const part = view.parts[step.part];
       const opening = part.first === index && [part.label, part.opening];
+      // A step that the engine did not send again is the same object as before.
+      if (step === before?.[index] && !opening && !step.findings && !remarks.has(index) && !oldRemarks.has(index)) return this.#signatures[index];
       return JSON.stringify([{ ...step, size: 0 }, opening, remarks.get(index), step.findings && this.#offers(index)]);
     });
     this.element.classList.toggle("many", view.steps.length > MANY_STEPS);

@@ -4,10 +4,12 @@ import json
 
 import pytest
 
-from playground.engine import bundled
+from playground.engine import ToolRunner, bundled
 from react_core.formats import NAMES
 from react_core.formats.native import rewritten
+from react_core.messages import parse_reply
 from react_core.run import Call
+from react_core.tools.sandbox import Sandbox
 from tests.react_core.formats.leaks import LEAKS
 
 TOOLS = '''
@@ -48,7 +50,6 @@ def codes(step):
 
 
 def menu(ask, draft):
-    ask("run", draft=draft)
     return ask("breakages", draft=draft, text=draft["replies"][0], number=1)["entries"]
 
 
@@ -204,7 +205,6 @@ def test_a_new_reply_calls_a_tool_that_its_format_can_call(ask, format):
 
 @pytest.mark.parametrize("source", [name for name in NAMES if name != "self-ask"])
 def test_a_script_says_which_format_it_is_in_whatever_is_set(ask, source):
-    ask("run", draft=draft(*SUM))
     replies = ask("convert", draft=draft(*SUM), name=source)["replies"]
     assert ask("convert", draft=draft(*replies, format="xml"), name=source)["changed"] == []
     if source != "classic":
@@ -232,3 +232,22 @@ def test_a_trial_call_gives_a_result_or_the_line_that_raised(ask):
 def test_a_name_that_does_not_exist_is_an_error(ask):
     assert "no tool called cal" in ask("try", draft=draft(), name="cal", text="")["error"]
     assert "no format called yaml" in ask("convert", draft=draft(), name="yaml")["error"]
+
+
+@pytest.mark.parametrize("trusted", [None, pytest.fail], ids=["sandbox", "trusted"])
+def test_a_fresh_server_answers_as_one_that_has_run_other_things(visiting, trusted):
+    script = draft("Thought: Look.\nAction: weather[Oslo]")
+    fresh, used = visiting(tools=ToolRunner(Sandbox, trusted)), visiting()
+    used("run", draft=draft(tools="def weather(town):\n    return town"))
+    for ask in (fresh, used):
+        [reply] = ask("convert", draft=script, name="native")["replies"]
+        assert parse_reply(reply).decoded_calls()[0].input == {"city": "Oslo"}
+    details = {"draft": script, "text": script["replies"][0], "number": 1}
+    assert visiting()("breakages", **details) == used("breakages", **details)
+
+
+def test_a_rewrite_needs_only_the_tools_signatures_and_never_guesses_them(ask):
+    script = draft("Thought: Look.\nAction: weather[Oslo]", tools=f"{TOOLS}\n1 / 0")
+    assert "city" in ask("convert", draft=script, name="native")["replies"][0]
+    error = ask("convert", draft={**script, "tools": "def weather(city"}, name="json")["error"]
+    assert error.startswith("Mend the tool code first: ")

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from playground.engine.bundled import examples
-from playground.engine.view import trace_view
+from playground.engine.run_view import trace_view
 from react_core import run_scenario
 from react_core.errors import InputError
 from react_core.scenario.build import build_agent, play

@@ -1,0 +1,288 @@
+"""One step, in the words that the player shows at each of its phases."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import NotRequired, TypedDict
+
+from playground.engine.summary import Tone, lacks_result
+from react_core.diagnostics.findings.finding import Finding
+from react_core.json_text import Field, Span
+from react_core.limits import cut
+from react_core.messages import parse_reply
+from react_core.run import (
+    Act,
+    Author,
+    Call,
+    Entry,
+    Finish,
+    Malformed,
+    Observation,
+    Status,
+    Step,
+    Unreadable,
+)
+
+_FAILURE_BADGES: dict[Status, tuple[str, Tone]] = {
+    "malformed": ("malformed", "bad"),
+    "unknown-tool": ("unknown tool", "warn"),
+    "tool-error": ("tool raised", "warn"),
+    "bad-arguments": ("bad arguments", "warn"),
+    "refused": ("refused", "bad"),
+    "blocked": ("blocked", "warn"),
+    "skipped": ("not run", "warn"),
+}
+_NOT_RUN = {
+    "unknown-tool": "there is no such tool",
+    "blocked": "the rules block it",
+    "malformed": "its arguments are no JSON object",
+    "bad-arguments": "the arguments do not fit the tool",
+    "refused": "its id is taken",
+}
+_CAUSES = ("bad-arguments", "duplicate-id")
+_LONGEST_NAME = 40
+# More than the picture of the loop has room for.
+_LONGEST_GLIMPSE = 160
+# A message with more is shown as it was written.
+_MOST_CALLS = 50
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class Underline(TypedDict):
+    code: str
+    spans: list[Span]
+
+
+class FieldView(TypedDict):
+    """One string of a native message, unescaped."""
+
+    text: str
+    faults: NotRequired[list[Underline]]
+
+
+class MessageView(TypedDict):
+    reasoning: FieldView
+    content: FieldView
+    # Each has an id, a name and arguments.
+    calls: list[dict[str, FieldView]]
+    cutOff: bool
+
+
+class EntryView(TypedDict):
+    author: Author
+    text: str
+    # In a chat format: the JSON that the model is sent, and a reply taken apart.
+    message: NotRequired[str]
+    fields: NotRequired[MessageView]
+
+
+class FindingView(TypedDict):
+    code: str
+    title: str
+    message: str
+    evidence: str
+    advice: str
+    spans: Sequence[Span]
+    line: int | None
+    # The ways to mend it: another reply, taken apart if it is a message, or another format.
+    fix: str | None
+    fields: NotRequired[MessageView]
+    format: str | None
+
+
+class CallView(TypedDict, total=False):
+    """Reads as a sentence: the loop `verb` `call` `outcome`."""
+
+    verb: str
+    call: str
+    outcome: str
+    id: str
+    result: str
+    printed: str
+    failed: bool
+    line: int | None
+
+
+class StepView(TypedDict, total=False):
+    """Keys with nothing in them are left out, since a long run would be mostly those."""
+
+    # Its entries in the transcript: the reply, then the observations.
+    pieces: list[EntryView]
+    badge: str
+    tone: Tone
+    parse: str
+    calls: list[CallView]
+    statuses: list[Status]
+    findings: list[FindingView]
+    # What the stop sequence cut off, and how a script chose the reply.
+    cut: str
+    note: str
+    answer: str
+    # The index of its part, and the fields of its PromptSize.
+    part: int
+    size: tuple[int, int, int]
+
+
+def step_view(step: Step, findings: Sequence[Finding]) -> StepView:
+    if findings:
+        # Only the first is open, and a cause explains more than the exception that it led to.
+        codes = {finding.code for finding in findings}
+        findings = [finding for finding in findings if finding.superseded_by not in codes]
+        findings = sorted(findings, key=lambda finding: finding.code not in _CAUSES)
+    badge, tone = _badge(step, findings)
+    entries = [entry_view(entry) for entry in step.entries]
+    view: StepView = {"pieces": entries, "badge": badge, "tone": tone, "parse": _caption(step)}
+    if calls := [_call_view(seen, seen.call) for seen in step.observations if seen.call]:
+        view["calls"] = calls
+    if step.observations:
+        view["statuses"] = [seen.status for seen in step.observations]
+    is_chat = "message" in entries[0]
+    if is_chat and (fields := message_view(entries[0]["text"], findings)):
+        entries[0]["fields"] = fields
+    if findings:
+        view["findings"] = [finding_view(finding, is_chat) for finding in findings]
+    if cut_off := step.written.text[len(step.reply) :]:
+        view["cut"] = cut_off
+    if step.written.note:
+        view["note"] = step.written.note
+    if isinstance(step.decision, Finish):
+        view["answer"] = step.decision.answer[:_LONGEST_GLIMPSE] or "(nothing)"
+    return view
+
+
+def entry_view(entry: Entry) -> EntryView:
+    view: EntryView = {"author": entry.author, "text": entry.text}
+    if entry.message:
+        view["message"] = entry.sent
+    return view
+
+
+def finding_view(finding: Finding, is_chat: bool = False) -> FindingView:
+    view: FindingView = {
+        "code": finding.code,
+        "title": finding.title,
+        "message": finding.message,
+        # Underlined characters are their own evidence.
+        "evidence": "" if finding.spans else cut(finding.evidence, 400),
+        "advice": finding.advice,
+        "spans": finding.spans,
+        "fix": finding.fix,
+        "line": finding.line,
+        "format": finding.format,
+    }
+    if is_chat and finding.fix and (fields := message_view(finding.fix)):
+        view["fields"] = fields
+    return view
+
+
+def spelled_out(call: Call) -> str:
+    """The call as Python would write it, so that the exact input is never in doubt."""
+    if isinstance(call, Unreadable):
+        return f"{call.tool}({call.input})"
+    if isinstance(call.input, str):
+        return f"{call.tool}({_as_json(call.input)})"
+    pairs = (f"{key}={_as_json(value)}" for key, value in call.input.items())
+    return f"{call.tool}({', '.join(pairs)})"
+
+
+def _call_view(seen: Observation, call: Call) -> CallView:
+    view: CallView = {"call": spelled_out(call)}
+    if call.id:
+        view["id"] = call.id
+    if (result := seen.result) is None:
+        why = _NOT_RUN.get(seen.status, seen.why)
+        return {**view, "verb": "did not run", "outcome": f": {why}"}
+    view["verb"] = "replayed" if result.recorded else "ran"
+    raised = f"{result.failure.type}: " if result.failure else ""
+    view["result"] = raised + result.text[:_LONGEST_GLIMPSE]
+    if result.printed:
+        view["printed"] = result.printed
+    if failure := result.failure:
+        place = f" on line {failure.line}" if failure.line else ""
+        view["failed"], view["line"] = True, failure.line
+        view["outcome"] = f", which raised {failure.type}{place}"
+        if lacks_result(seen):
+            view["verb"], view["outcome"] = "did not run", ": the log has no result for it"
+        elif result.recorded and failure.type == "Error":
+            view["outcome"] = " from the log, where it failed"
+        elif failure.kind == "arguments":
+            view["verb"], view["outcome"] = "did not run", ": the arguments do not fit the tool"
+        elif failure.kind == "limit":
+            view["outcome"] = f", which was stopped at a limit{place}"
+    elif result.recorded:
+        view["outcome"] = " from the log"
+    if seen.converted is not None:
+        view["call"] = spelled_out(Call(call.tool, seen.converted))
+        view["outcome"] = view.get("outcome", "") + f" (converted from {spelled_out(call)})"
+    return view
+
+
+def _badge(step: Step, findings: Sequence[Finding]) -> tuple[str, Tone]:
+    for seen in step.observations:
+        failure = seen.result.failure if seen.result else None
+        if lacks_result(seen):
+            return "no result", "warn"
+        if failure and failure.kind == "arguments":
+            return _FAILURE_BADGES["bad-arguments"]
+        if seen.status != "ok":
+            return _FAILURE_BADGES[seen.status]
+    if isinstance(step.decision, Malformed) and not step.observations:
+        return "ends silently", "bad"
+    if findings:
+        return findings[0].code.replace("-", " "), "warn"
+    match step.decision:
+        case Act(calls):
+            return f"calls {_names(calls)}", "good"
+        case Finish():
+            return "answers", "good"
+        case _:
+            return "thinks", "good"
+
+
+def _caption(step: Step) -> str:
+    match step.decision:
+        case Act(calls):
+            return f"The loop finds a call of {_names(calls)}."
+        case Finish():
+            return "The loop finds an answer and stops. It does not check it."
+        case Malformed() if not step.observations:
+            return "The loop finds no call that it can read, so it takes the text as the answer."
+        case Malformed() if named := [seen.call for seen in step.observations if seen.call]:
+            return f"The loop finds a call of {_names(named)}, and reads each one's arguments."
+        case Malformed():
+            return "The loop finds nothing that it can act on."
+        case _:
+            return "The loop finds only a thought, and goes on."
+
+
+def _names(calls: Sequence[Call]) -> str:
+    names = " ".join(", ".join(dict.fromkeys(call.tool for call in calls)).split())
+    return names if len(names) <= _LONGEST_NAME else names[:_LONGEST_NAME] + "…"
+
+
+def message_view(reply: str, findings: Sequence[Finding] = ()) -> MessageView | None:
+    """A native reply taken apart, with each underline moved into its field.
+
+    None for plain text, and for a message that is too broken to take apart.
+    """
+    message = parse_reply(reply)
+    if message.broken or message.text == reply or len(message.calls) > _MOST_CALLS:
+        return None
+
+    def view(field: Field) -> FieldView:
+        faults: list[Underline] = []
+        for finding in findings:
+            if spans := [(a, b) for a, b in map(field.from_reply, finding.spans) if a < b]:
+                faults.append({"code": finding.code, "spans": spans})
+        return {"text": field.text, "faults": faults} if faults else {"text": field.text}
+
+    return {
+        "reasoning": view(message.reasoning_field),
+        "content": view(message.text_field),
+        "calls": [
+            {"id": view(call.id), "name": view(call.name), "arguments": view(call.arguments)}
+            for call in message.call_fields
+        ],
+        "cutOff": message.cut_off,
+    }

@@ -16,9 +16,9 @@ from playground.cli.common import (
     using,
     write_keeping_old,
 )
-from playground.engine.display.summary import count
 from playground.engine.handout import handout
 from playground.engine.host import Host
+from playground.engine.summary import count
 from react_core.errors import InputError
 from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.export import as_chat_line, as_markdown, as_python, as_text
@@ -73,9 +73,10 @@ def export(
             scenario = load_file(file)
             if suffix == ".py":
                 texts.append(as_python(scenario))
-            elif (only_expected and scenario.expect == Expect()) or (
-                (result := _evaluate(scenario, host)).unmet() and only_expected
-            ):
+                continue
+            unchecked = only_expected and scenario.expect == Expect()
+            result = None if unchecked else _evaluate(scenario, host)
+            if result is None or (only_expected and result.unmet()):
                 left_out += 1
             else:
                 texts.append(_WRITERS[suffix](result))

@@ -15,7 +15,7 @@ from playground.cli.common import (
     using,
     write_keeping_old,
 )
-from playground.engine.display.summary import count
+from playground.engine.summary import count
 from react_core import limits
 from react_core.errors import InputError
 from react_core.logs import KINDS, Imported, import_bytes

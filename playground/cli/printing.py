@@ -8,7 +8,7 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
-from playground.engine.display import summary
+from playground.engine import summary
 from react_core.diagnostics.findings.finding import Finding
 from react_core.run import Entry, Run
 from react_core.scenario.evaluation import Evaluation

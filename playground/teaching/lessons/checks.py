@@ -1,23 +1,19 @@
-"""Judge a learner's scenario by what happens when it runs."""
+"""Judge a learner's scenario: that only the allowed parts changed, and what its run does."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import TypeAlias
 
 from playground.engine import summary
-from playground.teaching.lessons.bounds import (
-    allowed_part,
-    filling,
-    out_of_bounds,
-    without_stray_space,
-)
 from playground.teaching.lessons.pack import Lesson
-from playground.teaching.lessons.schema import Check
-from playground.teaching.lessons.words import has, says_only
+from playground.teaching.lessons.schema import Blank, Check, LessonText, reply_number
 from react_core.diagnostics.findings import find
 from react_core.errors import InputError
+from react_core.messages import same_reply
 from react_core.run import Call, Step
 from react_core.scenario.schema import Scenario
 from react_core.tools.source import SourceError
@@ -26,7 +22,20 @@ from react_core.trace import Trace, prompt_sizes
 Play: TypeAlias = Callable[[Scenario], Trace]
 """Runs a scenario. The host supplies it, and so chooses where a lesson's tools run."""
 
+_KEYS = {
+    "question": {"question"},
+    "replies": {"replies"},
+    "tools": {"tools", "builtins", "tables", "recorded"},
+}
+_LABELS = {"version", "title", "description", "recorded_from", "expect", "goal"}
+_KEYS["rules"] = set(Scenario.model_fields).difference(_LABELS, *_KEYS.values())
 _OWN_WORDS = "Choose from the list under **Your task**. A script cannot understand other words."
+
+_TOKEN = re.compile(r"(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)|([^\W\d]+|\S)")
+# Marks that do not change a statement's meaning, as a question mark, `<` or `~` would.
+_PUNCTUATION = ". , ; : ! ( ) \" ' “ ” ‘ ’ * ` ° £ $ € – —"
+# What keyboards offer in place of a degree sign.
+_DEGREES = str.maketrans({"º": "°", "˚": "°", "℃": "°C", "℉": "°F"})
 
 
 @dataclass(frozen=True)
@@ -50,14 +59,14 @@ def still_missing(
     `choice` is the prediction, and `answers` are to the lesson's questions, in order.
     """
     text = lesson.text
-    scenario = without_stray_space(text, lesson.start, scenario)
-    allowed = allowed_part(text, lesson.start, scenario)
+    scenario = _without_invisible_edits(text, lesson.start, scenario)
+    allowed = _allowed_part(text, lesson.start, scenario)
     own = run(allowed, play)
     # An edit to another part, such as a comment in a tool, counts only if it alters the run.
     if allowed != scenario and _events(run(scenario, play)) != _events(own):
-        return [Missing(out_of_bounds(text, scenario, allowed))]
+        return [Missing(_out_of_bounds(text, scenario, allowed))]
     for blank in text.blank:
-        if filling(blank, scenario) not in (*blank.choices, filling(blank, lesson.start)):
+        if _filling(blank, scenario) not in (*blank.choices, _filling(blank, lesson.start)):
             return [Missing(_OWN_WORDS)]
 
     missing = list(_wrong_answers(lesson, answers))
@@ -161,3 +170,88 @@ def _detail(check: Check, trace: Trace) -> str:
     if check.most_characters:
         return f"This run sends {_characters_sent(trace):,} characters."
     return ""
+
+
+def _allowed_part(text: LessonText, start: Scenario, scenario: Scenario) -> Scenario:
+    """The scenario, with whatever the learner may not change put back as it started."""
+    may_change = [*text.may_change, *(blank.fills for blank in text.blank)]
+    kept = {
+        key: getattr(start, key)
+        for part, keys in _KEYS.items()
+        if part not in may_change
+        for key in keys
+    }
+    if "replies" in kept:
+        edited = dict(enumerate(scenario.replies, 1))
+        kept["replies"] = [
+            edited.get(number, reply) if f"reply {number}" in may_change else reply
+            for number, reply in enumerate(start.replies, 1)
+        ]
+    if "policy" in kept:
+        rules = {blank.rule: _filling(blank, scenario) for blank in text.blank if blank.rule}
+        kept["policy"] = start.policy.model_copy(update=rules)
+    return scenario.model_copy(update={**kept, "goal": start.goal})
+
+
+def _without_invisible_edits(text: LessonText, start: Scenario, scenario: Scenario) -> Scenario:
+    """Undo edits that leave one of the lesson's own texts saying the same.
+
+    These are white space at its end, and the spacing of a native reply's JSON.
+    """
+    own = [choice for blank in text.blank for choice in blank.choices]
+    own += [reply for reply in start.replies if isinstance(reply, str)]
+
+    def restored(typed: object, original: object) -> object:
+        if not isinstance(typed, str):
+            return typed
+        candidates = [original, *own] if isinstance(original, str) else own
+        same = (c for form in (typed, typed.rstrip()) for c in candidates if same_reply(form, c))
+        return next(same, typed)
+
+    originals = dict(enumerate(start.replies))
+    replies = [restored(reply, originals.get(n)) for n, reply in enumerate(scenario.replies)]
+    rules = {b.rule: restored(_filling(b, scenario), None) for b in text.blank if b.rule}
+    policy = scenario.policy.model_copy(update=rules)
+    return scenario.model_copy(update={"replies": replies, "policy": policy})
+
+
+def _filling(blank: Blank, scenario: Scenario) -> object:
+    """The scenario's value for this blank, or None if it has no such reply."""
+    if blank.rule:
+        return getattr(scenario.policy, blank.rule)
+    return dict(enumerate(scenario.replies, 1)).get(reply_number(blank.fills))
+
+
+def _out_of_bounds(text: LessonText, scenario: Scenario, allowed: Scenario) -> str:
+    def listed(parts: list[str]) -> str:
+        return " and ".join(part if part not in _KEYS else f"the {part}" for part in parts)
+
+    changed = [
+        part
+        for part, keys in _KEYS.items()
+        if any(getattr(scenario, key) != getattr(allowed, key) for key in keys)
+    ]
+    if text.may_change:
+        bounds = f"Change only {listed(text.may_change)}"
+    else:
+        bounds = "Only choose from the list" if text.blank else "Leave the scenario as it is"
+    return f"{bounds} in this lesson. Undo your change to {listed(changed)}, or start over."
+
+
+def has(text: str, words: str) -> bool:
+    """In any letter case, and whole: 87 is in "£87.", "87.0" and "87km", not "187" or "87.5"."""
+    pattern = r"\s+".join(map(re.escape, words.split()))
+    end = r"(?:\.0+)?(?![.,]?\d)" if words.rstrip()[-1].isdigit() else r"(?!\w)"
+    return re.search(rf"(?<!\w)(?<!\d[.,]){pattern}{end}", text, re.IGNORECASE) is not None
+
+
+def says_only(text: str, words: str, ignoring: Iterable[str]) -> bool:
+    """The same words and numbers in the same order, apart from case, marks and `ignoring`."""
+    ignored = set(_tokens(" ".join([_PUNCTUATION, *ignoring])))
+    said, wanted = ([t for t in _tokens(each) if t not in ignored] for each in (text, words))
+    return said == wanted
+
+
+def _tokens(text: str) -> list[Decimal | str]:
+    found = _TOKEN.findall(text.translate(_DEGREES).casefold())
+    return [Decimal(number.replace(",", "")) if number else word for number, word in found]

@@ -11,8 +11,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from playground.teaching.lessons.bounds import reply_number
-from playground.teaching.lessons.schema import VERSION, LessonText, Manifest
+from playground.teaching.lessons.schema import VERSION, LessonText, Manifest, reply_number
 from react_core import limits
 from react_core.errors import InputError
 from react_core.scenario.load import load_data, parse_toml

@@ -21,6 +21,11 @@ from react_core.scenario.schema import Count, PolicyTable, Table
 VERSION = 1
 
 
+def reply_number(part: str) -> int:
+    """0 for a part that is not one reply."""
+    return int(part.removeprefix("reply ")) if part.startswith("reply ") else 0
+
+
 def _shaped(pattern: str, expected: str) -> AfterValidator:
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text, re.ASCII | re.DOTALL):

@@ -6,8 +6,8 @@ from collections.abc import Collection
 
 from playground.engine import summary
 from playground.teaching.lessons.checks import Missing, Play, run, still_missing
-from playground.teaching.lessons.markup import links
 from playground.teaching.lessons.pack import LESSON, SOLUTION, START, Lesson, naming
+from playground.teaching.lessons.view import links
 from react_core.scenario.schema import Scenario
 
 
@@ -53,7 +53,7 @@ def faults(lesson: Lesson, play: Play) -> list[str]:
 
 
 def dead_links(lesson: Lesson, lessons: Collection[str]) -> list[str]:
-    """The page would follow such a link to nowhere, and say nothing."""
+    """One line for each link to a lesson that does not exist."""
     text = lesson.text
     prose = {"text": text.text, "task": text.task, "takeaway": text.takeaway or ""}
     prose |= {f"hints[{n}]": hint for n, hint in enumerate(text.hints, 1)}
@@ -71,7 +71,7 @@ def dead_links(lesson: Lesson, lessons: Collection[str]) -> list[str]:
 
 
 def _why_unsolved(lesson: Lesson, missing: Missing, play: Play) -> str:
-    """The learner reads the run beside the sentence. The pack's author has only this line."""
+    """A failed check, with details of the run, since the pack's author does not see the run."""
     said = " ".join(f"{missing.sentence} {missing.detail}".split())
     if missing.number is None:
         return f"it goes beyond `may_change` or a blank's `choices`: {said}"

@@ -1,17 +1,24 @@
-"""A course and a verdict as the page shows them. The checks themselves are not sent."""
+"""A course as the page shows it, with its Markdown as plain data. The checks are not sent."""
 
 from __future__ import annotations
 
 import hashlib
 import json
-from functools import lru_cache
-from typing import Any
+import re
+from functools import cache, lru_cache
+from typing import Any, TypeAlias
 
-from playground.teaching.lessons.bounds import reply_number
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
 from playground.teaching.lessons.checks import Missing
-from playground.teaching.lessons.markup import blocks, inline
 from playground.teaching.lessons.pack import Lesson, Pack
-from playground.teaching.lessons.schema import Blank, MultipleChoice
+from playground.teaching.lessons.schema import Blank, MultipleChoice, reply_number
+
+# A string, or {"tag", "children"} with an "href" for a link or a "start" for a list.
+Node: TypeAlias = str | dict[str, Any]
+# A web address, or a page or a lesson of this app.
+_LINK = re.compile(r"https?://[^/].*|(/[a-z-]*)?#[\w=/-]+|/[a-z-]*", re.IGNORECASE)
 
 
 @lru_cache(maxsize=4)
@@ -31,7 +38,7 @@ def missing_view(missing: Missing) -> dict[str, Any]:
 
 def _lesson_view(pack: Pack, lesson: Lesson) -> dict[str, Any]:
     text, start = lesson.text, lesson.start.as_data()
-    # Edits to an old starting scenario must not hide one that the teacher has since changed.
+    # The key changes with the starting scenario, so that saved edits do not hide a new one.
     digest = hashlib.sha256(json.dumps(start, sort_keys=True).encode()).hexdigest()[:16]
     return {
         "id": lesson.id,
@@ -70,3 +77,51 @@ def _blank_view(blank: Blank) -> dict[str, Any]:
         "labels": [[choice] for choice in blank.choices],
         "key": blank.fills if blank.rule else f"replies.{reply_number(blank.fills) - 1}",
     }
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return _LINK.fullmatch(url) is not None
+
+
+def blocks(text: str) -> list[Node]:
+    """Paragraphs, lists and fenced code, with links, `code` and **bold** in them."""
+    return _children(_tree(text))
+
+
+def links(text: str) -> list[str]:
+    return [str(node.attrs["href"]) for node in _tree(text).walk() if node.type == "link"]
+
+
+def inline(text: str) -> list[Node]:
+    """Only `code` and **bold**, for the label of a control."""
+    return _children(SyntaxTreeNode(_parser().parseInline(text)))
+
+
+def _tree(text: str) -> SyntaxTreeNode:
+    return SyntaxTreeNode(_parser("list", "fence", "link", "autolink").parse(text))
+
+
+@cache
+def _parser(*rules: str) -> MarkdownIt:
+    return _Parser("zero").enable(["backticks", "emphasis", *rules])
+
+
+def _children(parent: SyntaxTreeNode) -> list[Node]:
+    return [node for child in parent.children for node in _nodes(child)]
+
+
+def _nodes(node: SyntaxTreeNode) -> list[Node]:
+    if node.type == "text":
+        return [node.content] if node.content else []
+    if node.type == "code_inline":
+        return [{"tag": "code", "children": [node.content]}]
+    if node.type == "fence":
+        return [{"tag": "pre", "children": [node.content.removesuffix("\n")]}]
+    if node.type == "inline" or node.hidden:
+        return _children(node)
+    if node.type in ("em", "strong") and node.markup != "**":
+        # In a lesson these are more often 2*3*4 or __init__ than emphasis.
+        return [node.markup, *_children(node), node.markup]
+    attributes = {name: value for name, value in node.attrs.items() if name in ("href", "start")}
+    return [{"tag": node.tag, **attributes, "children": _children(node)}]

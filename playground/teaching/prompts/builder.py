@@ -1,19 +1,25 @@
-"""Write a ReAct prompt from a goal, some tools and a stop condition."""
+"""Write a ReAct prompt from a goal, some tools, a stop condition and worked examples."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from playground.teaching.prompts.examples import write_example
 from react_core.agent import Format, Parameter, Tool, Tools
+from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import strict_of
 from react_core.errors import InputError
 from react_core.formats.base import needs_several
-from react_core.run import Run
+from react_core.formats.classic import CLASSIC
+from react_core.formats.native import NATIVE
+from react_core.limits import cut
+from react_core.run import Act, Call, Finish, Observation, Run, Step, Think
 
 MAX_EXAMPLES = 6
+
+_OBSERVATION_CHARACTERS = 2_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +99,7 @@ def _examples(spec: PromptSpec, tools: Tools) -> str:
     written = []
     for number, run in enumerate(spec.examples, 1):
         try:
-            written.append(f"Example {number}:\n{write_example(run, form, tools, sparse)}")
+            written.append(f"Example {number}:\n{_write_example(run, form, tools, sparse)}")
         except InputError as error:
             raise InputError(f"examples: example {number} {error}") from error
     opening = "The worked examples below show the form only. Their results are not facts for you."
@@ -128,3 +134,79 @@ def _ending(spec: PromptSpec) -> str:
 def _sentence(text: str) -> str:
     text = text.strip()
     return f"{text}." if text[-1].isalnum() else text
+
+
+def _write_example(run: Run, format: Format, tools: Tools, sparse: bool) -> str:
+    """Refused replies and unknown tools are left out, because a model copies what it is shown."""
+    lines = [run.opening[-1].text]
+    number, surprised = 0, True
+    for thought, move in _calls_and_answer(run, tools):
+        number += 1
+        thought = thought if surprised or not sparse else ""
+        if isinstance(move, Finish):
+            lines.append(_write_answer(move, thought, number, format))
+        else:
+            lines += _write_call(move, thought, number, format, tools)
+            surprised = move.status != "ok"
+    if not number:
+        raise InputError("has no step that worked")
+    return "\n".join(lines)
+
+
+def _calls_and_answer(run: Run, tools: Tools) -> Iterator[tuple[str, Observation | Finish]]:
+    """Each call that ran, and the answer, with the thoughts that led to it."""
+    thoughts: list[str] = []
+    for step in run.steps:
+        moves: list[Observation | Finish] = [seen for seen in step.observations if seen.result]
+        if isinstance(step.decision, Finish):
+            moves = [step.decision]
+        if moves or isinstance(step.decision, Think):
+            thoughts += _thought(step, tools).split()
+        for move in moves:
+            yield " ".join(thoughts), move
+            thoughts = []
+
+
+def _thought(step: Step, tools: Tools) -> str:
+    # A run does not name its format, but any text format's reading finds the thought.
+    return understand(step.reply, NATIVE if step.entries[0].message else CLASSIC, tools).thought
+
+
+def _write_answer(finish: Finish, thought: str, number: int, format: Format) -> str:
+    # In a chat the answer is the whole message, which leaves no place for a thought.
+    thought = "" if format.chat else thought
+    for answer in (finish, Finish(" ".join(finish.answer.split()))):
+        if reply := format.write(answer, thought, number) or format.write(answer, "", number):
+            return reply
+    raise InputError(f"has an answer that the {format.name} format cannot write")
+
+
+def _write_call(
+    seen: Observation, thought: str, number: int, format: Format, tools: Tools
+) -> list[str]:
+    assert seen.call
+    if seen.call.tool not in tools:
+        raise InputError(f"calls {seen.call.tool}, which is not one of this prompt's tools")
+    for call in _input_forms(seen.call, tools, number):
+        act = Act((call,))
+        if reply := format.write(act, thought, number) or format.write(act, "", number):
+            text = cut(seen.text, _OBSERVATION_CHARACTERS)
+            shown = replace(seen, text=text, call=call, appended=True)
+            return [piece.text for piece in format.render(number, reply, [shown])]
+    raise InputError(f"has a call of {seen.call.tool} that the {format.name} format cannot write")
+
+
+def _input_forms(call: Call, tools: Tools, number: int) -> Iterator[Call]:
+    """The same call as it stands, then as keywords or as text, for formats that need those."""
+    call = replace(call, id=f"call_{number}")
+    yield call
+    if isinstance(call.input, str):
+        text = call.input
+        yield replace(call, input={p.name: text for p in tools[call.tool].parameters[:1]})
+    elif len(call.input) < 2:
+        value = next(iter(call.input.values()), "")
+        text = value if isinstance(value, str) else json.dumps(value)
+        yield replace(call, input=text)
+    else:
+        return
+    yield replace(call, input=" ".join(text.split()))

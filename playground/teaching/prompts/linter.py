@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from playground.teaching.prompts import cycle, goals, procedure, stop_condition
+from playground.teaching.prompts import goals, steps
 from playground.teaching.prompts.outline import Outline, Passage, outline
 from playground.teaching.prompts.tool_list import ToolList, tool_list
 from react_core.run import Span
@@ -85,20 +85,20 @@ def _faults(prompt: Outline, tools: ToolList) -> Iterator[tuple[str, Passage, st
     for name, place in tools.vague[:_MOST_VAGUE_TOOLS]:
         yield "vague-tool", place, name
 
-    if not any(map(stop_condition.says_when, prompt.sentences)):
-        if how := stop_condition.says_how(prompt):
+    if not any(map(goals.says_when_to_stop, prompt.sentences)):
+        if how := goals.says_how_to_answer(prompt):
             yield "no-stop-condition", how, ": this only says how to write the answer"
         else:
             yield "no-stop-condition", sentences[-1], ", so the model quits early or never does"
 
     for code, places in (
-        ("written-observation", cycle.written_observations(prompt)),
-        ("prefilled-cycle", cycle.filled_steps(prompt, tools.names)),
+        ("written-observation", steps.written_observations(prompt)),
+        ("prefilled-cycle", steps.filled_steps(prompt, tools.names)),
     ):
         if places:
             yield code, places[0], f" (the first of {len(places)})" if len(places) > 1 else ""
 
-    if first_step := procedure.dictated_steps(prompt, tools):
+    if first_step := steps.dictated_steps(prompt, tools.names, tools.entries):
         yield "scripted-steps", first_step, ""
     if goal := goals.goal_of(prompt):
         if goals.needs_no_tools(goal, tools):

@@ -64,7 +64,7 @@ class Passage:
 
 
 @dataclass(frozen=True, slots=True)
-class Line(Passage):
+class PromptLine(Passage):
     """A line that is not blank. `body` is what follows its bullet and its label, if it has any."""
 
     body: str
@@ -78,9 +78,9 @@ class Line(Passage):
 class Outline:
     line_starts: Sequence[int]
     # The lines outside marked examples, the sentences of those lines, and the other lines.
-    lines: Sequence[Line]
+    lines: Sequence[PromptLine]
     sentences: Sequence[Passage]
-    examples: Sequence[Line]
+    examples: Sequence[PromptLine]
 
     def position(self, place: int) -> tuple[int, int]:
         line = bisect_right(self.line_starts, place)
@@ -101,7 +101,7 @@ def outline(text: str) -> Outline:
     return Outline(starts, own, list(_sentences(plain, own)), examples)
 
 
-def _line(start: int, raw: str, after_blank: bool) -> Line:
+def _line(start: int, raw: str, after_blank: bool) -> PromptLine:
     text, indent = raw.strip(), len(raw) - len(raw.lstrip())
     bullet = item[0] if (item := _LIST_ITEM.match(text)) else ""
     body = text[len(bullet) :][:LONGEST]
@@ -111,10 +111,10 @@ def _line(start: int, raw: str, after_blank: bool) -> Line:
         body = body[found.end() :]
     if _FINISHES.search(body) and (label == "action" or body.startswith(("{", '"'))):
         label = "answer"
-    return Line(start + indent, text, body, label, bullet.strip(), indent, after_blank)
+    return PromptLine(start + indent, text, body, label, bullet.strip(), indent, after_blank)
 
 
-def _marked_as_examples(lines: Sequence[Line]) -> set[int]:
+def _marked_as_examples(lines: Sequence[PromptLine]) -> set[int]:
     closings = [
         n for n, line in enumerate(lines) if not line.label and _CLOSES_EXAMPLE.search(line.body)
     ]
@@ -139,7 +139,7 @@ def _marked_as_examples(lines: Sequence[Line]) -> set[int]:
     return marked
 
 
-def _end_of_examples(lines: Sequence[Line], first: int) -> int:
+def _end_of_examples(lines: Sequence[PromptLine], first: int) -> int:
     """Where examples stop when nothing says so: at prose after an answer, or at the real run."""
     answered, asked = False, lines[first].label == "question"
     unfinished = None
@@ -162,7 +162,7 @@ def _end_of_examples(lines: Sequence[Line], first: int) -> int:
     return unfinished or end
 
 
-def _sentences(plain: str, lines: Sequence[Line]) -> Iterator[Passage]:
+def _sentences(plain: str, lines: Sequence[PromptLine]) -> Iterator[Passage]:
     spans: list[list[int]] = []
     for index, line in enumerate(lines):
         if index and _is_wrapped(lines[index - 1], line):
@@ -179,7 +179,7 @@ def _sentences(plain: str, lines: Sequence[Line]) -> Iterator[Passage]:
             place = gap.end() if gap else stop
 
 
-def _is_wrapped(last: Line, line: Line) -> bool:
+def _is_wrapped(last: PromptLine, line: PromptLine) -> bool:
     """Whether a line carries on the sentence of the one before it."""
     is_next = line.start - last.end <= line.indent + 4 and not line.after_blank
     is_open = last.text[-1] == "," or (line.text[0].islower() and len(last.text) > 40)

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from playground.teaching.prompts.cycle import is_real_action
-from playground.teaching.prompts.outline import Line, Outline, Passage, words
+from playground.teaching.prompts.outline import Outline, Passage, PromptLine, words
+from playground.teaching.prompts.steps import is_real_action
 
 _NAME = r"[^\W\d][\w.-]{0,60}"
 _HEADS_A_LIST = re.compile(
@@ -109,7 +109,7 @@ def tool_list(prompt: Outline) -> ToolList:
     return ToolList(bool(places) or is_template or shown, frozenset(places), vague, starts)
 
 
-def _entries(lines: Sequence[Line]) -> Iterator[tuple[str, Passage, bool]]:
+def _entries(lines: Sequence[PromptLine]) -> Iterator[tuple[str, Passage, bool]]:
     """Tools that have a line of their own: under a heading, or anywhere if it is plain."""
     in_list, first = False, None
     defined: set[str] = set()
@@ -138,7 +138,7 @@ def _entries(lines: Sequence[Line]) -> Iterator[tuple[str, Passage, bool]]:
             in_list = in_list and bool(is_detail)
 
 
-def _defines_itself(lines: Sequence[Line], index: int, entry: re.Match[str]) -> bool:
+def _defines_itself(lines: Sequence[PromptLine], index: int, entry: re.Match[str]) -> bool:
     """Whether a line is plainly a tool's, with no heading: a signature, or a name and its input."""
     line = lines[index]
     following = lines[index + 1].body if index + 1 < len(lines) else ""
@@ -146,7 +146,7 @@ def _defines_itself(lines: Sequence[Line], index: int, entry: re.Match[str]) -> 
     return bool(_SIGNATURE.match(line.body, entry.start(1)) or _OPENS_WITH_INPUT.match(rest))
 
 
-def _continues(line: Line, first: Line | None, entry: re.Match[str]) -> bool:
+def _continues(line: PromptLine, first: PromptLine | None, entry: re.Match[str]) -> bool:
     """Whether a line is one more entry of the list, and not the start of something else."""
     if first is None:
         return True
@@ -157,7 +157,7 @@ def _continues(line: Line, first: Line | None, entry: re.Match[str]) -> bool:
     return bool(line.bullet) or entry[1][0].isupper() <= first.body.lstrip("*`")[0].isupper()
 
 
-def _details(lines: Sequence[Line], index: int) -> Iterator[str]:
+def _details(lines: Sequence[PromptLine], index: int) -> Iterator[str]:
     """The lines that go on describing the tool at `index`."""
     entry = lines[index]
     for line in lines[index + 1 : index + 8]:

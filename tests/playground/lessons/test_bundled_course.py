@@ -1,11 +1,14 @@
 """The bundled lessons accept honest work, and nothing else."""
 
+import json
+
 import pytest
 
-from playground.teaching.lessons.bounds import reply_number
 from playground.teaching.lessons.checks import still_missing
 from playground.teaching.lessons.pack import courses
+from playground.teaching.lessons.schema import reply_number
 from playground.teaching.lessons.verification import faults
+from react_core.messages import parse_reply
 from react_core.scenario.build import play
 from react_core.scenario.load import load_data
 
@@ -91,6 +94,17 @@ def test_white_space_after_a_reply_is_not_an_edit(name):
     replies = LESSONS[name].solution.as_data()["replies"]
     spaced = [f"{reply} \n" if isinstance(reply, str) else reply for reply in replies]
     assert missing(name, "solution", replies=spaced) == ""
+
+
+@pytest.mark.parametrize("name", [n for n in WITH_A_TASK if LESSONS[n].start.format == "native"])
+def test_the_spacing_of_a_native_reply_is_not_an_edit(name):
+    def respaced(reply):
+        is_message = isinstance(reply, str) and parse_reply(reply).calls
+        return json.dumps(json.loads(reply), indent=3, sort_keys=True) if is_message else reply
+
+    replies = LESSONS[name].solution.as_data()["replies"]
+    assert missing(name, "solution", replies=list(map(respaced, replies))) == ""
+    assert missing(name, replies=list(map(respaced, LESSONS[name].start.as_data()["replies"])))
 
 
 OTHER_SOLUTIONS = [

@@ -11,23 +11,23 @@ from react_core.logs.logged import LoggedRun
 from react_core.scenario.schema import MOST_FOLLOW_UPS, Earlier
 from react_core.tools.recorded import reads_as_error
 
-# Without these, the files of a conversation would grow as the square of its length.
+# Without these limits, the files of a conversation would grow as the square of its length.
 _MOST_TURNS = 50
 _MOST_CHARACTERS = 200_000
 _NO_RESULT = Earlier(author="loop", text="[The log has no result for this call.]")
 
 
-def remember(runs: list[LoggedRun]) -> None:
+def add_earlier_turns(runs: list[LoggedRun]) -> None:
     """Give each run the turns before it."""
     kept: deque[tuple[list[Earlier], int]] = deque()
     size = forgotten = 0
     for run, following in zip(runs, [*runs[1:], None], strict=False):
-        if not run.follows:
+        if not run.is_follow_up:
             kept, size, forgotten = deque(), 0, 0
         run.earlier = [entry for entries, _ in kept for entry in entries]
         if forgotten:
             run.notes.append("The conversation is long, so its first turns are left out here.")
-        if following and following.follows:
+        if following and following.is_follow_up:
             entries = list(_entries(run))
             kept.append((entries, sum([len(entry.text) for entry in entries])))
             size += kept[-1][1]
@@ -35,26 +35,30 @@ def remember(runs: list[LoggedRun]) -> None:
                 size, forgotten = size - kept.popleft()[1], forgotten + 1
 
 
-def as_wholes(runs: list[LoggedRun]) -> list[LoggedRun]:
+def join_conversations(runs: list[LoggedRun]) -> list[LoggedRun]:
     """One run for each conversation, or for each stretch of one that is too long to replay."""
     wholes: list[LoggedRun] = []
     size = shown = 0
     for run in runs:
         own = sum([len(entry.text) for entry in _entries(run)])
-        whole = wholes[-1] if wholes and run.follows else None
-        if whole and run.turns and _has_room(whole, run, size + own, shown + size + own):
-            whole.follow_ups[len(whole.turns)] = run.question or ""
+        whole = wholes[-1] if wholes and run.is_follow_up else None
+        if whole and run.steps and _has_room(whole, run, size + own, shown + size + own):
+            whole.follow_ups[len(whole.steps)] = run.question or ""
             whole.notes += [
                 f"Turn {len(whole.follow_ups) + 1}: {note}"
                 for note in run.notes
                 if note not in whole.notes
             ]
-            whole.turns += run.turns
+            whole.steps += run.steps
             whole.lines += run.lines
             whole.formats = run.formats if whole.is_chat else whole.formats
-            whole.ending, whole.crash, whole.right_answer = run.ending, run.crash, run.right_answer
+            whole.ending, whole.crash, whole.expected_answer = (
+                run.ending,
+                run.crash,
+                run.expected_answer,
+            )
         else:
-            wholes.append(replace(run, turns=list(run.turns)))
+            wholes.append(replace(run, steps=list(run.steps)))
             size = shown = sum([len(entry.text) for entry in run.earlier])
         size += own
         # Each turn's transcript has all the turns before it.
@@ -65,7 +69,7 @@ def as_wholes(runs: list[LoggedRun]) -> list[LoggedRun]:
 def _has_room(whole: LoggedRun, run: LoggedRun, size: int, shown: int) -> bool:
     return (
         len(whole.follow_ups) < MOST_FOLLOW_UPS
-        and len(whole.turns) + len(run.turns) < limits.STEPS
+        and len(whole.steps) + len(run.steps) < limits.STEPS
         and size < limits.FILE_BYTES / 2
         and shown < limits.TRANSCRIPT_CHARACTERS / 2
     )
@@ -74,11 +78,11 @@ def _has_room(whole: LoggedRun, run: LoggedRun, size: int, shown: int) -> bool:
 def _entries(run: LoggedRun) -> Iterator[Earlier]:
     if run.question is not None:
         yield Earlier(author="you", text=run.question)
-    for turn in run.turns:
-        yield Earlier(author="model", text=turn.reply)
-        for seen in turn.seen:
-            if seen is None:
+    for step in run.steps:
+        yield Earlier(author="model", text=step.reply)
+        for result in step.results:
+            if result is None:
                 yield _NO_RESULT
             else:
-                failed = seen.failed or reads_as_error(seen.text)
-                yield Earlier(author="tool", text=seen.text, failed=failed)
+                failed = result.failed or reads_as_error(result.text)
+                yield Earlier(author="tool", text=result.text, failed=failed)

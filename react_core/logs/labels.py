@@ -1,4 +1,4 @@
-"""The words by which a line of a log shows what it is."""
+"""Patterns that tell a question, a reply, an observation or a traceback in plain text."""
 
 from __future__ import annotations
 
@@ -27,14 +27,14 @@ ANSWER = re.compile(
     r'|</final_answer>|"action"\s*+:\s*+"Final Answer"'
 )
 TRACEBACK = "Traceback (most recent call last)"
-_EXCEPTION = re.compile(r"^(?:\w++\.)*+([A-Z]\w*+)(?:: ?|$)", re.MULTILINE)
+EXCEPTION = re.compile(r"^(?:\w++\.)*+([A-Z]\w*+)(?:: ?|$)", re.MULTILINE)
 EXCEPTION_NAME = r"[A-Z]\w*?(?:Error|Exception|Exceeded|Behavior|ToolCall)"
 # Where a traceback starts, as Python or IPython prints it, or else an exception's own line.
 CRASH_START = (
     rf"^(?:\w++[ ]++)?{re.escape(TRACEBACK)}"
     rf"|^(?:\w++\.)*+{EXCEPTION_NAME}:[ ]"
 )
-_NEXT_IN_TRACEBACK = re.compile(rf"{_EXCEPTION.pattern}|{re.escape(TRACEBACK)}", re.MULTILINE)
+_NEXT_IN_TRACEBACK = re.compile(rf"{EXCEPTION.pattern}|{re.escape(TRACEBACK)}", re.MULTILINE)
 
 
 def observation_in(text: str) -> tuple[str, str] | None:
@@ -46,16 +46,6 @@ def observation_in(text: str) -> tuple[str, str] | None:
     if label["xml"]:
         rest = unescape(rest.removesuffix("</observation>"))
     return (label.lastgroup or "").replace("_", "-"), rest
-
-
-def exception_in(traceback: str) -> tuple[str, str, int]:
-    """The type and the message of a traceback's last exception, and where that line starts."""
-    start = traceback.rfind(TRACEBACK) + len(TRACEBACK)
-    line_end = traceback.find("\n", start)
-    found = _EXCEPTION.search(traceback, line_end) if line_end >= 0 else None
-    if not found:
-        return "Exception", "the log does not show the error", len(traceback)
-    return found[1], traceback[found.end() :].partition("\n")[0], found.start()
 
 
 def crash_at(text: str, start: int) -> tuple[Crash, int]:
@@ -72,7 +62,7 @@ def crash_at(text: str, start: int) -> tuple[Crash, int]:
 
 def crash_in(text: str) -> Crash | None:
     """The last exception in this text."""
-    if TRACEBACK not in text and not _EXCEPTION.match(text):
+    if TRACEBACK not in text and not EXCEPTION.match(text):
         return Crash("Exception", text) if text else None
     return crash_at(text, max(text.rfind(TRACEBACK), 0))[0]
 

@@ -2,39 +2,34 @@
 
 from __future__ import annotations
 
-import ast
-import json
-import re
-import warnings
 from collections.abc import Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from react_core.errors import InputError
-from react_core.formats import get_strict
-from react_core.formats.partial_json import load
+from react_core.formats import NAMES, get_strict
 from react_core.limits import cut
+from react_core.messages import Message
 from react_core.scenario.schema import Earlier, ToolSchema
 
-# A string as JSON or Python prints it.
-QUOTED = r"""(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')"""
-# Python's parser needs hundreds of bytes of memory for each character.
-_LONGEST_LITERAL = 500_000
+TEXT_FORMATS = tuple(name for name in NAMES if not get_strict(name).chat)
 MOST_RUNS = 50_000
+_MESSAGE_FIELDS = [each.name for each in fields(Message)]
 
 
-@dataclass(slots=True)
-class Seen:
-    """What came back for a call or a reply, without its label."""
+@dataclass(frozen=True)
+class LoggedMessage(Message):
+    """A message, with what only a log can say about it."""
 
-    text: str
-    # Whether the loop wrote it and not a tool. None where the log does not show which.
+    lines: list[int] = field(default_factory=list, compare=False)
+    # Of a result: whether the loop wrote it and not a tool. None if the log does not show which.
     refused: bool | None = None
-    # The type of the exception that ended the run here.
+    # Of a result: the type of the exception that ended the run here.
     raised: str | None = None
-    lines: list[int] = field(default_factory=list)
-    # Whether the log flags it as an error.
-    failed: bool = False
+
+    @classmethod
+    def at(cls, lines: list[int], message: Message) -> LoggedMessage:
+        return cls(**{name: getattr(message, name) for name in _MESSAGE_FIELDS}, lines=lines)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,33 +45,33 @@ class Crash:
 
 
 @dataclass(slots=True)
-class Turn:
-    """A reply, and what came back for each of its calls: None for one with no result."""
-
+class LoggedStep:
+    # As the scenario's script will hold it.
     reply: str
-    seen: list[Seen | None] = field(default_factory=list)
+    # One for each call, or None for a call that has no result.
+    results: list[LoggedMessage | None] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
-    # Whether `seen` is known to be the calls' results, and not words about the whole reply.
+    # Whether `results` are known to answer the calls, and not to be about the whole reply.
     paired: bool = False
 
 
 @dataclass(slots=True)
 class LoggedRun:
-    """Every `lines` counts from 0. A line that nothing claims is reported as set aside."""
+    """One question and its steps. A line that is in no `lines` is reported as set aside."""
 
     lines: list[int] = field(default_factory=list)
     question: str | None = None
     label: str = "Question"
     # The log's own number for the run, such as a claim's.
     number: str = ""
-    turns: list[Turn] = field(default_factory=list)
+    steps: list[LoggedStep] = field(default_factory=list)
     # The formats that the run may be in, likeliest first. Empty for any text format.
     formats: tuple[str, ...] = ()
     # How the log ends, if the last reply turns out not to be an answer.
-    ending: Literal["cut-off", "over", "crashed"] = "cut-off"
+    ending: Literal["cut-off", "step-limit", "crashed"] = "cut-off"
     # The answer that the log says the run gave, and the one that it says is right.
     answer: str | None = None
-    right_answer: str | None = None
+    expected_answer: str | None = None
     # Keys of the scenario, and of its policy, that the log states.
     settings: dict[str, Any] = field(default_factory=dict)
     policy: dict[str, Any] = field(default_factory=dict)
@@ -84,9 +79,9 @@ class LoggedRun:
     tools: list[ToolSchema] = field(default_factory=list)
     crash: Crash | None = None
     # Whether the log shows where each reply ends, so that a broken last one is the model's own.
-    whole_replies: bool = False
-    # Whether it is the next turn of the conversation that the run before it is in.
-    follows: bool = False
+    replies_are_whole: bool = False
+    # Whether it continues the conversation of the run before it.
+    is_follow_up: bool = False
     earlier: list[Earlier] = field(default_factory=list)
     # In a whole conversation, each later question, by the number of steps before it.
     follow_ups: dict[int, str] = field(default_factory=dict)
@@ -98,42 +93,19 @@ class LoggedRun:
 
     def claimed_lines(self) -> list[int]:
         claimed = list(self.lines)
-        for turn in self.turns:
-            claimed += turn.lines
-            claimed += [line for seen in turn.seen if seen for line in seen.lines]
+        for step in self.steps:
+            claimed += step.lines
+            claimed += [line for result in step.results if result for line in result.lines]
         return claimed
 
 
-def check_room(runs: Sized) -> None:
+def check_run_count(runs: Sized) -> None:
     """Called before a run is added: a run costs far more memory than its shortest text."""
     if len(runs) >= MOST_RUNS:
         raise InputError(f"the log has more than the limit of {MOST_RUNS:,} runs; split it")
 
 
-def literal(text: str) -> Any:
-    """A value as JSON or as Python prints it, or None. Nothing in it is run."""
-    try:
-        return load(text, strict=False)
-    except ValueError:
-        if len(text) > _LONGEST_LITERAL:
-            return None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            value = ast.literal_eval(text.strip())
-        # Through JSON, which leaves only the values that a scenario can hold.
-        return load(json.dumps(value))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError):
-        return None
-
-
-def value_of(key: str, line: str) -> str | None:
-    """The value of a key in a printed dict, as text."""
-    found = re.search(rf"""["']{key}["']\s*+:\s*+({QUOTED}|-?\d[\d.]*+)""", line)
-    value = literal(found[1]) if found else None
-    return None if value is None else str(value)
-
-
-def named(noun: str, numbers: list[int]) -> str:
+def numbered(noun: str, numbers: list[int]) -> str:
     """For a note: "step 2", or "steps 2, 3 and 5", cut short if there are many."""
     *first, last = map(str, numbers)
     if len(first) > 8:

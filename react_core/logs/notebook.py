@@ -6,7 +6,8 @@ import re
 from typing import Any
 
 from react_core.errors import InputError
-from react_core.formats.partial_json import load, load_partial
+from react_core.formats.partial_json import load_partial
+from react_core.json_text import load
 from react_core.logs.labels import TRACEBACK
 
 _START = re.compile(r'\s*+\{\s*+"(?:cells|metadata|nbformat|nbformat_minor)"\s*+:')
@@ -21,7 +22,7 @@ def outputs(text: str, notes: list[str]) -> list[str]:
     try:
         notebook = load(text, strict=False)
     except ValueError as error:
-        notebook = _what_there_is(text, error)
+        notebook = _load_truncated(text, error)
         notes.append("The notebook is cut off: expected its JSON to go on.")
     cells = notebook.get("cells") if isinstance(notebook, dict) else None
     if not isinstance(cells, list):
@@ -32,8 +33,8 @@ def outputs(text: str, notes: list[str]) -> list[str]:
     return [text for text in printed if text]
 
 
-def _what_there_is(text: str, error: ValueError) -> Any:
-    # Damage in the middle would lose all that follows it, so only a lost end is made good.
+def _load_truncated(text: str, error: ValueError) -> Any:
+    # Damage in the middle would lose all that follows it, so only a missing end is repaired.
     at_the_end = "\n" not in text[getattr(error, "pos", 0) :].strip()
     try:
         if at_the_end and _START.match(text):

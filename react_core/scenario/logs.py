@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from react_core import limits
 from react_core.agent import Ended, Format, Model, Request, Tool, Toolbox, Tools, Waiting
-from react_core.logs.providers.message import described
 from react_core.messages import parse_reply
 from react_core.models.scripted import end_of_script
 from react_core.policy import Policy
@@ -24,7 +23,7 @@ from react_core.run import (
     Step,
 )
 from react_core.scenario.schema import Earlier, RecordedCall, Scenario
-from react_core.tools.recorded import Recorded, reads_as_error
+from react_core.tools.recorded import Recorded, reads_as_error, tool_from_schema
 
 _ERROR = Policy().tool_error_text.removesuffix("{error}")
 
@@ -33,7 +32,7 @@ def with_recorded_tools(scenario: Scenario, real: Toolbox) -> Toolbox:
     if not (scenario.recorded or scenario.tool_schemas):
         return real
     declared = [
-        described(tool.name, tool.description, json.loads(tool.parameters))
+        tool_from_schema(tool.name, tool.description, json.loads(tool.parameters))
         if tool.parameters
         else Tool(tool.name, tool.description, guessed=True)
         for tool in scenario.tool_schemas

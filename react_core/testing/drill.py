@@ -14,7 +14,7 @@ from react_core.diagnostics.native_faults import with_fault
 from react_core.diagnostics.wrappers import get_format
 from react_core.errors import InputError
 from react_core.formats.native import NATIVE, is_cut_off, rewritten, unpack
-from react_core.logs.providers.reading import tools_of
+from react_core.logs.providers import tools_of
 from react_core.run import Act, Call
 from react_core.scenario.build import build_script
 from react_core.scenario.drilled import FAULTS, Drilled, Outcome
@@ -133,7 +133,7 @@ class Drill:
 def _crash_at_the_call(fault: str, seen: list[ModelCall], finished: Finished) -> str:
     """The agent's traceback, unless its loop raised it at a step limit or a duplicate id."""
     calls = seen[-1].reply.calls if seen and seen[-1].reply else ()
-    in_a_tool = any(f", in {call.name}\n" in finished.stderr for call in calls)
+    in_a_tool = any(f", in {call.tool}\n" in finished.stderr for call in calls)
     by_the_loop = fault in ("endless-loop", "duplicate-id") and not in_a_tool
     return finished.stderr if finished.exit_code and not by_the_loop else ""
 

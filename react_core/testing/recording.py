@@ -6,13 +6,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from react_core.errors import InputError
 from react_core.formats import get_strict
-from react_core.logs.labels import observation_in
-from react_core.logs.providers.message import Message, objects
-from react_core.logs.providers.openai_chat import reading, writing
-from react_core.logs.providers.outgoing import Json, Outgoing
-from react_core.logs.providers.reading import history_of, read_item
-from react_core.logs.requests import from_messages
+from react_core.logs import labels
+from react_core.logs.chat import Chat
+from react_core.logs.conversations import add_earlier_turns, join_conversations
+from react_core.logs.logged import LoggedMessage
+from react_core.logs.providers import history_of, read_item
+from react_core.logs.providers.common import Json, dicts_in
+from react_core.logs.replay import to_scenario
+from react_core.messages import Message
 from react_core.run import Finish
 from react_core.scenario.build import play
 from react_core.scenario.schema import Scenario
@@ -29,11 +32,11 @@ class ModelCall:
     request: Json
     # The reply as the script has it, and as it was sent. None if the request was refused.
     written: str
-    reply: Outgoing | None
+    reply: Message | None
 
 
 def messages_of(request: Json) -> list[Message]:
-    return [message for item in objects(history_of(request)) for message in read_item(item) or ()]
+    return [message for item in dicts_in(history_of(request)) for message in read_item(item) or ()]
 
 
 def response_to(exchange: ModelCall, request: Json) -> list[Message]:
@@ -50,7 +53,7 @@ def response_to(exchange: ModelCall, request: Json) -> list[Message]:
     elif replies:
         new = after[replies[-1] :]
     elif exchange.reply and before and after:
-        return _in_one_prompt(before[-1].text, exchange.reply.content.strip(), after[-1])
+        return _in_one_prompt(before[-1].text, exchange.reply.text.strip(), after[-1])
     else:
         new = after
     return [_unlabelled(message) for message in new if message.role != "assistant"]
@@ -78,7 +81,7 @@ def _in_one_prompt(before: str, reply: str, after: Message) -> list[Message]:
 
 
 def _unlabelled(message: Message) -> Message:
-    labelled = message.role == "user" and observation_in(message.text)
+    labelled = message.role == "user" and labels.observation_in(message.text)
     return replace(message, text=labelled[1]) if labelled else message
 
 
@@ -94,10 +97,10 @@ def recorded(
     last = exchanges[-1].reply
     if last and len(last.calls) == 1 and not stderr:
         [call] = last.calls
-        if answer is not None or call.name.startswith(_OUTPUT_TOOL):
+        if answer is not None or call.tool.startswith(_OUTPUT_TOOL):
             result = Message("tool", answer or call.arguments, call_id=call.id)
             scenario = _scenario_of(exchanges, script, "", result)
-            policy = scenario.policy.model_copy(update={"answer_tools": [call.name]})
+            policy = scenario.policy.model_copy(update={"answer_tools": [call.tool]})
             scenario = scenario.model_copy(update={"policy": policy, "description": _NO_RESULT})
             # Not if an earlier call of that tool would end the replay, or this one is broken.
             if (trace := play(scenario)).stop == "answered" and len(trace.steps) == len(exchanges):
@@ -115,9 +118,8 @@ def _scenario_of(
     for exchange, following in zip(exchanges, [*exchanges[1:], None], strict=True):
         if exchange.reply is None:
             break
-        [reply] = reading.read(writing.message(exchange.reply)) or []
         finish_reason = exchange.reply.finish_reason if get_strict(format).chat else ""
-        messages.append(replace(reply, finish_reason=finish_reason))
+        messages.append(replace(exchange.reply, finish_reason=finish_reason))
         if following:
             response = response_to(exchange, following.request)
             messages += _as_logged(response, exchange.reply, following.request, format)
@@ -131,12 +133,32 @@ def _scenario_of(
     return scenario.model_copy(update={"recorded_from": script.recorded_from})
 
 
+def from_messages(
+    messages: list[Message], request: Json, stderr: str = "", format: str | None = None
+) -> Scenario:
+    """The whole conversation. Only the tools, instructions and model are taken from `request`."""
+    chat = Chat.of_request(request)
+    chat.messages = [LoggedMessage.at([0], message) for message in messages]
+    chat.crash = labels.crash_in(stderr) if labels.TRACEBACK in stderr else None
+    chat.refuses_cut_off = True
+    runs = chat.runs()
+    add_earlier_turns(runs)
+    is_chat = format is not None and get_strict(format).chat
+    for run in reversed(join_conversations(runs)):
+        if is_chat:
+            # A result for a broken call does not show that the agent repaired the call.
+            run.settings |= {"format": format, "reader": "strict", "thoughts": "dense"}
+        if scenario := to_scenario(run, "an agent's requests", None if is_chat else format):
+            return scenario
+    raise InputError("the request holds no reply of the model's")
+
+
 def _as_logged(
-    response: list[Message], reply: Outgoing, request: Json, format: str
+    response: list[Message], reply: Message, request: Json, format: str
 ) -> Iterator[Message]:
     """Label the agent's response, so that the importer can tell a result from a new question."""
-    is_whole = not (reply.calls or reply.finish_reason == "length")
-    if is_whole and isinstance(get_strict(format).read(reply.content, {}), Finish):
+    is_whole = not (reply.calls or reply.cut_off)
+    if is_whole and isinstance(get_strict(format).read(reply.text, {}), Finish):
         # With nothing new in it, the request is the same question asked again.
         yield from response or messages_of(request)[-1:]
     elif get_strict(format).chat:

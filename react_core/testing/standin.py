@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from threading import Lock, Thread
@@ -13,17 +14,16 @@ from typing import Any, Self, TypeAlias
 from react_core import limits
 from react_core.agent import Ended
 from react_core.formats import get_strict
-from react_core.formats.partial_json import dump, load
-from react_core.logs.providers.anthropic import writing as anthropic
-from react_core.logs.providers.openai_chat import writing as openai_chat
-from react_core.logs.providers.openai_responses import writing as openai_responses
-from react_core.logs.providers.outgoing import Envelope, Json, Outgoing, Writer, estimate_tokens
+from react_core.json_text import dump, load
+from react_core.logs.providers import anthropic, openai_chat, openai_responses
+from react_core.logs.providers.common import Completion, Json, ResponseWriter
+from react_core.messages import Message, parse_reply
 from react_core.models.reactive import Reactive
 from react_core.testing.recording import ModelCall, response_to
 
 PLACEHOLDER_KEY = "stand-in-placeholder"
 # Matched against the end of the path, because clients disagree on whether a base URL includes /v1.
-_WRITERS: Mapping[str, Writer] = {
+_WRITERS: Mapping[str, ResponseWriter] = {
     "/chat/completions": openai_chat,
     "/responses": openai_responses,
     "/messages": anthropic,
@@ -94,24 +94,32 @@ class StandIn(ThreadingTCPServer):
         self.shutdown()
         self.server_close()
 
-    def answer(self, request: Json) -> tuple[Outgoing, int]:
-        """The next reply, and its number."""
+    def answer(self, request: Json) -> Completion:
         with self._lock:
             number, written, reply = len(self.exchanges) + 1, "", None
             try:
                 written = self._written(number - 1, request)
-                reply = (
-                    Outgoing.of(written, number) if self._is_message(written) else Outgoing(written)
-                )
-                reply = reply.up_to(request.get("stop") or request.get("stop_sequences"))
-                return reply, number
+                reply = self._message(written, number)
+                if stop := _first_stop_sequence(request, reply.text):
+                    text = reply.text.partition(stop)[0]
+                    reply = replace(reply, text=text, calls=(), finish_reason="")
+                return Completion(reply, number, request, stop)
             finally:
                 self.exchanges.append(ModelCall(request, written, reply))
                 self._on_request(number)
 
-    def _is_message(self, written: str) -> bool:
-        """A text format's JSON may have a key `content`, and still be the model's text."""
-        return self._is_native or '"assistant"' in written or '"tool_calls"' in written
+    def _message(self, written: str, number: int) -> Message:
+        """Arguments are not parsed, so that they arrive exactly as broken as they were written."""
+        message = parse_reply(written)
+        # A text format's JSON may have a key `content`, and still be the model's text.
+        is_message = self._is_native or '"assistant"' in written or '"tool_calls"' in written
+        if message.broken or not is_message:
+            return Message("assistant", written)
+        calls = [
+            replace(call, id=call.id or f"call_{number}_{place}")
+            for place, call in enumerate(message.calls, 1)
+        ]
+        return replace(message, calls=tuple(calls), other={})
 
     def _written(self, index: int, request: Json) -> str:
         # 400 and not a 5xx, which the SDKs would try again.
@@ -174,22 +182,21 @@ class _Handler(BaseHTTPRequestHandler):
             if (writer := self._writer) is None:
                 raise self._no_route()
             request = _parsed(body, writer)
-            reply, number = self.server.answer(request)
+            completion = self.server.answer(request)
         except _HttpError as refusal:
             self._refuse(refusal)
             return
-        envelope = Envelope(number, estimate_tokens(len(body)), request)
         if request.get("stream"):
-            self._send(200, "".join(writer.streamed(reply, envelope)), "text/event-stream")
+            self._send(200, "".join(writer.stream(completion)), "text/event-stream")
         else:
-            self._send(200, dump(writer.whole(reply, envelope)))
+            self._send(200, dump(writer.response(completion)))
 
     @property
     def _path(self) -> str:
         return self.path.partition("?")[0].rstrip("/")
 
     @property
-    def _writer(self) -> Writer | None:
+    def _writer(self) -> ResponseWriter | None:
         return _WRITERS.get(next(filter(self._path.endswith, _WRITERS), ""))
 
     def _no_route(self) -> _HttpError:
@@ -239,12 +246,19 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _parsed(body: bytes, writer: Writer) -> Json:
+def _first_stop_sequence(request: Json, text: str) -> str | None:
+    given = request.get("stop") or request.get("stop_sequences")
+    listed = given if isinstance(given, list) else [given]
+    found = [stop for stop in listed if stop and isinstance(stop, str) and stop in text]
+    return min(found, key=text.index, default=None)
+
+
+def _parsed(body: bytes, writer: ResponseWriter) -> Json:
     try:
         request = load(body.decode())
         if not isinstance(request, dict):
             raise ValueError("The body must be a JSON object.")
-        writer.check(request)
+        writer.check_request(request)
     except ValueError as error:
         raise _HttpError(400, f"The request cannot be read: {error}") from error
     return request

@@ -53,7 +53,7 @@ class Recorded:
         tools = {tool.name: tool for tool in declared}
         for call, result in recording:
             self._results.setdefault(_key(call), []).append(result)
-            tools.setdefault(call.tool, tool_behind(call))
+            tools.setdefault(call.tool, tool_from_call(call))
         by_spelling = {_spelling(name): name for name in real.tools}
         self._stand_ins = {
             name: stand_in for name in tools if (stand_in := by_spelling.get(_spelling(name)))
@@ -103,10 +103,20 @@ def _object_in(text: str) -> dict[str, object]:
     return {}
 
 
-def tool_behind(call: Call) -> Tool:
+def tool_from_call(call: Call) -> Tool:
     """All that one call shows of its tool."""
     names = ["input"] if isinstance(call.input, str) else call.input
     return Tool(call.tool, "Replays a recorded result.", tuple(map(Parameter, names)), guessed=True)
+
+
+def tool_from_schema(name: object, description: object, schema: object) -> Tool:
+    """The tool that a log lists. Any of these may be of the wrong type."""
+    schema = schema if isinstance(schema, dict) else {}
+    required, properties = schema.get("required"), schema.get("properties")
+    needed = set(map(str, required)) if isinstance(required, list) else set()
+    names = properties if isinstance(properties, dict) else {}
+    parameters = tuple(Parameter(key, key in needed) for key in names)
+    return Tool(str(name or ""), str(description or ""), parameters, dict(schema) or None)
 
 
 def _spelling(name: str) -> str:

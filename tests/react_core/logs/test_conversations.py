@@ -23,7 +23,7 @@ LONGER = [*CHAT, user("And Lima?"), *LOOKS, user("I meant Rome."), says("It is 1
 
 
 def sent(part):
-    return [json.loads(text) for text in Request(part.agent, part.run).parts]
+    return [json.loads(entry.sent) for entry in Request(part.agent, part.run).entries]
 
 
 def test_a_turn_has_the_turns_before_it_in_its_prompt_and_with_their_authors():

@@ -5,8 +5,8 @@ import json
 import pytest
 from pydantic import TypeAdapter
 
-from react_core.logs.providers.reading import history_of, read_item
-from react_core.logs.requests import from_messages
+from react_core.logs.providers import history_of, read_item
+from react_core.testing.recording import from_messages
 from tests.react_core.logs.replaying import (
     calls,
     found,

@@ -55,6 +55,15 @@ def test_requests_at_once_get_a_reply_each():
         assert sorted(got, key=int) == replies
 
 
+@pytest.mark.parametrize(
+    "answer", ['{"name": "Ann", "role": "admin"}', '{"title": "Hi", "content": "Hello"}']
+)
+def test_an_answer_in_json_is_sent_as_text_though_it_has_a_messages_key(answer):
+    with StandIn([answer]) as server:
+        assert chat(server.url, [ASKED])["message"]["content"] == answer
+    assert play(recorded(server.exchanges, NATIVE)).answer == answer
+
+
 def test_a_stop_sequence_cuts_the_text():
     with StandIn(["Action: a[]\nObservation: made up"] * 2) as server:
         assert chat(server.url, [ASKED], stop="\nObs")["message"]["content"] == "Action: a[]"

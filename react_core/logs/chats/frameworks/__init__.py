@@ -1,1 +1,0 @@
-"""The shapes in which frameworks keep messages, mapped to the providers' one model."""

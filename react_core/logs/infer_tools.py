@@ -1,0 +1,231 @@
+"""Work out from a logged run which tools exist, what they take, and what each call returned."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
+from typing import Any, TypeAlias
+
+from react_core.arguments import convert
+from react_core.diagnostics.forgiving.understand import understand
+from react_core.formats.native import NATIVE
+from react_core.json_text import dump
+from react_core.logs.infer_format import is_unknown_tool_refusal
+from react_core.logs.logged import LoggedMessage, LoggedRun, LoggedStep, numbered
+from react_core.messages import Call, Unreadable, parse_reply
+from react_core.run import Act, Decision, Malformed
+from react_core.scenario.schema import RecordedCall, ToolSchema
+from react_core.tools.recorded import reads_as_error, tool_from_schema
+
+_MARKUP = re.compile(r"[<{[]")
+_Path: TypeAlias = tuple[str | int, ...]
+
+_DESCRIPTION = "Guessed from the log's calls and errors."
+_LONGEST_ERROR = 4_000
+_MOST_CALLS = 50
+_MOST_DEPTH = 8
+_TYPES = {
+    **{name: name for name in ("integer", "number", "string", "boolean")},
+    "list": "array",
+    "dictionary": "object",
+}
+_MISSING = ("Field required", "Missing required argument")
+_UNEXPECTED = ("Extra inputs", "Unexpected keyword argument")
+_RULE = rf"({'|'.join(_MISSING + _UNEXPECTED)}|Input should be a valid (?:{'|'.join(_TYPES)}))"
+# Pydantic's errors as pydantic-ai lists them, as LangGraph words them, and as Python prints them.
+_LISTED = re.compile(rf"""["']loc["']:\s*+[\[(]([^])]{{1,200}}+)[])],\s*+.msg.: ?.{_RULE}""")
+_WORDED = re.compile(rf"^ ?([\w.]++): {_RULE}", re.MULTILINE)
+_PRINTED = re.compile(rf"^([\w.]++)\n  {_RULE}", re.MULTILINE)
+_OFFER = re.compile(r"try one of \[([^\]\n]*+)\]|Available tools: ((?:'[\w.-]++'(?:, )?)++)")
+
+
+def calls_with_results(
+    run: LoggedRun, decisions: Sequence[Decision]
+) -> list[tuple[LoggedStep, Call, LoggedMessage | None]]:
+    return [
+        (step, call, result)
+        for step, decision in zip(run.steps, decisions, strict=True)
+        if isinstance(decision, Act)
+        for call, result in zip_longest(decision.calls, step.results)
+    ]
+
+
+def infer_refusals(
+    run: LoggedRun, decisions: Sequence[Decision]
+) -> tuple[set[str], dict[tuple[str, str], str]]:
+    """The unknown tools that were called, and the text of each refusal, by reply and call id."""
+    calls = calls_with_results(run, decisions)
+    declared = {tool.name for tool in run.tools}
+    unknown, ran = set(), set(declared)
+    for _, call, result in calls:
+        if result and isinstance(call, Unreadable):
+            result = LoggedMessage(
+                "tool", result.text
+            )  # it was refused anyway, so only the text can tell
+        fails = not result or result.raised or result.failed or reads_as_error(result.text)
+        if (result and is_unknown_tool_refusal(call.tool, result)) or (declared and fails):
+            unknown.add(call.tool)
+        elif result and not result.raised and not isinstance(call, Unreadable):
+            ran.add(call.tool)
+    unknown -= ran
+    refusals: dict[tuple[str, str], str] = {}
+    reworded = []
+    for number, (step, decision) in enumerate(zip(run.steps, decisions, strict=True), 1):
+        if isinstance(decision, Malformed) and step.results and (result := step.results[0]):
+            first = refusals.setdefault((step.reply, ""), result.text)
+            reworded += [number] if first != result.text else []
+        for call, result in (
+            zip(decision.calls, step.results, strict=False) if isinstance(decision, Act) else ()
+        ):
+            if not result or not (call.tool in unknown or isinstance(call, Unreadable)):
+                continue
+            if refusals.setdefault((step.reply, ""), result.text) == result.text:
+                continue
+            # A call can have only one refusal, so a second text must replay as a result.
+            if refusals.setdefault((step.reply, call.id), result.text) != result.text:
+                unknown.discard(call.tool)
+    if reworded:
+        run.notes.append(
+            f"In {numbered('step', reworded)}, a repeated reply gets its first refusal."
+        )
+    return unknown, refusals
+
+
+def infer_tools(
+    run: LoggedRun, decisions: Sequence[Decision], unknown: set[str]
+) -> list[ToolSchema]:
+    """For a log that lists no tools: their schemas, and the tools that never ran."""
+    calls = calls_with_results(run, decisions)
+    made: dict[str, list[tuple[Call, LoggedMessage | None]]] = {}
+    for _, call, result in calls:
+        if call.tool not in unknown and not isinstance(call, Unreadable):
+            made.setdefault(call.tool, []).append((call, result))
+    # Without the tools that only a broken call names, that call would be to an unknown tool.
+    names = [call.tool for _, call, _ in calls]
+    for step, decision in zip(run.steps, decisions, strict=True):
+        if run.replies_are_whole and isinstance(decision, Malformed):
+            names += [call.tool for call in parse_reply(step.reply).calls]
+    if run.is_chat and not isinstance(decisions[-1], Act):
+        names += _tools_called_in_text(run.steps[-1].reply)
+    names += _tools_listed_in(
+        result.text for _, call, result in calls if result and call.tool in unknown
+    )
+    never_run = [name for name in dict.fromkeys(names) if name not in made and name not in unknown]
+    schemas = filter(None, (_infer_schema(tool, own) for tool, own in made.items()))
+    return [*schemas, *(ToolSchema(name=name) for name in never_run)]
+
+
+def _tools_called_in_text(reply: str) -> list[str]:
+    """The tools of calls that came out as text, so that their fix calls no unknown tool."""
+    if not _MARKUP.search(reply):  # most answers have none, and `understand` is slow
+        return []
+    read = understand(reply, NATIVE, {})
+    if isinstance(read.meant, Act) and read.fault("call-as-content", "call-in-reasoning"):
+        return [call.tool for call in read.meant.calls]
+    return []
+
+
+def recorded_calls(
+    run: LoggedRun, decisions: Sequence[Decision], unknown: set[str]
+) -> list[dict[str, Any]]:
+    aborts = run.policy.get("on_tool_error") == "abort"
+    return [
+        _entry(call, result, aborts)
+        for _, call, result in calls_with_results(run, decisions)
+        if call.tool not in unknown and not isinstance(call, Unreadable)
+    ]
+
+
+def _entry(call: Call, result: LoggedMessage | None, aborts: bool) -> dict[str, Any]:
+    entry = RecordedCall.keys_of(call)
+    if result is None:
+        return entry
+    if result.raised:
+        entry["error"] = result.raised
+    elif reads_as_error(result.text):
+        # The rule that aborts at the last step must not abort at this one.
+        entry["status"] = "error" if aborts else "auto"
+    elif result.failed:
+        entry["status"] = "error"
+    return {**entry, "observation": result.text}
+
+
+def _tools_listed_in(refusals: Iterable[str]) -> list[str]:
+    """The real tools, where the refusal of an unknown one names them."""
+    offers = (_OFFER.search(text[:_LONGEST_ERROR]) for text in refusals)
+    lists = (offer[1] or offer[2] or "" for offer in offers if offer)
+    return [name.strip("'") for names in lists for name in names.split(", ") if name]
+
+
+def _infer_schema(
+    tool: str, calls: Sequence[tuple[Call, LoggedMessage | None]]
+) -> ToolSchema | None:
+    """None unless a validation error shows a rule, and no call that worked goes against it."""
+    given = [(call.input, result) for call, result in calls if not isinstance(call.input, str)]
+    rules: dict[tuple[_Path, str], None] = {}
+    worked: list[Mapping[str, Any]] = []
+    for arguments, result in given:
+        if result and (result.failed or reads_as_error(result.text)):
+            for place, rule in _rules_broken(tool, result.text[:_LONGEST_ERROR]):
+                if path := _path_in(arguments, re.findall(r"\w+", place), rule in _MISSING):
+                    rules[path, rule] = None
+        elif result and not result.raised:
+            worked.append(arguments)
+    if not rules:
+        return None
+    names: dict[str, Any] = {name: {} for arguments, _ in given for name in arguments}
+    schema = {"type": "object", "properties": names}
+    for path, rule in rules:
+        is_optional = any(arguments.get(str(path[0]), "") is None for arguments in worked)
+        _add_rule(schema, path, rule, is_optional)
+    guess = tool_from_schema(tool, _DESCRIPTION, schema)
+    if any(convert(guess, arguments).argument_errors for arguments in worked[:_MOST_CALLS]):
+        return None
+    return ToolSchema(name=tool, description=_DESCRIPTION, parameters=dump(schema))
+
+
+def _path_in(value: Any, words: list[str], is_missing: bool) -> _Path:
+    """Empty if the error is not about these arguments, or names one type of a union."""
+    path: list[str | int] = []
+    for number, word in enumerate(words[:_MOST_DEPTH], 1):
+        key: str | int = word
+        if isinstance(value, list) and word in map(str, range(len(value))):
+            key = int(word)
+        elif not isinstance(value, Mapping):
+            return ()
+        elif word not in value:
+            return (*path, word) if is_missing and number == len(words) else ()
+        path.append(key)
+        value = value[key]
+    return tuple(path) if len(path) == len(words) and not is_missing else ()
+
+
+def _add_rule(schema: dict[str, Any], path: _Path, rule: str, is_optional: bool) -> None:
+    holder = part = schema
+    for key in path:
+        holder = part
+        if isinstance(key, int):
+            holder.setdefault("type", "array")
+            part = holder.setdefault("items", {})
+        else:
+            holder.setdefault("type", "object")
+            part = holder.setdefault("properties", {}).setdefault(key, {})
+    if rule in _MISSING:
+        holder.setdefault("required", []).append(path[-1])
+    elif rule not in _UNEXPECTED:
+        part["type"] = _TYPES[rule.rpartition(" ")[2]]
+    elif holder is schema:  # deeper down, the names that are allowed are not known
+        del schema["properties"][path[0]]
+        schema["additionalProperties"] = False
+    if is_optional and (top := schema["properties"].get(path[0])):
+        top["nullable"] = True
+
+
+def _rules_broken(tool: str, error: str) -> Iterator[tuple[str, str]]:
+    yield from _LISTED.findall(error)
+    if error.startswith("Error invoking tool "):
+        yield from _WORDED.findall(error)
+    # A tool may use pydantic for its own ends, and then the error names another model.
+    if re.search(rf"validation errors? for (?:call\[)?{re.escape(tool)}", error, re.IGNORECASE):
+        yield from _PRINTED.findall(error)

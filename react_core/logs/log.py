@@ -1,0 +1,175 @@
+"""A log's text, cleaned and parsed once for all the readers."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+
+from react_core.errors import InputError
+from react_core.logs.literals import Literals, PrintedObject, find_literals, unquote_json_lines
+
+ANSI_CODE = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
+
+_NO_BREAK_LABEL = re.compile(
+    r"(?:Question|Claim|Thought|Action|Observation|Final)(?: \d+)?:?\u00a0|Answer:\u00a0"
+    r"|=\u00a0\w++\u00a0Message|[\"'](?:role|messages|type|parts|attributes)[\"']:\u00a0|,\u00a0(?:AIMessage|ModelResponse)\("
+    r"|^\u00a0[\u00a0 ]*+(?:Thought|Action|Observation|\"role\")",
+    re.MULTILINE,
+)
+
+_CALENDAR = r"\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\b"
+_LEVEL = r"\b(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|CRITICAL)\b"
+# A prefix holds a time, a date, a count of seconds or a level, or is a container's `name |`.
+_LOGGER_PREFIX = re.compile(
+    rf"\d:\d\d|\d{{4}}[-/]\d\d[-/]\d\d|\d{{10}}|^\s*\[ *\+?\d+\.\d+s?\]|{_LEVEL}|^[\w.-]+ *\|$"
+    r"|^[> ]+$"
+)
+# Where a line's own text is known to begin: at a label, or at a line of JSON.
+_CONTENT_START = re.compile(
+    r"(?<![\w\"'])(?:\x1b\[[0-9;]{1,12}m)*+"
+    r"(?:(?:Thought|Action(?: Input)?|Observation)(?: \d+)?:|Final Answer:|Follow up:"
+    r"|Question:|Claim:"
+    r"|Intermediate answer:|So the final answer is:|<(?:tool|final_answer|observation)>"
+    r"|> (?:Entering new|Finished chain)|Invoking: `|(?:You    |Model  |Rules  )"
+    r"""|\[?\{?["'](?:role|messages|type|parts|attributes|trace_id|cell_type|cells)["']:"""
+    r"|={3,}+ \w++ Message =)"
+)
+_VARIES = re.compile(rf"(\d+)|({_CALENDAR}|\b[AP]M\b)|([ \t]+)|(.)")
+_MOST_LINES = 2_000_000
+_WIDEST = 160
+_MOST_SHAPES = 8
+_SAMPLE = 2_000
+
+
+class Log:
+    """A log's text, with the damage of saving, logging and pasting undone.
+
+    Lines are counted from 0. Each view of the text is computed once, whichever readers use it.
+    """
+
+    def __init__(self, text: str) -> None:
+        # Files that were joined end to end have a byte-order mark at each joint.
+        text = re.sub(r"\r\n?", "\n", text).replace("\n\ufeff", "\n").removeprefix("\ufeff")
+        if text.count("\n") > _MOST_LINES:
+            raise InputError(f"the log has more than the limit of {_MOST_LINES:,} lines")
+        lines = _with_ordinary_spaces(text).removesuffix("\n").split("\n")
+        self.lines = _without_indent(_without_timestamps(_without_padding(lines)))
+        self.text = "\n".join(self.lines)
+
+    @cached_property
+    def plain(self) -> str:
+        """The text without colour codes."""
+        return ANSI_CODE.sub("", self.text)
+
+    @cached_property
+    def literals(self) -> Literals:
+        """The JSON and Python values, and the tracebacks, that stand in the text."""
+        return find_literals(self._unquoted)
+
+    def find(self, test: Callable[[PrintedObject], bool]) -> list[PrintedObject]:
+        """The outermost objects that pass the test, at any depth, in the order of the text."""
+        found, waiting = [], self.literals.values[::-1]
+        while waiting:
+            value = waiting.pop()
+            if isinstance(value, PrintedObject) and test(value):
+                found.append(value)
+            elif isinstance(value, dict | list):
+                waiting += reversed(value.values() if isinstance(value, dict) else value)
+        return found
+
+    def line_at(self, offset: int) -> int:
+        """The line of a `start` or an `end` in `literals`."""
+        return bisect_left(self._line_ends, offset)
+
+    def lines_between(self, start: int, end: int | None) -> list[int]:
+        """Empty for a value that the end of the log cuts off."""
+        return list(range(self.line_at(start), self.line_at(end - 1) + 1)) if end else []
+
+    @cached_property
+    def _unquoted(self) -> str:
+        return unquote_json_lines(self.plain)
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [found.start() for found in re.finditer("\n", self._unquoted)]
+
+
+def _with_ordinary_spaces(text: str) -> str:
+    """A no-break space at a label shows that a web page or a mail program replaced them."""
+    replaced = "\u00a0" in text and _NO_BREAK_LABEL.search(text)
+    return text.replace("\u00a0", " ") if replaced else text
+
+
+def _without_padding(lines: list[str]) -> list[str]:
+    """Text copied from a terminal has spaces after nearly every line. Otherwise they are kept."""
+    padded = [line[-1] in " \t" for line in lines[:_SAMPLE] if line.strip()]
+    if len(padded) > 2 and sum(padded) >= 0.8 * len(padded):
+        return [line.rstrip(" \t") for line in lines]
+    return lines
+
+
+def _prefixes(lines: list[str]) -> list[str]:
+    """What stands before the label, on the first lines that have one."""
+    prefixes = []
+    for line in lines:
+        if found := _CONTENT_START.search(line, 0, _WIDEST):
+            prefixes.append(line[: found.start()])
+            if len(prefixes) == _SAMPLE:
+                break
+    return prefixes
+
+
+def _without_timestamps(lines: list[str]) -> list[str]:
+    """Remove a logger's prefix. It is learned from labelled lines, so a time in the text stays."""
+    prefixes = _prefixes(lines)
+    stamped = [
+        prefix
+        for prefix in prefixes
+        if _LOGGER_PREFIX.search(prefix.rstrip()) and '"' not in prefix
+    ]
+    if not stamped or len(stamped) < prefixes.count("") / 2 or len(stamped) < len(prefixes) / 4:
+        return lines
+    counts: Counter[str] = Counter()
+    gaps: dict[str, int] = {}
+    for prefix in stamped:
+        shape, gap = _prefix_pattern(prefix.rstrip()), len(prefix) - len(prefix.rstrip())
+        counts[shape] += 1
+        gaps[shape] = min(gap, gaps.get(shape, gap))
+    common = [shape for shape, _ in counts.most_common(_MOST_SHAPES)]
+    # A pattern that extends another would also remove some of the line's own text.
+    general = {shape: _at_any_level(shape) for shape in common}
+    shapes = [
+        rf"{shape}[ \t]{{0,{gaps[shape]}}}"
+        for shape, own in general.items()
+        if not any(other != own and own.startswith(other) for other in general.values())
+    ]
+    pattern = re.compile("|".join([*shapes, *map(_at_any_level, shapes)]))
+    return [line[found.end() :] if (found := pattern.match(line)) else line for line in lines]
+
+
+def _at_any_level(shape: str) -> str:
+    return re.sub(_LEVEL, lambda _: _LEVEL, shape)
+
+
+def _prefix_pattern(prefix: str) -> str:
+    """A pattern that matches this prefix with any other date and time."""
+
+    def widen(part: re.Match[str]) -> str:
+        return ("", r"\d++", "[A-Z][A-Za-z]{1,2}", "", re.escape(part[0]))[part.lastindex or 0]
+
+    # Numbers are padded with spaces, so any number of them may stand between two words.
+    words = re.split(r"[ \t]+|(?<=\[)", prefix)
+    return r"[ \t]*+".join(_VARIES.sub(widen, word) for word in words)
+
+
+def _without_indent(lines: list[str]) -> list[str]:
+    """Remove the indent that all labelled lines share. One indented label is a model's mistake."""
+    # Selecting text often misses the first line's indentation.
+    indents = [prefix for prefix in _prefixes(lines[1:]) if not prefix.strip()]
+    indent = min(indents, key=len, default="")
+    if not indent:
+        return lines
+    return [line.removeprefix(indent) if line.strip() else line[len(indent) :] for line in lines]

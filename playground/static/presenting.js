@@ -2,7 +2,7 @@
 // stands in the transcript; a click on any other line brings in the tab that it came from.
 import { button, h, setText } from "./dom.js";
 import { menuButton } from "./editor/menu.js";
-import { TextBox } from "./editor/textbox.js";
+import { ReplyBox } from "./editor/replybox.js";
 import { REPLY, isAtEnd } from "./player/phases.js";
 
 const CLICKER = { PageUp: -1, PageDown: 1 };
@@ -46,7 +46,7 @@ export class Presenter {
     const card = editor.script.cards[this.#editing?.step];
     if (this.#editing && (moved || !card || this.#editing.id !== store.id)) this.#finishEditing();
     if (this.#editing) {
-      this.#editing.box.set(card.active.box.text);
+      this.#editing.box.mirror(card.active.box);
       player.transcript.revealStep(this.#editing.step);
     }
     const seenOut = !player.transport.hideAhead || (player.view && isAtEnd(player.view, player.transport.place));
@@ -96,7 +96,12 @@ export class Presenter {
     const { editor, player, store, models } = this.bench;
     const { script } = editor;
     if (!script.cards[step] || models.mode === "live") return;
-    const box = new TextBox(`Reply ${step + 1}`, (text) => script.type(step, script.cards[step].active.key, text));
+    const report = (text, label) => {
+      const { key } = script.cards[step].active;
+      if (label) script.replace(label, step, key, text);
+      else script.type(step, key, text);
+    };
+    const box = new ReplyBox(`Reply ${step + 1}`, `step ${step + 1}`, report, () => script.starter);
     const caret = h("span", { "aria-hidden": "true" }, " ▾");
     const breakIt = menuButton(["Break it", caret], () => script.breakMenu(step));
     const row = h("div.row", { "data-author": "model" }, h("span.who", {}, "Model"), h("div.in-place", {}, box.element, breakIt));

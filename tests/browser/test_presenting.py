@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.driver import box, button, expect_outcome, log
+from react_core.messages import Call, Message, write_reply
+from tests.driver import box, button, expect_outcome, fragment, log
 
 
 def test_a_presenter_edits_leaves_and_resumes_without_showing_the_ending(page):
@@ -57,3 +58,22 @@ def test_a_presenter_edits_leaves_and_resumes_without_showing_the_ending(page):
     assert "Final Answer: 87" in page.locator(".editor").inner_text()
     button(page, "Present").click()
     expect_outcome(page, "Answers 87")
+
+
+def test_a_presenter_edits_a_native_reply_as_its_text_and_calls(visit, server):
+    reply = write_reply(
+        Message("assistant", "I will multiply.", (Call("calc", '{"x": "6"}', "a"),))
+    )
+    page = visit(server.url + fragment(format="native", replies=[reply, "Done."]))
+    expect_outcome(page, "Done.")
+    button(page, "Present").click()
+    page.keyboard.press("Shift+ArrowRight")
+    button(page, "Edit reply").click()
+    expect(box(log(page), "Reply 1")).to_have_value("I will multiply.")
+    arguments = box(log(page), "Arguments of call 1 of step 1")
+    arguments.fill('{"expression": "6*7')
+    expect(log(page)).to_contain_text("Invalid format")
+    page.keyboard.press("End")
+    page.keyboard.type('"}')
+    expect(log(page)).to_contain_text("42")
+    expect(arguments).to_be_focused()

@@ -8,17 +8,20 @@ const MESSAGE_KEY = /^\s*\{[^]*["'](?:role|content|tool_calls)["']\s*:/;
 // JSON.parse would round such a number, and an edit elsewhere in the message would then change it.
 const HUGE_NUMBER = /\d{16}|\de\+?\d{3}/i;
 const MOST_CALLS = 50;
+const KEYS = ["role", "content", "tool_calls", "finish_reason", "reasoning_content", "extra_content"];
+const isEmpty = (value) => !value || (typeof value === "object" && !Object.keys(value).length);
 
 /** The message behind a reply, or null if there is no taking it apart. */
-function unpack(text) {
+export function unpack(text) {
   if (!MESSAGE_KEY.test(text)) return { content: text };
   try {
     const message = JSON.parse(text);
+    const onlyContent = "content" in message && Object.entries(message).every(([key, value]) => KEYS.includes(key) || isEmpty(value));
+    if (!(message.role === "assistant" || "tool_calls" in message || onlyContent)) return { content: text };
     const calls = message.tool_calls ?? [];
     const isText = (value) => typeof (value ?? "") === "string";
     const isCall = (call) => typeof call.function.name === "string" && isText(call.id);
     const isExact = calls.every((call) => isText(call.function.arguments)) || !HUGE_NUMBER.test(text);
-    if (!["role", "content", "tool_calls"].some((key) => key in message)) return { content: text };
     // Content that looks like a message would, once edited, be taken for one.
     const isWhole = isText(message.content) && !MESSAGE_KEY.test(message.content ?? "");
     return isWhole && isExact && calls.length <= MOST_CALLS && calls.every(isCall) ? message : null;
@@ -28,7 +31,7 @@ function unpack(text) {
 }
 
 /** A line for each call, and plain text where the message holds nothing else. */
-function pack({ role = "assistant", content, tool_calls: calls, ...rest }) {
+export function pack({ role = "assistant", content, tool_calls: calls, ...rest }) {
   if (!calls?.length && !Object.keys(rest).length) return content ?? "";
   const head = spaced({ role, content: calls?.length ? content || null : (content ?? ""), ...rest });
   if (!calls?.length) return head;
@@ -65,6 +68,10 @@ export class ReplyBox {
     if (text === this.text && chat === this.#chat) return;
     [this.text, this.#chat] = [text, chat];
     this.#show();
+  }
+
+  mirror(other) {
+    this.set(other.text, other.#chat);
   }
 
   /** For another scenario, whose calls should not open as JSON. */

@@ -14,7 +14,7 @@ from typing import Any
 from react_core.agent import Tool
 from react_core.arguments import argument_errors, by_name, convert, schema_of
 from react_core.diagnostics.forgiving.loose_json import read_json
-from react_core.formats.partial_json import dump, load
+from react_core.json_text import dump, load
 from react_core.run import ArgumentError, Observation, Unreadable
 
 _MOST_ERRORS = 10

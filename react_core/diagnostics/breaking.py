@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import chain, islice
+from dataclasses import dataclass, replace
+from itertools import chain, islice, product
 
 from react_core.agent import Format, Tools
 from react_core.arguments import argument_errors
 from react_core.diagnostics.argument_repair import wrapped_in_list
 from react_core.diagnostics.convert import sample_call
-from react_core.diagnostics.diagnosis import with_inputs_for
-from react_core.diagnostics.forgiving.normalise import as_text
+from react_core.diagnostics.diagnosis import equivalent, with_calls, with_inputs_for
+from react_core.diagnostics.forgiving.normalise import as_keywords
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.native_faults import with_fault
 from react_core.diagnostics.review import review
@@ -19,6 +19,7 @@ from react_core.formats.base import StrictFormat
 from react_core.formats.classic import CLASSIC
 from react_core.formats.json_blob import JSON
 from react_core.formats.self_ask import the_one_tool
+from react_core.messages import edit_reply, parse_reply
 from react_core.run import Act, Call, Finish, Malformed
 
 _BAD_INPUTS = ("1/0", "no such thing", "(", "-1", "")
@@ -35,43 +36,55 @@ class Breakage:
 
 
 @dataclass(frozen=True, slots=True)
-class _Parts:
-    """A good reply in pieces. It has either a call or an answer; the other is a stand-in."""
+class _GoodReply:
+    """A reply to break. One that answers has a sample call, and one that calls a sample answer."""
 
     format: StrictFormat
     tools: Tools
     number: int
+    original: str
     thought: str
-    call: Call
+    calls: tuple[Call, ...]
     answer: str
     answers: bool
 
     def acting(self, *calls: Call, thought: str | None = None) -> str:
-        decision = with_inputs_for(self.format, Act(calls or (self.call,)), self.tools)
+        """The reply with these calls in place of its first, and any others kept."""
         said = self.thought if thought is None else thought
-        return self.format.spell(decision, said, self.number) or ""
+        first, *extra = calls or self.calls[:1]
+        act = Act((first, *self.calls[1:], *extra))
+        if self.format.chat:
+            return with_calls(self.original, said, act.calls, self.number)
+        return self.format.spell(act, said, self.number) or ""
 
     def answering(self, answer: str | None = None, thought: str | None = None) -> str:
         said = self.thought if thought is None else thought
+        if self.format.chat and self.answers and not parse_reply(self.original).calls:
+            return edit_reply(self.original, text=answer or self.answer)
         return self.format.spell(Finish(answer or self.answer), said, self.number) or ""
 
     def saying(self, text: str) -> str:
         """The reply with other text as its input or its answer."""
-        return (
-            self.answering(text) if self.answers else self.acting(self.giving(self.call.tool, text))
-        )
+        if self.answers:
+            return self.answering(text)
+        return self.acting(self.giving(self.call.tool, text))
 
     def giving(self, tool: str, text: str) -> Call:
-        """A call with this text in place of its first text, and its other arguments kept."""
+        """The first call with this text in place of its first text, and other arguments kept."""
         given = self.call.input
-        if tool != self.call.tool or isinstance(given, str):
-            return Call(tool, text)
-        name = next((name for name, value in given.items() if isinstance(value, str)), None)
-        return Call(tool, {**given, name: text} if name else text)
+        if tool == self.call.tool and not isinstance(given, str):
+            for name in (name for name, value in given.items() if isinstance(value, str)):
+                return replace(self.call, input={**given, name: text})
+        named = as_keywords(tool, text, self.tools) if self.format.chat else text
+        return replace(self.call, tool=tool, input=named)
+
+    @property
+    def call(self) -> Call:
+        return self.calls[0]
 
     @property
     def text(self) -> str:
-        return self.answer if self.answers else str(self.call.input)
+        return self.answer if self.answers else self.call.arguments
 
     @property
     def reply(self) -> str:
@@ -82,11 +95,11 @@ def breakages(
     reply: str, format: Format, tools: Tools, number: int, raises: Callable[[Call], bool]
 ) -> list[Breakage]:
     """Every break that really gives the finding that it names. `raises` tries a call."""
-    parts = _parts(reply, strict_of(format), tools, number)
-    menu = list(_failed_calls(parts, format, raises))
+    good = _good_reply(reply, strict_of(format), tools, number)
+    menu = list(_failed_calls(good, format, raises))
     if format.chat:
-        menu += _native_failures(reply, parts, format)
-    for label, intended, broken in chain(_refusals(parts), _silent_failures(parts)):
+        menu += _native_failures(reply, good, format)
+    for label, intended, broken in chain(_refusals(good), _silent_failures(good)):
         if broken == reply or any(broken == e.reply or label == e.label for e in menu):
             continue
         codes = [n.code for n in review(format, tools, broken, format.parse(broken, tools), number)]
@@ -95,37 +108,41 @@ def breakages(
     return menu
 
 
-def _parts(reply: str, format: StrictFormat, tools: Tools, number: int) -> _Parts:
+def _good_reply(reply: str, format: StrictFormat, tools: Tools, number: int) -> _GoodReply:
     reading = understand(reply, format, tools)
-    decision = reading.meant or format.read(reply, tools)
-    tool = the_one_tool(tools)
-    call = sample_call(tool, tools, format.keywords).calls[0] if tools else Call(tool, "something")
-    if isinstance(decision, Act):
-        first = decision.calls[0]
-        call = Call(first.tool, as_text(first.tool, first.input, tools))
+    decision = format.read(reply, tools)
+    if reading.meant and (format.chat or not equivalent(decision, reading.meant, tools)):
+        decision = with_inputs_for(format, reading.meant, tools)
+    sample = _sample(format, tools, the_one_tool(tools))
+    calls = decision.calls if isinstance(decision, Act) else (sample,)
     answer = decision.answer if isinstance(decision, Finish) else ""
     thought = reading.thought if reading.moves else ""
-    return _Parts(format, tools, number, thought, call, answer or "42", bool(answer))
+    return _GoodReply(format, tools, number, reply, thought, calls, answer or "42", bool(answer))
+
+
+def _sample(format: StrictFormat, tools: Tools, tool: str) -> Call:
+    given = sample_call(tool, tools, format.keywords).input if tools else "something"
+    return Call(tool, as_keywords(tool, given, tools) if format.chat else given)
 
 
 def _failed_calls(
-    parts: _Parts, format: Format, raises: Callable[[Call], bool]
+    good: _GoodReply, format: Format, raises: Callable[[Call], bool]
 ) -> Iterator[Breakage]:
     def call_in(reply: str) -> Call | None:
-        decision = format.parse(reply, parts.tools)
+        decision = format.parse(reply, good.tools)
         return decision.calls[0] if isinstance(decision, Act) else None
 
-    tool, given = parts.call.tool, parts.call.input
+    tool = good.call.tool
     for name in ({"calc": "calculator"}.get(tool, f"web_{tool}"), "oracle"):
-        reply = parts.acting(Call(name, given))
-        if (call := call_in(reply)) and call.tool not in parts.tools:
+        reply = good.acting(replace(good.call, tool=name))
+        if (call := call_in(reply)) and call.tool not in good.tools:
             yield Breakage("Call an unknown tool", "unknown-tool", reply)
             break
     # Each try runs a tool, so only a few of them get one.
-    for name in list(dict.fromkeys([tool, *parts.tools]))[:3]:
-        for risky in _risky_calls(parts, name):
-            call = call_in(reply := parts.acting(risky))
-            if not (call and (known := parts.tools.get(call.tool))):
+    for name in list(dict.fromkeys([tool, *good.tools]))[:3]:
+        for risky in _risky_calls(good, name):
+            call = call_in(reply := good.acting(risky))
+            if not (call and (known := good.tools.get(call.tool))):
                 continue
             # Arguments that do not fit are another entry's failure.
             if not (format.chat and argument_errors(known, call.input)) and raises(call):
@@ -133,18 +150,19 @@ def _failed_calls(
                 return
 
 
-def _risky_calls(parts: _Parts, tool: str) -> Iterator[Call]:
-    yield from (parts.giving(tool, bad) for bad in _BAD_INPUTS)
-    if tool == parts.call.tool and not isinstance(given := parts.call.input, str):
+def _risky_calls(good: _GoodReply, tool: str) -> Iterator[Call]:
+    yield from (good.giving(tool, bad) for bad in _BAD_INPUTS)
+    if tool == good.call.tool and not isinstance(given := good.call.input, str):
         numbers = [name for name, value in given.items() if type(value) in (int, float)]
-        yield from (Call(tool, {**given, name: bad}) for name in numbers[-2:] for bad in (0, -1))
+        for name, bad in product(numbers[-2:], (0, -1)):
+            yield replace(good.call, input={**given, name: bad})
 
 
-def _native_failures(reply: str, parts: _Parts, format: Format) -> Iterator[Breakage]:
-    tools, decision = parts.tools, parts.format.read(reply, parts.tools)
+def _native_failures(reply: str, good: _GoodReply, format: Format) -> Iterator[Breakage]:
+    tools, decision = good.tools, good.format.read(reply, good.tools)
     # An answer, or a call with no arguments, has nothing to break in some of these ways.
-    samples = [parts.acting(*sample_call(name, tools, True).calls) for name in islice(tools, 20)]
-    calling = [reply if isinstance(decision, Act) else parts.acting(), *samples]
+    samples = [good.acting(_sample(good.format, tools, name)) for name in islice(tools, 20)]
+    calling = [reply if isinstance(decision, Act) else good.acting(), *samples]
     is_answer = isinstance(decision, Finish)
     for label, intended, fault in (
         ("Send bad JSON", "malformed", "invalid-json"),
@@ -157,21 +175,21 @@ def _native_failures(reply: str, parts: _Parts, format: Format) -> Iterator[Brea
         ("Cut at the token limit", "cut-off", "cut-off-call"),
         ("Call leaked into the text", "action-ignored", "leaked-call"),
     ):
-        tries = (with_fault(good, tools, fault) for good in calling)
+        tries = (with_fault(each, tools, fault) for each in calling)
         if intended == "cut-off" and is_answer and (cut := with_fault(reply, {}, "cut-off-answer")):
             yield Breakage(label, intended, cut)
             continue
         for broken in filter(None, tries):
-            if code := _code_of(broken, intended, format, parts):
+            if code := _code_of(broken, intended, format, good):
                 yield Breakage(label, code, broken)
                 break
 
 
-def _code_of(broken: str, intended: str, format: Format, parts: _Parts) -> str | None:
+def _code_of(broken: str, intended: str, format: Format, good: _GoodReply) -> str | None:
     """The finding that a broken message really gets."""
-    tools, read = parts.tools, format.parse(broken, parts.tools)
+    tools, read = good.tools, format.parse(broken, good.tools)
     if intended in ("malformed", "action-ignored"):  # the forgiving reader may repair it
-        return next((note.code for note in review(format, tools, broken, read, parts.number)), None)
+        return next((note.code for note in review(format, tools, broken, read, good.number)), None)
     if intended != "bad-arguments":
         return intended
     if isinstance(read, Malformed):
@@ -184,11 +202,12 @@ def _code_of(broken: str, intended: str, format: Format, parts: _Parts) -> str |
     return intended if unfit else None
 
 
-def _refusals(parts: _Parts) -> Iterator[tuple[str, str, str]]:
-    format, reply, call, number = parts.format, parts.reply, parts.call, parts.number
+def _refusals(good: _GoodReply) -> Iterator[tuple[str, str, str]]:
+    format, reply, number = good.format, good.reply, good.number
     other = JSON if format.spell_answer("", 1) == CLASSIC.spell_answer("", 1) else CLASSIC
-    foreign = other.spell(Finish(parts.answer) if parts.answers else Act((call,)), "", number)
-    thought = parts.thought or "Let me think."
+    decision = Finish(good.answer) if good.answers else Act(good.calls)
+    foreign = other.spell(with_inputs_for(other, decision, good.tools), good.thought, number)
+    thought = good.thought or "Let me think."
     tries = {
         "Use round brackets": re.sub(r"(?m)^(Action[ \d]*: \w+)\[(.*)\]$", r"\1(\2)", reply),
         "Use a plain hyphen": reply.replace(" — ", " - ", 1),
@@ -199,50 +218,48 @@ def _refusals(parts: _Parts) -> Iterator[tuple[str, str, str]]:
         "Use a lower-case label": _LABEL.sub(lambda label: label[0].lower(), reply),
         "Use another format": foreign or reply,
         "Only think": (format.thought_label or "Thought: ").format(n=number) + thought,
-        "Reply in plain prose": f"I believe that it is {parts.answer}.",
-        "Say nothing": reply if format.chat else "",
+        "Reply in plain prose": f"I believe that it is {good.answer}.",
+        "Say nothing": "",
     }
+    if format.chat:  # a message has no labels or brackets to get wrong
+        tries = {label: tries[label] for label in ("Use another format", "Only think")}
     for label, broken in tries.items():
         if broken != reply:
             yield label, "malformed", broken
-    end = reply.rfind(parts.text[-3:]) if parts.text else -1
+    end = reply.rfind(good.text[-3:]) if good.text else -1
     if end > 0 and not format.chat:
         yield "Cut it off", "malformed", reply[: end + 1]
 
 
-def _silent_failures(parts: _Parts) -> Iterator[tuple[str, str, str]]:
-    format, call, text = parts.format, parts.call, parts.text
-    invented = format.spell_observation(parts.answer, parts.number)
+def _silent_failures(good: _GoodReply) -> Iterator[tuple[str, str, str]]:
+    format, call, text = good.format, good.call, good.text
+    invented = format.spell_observation(good.answer, good.number)
     second = Call(call.tool, "something else")
     if format.chat:
-        imagined = parts.acting(thought=f"{parts.thought}\n{invented}".strip())
-        both = parts.acting(call, Call("final_answer", {"answer": parts.answer}))
+        imagined = good.acting(thought=f"{good.thought}\n{invented}".strip())
+        both = good.acting(call, Call("final_answer", {"answer": good.answer}))
     else:
-        imagined = f"{parts.acting()}\n{invented}"
-        both = f"{parts.acting()}\n{parts.answering(thought='')}"
-        imagined += f"\n{parts.answering(thought='')}" if parts.answers else ""
-        two = f"{parts.acting()}\n{parts.acting(second, thought='')}"
+        imagined = f"{good.acting()}\n{invented}"
+        both = f"{good.acting()}\n{good.answering(thought='')}"
+        imagined += f"\n{good.answering(thought='')}" if good.answers else ""
+        two = f"{good.acting()}\n{good.acting(second, thought='')}"
         yield "Ask for two actions", "action-ignored", two
     yield "Invent the observation", "invented-observation", imagined
     yield "Act and answer at once", "action-ignored", both
-    draft = parts.acting(second, thought="")
     if not format.chat:
-        yield (
-            "Draft in a think block",
-            "action-ignored",
-            f"<think>\n{draft}\n</think>\n{parts.reply}",
-        )
-    if parts.answers:
-        yield "Answer over two lines", "text-dropped", parts.answering(f"Here it is:\n{text}")
+        draft = good.acting(second, thought="")
+        thinking = f"<think>\n{draft}\n</think>"
+        yield "Draft in a think block", "action-ignored", f"{thinking}\n{good.reply}"
+    if good.answers:
+        lines = text.replace(" ", "\n", 1) if " " in text else f"Here it is:\n{text}"
+        yield "Answer over two lines", "text-dropped", good.answering(lines)
     elif isinstance(call.input, str):
-        yield "Break the input's line", "text-dropped", parts.saying(f"{text}\n{text}")
-        yield "End with a quoted word", "text-dropped", parts.saying(f'{text} "exactly"')
-    if parts.answers or isinstance(call.input, str):
-        yield "Wrap it in quotes", "stray-text", parts.saying(f"'{text}'")
-    if parts.answers or not format.chat:  # a model does not write the message around its call
-        yield "Leave an end token", "stray-text", parts.reply + "</s>"
-    yield (
-        "Copy the template",
-        "stray-text",
-        parts.saying("<your answer>" if parts.answers else "<input>"),
-    )
+        yield "Break the input's line", "text-dropped", good.saying(f"{text}\n{text}")
+        yield "End with a quoted word", "text-dropped", good.saying(f'{text} "exactly"')
+    if good.answers or isinstance(call.input, str):
+        yield "Wrap it in quotes", "stray-text", good.saying(f"'{text}'")
+    if good.answers or not format.chat:
+        ended = good.saying(f"{text}</s>") if format.chat else f"{good.reply}</s>"
+        yield "Leave an end token", "stray-text", ended
+    placeholder = "<your answer>" if good.answers else "<input>"
+    yield "Copy the template", "stray-text", good.saying(placeholder)

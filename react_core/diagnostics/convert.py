@@ -16,7 +16,7 @@ _SAMPLES = {"integer": 1, "number": 1, "boolean": True, "array": [], "object": {
 
 
 def convert(reply: str, source: Format, target: Format, tools: Tools, number: int) -> str | None:
-    """None for a reply to leave alone: rewriting a faulty one would silently mend or lose it."""
+    """None for a reply to leave alone: rewriting a faulty one would silently repair or lose it."""
     decision = source.parse(reply, tools)
     if isinstance(decision, Malformed):
         return None
@@ -66,19 +66,19 @@ def blank_reply(format: Format, tools: Tools, number: int) -> str:
     tool = next(usable, next(iter(offered), ""))
     call = None
     if tool in tools:
-        sample = sample_call(tool, tools, strict.keywords)
+        sample = Act((sample_call(tool, tools, strict.keywords),))
         call = written(format, sample, f"I will try {tool}.", tools, number)
     return call or written(format, Finish("42"), "I know the answer.", tools, number) or ""
 
 
-def sample_call(tool: str, tools: Tools, keywords: bool) -> Act:
+def sample_call(tool: str, tools: Tools, keywords: bool) -> Call:
     names = [parameter.name for parameter in tools[tool].parameters]
     text = "" if not names else "2+2" if "expr" in names[0] else "something"
     if not (keywords and names and argument_errors(tools[tool], text)):
-        return Act((Call(tool, text),))
+        return Call(tool, text)
     listed = schema_of(tools[tool]).get("properties", {})
     needed = [p.name for p in tools[tool].parameters if p.required]
-    return Act((Call(tool, {name: _sample(listed.get(name)) for name in needed}),))
+    return Call(tool, {name: _sample(listed.get(name)) for name in needed})
 
 
 def _sample(schema: object) -> object:

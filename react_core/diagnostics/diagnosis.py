@@ -1,16 +1,17 @@
 """Explain why a strict reader refused a reply, and write the reply as it should have been."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count, pairwise
 
 from react_core.agent import Tools
-from react_core.diagnostics.fields import with_calls
 from react_core.diagnostics.forgiving.faults import FAULTS
 from react_core.diagnostics.forgiving.moves import Interpretation, ReplyFault, trimmed
 from react_core.diagnostics.forgiving.normalise import as_keywords, as_text
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.formats.base import StrictFormat, same
+from react_core.messages import edit_reply, parse_reply
 from react_core.run import Act, Call, Decision, Finish, Malformed, Span
 
 _RANK = {kind: rank for rank, kind in enumerate(FAULTS)}
@@ -123,6 +124,26 @@ def _candidates(
     yield from spellings(format, meant, reading.thought, number)
 
 
+def with_calls(reply: str, text: str, calls: Sequence[Call], number: int) -> str:
+    """The native reply with this text and these calls. A missing or repeated id is replaced."""
+    taken = {call.id for call in calls}
+    by_id: dict[str, Call] = {}
+    for place, call in enumerate(calls, 1):
+        if not call.id or call.id in by_id:
+            ids = (f"call_{number}_{n}" for n in count(place))
+            call = replace(call, id=next(id for id in ids if id not in taken))
+            taken.add(call.id)
+        by_id[call.id] = call
+    message = parse_reply(reply)
+    return edit_reply(
+        reply,
+        text=message.text if message.text.strip() == text else text,
+        calls=tuple(by_id.values()),
+        # Where the calls were not under `tool_calls`, an unknown key may be what held them.
+        other=message.other if message.calls else {},
+    )
+
+
 def spellings(
     format: StrictFormat, decision: Act | Finish, thought: str, number: int
 ) -> Iterator[str | None]:
@@ -140,7 +161,7 @@ def with_inputs_for(format: StrictFormat, decision: Act | Finish, tools: Tools) 
     if isinstance(decision, Finish):
         return decision
     reshape = as_keywords if format.chat else as_text
-    return Act(tuple(Call(c.tool, reshape(c.tool, c.input, tools)) for c in decision.calls))
+    return Act(tuple(replace(c, input=reshape(c.tool, c.input, tools)) for c in decision.calls))
 
 
 def equivalent(one: Decision | None, other: Decision | None, tools: Tools) -> bool:

@@ -9,7 +9,7 @@ from itertools import chain, count
 from json import JSONDecoder
 
 from react_core.formats.native import envelope, is_message, rewritten
-from react_core.formats.partial_json import load
+from react_core.json_text import load
 from react_core.run import Call, Span
 
 _DECODER = JSONDecoder()

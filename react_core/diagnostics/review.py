@@ -19,7 +19,7 @@ from react_core.diagnostics.forgiving.normalise import as_text
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import Wrapper, is_forgiving, strict_of
 from react_core.formats.base import StrictFormat
-from react_core.formats.partial_json import dump
+from react_core.json_text import dump
 from react_core.run import Act, Call, Decision, Finish, Malformed, Span, Think
 
 # Faults that make a strict reader act on the wrong part of a reply.

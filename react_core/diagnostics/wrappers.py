@@ -1,6 +1,7 @@
 """Wrappers around a strict format that add a diagnosis, forgiving parsing or sparse thoughts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 from react_core.agent import Format, Message, Tools
@@ -10,7 +11,7 @@ from react_core.diagnostics.forgiving.understand import understand
 from react_core.formats import NAMES, get_strict
 from react_core.formats.base import StrictFormat, same, tools_called
 from react_core.formats.classic import CLASSIC
-from react_core.formats.native import with_ids
+from react_core.messages import parse_reply
 from react_core.run import Act, Decision, Entry, Finish, Malformed, Observation, Think
 
 
@@ -77,7 +78,7 @@ class Forgiving(Wrapper):
         if isinstance(meant, Act) and strict.keywords and equivalent(literal, meant, tools):
             return literal
         if isinstance(meant, Act) and self.chat:
-            return Act(with_ids(reply, meant.calls))
+            return Act(replace(parse_reply(reply), calls=meant.calls).decoded_calls())
         return meant
 
     def write(self, decision: Decision, thought: str = "", number: int = 1) -> str | None:

@@ -13,13 +13,13 @@ from react_core.diagnostics.argument_repair import (
     with_numbers,
     wrapped_in_list,
 )
-from react_core.diagnostics.diagnosis import shorten, tidy_spans
-from react_core.diagnostics.fields import fields_of, value_span, with_calls
+from react_core.diagnostics.diagnosis import shorten, tidy_spans, with_calls
 from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import strict_of
 from react_core.formats.json_blob import JSON
-from react_core.formats.partial_json import dump
+from react_core.json_text import dump, value_span
+from react_core.messages import parse_reply
 from react_core.run import Act, ArgumentError, Call, Observation, Run, Span, Step, Unreadable
 
 # Each finding reads the whole reply again, and one reply can hold thousands of calls.
@@ -92,7 +92,7 @@ def _finding(
         number,
         title,
         f"{cause} {_effect(observation)}",
-        shorten(given if isinstance(given, str) else dump(given), 200),
+        shorten(observation.call.arguments, 200),
         advice,
         tidy_spans(_spans(agent, step, place, wrong)),
     )
@@ -160,10 +160,10 @@ def _spans(agent: Agent, step: Step, place: int, wrong: Sequence[ArgumentError])
     if not format.chat:
         move = understand(step.reply, format, agent.toolbox.tools).chosen
         return [move.value_span or move.span] if move else []
-    fields = fields_of(step.reply)
-    if not fields or len(fields.calls) != len(step.observations):
+    fields = parse_reply(step.reply).call_fields
+    if len(fields) != len(step.observations):
         return [(0, len(step.reply))]
-    call = fields.calls[place]
+    call = fields[place]
     if not call.arguments.text or not isinstance(format.read(step.reply, {}), Act):
         return [call.name.span]
     spans = [value_span(call.arguments.text, error.path) for error in wrong[:_MOST_NAMED]]

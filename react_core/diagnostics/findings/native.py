@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from react_core.agent import Agent
-from react_core.diagnostics.diagnosis import shorten, tidy_spans
-from react_core.diagnostics.fields import Fields, fields_of, with_calls
+from react_core.diagnostics.diagnosis import shorten, tidy_spans, with_calls
 from react_core.diagnostics.findings.finding import Finding
-from react_core.formats.native import is_cut_off
-from react_core.formats.partial_json import dump
+from react_core.messages import Message, edit_reply, parse_reply
 from react_core.run import Act, Finish, Run, Step
 
 _LAST_WORDS = 12
@@ -20,12 +19,13 @@ _MOST_CALLS = 5
 def duplicate_id(agent: Agent, run: Run) -> Iterator[Finding]:
     """Only within one reply: many servers number the calls of each reply from the start."""
     for number, step in enumerate(run.steps, 1):
-        may_repeat = agent.format.chat and step.reply.count('"id"') > 1
-        if not (may_repeat and (fields := fields_of(step.reply))):
+        if not (agent.format.chat and step.reply.count('"id"') > 1):
             continue
-        uses = Counter(call.id.text for call in fields.calls if call.id.text)
+        message = parse_reply(step.reply)
+        uses = Counter(call.id for call in message.calls if call.id)
         for id, count in [(id, count) for id, count in uses.items() if count > 1][:_MOST_CALLS]:
-            calls = [call.as_written for call in fields.calls]
+            # An exact copy of a call, id and all, is that call sent twice.
+            calls = list(dict.fromkeys(message.calls))
             yield Finding(
                 "duplicate-id",
                 number,
@@ -35,8 +35,8 @@ def duplicate_id(agent: Agent, run: Run) -> Iterator[Finding]:
                 "and some servers refuse the next request.",
                 shorten(id),
                 "Give each call an id of its own before running it.",
-                tidy_spans(call.id.span for call in fields.calls if call.id.text == id),
-                with_calls(step.reply, fields.content.text, calls, number),
+                tidy_spans(call.id.span for call in message.call_fields if call.id.text == id),
+                with_calls(step.reply, message.text, calls, number),
             )
 
 
@@ -48,10 +48,9 @@ def call_unanswered(agent: Agent, run: Run) -> Iterator[Finding]:
             if observation.call and observation.result and observation.result.failure
             if observation.result.failure.kind == "unanswered"
         ]
-        fields = fields_of(step.reply) if lost and agent.format.chat else None
+        fields = parse_reply(step.reply).call_fields if lost and agent.format.chat else ()
         for place, call in lost[:_MOST_CALLS]:
-            given = call.input if isinstance(call.input, str) else dump(call.input)
-            spelled = shorten(f"{call.tool}({given})", 200)
+            spelled = shorten(f"{call.tool}({call.arguments})", 200)
             yield Finding(
                 "call-unanswered",
                 number,
@@ -60,20 +59,18 @@ def call_unanswered(agent: Agent, run: Run) -> Iterator[Finding]:
                 "what came of it. Most servers refuse a request that leaves a call unanswered.",
                 spelled,
                 "Send one result for every call, even one that failed or was not run.",
-                tidy_spans(c.name.span for c in fields.calls[place : place + 1]) if fields else (),
+                tidy_spans(c.name.span for c in fields[place : place + 1]),
             )
 
 
 def cut_off(agent: Agent, run: Run) -> Iterator[Finding]:
     for number, step in enumerate(run.steps, 1):
-        if not (agent.format.chat and is_cut_off(step.reply)):
+        if not (agent.format.chat and "finish_reason" in step.reply):
             continue
-        fields = fields_of(step.reply)
-        texts = (
-            [fields.reasoning, fields.content, *(call.arguments for call in fields.calls)]
-            if fields
-            else []
-        )
+        if not (message := parse_reply(step.reply)).cut_off:
+            continue
+        arguments = (call.arguments for call in message.call_fields)
+        texts = [] if message.broken else [message.reasoning_field, message.text_field, *arguments]
         last = next((field for field in reversed(texts) if field.text), None)
         end = len(last.text) if last else 0
         yield Finding(
@@ -83,8 +80,8 @@ def cut_off(agent: Agent, run: Run) -> Iterator[Finding]:
             f"finish_reason is “length”: the model had not finished. {_effect(step)}",
             last.text[-200:] if last else "",
             "Check finish_reason before reading a reply; raise the limit, or ask for less at once.",
-            (last.to_reply((max(0, end - _LAST_WORDS), end)),) if last else (),
-            _finished(step.reply, fields, run.steps[number : number + 1], number),
+            tidy_spans([last.to_reply((max(0, end - _LAST_WORDS), end))]) if last else (),
+            _finished(message, run.steps[number : number + 1]),
         )
 
 
@@ -96,16 +93,17 @@ def _effect(step: Step) -> str:
     return "Nothing came of the fragment."
 
 
-def _finished(reply: str, fields: Fields | None, later: Sequence[Step], number: int) -> str | None:
+def _finished(cut: Message, later: Sequence[Step]) -> str | None:
     """The lost words are known only if the model's next reply begins the same way."""
-    again = fields_of(later[0].reply) if later and not is_cut_off(later[0].reply) else None
-    if not (fields and again):
+    if not later or (again := parse_reply(later[0].reply)).cut_off or cut.broken or again.broken:
         return None
-    if not fields.calls:
-        begun = fields.content.text.strip()
-        return later[0].reply if begun and again.content.text.startswith(begun) else None
-    *whole, cut = (call.as_written for call in fields.calls)
-    for call in again.calls:
-        if call.name.text == cut.tool and call.arguments.text.startswith(str(cut.input)):
-            return with_calls(reply, fields.content.text, [*whole, call.as_written], number)
+    if not cut.calls:
+        begun = cut.text.strip()
+        return again.raw if begun and again.text.startswith(begun) else None
+    *whole, last = cut.calls
+    # With calls that begin alike, the one in the same place is the likeliest.
+    for call in (*again.calls[len(whole) :], *again.calls[: len(whole)]):
+        if call.tool == last.tool and call.arguments.startswith(last.arguments):
+            calls = (*whole, replace(last, input=call.input))
+            return edit_reply(cut.raw, calls=calls, finish_reason="")
     return None

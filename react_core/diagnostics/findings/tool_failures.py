@@ -11,6 +11,7 @@ from react_core.diagnostics.findings.transcript import span_at
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import is_forgiving, strict_of
 from react_core.limits import cut
+from react_core.messages import parse_reply
 from react_core.run import Call, Failure, Run, Span, Step
 
 _QUOTE = 200
@@ -30,7 +31,7 @@ def unknown_tool(agent: Agent, run: Run) -> Iterator[Finding]:
             cause, meant = _meant_instead(agent, step, asked)
             cause = cause or "The loop looks a tool up by its exact name."
             nearest = meant or _nearest(name, tools)
-            spans = _name_span(step.reply, asked)
+            spans = _name_spans(agent, step.reply, asked)
             no_hint = "no real tool has a name like it" if tools else "this scenario has no tools"
             hint = f"the nearest real tool is {nearest}" if nearest else no_hint
             yield Finding(
@@ -40,7 +41,7 @@ def unknown_tool(agent: Agent, run: Run) -> Iterator[Finding]:
                 f"{cause} Nothing ran; {hint}.",
                 evidence=name,
                 advice=f"Call one of: {', '.join(tools)}." if tools else "Define the tool.",
-                spans=spans,
+                spans=spans[:1],
                 fix=_renamed(agent, step.reply, spans, name, nearest),
             )
 
@@ -149,8 +150,10 @@ def _nearest(name: str, tools: Tools) -> str | None:
     return by_lower_case[matches[0]] if matches else None
 
 
-def _name_span(reply: str, name: str) -> tuple[Span, ...]:
+def _name_spans(agent: Agent, reply: str, name: str) -> tuple[Span, ...]:
     """Where the name is called: a thought may mention it too, so look after the label first."""
+    if agent.format.chat and name and (fields := parse_reply(reply).call_fields):
+        return tuple(call.name.span for call in fields if call.name.text == name)
     labels = ("\nAction", '"action"', '"name"', "<tool>")
     after = max(0, *(reply.find(label) for label in labels))
     return span_at(reply.find(name, after), name) if name else ()
@@ -170,9 +173,9 @@ def _renamed(
         and sum(tool.lower() in wrong for tool in agent.toolbox.tools) > 1
     ):
         return None
-    fixed = reply[: spans[0][0]] + nearest + reply[spans[0][1] :]
-    if agent.format.chat:  # it may call that name several times
-        fixed = re.sub(rf'("name"\s*:\s*"){re.escape(name)}"', lambda m: f'{m[1]}{nearest}"', fixed)
+    fixed = reply
+    for start, end in reversed(spans):
+        fixed = fixed[:start] + nearest + fixed[end:]
     strict, tools = strict_of(agent.format), agent.toolbox.tools
     # The reply may have other faults, which a forgiving reader got past.
     reading = understand(fixed, strict, tools)

@@ -112,7 +112,7 @@ _REPAIRABLE = {
     "run-together": FaultKind(
         "Two JSON objects are run together",
         "The arguments hold two JSON objects, or more, where one is allowed: "
-        "parallel calls were merged into one.",
+        "parallel calls were merged into one, or one was sent twice.",
         "made a call of each object", likely=True),
     "call-in-reasoning": FaultKind(
         "The call is in the reasoning",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from react_core.run import Act, Finish, Span
+from react_core.run import Act, Call, Finish, Span
 
 Value: TypeAlias = str | dict[str, Any] | None
 # The syntaxes that the scanner tells apart, named after the formats that ask for them.
@@ -37,6 +37,8 @@ class Move:
     set_off: bool = False
     # From a JSON object that also holds the model's reasoning.
     thought: str = ""
+    # The call in a native message that it stands for, which has its id.
+    call: Call | None = None
 
     def add_fault(self, kind: str, *spans: Span | None, detail: str = "") -> None:
         """Note a fault, at the whole move if no place is given."""

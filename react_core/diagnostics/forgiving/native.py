@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby, takewhile
 from json import JSONDecodeError
 from typing import Any
 
 from react_core.agent import Tools
-from react_core.diagnostics.fields import Field, Fields, fields_of
 from react_core.diagnostics.forgiving.faults import FAULTS
 from react_core.diagnostics.forgiving.loose_json import JsonError, read_json
 from react_core.diagnostics.forgiving.marks import find_marks, hide_thinking
@@ -17,34 +17,28 @@ from react_core.diagnostics.forgiving.moves import Interpretation, Move, ReplyFa
 from react_core.diagnostics.forgiving.normalise import as_keywords, is_placeholder
 from react_core.diagnostics.forgiving.text import normalise, understand_text
 from react_core.diagnostics.forgiving.tokens import leaked_calls
-from react_core.formats.native import NATIVE, is_message, unpack
-from react_core.formats.partial_json import dump, load
-from react_core.run import Act, Call, Finish, Span
+from react_core.formats.native import NATIVE
+from react_core.json_text import Field, load
+from react_core.messages import Message, parse_reply
+from react_core.run import Act, Call, Finish
 
 _OBSERVATION = re.compile(r"^Observation(?: \d+)?:[ \t]*\S.*", re.MULTILINE)
 _OPENS_WITH_A_LABEL = re.compile(r"[\s*#`]*+(?:Thought|Action)(?: \d+)?\**:")
 
 
 def understand_message(reply: str, tools: Tools) -> Interpretation:
-    fields = fields_of(reply)
-    try:
-        content, calls = unpack(reply)
-    except ValueError:
-        return _broken_message(reply, tools, fields)
-    if calls:
-        return _calls(reply, content, calls, tools, fields)
-    if fields and not content.strip() and fields.reasoning.text.strip():
-        return _reasoning(fields.reasoning, tools)
-    reading = _content(content, tools)
-    if content == reply:
-        return reading
-    if fields and fields.content.text == content:
-        return _moved(reading, fields.content.to_reply)
-    return _moved(reading, lambda span: _place(reply, content[slice(*span)]))
+    message = parse_reply(reply)
+    if message.broken or message.calls:
+        return _calls(message, tools) or _broken_message(reply, tools)
+    if not message.text.strip() and message.reasoning.strip():
+        return _reasoning(message.reasoning_field, tools)
+    reading = _content(message.text, tools)
+    return reading if message.text == reply else _in_reply(reading, message.text_field)
 
 
-def _moved(reading: Interpretation, place: Callable[[Span], Span]) -> Interpretation:
-    """A reading of one field, with its spans as places in the whole reply."""
+def _in_reply(reading: Interpretation, field: Field) -> Interpretation:
+    """An interpretation of one field, with its spans moved to their places in the whole reply."""
+    place = field.to_reply
     faults = [replace(f, spans=tuple(map(place, f.spans[:9]))) for f in reading.faults[:20]]
     moves = [
         replace(move, span=place(move.span), name_span=None, value_span=None)
@@ -53,19 +47,12 @@ def _moved(reading: Interpretation, place: Callable[[Span], Span]) -> Interpreta
     return Interpretation(reading.meant, reading.thought, tuple(faults), tuple(moves))
 
 
-def _place(reply: str, text: str) -> Span:
-    """Where some of a message's content is in its JSON; failing that, the whole reply."""
-    escaped = dump(text)[1:-1]
-    start = reply.find(escaped) if escaped else -1
-    return (start, start + len(escaped)) if start >= 0 else trimmed(reply, 0, len(reply))
-
-
 def _reasoning(reasoning: Field, tools: Tools) -> Interpretation:
     moves = leaked_calls(reasoning.text, tools)
     if not moves:
         return Interpretation(None, "", (ReplyFault("only-reasoning", (reasoning.span,)),))
     reading = _leak(moves, "call-in-reasoning", "", (), tools)
-    return _moved(reading, reasoning.to_reply)
+    return _in_reply(reading, reasoning)
 
 
 def _leak(
@@ -77,68 +64,59 @@ def _leak(
     return _with_every_call(Interpretation(None, thought, faults, tuple(moves), moves[0]), tools)
 
 
-def _calls(
-    reply: str, content: str, calls: tuple[Call, ...], tools: Tools, fields: Fields | None
-) -> Interpretation:
-    whole = trimmed(reply, 0, len(reply))
-    spans = [call.name.span for call in fields.calls] if fields else [whole] * len(calls)
-    moves = []
-    for call, span in zip(calls, spans, strict=True):
-        moves.append(Move("call", span, "native", call.tool, span, dict(call.input)))  # type: ignore[arg-type]
-        normalise(moves[-1], tools)
-    faults = [fault for move in moves for fault in move.faults]
-    if invented := _OBSERVATION.search(content):
-        faults.append(ReplyFault("invented-observation", (_place(reply, invented[0]),)))
-        content = content[: invented.start()]
+def _calls(message: Message, tools: Tools) -> Interpretation | None:
+    """None if the message's shape is at fault, as when a call's arguments are a list."""
+    moves, faults, text = [], [], message.text
+    for call, fields in zip(message.calls, message.call_fields, strict=True):
+        decoded = call.decoded()
+        values: Sequence[Value] = [call.arguments]
+        found: list[ReplyFault] = []
+        if not isinstance(decoded.input, str):
+            values = [dict(decoded.input)]
+        else:
+            objects, found = _read_arguments(call.arguments)
+            if not found or fields.arguments.written.startswith("["):
+                return None
+            # One object sent twice over is one call.
+            values = [each for each, _ in groupby(objects)] or values
+        faults += [replace(f, spans=tuple(map(fields.arguments.to_reply, f.spans))) for f in found]
+        for place, given in enumerate(values):
+            span, origin = fields.name.span, None if place else call
+            moves.append(Move("call", span, "native", call.tool, span, given, call=origin))
+            if not any(FAULTS[fault.kind].unclear for fault in found):
+                normalise(moves[-1], tools)
+    if not faults:
+        faults = [fault for move in moves for fault in move.faults]
+        if invented := _OBSERVATION.search(text):
+            span = message.text_field.to_reply(invented.span())
+            faults.append(ReplyFault("invented-observation", (span,)))
+            text = text[: invented.start()]
     if len(moves) > 1 and any(move.kind == "answer" for move in moves):
         faults.append(ReplyFault("action-and-answer", tuple(move.span for move in moves)))
-    return _with_every_call(
-        Interpretation(None, content.strip(), tuple(faults), tuple(moves)), tools
-    )
+    reading = Interpretation(None, text.strip(), tuple(faults), tuple(moves))
+    return _with_every_call(reading, tools) if moves else None
+
+
+def _call_of(move: Move, tools: Tools) -> Call:
+    given = as_keywords(move.name, "" if move.value is None else move.value, tools)
+    return replace(move.call, tool=move.name, input=given) if move.call else Call(move.name, given)
 
 
 def _with_every_call(reading: Interpretation, tools: Tools) -> Interpretation:
-    turn = []
-    for move in reading.moves:
-        if move.kind in ("observation", "stop"):
-            break
-        turn.append(move)
+    turn = list(takewhile(lambda move: move.kind not in ("observation", "stop"), reading.moves))
     faults = tuple(dict.fromkeys([*reading.faults, *(f for move in turn for f in move.faults)]))
     calls = [move for move in turn if move.kind == "call"]
     meant = reading.meant
     if any(FAULTS[fault.kind].unclear for fault in faults if calls or not meant):
         meant = None
     elif calls:
-        meant = Act(tuple(Call(m.name, as_keywords(m.name, m.value or "", tools)) for m in calls))
+        meant = Act(tuple(_call_of(move, tools) for move in calls))
     elif turn and not meant:
         meant = Finish(str(turn[0].value))
     return replace(reading, meant=meant, faults=faults)
 
 
-def _broken_arguments(fields: Fields, tools: Tools) -> Interpretation | None:
-    """None if no call's arguments are at fault, or if they are no text at all, such as a list."""
-    moves, faults = [], []
-    for call in fields.calls:
-        objects, found = read_arguments(call.arguments)
-        faults += found
-        values: Sequence[Value] = objects if objects else (call.arguments.text,)
-        is_unclear = any(FAULTS[fault.kind].unclear for fault in found)
-        for given in values:
-            span = call.name.span
-            moves.append(Move("call", span, "native", call.name.text, span, given))
-            if not is_unclear:
-                normalise(moves[-1], tools)
-    if not faults or any(call.arguments.written.startswith("[") for call in fields.calls):
-        return None
-    if len(moves) > 1 and any(move.kind == "answer" for move in moves):
-        faults.append(ReplyFault("action-and-answer", tuple(move.span for move in moves)))
-    thought = fields.content.text.strip()
-    return _with_every_call(Interpretation(None, thought, tuple(faults), tuple(moves)), tools)
-
-
-def _broken_message(reply: str, tools: Tools, fields: Fields | None) -> Interpretation:
-    if fields and (reading := _broken_arguments(fields, tools)):
-        return reading
+def _broken_message(reply: str, tools: Tools) -> Interpretation:
     reading = _with_every_call(understand_text(reply, NATIVE, tools), tools)
     if reading.fault("cut-off", "bad-json", "json-syntax", "arguments-not-object"):
         return reading
@@ -168,7 +146,9 @@ def _content(content: str, tools: Tools) -> Interpretation:
         return _leak(moves, "call-as-content", text[: moves[0].span[0]].strip(), others, tools)
     if _OPENS_WITH_A_LABEL.match(text) or any(_is_a_step(m, tools) for m in reading.moves[:2]):
         reading = _with_every_call(reading, tools)
-        if reading.chosen and reading.chosen.kind == "call" and not is_message(content):
+        inner = parse_reply(content)
+        is_message = inner.broken or inner.text != content
+        if reading.chosen and reading.chosen.kind == "call" and not is_message:
             return replace(
                 reading,
                 faults=(ReplyFault("call-as-content", (reading.chosen.span,)), *reading.faults),
@@ -209,16 +189,9 @@ def _is_a_step(move: Move, tools: Tools) -> bool:
 _NEXT_OBJECT = re.compile(r"\s*+,?\s*+(?=\{)")
 
 
-def read_arguments(field: Field) -> tuple[list[dict[str, Any]], list[ReplyFault]]:
-    """The objects that the text holds, if that is plain, and its faults, placed in the reply."""
-    objects, faults = _read(field.text)
-    return objects, [replace(f, spans=tuple(map(field.to_reply, f.spans))) for f in faults]
-
-
-def _read(text: str) -> tuple[list[dict[str, Any]], list[ReplyFault]]:
+def _read_arguments(text: str) -> tuple[list[dict[str, Any]], list[ReplyFault]]:
+    """The objects in arguments that are not valid JSON, if they can be told, and the faults."""
     whole = start, end = trimmed(text, 0, len(text))
-    if not text:
-        return [{}], []
     if not text.startswith("{", start):
         return [], [ReplyFault("arguments-not-object", (whole,))]
     objects: list[dict[str, Any]] = []

@@ -13,7 +13,7 @@ from react_core.agent import Tools
 from react_core.diagnostics.forgiving.loose_json import JsonError, read_json
 from react_core.diagnostics.forgiving.marks import END_TOKEN
 from react_core.diagnostics.forgiving.moves import Move, Value
-from react_core.formats.partial_json import dump
+from react_core.json_text import dump
 
 _PUNCTUATION = " \t\r\n*`'\"“”‘’[]<>().,:;"
 _WORD = re.compile(r"\w+(?:[.-]\w+)*")
@@ -253,7 +253,7 @@ def as_text(name: str, given: str | Mapping[str, Any], tools: Tools) -> str | Ma
 
 
 def as_keywords(name: str, given: str | Mapping[str, Any], tools: Tools) -> Mapping[str, Any]:
-    if not isinstance(given, str) and (name not in tools or tools[name].guessed):
+    if not isinstance(given, str) and (not given or name not in tools or tools[name].guessed):
         return given
     given = as_text(name, given, tools)
     if not isinstance(given, str):

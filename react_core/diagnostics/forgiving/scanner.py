@@ -24,8 +24,8 @@ from react_core.diagnostics.forgiving.normalise import (
     tool_named,
 )
 from react_core.diagnostics.forgiving.tokens import read_tokens
-from react_core.formats.partial_json import load
 from react_core.formats.self_ask import the_one_tool
+from react_core.json_text import load
 from react_core.run import Span
 
 _NAME_WITH_INPUT = re.compile(r"""\w++(?:\[(.++)|\((['"].++))""")

@@ -8,11 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from react_core import make_agent, run_scenario, start
-from react_core.diagnostics.fields import fields_of
 from react_core.diagnostics.findings import find
 from react_core.diagnostics.native_faults import with_fault
 from react_core.diagnostics.wrappers import get_format
-from react_core.formats.native import rewritten
+from react_core.messages import edit_reply, parse_reply
 from react_core.run import Act, Call, Malformed
 from react_core.scenario.report import unmet
 from react_core.scenario.schema import Expect
@@ -33,7 +32,7 @@ FUNCTIONS = {"ship": ship, "stock": stock}
 TOOLS = dict(Functions(FUNCTIONS).tools)
 NATIVE = get_format("native")
 SHIP = ("ship", {"item": "hinge", "count": 2})
-GOOD = rewritten('{"content": null, "reasoning_content": "Hm."}', "On it.", [Call(*SHIP, "a")])
+GOOD = edit_reply("On it.", calls=(Call(*SHIP, "a"),), reasoning="Hm.")
 
 
 def play(*replies, **settings):
@@ -54,25 +53,25 @@ def underlined(reply, found):
 
 
 @pytest.mark.parametrize(
-    ("fault", "code", "says", "marks", "times"),
+    ("fault", "code", "says", "marks"),
     [
-        ("unknown-tool", "unknown-tool", "nearest real tool is ship", ["ship_v2"], 1),
-        ("invalid-json", "malformed", "single quotes", ["'item'", "'hinge'", "'count'"], 1),
-        ("wrong-type", "bad-arguments", 'item is the list ["hinge"]', ['["hinge"]'], 1),
-        ("quoted-number", "bad-arguments", "should be an integer", ['"2"'], 1),
-        ("missing-argument", "bad-arguments", "ship needs count", ['{"item": "hinge"}'], 1),
-        ("run-together", "malformed", "two JSON objects", [json.dumps(SHIP[1])], 2),
-        ("duplicate-id", "duplicate-id", "“a” used again", ["a", "a"], 2),
-        ("cut-off-call", "cut-off", "had not finished", [': "hinge", "'], 1),
+        ("unknown-tool", "unknown-tool", "nearest real tool is ship", ["ship_v2"]),
+        ("invalid-json", "malformed", "single quotes", ["'item'", "'hinge'", "'count'"]),
+        ("wrong-type", "bad-arguments", 'item is the list ["hinge"]', ['["hinge"]']),
+        ("quoted-number", "bad-arguments", "should be an integer", ['"2"']),
+        ("missing-argument", "bad-arguments", "ship needs count", ['{"item": "hinge"}']),
+        ("run-together", "malformed", "two JSON objects", [json.dumps(SHIP[1])]),
+        ("duplicate-id", "duplicate-id", "“a” used again", ["a", "a"]),
+        ("cut-off-call", "cut-off", "had not finished", [': "hinge", "']),
     ],
 )
-def test_a_fault_is_explained_underlined_and_fixed(fault, code, says, marks, times):
+def test_a_fault_is_explained_underlined_and_fixed(fault, code, says, marks):
     broken = with_fault(GOOD, TOOLS, fault)
     found = findings(broken, GOOD)[code]
     assert says in found.message
     assert underlined(broken, found) == marks
-    assert calls(found.fix) == [SHIP] * times
-    assert findings(found.fix).keys() <= {"repeated-action"}
+    assert calls(found.fix) == [SHIP]
+    assert not findings(found.fix)
     fixed = json.loads(found.fix)
     assert (fixed["content"], fixed["reasoning_content"]) == ("On it.", "Hm.")
     assert fixed["tool_calls"][0]["id"] == "a"
@@ -90,7 +89,7 @@ def test_a_cut_off_answer_is_not_passed_as_whole():
 
 
 def test_a_fault_that_does_not_apply_gives_nothing():
-    no_arguments = rewritten("", "", [Call("stock", {}, "a")])
+    no_arguments = edit_reply("", calls=(Call("stock", {}, "a"),))
     assert with_fault(no_arguments, TOOLS, "wrong-type") is None
     assert with_fault(no_arguments, TOOLS, "missing-argument") is None
     assert with_fault(no_arguments, TOOLS, "cut-off-answer") is None
@@ -103,12 +102,12 @@ def test_a_fault_that_does_not_apply_gives_nothing():
 def test_a_leaked_call_is_found_in_each_family_of_markup(family):
     leak = LEAKS[family]
     words = "" if leak.startswith("[ship") else "On it.\n"
-    for reply in (words + leak, rewritten("", words + leak, ())):
+    for reply in (words + leak, json.dumps({"content": words + leak})):
         found = findings(reply)["action-ignored"]
         assert 'ship(item="hinge", count=2) and stock() never ran' in found.message
         assert calls(found.fix) == [SHIP, ("stock", {})]
         assert json.loads(found.fix)["content"] == (words.strip() or None)
-        marked = fields_of(reply).content.from_reply((found.spans[0][0], found.spans[-1][1]))
+        marked = parse_reply(reply).text_field.from_reply((found.spans[0][0], found.spans[-1][1]))
         assert (words + leak)[slice(*marked)] == leak
     assert isinstance(play(leak, reader="forgiving").steps[0].decision, Act)
 
@@ -158,7 +157,7 @@ def test_only_an_empty_reply_goes_back_to_the_model_empty(reply, content):
 
 
 def test_a_marker_stuck_to_a_name_is_pointed_out():
-    found = findings(rewritten("", "", [Call("stock</arg_value>", {}, "a")]))["unknown-tool"]
+    found = findings(edit_reply("", calls=(Call("stock</arg_value>", {}, "a"),)))["unknown-tool"]
     assert "marker </arg_value>" in found.message and calls(found.fix) == [("stock", {})]
 
 
@@ -181,8 +180,9 @@ def test_only_a_call_that_the_log_has_is_unanswered():
 def test_a_place_in_a_field_is_the_same_text_in_the_reply(content, arguments, ascii, data):
     call = {"function": {"arguments": arguments, "name": "ship"}}
     reply = json.dumps({"tool_calls": [call], "content": content}, ensure_ascii=ascii, indent=1)
-    fields = fields_of(reply)
-    for field, text in ((fields.content, content), (fields.calls[0].arguments, arguments)):
+    message = parse_reply(reply)
+    fields = message.text_field, message.call_fields[0].arguments
+    for field, text in zip(fields, (content, arguments), strict=True):
         span = tuple(sorted(data.draw(st.integers(0, len(text))) for _ in range(2)))
         assert json.loads(f'"{reply[slice(*field.to_reply(span))]}"') == text[slice(*span)]
         assert field.from_reply(field.to_reply(span)) == span
@@ -193,7 +193,7 @@ def test_damaged_markup_and_arguments_never_raise_and_their_fixes_read():
     for text in [*LEAKS.values(), json.dumps(SHIP[1])] * 12:
         start, end = sorted(chance.randrange(len(text) + 1) for _ in range(2))
         damaged = text[:start] + chance.choice(["", text[end:], text[start:end] + text[start:]])
-        for reply in (damaged, rewritten("", "", [Call("ship", damaged, "a")])):
+        for reply in (damaged, edit_reply("", calls=(Call("ship", damaged, "a"),))):
             for found in findings(reply).values():
                 assert all(0 <= a < b <= len(reply) for a, b in found.spans), reply
                 assert not (found.fix and isinstance(NATIVE.parse(found.fix, TOOLS), Malformed))

@@ -221,8 +221,13 @@ def _refusals(good: _GoodReply) -> Iterator[tuple[str, str, str]]:
         "Reply in plain prose": f"I believe that it is {good.answer}.",
         "Say nothing": "",
     }
-    if format.chat:  # a message has no labels or brackets to get wrong
-        tries = {label: tries[label] for label in ("Use another format", "Only think")}
+    if format.chat:  # a message has no labels to get wrong, and text cannot pass no arguments
+        kept = (
+            ("Use another format", "Only think")
+            if good.answers or good.call.input
+            else ("Only think",)
+        )
+        tries = {label: tries[label] for label in kept}
     for label, broken in tries.items():
         if broken != reply:
             yield label, "malformed", broken

@@ -98,12 +98,14 @@ export class Script {
     }));
   }
 
-  /** What Break it took out of a reply cannot be worked out from the rest, but it can be put back. */
+  /** After Break it, Fix puts back the very reply that was broken: a break may have removed something. */
   addWaysBack({ steps }) {
     for (const [index, { reply, code, wayBack }] of this.#broken) {
       const { pieces, findings = [] } = steps[index] ?? {};
       const finding = findings.find((each) => each.code === code);
-      if (finding && pieces[0]?.text === reply && findings.every((each) => each.fix == null)) Object.assign(finding, wayBack);
+      if (!finding || pieces[0]?.text !== reply) continue;
+      const fixable = findings.filter((each) => each.fix != null);
+      for (const each of fixable.length ? fixable : [finding]) if (each.fix !== wayBack.fix) Object.assign(each, wayBack);
     }
   }
 

@@ -15,6 +15,7 @@ from react_core.diagnostics.argument_repair import (
 )
 from react_core.diagnostics.diagnosis import shorten, tidy_spans, with_calls
 from react_core.diagnostics.findings.finding import Finding
+from react_core.diagnostics.findings.transcript import calls_in
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import strict_of
 from react_core.formats.json_blob import JSON
@@ -97,7 +98,9 @@ def _finding(
         tidy_spans(_spans(agent, step, place, wrong)),
     )
     if format.keywords:
-        right = _right(tool, given, wrong, run.steps[number : number + 1])
+        retries = [call for _, call, _ in calls_in(run.steps[number : number + 1])]
+        # Among several calls of the tool, the one in the same place is the likeliest retry.
+        right = _right(tool, given, wrong, retries[place:] + retries[:place])
         fix = None if right is None else _passing(agent, step, number, place, right)
         return replace(found, fix=fix)
     move = f"the {JSON.name} format, which passes named values of any type"
@@ -174,7 +177,7 @@ def _right(
     tool: Tool,
     given: str | Mapping[str, Any],
     wrong: Sequence[ArgumentError],
-    later: Sequence[Step],
+    retries: Sequence[Call],
 ) -> Mapping[str, Any] | None:
     """From the values in the call or, failing that, from the model's own next try."""
     if not argument_errors(tool, given):  # it was held to the schema on offer
@@ -186,8 +189,8 @@ def _right(
         return right
     at_fault = {error.path[0] for error in wrong if error.path}
     sound = {key: v for key, v in by_name(tool, given).items() if key not in at_fault}
-    for call in (observation.call for step in later for observation in step.observations):
-        if call and call.tool == tool.name and not argument_errors(tool, call.input):
+    for call in retries:
+        if call.tool == tool.name and not argument_errors(tool, call.input):
             again = by_name(tool, call.input)
             if all(again.get(key) == value for key, value in sound.items()):
                 return again

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from react_core import make_agent, start, step
@@ -101,7 +101,7 @@ NO_FIX = {"Make the tool raise", "Act and answer at once", "Copy the template"}
 NO_FIX |= {"Send an empty reply", "Only think"}
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=40, deadline=None, derandomize=True, phases=[Phase.generate])
 @given(good=messages())
 def test_each_native_break_changes_one_thing_and_its_fix_undoes_it(good):
     entries = menu(good.raw, "native")

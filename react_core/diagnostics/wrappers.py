@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from react_core.agent import Format, Message, Tools
+from react_core.agent import Format, Tools
 from react_core.diagnostics.diagnosis import diagnose, equivalent
 from react_core.diagnostics.forgiving.faults import FAULTS
 from react_core.diagnostics.forgiving.understand import understand
@@ -46,9 +46,6 @@ class Wrapper:
 
     def parse(self, reply: str, tools: Tools) -> Decision:
         return self.inner.parse(reply, tools)
-
-    def message(self, reply: str, lenient_json: bool = False) -> Message | None:
-        return self.inner.message(reply, lenient_json)
 
     def write(self, decision: Decision, thought: str = "", number: int = 1) -> str | None:
         return self.inner.write(decision, thought, number)

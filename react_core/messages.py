@@ -19,6 +19,7 @@ from react_core.json_text import Field, dump, load, member_spans
 _MESSAGE_KEY = re.compile(r"""["'](?:role|content|tool_calls)["']\s*+:""")
 _SERVER_KEYS = ("finish_reason", "reasoning_content", "extra_content")
 _KEYS = ("role", "content", "tool_calls", *_SERVER_KEYS)
+_LONGEST_CACHED = 4_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,9 +151,14 @@ class Message:
         return {} if self.text == self.raw else member_spans(self.raw, self.raw.index("{"))
 
 
-@lru_cache(maxsize=128)
 def parse_reply(reply: str) -> Message:
     """Never raises. Text that is no message, such as an answer in JSON, is the message's text."""
+    # Each edit runs the whole script again. Long replies are not kept, to bound the memory.
+    return (_parse if len(reply) <= _LONGEST_CACHED else _parse.__wrapped__)(reply)
+
+
+@lru_cache(maxsize=4096)
+def _parse(reply: str) -> Message:
     if not (reply.lstrip().startswith("{") and _MESSAGE_KEY.search(reply)):
         return Message("assistant", reply, raw=reply)
     try:

@@ -95,12 +95,14 @@ class Native(StrictFormat):
 
 def _sent_back(reply: Message, observations: Sequence[Observation]) -> Message:
     """The reply as the next request has it. A server wants a result for each of its calls."""
-    text, calls = "" if reply.broken else reply.text, reply.decoded_calls()
-    answered = tuple(seen.call for seen in observations if seen.call)
-    if not answered and any(isinstance(call, Unreadable) for call in calls):
-        text, calls = "", ()
-    elif observations:
-        calls = answered
+    text = "" if reply.broken else reply.text
+    calls = tuple(seen.call for seen in observations if seen.call)
+    if not calls:
+        unanswered = reply.decoded_calls()
+        if any(isinstance(call, Unreadable) for call in unanswered):
+            text = ""
+        elif not observations:
+            calls = unanswered
     if not (calls or text):
         # What could not be read goes back as text, so that the model sees what it wrote.
         unread = reply.calls or any(reply.other.values())
@@ -112,7 +114,14 @@ def _sent_back(reply: Message, observations: Sequence[Observation]) -> Message:
         for place, call in enumerate(calls)
         if place not in merged
     )
-    return replace(reply, text=text, calls=kept, finish_reason="", raw="", broken=False)
+    return Message(
+        "assistant",
+        text,
+        kept,
+        reply.reasoning,
+        extra_content=reply.extra_content,
+        other=reply.other,
+    )
 
 
 def _result(seen: Observation) -> Entry:

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import takewhile
-from typing import Any
+from typing import TypedDict
 
 from playground.engine import bundled
 from playground.engine.host import Visitor
-from playground.engine.running import Answer, Draft, NotRun, run_draft, view_of
+from playground.engine.run_view import RunView
+from playground.engine.running import Draft, NotRun, Problem, run_draft, view_of
 from playground.engine.summary import count
 from react_core.agent import Request
 from react_core.arguments import schema_of
@@ -21,16 +22,56 @@ from react_core.scenario.evaluation import Evaluation
 from react_core.trace import CHARACTERS_PER_TOKEN, Trace, prompt_sizes
 
 _OPENING_EXAMPLE = "divide-by-zero"
+# Matching lines takes quadratic time, and nobody reads more than this.
+_MOST_LINES = 300
+_LONGEST_LINE = 2_000
+_CONTEXT = 2
 
 
-def setup(visitor: Visitor) -> Answer:
+class Side(TypedDict, total=False):
+    view: RunView
+    problem: Problem
+
+
+class FirstDifference(TypedDict):
+    step: int
+    sentence: str
+    # How many of that step's entries are the same on both sides.
+    under: int
+
+
+class DiffBlock(TypedDict, total=False):
+    """A stretch of lines on each side, or a note of lines that are left out."""
+
+    texts: list[str]
+    changed: bool
+    note: str
+
+
+class PromptDiff(TypedDict):
+    step: int
+    sentence: str
+    blocks: list[DiffBlock]
+
+
+class Comparison(TypedDict, total=False):
+    """Has only `sides` unless both of them ran."""
+
+    sides: list[Side]
+    parting: FirstDifference | None
+    prompts: PromptDiff | None
+    cost: str | None
+    writtenBefore: list[int]
+
+
+def setup(visitor: Visitor) -> dict[str, Draft]:
     return {"example": bundled.examples()[_OPENING_EXAMPLE].scenario.as_data()}
 
 
 def compare(
     visitor: Visitor, drafts: tuple[Draft, Draft], fork: bool = False, go: bool = False
-) -> Answer:
-    sides: list[Answer] = []
+) -> Comparison:
+    sides: list[Side] = []
     runs = []
     for draft in drafts:
         try:
@@ -41,25 +82,15 @@ def compare(
             sides.append({"view": view_of(runs[-1])})
     if len(runs) < 2:
         return {"sides": sides}
-    left, right = runs
-    old_replies = written_before(left.trace, right.trace) if fork else []
-    return {"sides": sides, **differences(left, right), "writtenBefore": old_replies}
-
-
-# Matching lines takes quadratic time, and nobody reads more than this.
-_MOST_LINES = 300
-_LONGEST_LINE = 2_000
-_CONTEXT = 2
-
-
-def differences(left: Evaluation, right: Evaluation) -> dict[str, Any]:
-    one, other = left.trace, right.trace
-    parting = first_difference(one, other) or _in_findings(left, right)
-    in_prompts = prompt_difference(one, other)
+    left, right = (run.trace for run in runs)
+    in_steps = first_difference(left, right) or _in_findings(*runs)
+    in_prompts = prompt_difference(left, right)
     return {
-        "parting": parting and _parting_view(parting, one, other),
-        "prompts": in_prompts and _prompts_view(in_prompts, one, other),
-        "cost": _cost_sentence(one, other),
+        "sides": sides,
+        "parting": _parting_view(in_steps, left, right) if in_steps else None,
+        "prompts": _prompts_view(in_prompts, left, right) if in_prompts else None,
+        "cost": _cost_sentence(left, right),
+        "writtenBefore": written_before(left, right) if fork else [],
     }
 
 
@@ -93,8 +124,7 @@ def _in_findings(left: Evaluation, right: Evaluation) -> Parting | None:
     return Parting(step, f"only one has the finding {code}", "step")
 
 
-def _parting_view(parting: Parting, left: Trace, right: Trace) -> dict[str, Any]:
-    """`under` counts the entries of that step which stand above the line."""
+def _parting_view(parting: Parting, left: Trace, right: Trace) -> FirstDifference:
     step, under = parting.step, int(parting.after == "reply")
     when = f"at step {step}" if step else "before any step"
     if parting.after == "step" and step:
@@ -104,7 +134,7 @@ def _parting_view(parting: Parting, left: Trace, right: Trace) -> dict[str, Any]
     return {"step": step, "under": under, "sentence": f"First difference, {when}: {parting.cause}."}
 
 
-def _prompts_view(parting: Parting, left: Trace, right: Trace) -> dict[str, Any]:
+def _prompts_view(parting: Parting, left: Trace, right: Trace) -> PromptDiff:
     step = parting.step
     return {
         "step": step,
@@ -129,8 +159,7 @@ def _sent(trace: Trace, number: int) -> list[str]:
     return lines
 
 
-def _blocks(left: list[str], right: list[str]) -> Iterator[dict[str, Any]]:
-    """Stretches of lines that are the same or changed, and notes of those left out."""
+def _blocks(left: list[str], right: list[str]) -> Iterator[DiffBlock]:
     shared = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(left, right, strict=False))))
     start = max(0, shared - _CONTEXT) if shared > _MOST_LINES // 2 else 0
     if start:
@@ -147,6 +176,6 @@ def _blocks(left: list[str], right: list[str]) -> Iterator[dict[str, Any]]:
         yield {"note": "The rest is not compared here."}
 
 
-def _block(changed: bool, *sides: list[str]) -> dict[str, Any]:
+def _block(changed: bool, *sides: list[str]) -> DiffBlock:
     texts = ["\n".join(cut(line, _LONGEST_LINE) for line in lines) for lines in sides]
     return {"changed": changed, "texts": texts}

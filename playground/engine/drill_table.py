@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NotRequired, TypedDict
 
 from pydantic import Base64Bytes, BaseModel, ValidationError
 
 from playground.engine.host import Visitor
-from playground.engine.running import Answer
+from playground.engine.running import Draft
 from react_core import limits
 from react_core.errors import InputError
 from react_core.scenario.drilled import FAULTS, Drilled
@@ -23,6 +23,25 @@ _LONGEST_CELL = 400
 _TONES = {"continued": "good", "raised": "warn", "silent": "bad", "never-stopped": "bad"}
 
 
+class DrillRow(TypedDict):
+    file: str
+    fault: str
+    what: str
+    outcome: str
+    tone: str
+    did: str
+    told: str | None
+    advice: str
+    draft: Draft
+
+
+class DrillTable(TypedDict):
+    rows: list[DrillRow]
+    # Each file that is no run of a drill, and why.
+    leftOut: list[str]
+    name: NotRequired[str]
+
+
 class _Bundle(BaseModel):
     """Several files as one, which the page sends, and keeps in My work."""
 
@@ -30,23 +49,21 @@ class _Bundle(BaseModel):
     files: dict[str, Base64Bytes]
 
 
-def uploaded(visitor: Visitor, file: str) -> Answer:
-    if file not in visitor.uploads:
-        return {"needsUpload": True}
+def uploaded(visitor: Visitor, file: str) -> DrillTable:
     try:
-        files = _Bundle.model_validate_json(visitor.uploads[file]).files
+        files = _Bundle.model_validate_json(visitor.uploaded(file)).files
     except ValidationError as error:
         raise InputError("this copy of the drill is damaged; open its folder again") from error
     return _table({name: partial(_load, data) for name, data in files.items()})
 
 
-def served(visitor: Visitor) -> Answer:
+def served(visitor: Visitor) -> DrillTable:
     if visitor.host.drill is None:
         raise InputError("this playground was not started on a drill's folder")
     return visitor.host.drill
 
 
-def of_folder(folder: Path) -> Answer:
+def of_folder(folder: Path) -> DrillTable:
     files = [file for file in folder.iterdir() if file.suffix.lower() == ".toml"]
     table = _table({file.name: partial(load_file, file) for file in files})
     return {**table, "name": folder.resolve().name}
@@ -56,7 +73,7 @@ def _load(data: bytes) -> Scenario:
     return load_text(decode(data, limits.FILE_BYTES))
 
 
-def _table(files: Mapping[str, Callable[[], Scenario]]) -> Answer:
+def _table(files: Mapping[str, Callable[[], Scenario]]) -> DrillTable:
     # A Mac leaves a hidden twin beside each file that it copies to a stick.
     names = sorted(name for name in files if not name.startswith("."))
     if len(names) > _MOST_FILES:
@@ -77,7 +94,7 @@ def _table(files: Mapping[str, Callable[[], Scenario]]) -> Answer:
     return {"rows": rows, "leftOut": left_out}
 
 
-def _row(file: str, scenario: Scenario, drilled: Drilled) -> Answer:
+def _row(file: str, scenario: Scenario, drilled: Drilled) -> DrillRow:
     return {
         "file": file,
         "fault": drilled.fault,

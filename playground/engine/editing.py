@@ -100,7 +100,7 @@ def try_tool(visitor: Visitor, draft: Draft, name: str, text: str) -> TrialCall:
 def _dry_run(host: Host, scenario: Scenario) -> Evaluation:
     """A run with no side effects. Tools that the sandbox cannot define are read, and not run."""
     try:
-        return evaluate(scenario, build_agent(scenario, host.tools.isolated))
+        return host.evaluate_isolated(scenario)
     except SourceError:
         pass
     try:

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Protocol, TypeAlias, TypedDict
 
 from react_core import limits
 from react_core.agent import Agent, Model
 from react_core.models.scripted import end_of_script
-from react_core.scenario.build import OpenTools, build_agent, play
-from react_core.scenario.evaluation import Evaluation
+from react_core.scenario.build import OpenTools, build_agent
+from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.schema import Scenario
-from react_core.trace import Trace
 
 if TYPE_CHECKING:
+    from playground.engine.drill_table import DrillTable
     from playground.teaching.classroom import Classroom
     from playground.teaching.lessons.pack import Pack
     from react_core.logs import Imported
@@ -80,7 +80,7 @@ class Host:
     # Listed ahead of the bundled examples.
     examples: tuple[Scenario, ...] = ()
     # The table of the drill whose folder it was started on.
-    drill: dict[str, Any] | None = None
+    drill: DrillTable | None = None
     course: Pack | None = None
     wikipedia: Wikipedia | None = None
     model: ModelServer | None = None
@@ -115,9 +115,13 @@ class Host:
         agent = build_agent(scenario, tools.trusted or tools.isolated, then, self.wikipedia)
         return replace(agent, policy=replace(agent.policy, max_tool_seconds=tools.seconds_a_run))
 
-    def play_isolated(self, scenario: Scenario) -> Trace:
+    def evaluate_isolated(self, scenario: Scenario) -> Evaluation:
         """For a run that nobody asked for by a click, such as a lesson's check."""
-        return play(scenario, build_agent(scenario, self.tools.isolated))
+        return evaluate(scenario, build_agent(scenario, self.tools.isolated))
+
+
+class UploadNeeded(Exception):
+    """The engine lacks the file that a message names. The page sends it, and asks again."""
 
 
 class Visitor:
@@ -134,6 +138,11 @@ class Visitor:
         # The runs in that file, if it is a log, with the way in which it was read.
         self.logs: dict[tuple[str, str], Imported] = {}
         self._kept: deque[Evaluation] = deque(maxlen=_MOST_KEPT_RUNS)
+
+    def uploaded(self, file: str) -> bytes:
+        if file not in self.uploads:
+            raise UploadNeeded
+        return bytes(self.uploads[file])
 
     def keep_if_unrepeatable(self, evaluation: Evaluation) -> None:
         """A run with side effects is made only on a click, but is shown and exported again."""

@@ -16,7 +16,7 @@ from typing import Any
 
 from pydantic import ValidationError, validate_call
 
-from playground.engine.host import Visitor
+from playground.engine.host import UploadNeeded, Visitor
 from react_core.errors import InputError
 
 # By name, so that a page's code is loaded only when somebody opens that page.
@@ -71,6 +71,8 @@ def respond(message: Mapping[str, Any], visitor: Visitor) -> dict[str, Any]:
         return {"error": f"There is no message called “{kind[:40]}”. Reload the page."}
     try:
         return _handler(kind)(visitor, **details) or {}
+    except UploadNeeded:
+        return {"needsUpload": True}
     except InputError as error:
         return {"error": str(error)}
     except ValidationError as error:

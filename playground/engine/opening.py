@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TypedDict
 
 from pydantic import Base64Bytes, NonNegativeInt
 
 from playground.engine import bundled, summary
-from playground.engine.host import Host, Visitor
-from playground.engine.running import Answer
+from playground.engine.host import Host, UploadNeeded, Visitor
+from playground.engine.running import Draft
 from playground.engine.saving import DRAFT_MARK, load_draft
 from react_core import limits
-from react_core.diagnostics.findings import find
 from react_core.errors import InputError
 from react_core.logs import KINDS, Imported, import_bytes
 from react_core.scenario.export import as_chat_line
@@ -24,11 +25,48 @@ from react_core.scenario.text import decode
 _SCENARIO_KEY = re.compile(r"^[ \t]*(?:question|replies)[ \t]*=", re.MULTILINE)
 _SCRIPT_KEY = re.compile(r"^[ \t]*(?:repl\w*+[ \t]*=[ \t]*\[|\[\[replies)", re.MULTILINE | re.I)
 _LINK = re.compile(rf"(?:{PREFIX}|%23s(?:=|%3D))")
-# The page answers this by sending the file, in parts, and asking again.
-_SEND_IT = {"needsUpload": True}
+# Each run is replayed to find its outcome, while the rest of a room waits its turn.
+_STEPS_AT_ONCE = 500
+_MOST_SET_ASIDE = 200
 
 
-def example(visitor: Visitor, name: str) -> Answer:
+class RunRow(TypedDict):
+    number: int
+    title: str
+    question: str
+    turns: int
+    steps: int
+    outcome: str
+    tone: summary.Tone
+    verdict: str | None
+    findings: list[str]
+
+
+class LogListing(TypedDict):
+    """Has the first `rows`. The page asks for the others until it has `runs` of them."""
+
+    runs: int
+    rows: list[RunRow]
+    readAs: str
+    notes: Sequence[str]
+    # The first of the lines that could not be read, and how many there are.
+    setAside: list[str]
+    setAsideCount: int
+
+
+class Opened(TypedDict, total=False):
+    """A log has a `draft` too if it has only one run."""
+
+    draft: Draft
+    log: LogListing
+
+
+class LogKinds(TypedDict):
+    kinds: list[tuple[str, str]]
+    mostBytes: int
+
+
+def example(visitor: Visitor, name: str) -> Opened:
     if own := visitor.host.own_examples.get(name):
         return {"draft": own.as_data()}
     if name not in bundled.examples():
@@ -36,40 +74,37 @@ def example(visitor: Visitor, name: str) -> Answer:
     return {"draft": bundled.examples()[name].scenario.as_data()}
 
 
-def link(visitor: Visitor, text: str) -> Answer:
+def link(visitor: Visitor, text: str) -> Opened:
     return {"draft": load_link(text).as_data()}
 
 
-def log_kinds(visitor: Visitor) -> Answer:
+def log_kinds(visitor: Visitor) -> LogKinds:
     return {"kinds": list(KINDS.items()), "mostBytes": limits.IMPORT_BYTES}
 
 
-def upload(visitor: Visitor, file: str, size: int, offset: int, data: Base64Bytes) -> Answer:
+def upload(visitor: Visitor, file: str, size: int, offset: int, data: Base64Bytes) -> None:
     """One part of a file. It is kept under its name once it is whole."""
     if max(size, offset + len(data)) > limits.IMPORT_BYTES:
         raise InputError(f"the file is larger than the limit of {limits.IMPORT_BYTES / 1e6:g} MB")
     received = visitor.uploads.get(f"part of {file}", bytearray()) if offset else bytearray()
     if len(received) != offset:
-        return _SEND_IT
+        raise UploadNeeded
     received += data
     visitor.uploads = {file if len(received) >= size else f"part of {file}": received}
-    return {}
+    visitor.logs = {}
 
 
-def open_file(visitor: Visitor, file: str, name: str = "", read_as: str = "auto") -> Answer:
-    """The `draft` that a file holds. A `log` has runs to pick from, or else its only draft too."""
-    if file not in visitor.uploads:
-        return _SEND_IT
-    text = ""
+def open_file(visitor: Visitor, file: str, name: str = "", read_as: str = "auto") -> Opened:
+    data, text = visitor.uploaded(file), ""
     with suppress(InputError):  # whatever is wrong, the reader below will say it better
-        text = decode(bytes(visitor.uploads[file]), limits.IMPORT_BYTES)
+        text = decode(data, limits.IMPORT_BYTES)
     # A scenario's replies look like a transcript, so it must be told apart first.
     is_named = name.lower().endswith(".toml")
     mistake = None
     try:
         if is_named or (read_as == "auto" and _SCENARIO_KEY.search(text, 0, 20_000)):
             limit = limits.IMPORT_BYTES if text.startswith(DRAFT_MARK) else limits.FILE_BYTES
-            return {"draft": load_draft(decode(bytes(visitor.uploads[file]), limit))}
+            return {"draft": load_draft(decode(data, limit))}
         if _LINK.search("".join(text[:500].split())):
             return link(visitor, text)
     except InputError as error:
@@ -80,27 +115,25 @@ def open_file(visitor: Visitor, file: str, name: str = "", read_as: str = "auto"
         log = _log(visitor, file, read_as)
     except InputError as error:
         raise mistake or error from None
-    only = {"draft": log.runs[0].scenario.as_data()} if len(log.runs) == 1 else {}
-    return {"log": listing(log, visitor.host), **only}
+    opened: Opened = {"log": _listing(log, visitor.host)}
+    if len(log.runs) == 1:
+        opened["draft"] = log.runs[0].scenario.as_data()
+    return opened
 
 
-def log_rows(visitor: Visitor, file: str, read_as: str, known: NonNegativeInt) -> Answer:
-    if file not in visitor.uploads:
-        return _SEND_IT
-    return {"rows": rows_after(_log(visitor, file, read_as), known, visitor.host)}
+def log_rows(
+    visitor: Visitor, file: str, read_as: str, known: NonNegativeInt
+) -> dict[str, list[RunRow]]:
+    return {"rows": _rows_after(_log(visitor, file, read_as), known, visitor.host)}
 
 
-def log_run(visitor: Visitor, file: str, read_as: str, number: int) -> Answer:
-    if file not in visitor.uploads:
-        return _SEND_IT
-    return {"draft": numbered(_log(visitor, file, read_as), number).as_data()}
+def log_run(visitor: Visitor, file: str, read_as: str, number: int) -> Opened:
+    return {"draft": _numbered(_log(visitor, file, read_as), number).as_data()}
 
 
-def log_export(visitor: Visitor, file: str, read_as: str, numbers: list[int]) -> Answer:
-    if file not in visitor.uploads:
-        return _SEND_IT
-    log, play = _log(visitor, file, read_as), visitor.host.play_isolated
-    traces = (play(numbered(log, number)) for number in numbers)
+def log_export(visitor: Visitor, file: str, read_as: str, numbers: list[int]) -> dict[str, str]:
+    log = _log(visitor, file, read_as)
+    traces = (visitor.host.evaluate_isolated(_numbered(log, number)).trace for number in numbers)
     # A conversation's last turn has all the others in it.
     lines = (as_chat_line(replace(trace, parts=trace.parts[-1:])) + "\n" for trace in traces)
     return {"text": "".join(lines)}
@@ -109,49 +142,40 @@ def log_export(visitor: Visitor, file: str, read_as: str, numbers: list[int]) ->
 def _log(visitor: Visitor, file: str, read_as: str) -> Imported:
     if (file, read_as) not in visitor.logs:
         visitor.logs = {}  # two large logs need not be held at once
-        visitor.logs[file, read_as] = import_bytes(
-            bytes(visitor.uploads[file]), read_as, whole=True
-        )
-    log: Imported = visitor.logs[file, read_as]
-    return log
+        visitor.logs[file, read_as] = import_bytes(visitor.uploaded(file), read_as, whole=True)
+    return visitor.logs[file, read_as]
 
 
-# Each run is replayed to find its outcome, while the rest of a room waits its turn.
-_STEPS_AT_ONCE = 500
-_MOST_SET_ASIDE = 200
-
-
-def listing(log: Imported, host: Host) -> Answer:
-    """With the first rows. The page asks for the others until it has `runs` of them."""
+def _listing(log: Imported, host: Host) -> LogListing:
     return {
         "runs": len(log.runs),
         "readAs": KINDS[log.kind],
         "notes": log.notes,
         "setAside": [f"{n}: {line[:200]}" for n, line in log.set_aside[:_MOST_SET_ASIDE]],
         "setAsideCount": len(log.set_aside),
-        "rows": rows_after(log, 0, host),
+        "rows": _rows_after(log, 0, host),
     }
 
 
-def rows_after(log: Imported, known: int, host: Host) -> list[Answer]:
-    rows: list[Answer] = []
+def _rows_after(log: Imported, known: int, host: Host) -> list[RunRow]:
+    rows: list[RunRow] = []
     steps = 0
     while steps < _STEPS_AT_ONCE and (number := known + len(rows) + 1) <= len(log.runs):
-        scenario = numbered(log, number)
+        scenario = _numbered(log, number)
         rows.append(_row(number, scenario, host))
         steps += len(scenario.replies)
     return rows
 
 
-def numbered(log: Imported, number: int) -> Scenario:
+def _numbered(log: Imported, number: int) -> Scenario:
     if not 1 <= number <= len(log.runs):
         raise InputError(f"the log has no run {number}")
     return log.runs[number - 1].scenario
 
 
-def _row(number: int, scenario: Scenario, host: Host) -> Answer:
-    trace = host.play_isolated(scenario)
-    findings, done = find(trace), trace.verdict and trace.verdict.done
+def _row(number: int, scenario: Scenario, host: Host) -> RunRow:
+    run = host.evaluate_isolated(scenario)
+    trace, findings, done = run.trace, run.findings, run.verdict and run.verdict.done
     return {
         "number": number,
         "title": scenario.title,

@@ -6,12 +6,12 @@ import hashlib
 import inspect
 import re
 from functools import cache
-from typing import Any
+from typing import TypedDict
 
 from playground.engine import bundled
 from playground.engine.host import Visitor
-from playground.engine.rules import rules_form
-from playground.engine.running import Answer
+from playground.engine.rules import Form, rules_form
+from playground.engine.running import Draft
 from react_core import loop
 from react_core.formats import NAMES, get_strict
 from react_core.scenario.save import to_toml
@@ -20,33 +20,62 @@ _BLANK_TOOL = '''def shout(text):
     """Takes some text and returns it in capitals."""
     return text.upper()
 '''
+_SIGNPOST = re.compile(r"\s*# ([A-Z][a-z ]+):")
 
 
-def setup(visitor: Visitor) -> Answer:
-    """What every page needs, once."""
+class OpeningScenario(TypedDict):
+    draft: Draft
+    # The name under which the browser keeps its edits, and its name as an example, if it is one.
+    key: str
+    example: str | None
+
+
+class LoopCode(TypedDict):
+    source: str
+    lines: dict[str, int]
+
+
+class Setup(TypedDict):
+    opening: OpeningScenario
+    blank: Draft
+    # The group, name and title of each.
+    examples: list[tuple[str, str, str]]
+    rules: Form
+    chatFormats: list[str]
+    loop: LoopCode
+    # What the host has and allows.
+    drill: bool
+    trusted: bool
+    room: bool
+    board: dict[str, bool] | None
+    shareUrl: str | None
+    hostModel: str | None
+    ownModel: bool
+
+
+def setup(visitor: Visitor) -> Setup:
     host = visitor.host
     return {
         "opening": _opening(visitor),
         "drill": host.drill is not None,
         "blank": {"version": 1, "question": "", "replies": [""], "tools": _BLANK_TOOL},
         "examples": [
-            *(["On this site", name, own.title] for name, own in host.own_examples.items()),
-            *([e.group, name, e.scenario.title] for name, e in bundled.examples().items()),
+            *(("On this site", name, own.title) for name, own in host.own_examples.items()),
+            *((e.group, name, e.scenario.title) for name, e in bundled.examples().items()),
         ],
         "rules": rules_form(),
         "chatFormats": [name for name in NAMES if get_strict(name).chat],
         "loop": loop_code(),
         "trusted": host.trusted,
         "room": bool(host.room),
-        "board": host.classroom and {"inSession": host.classroom.in_session},
+        "board": {"inSession": host.classroom.in_session} if host.classroom else None,
         "shareUrl": host.share_url,
-        "hostModel": host.model and host.model.model,
+        "hostModel": host.model.model if host.model else None,
         "ownModel": visitor.local,
     }
 
 
-def _opening(visitor: Visitor) -> Answer:
-    """The scenario to start on, and the name under which the browser keeps its edits."""
+def _opening(visitor: Visitor) -> OpeningScenario:
     scenario, key = visitor.host.opening or bundled.opening(), "playground"
     if visitor.host.opening:
         # Edits to one file must not hide another file, or a newer version of the same one.
@@ -55,11 +84,8 @@ def _opening(visitor: Visitor) -> Answer:
     return {"key": key, "draft": scenario.as_data(), "example": next(names, None)}
 
 
-_SIGNPOST = re.compile(r"\s*# ([A-Z][a-z ]+):")
-
-
 @cache
-def loop_code() -> dict[str, Any]:
+def loop_code() -> LoopCode:
     """A comment such as `# Unknown tool: …` names the line after it `unknown-tool`."""
     source = inspect.getsource(loop)
     lines = {
@@ -70,7 +96,7 @@ def loop_code() -> dict[str, Any]:
     return {"source": source.rstrip("\n"), "lines": lines}
 
 
-def addresses(visitor: Visitor) -> Answer:
+def addresses(visitor: Visitor) -> dict[str, list[list[str]]]:
     """Each address of the room, with its QR code."""
     import segno  # the static site has no room, and does not download this
 

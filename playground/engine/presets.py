@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any, TypeAlias
+from typing import TypedDict
 
 from playground.engine import summary
 from playground.engine.compare import tokens_in_words
 from playground.engine.fault_scripts import FAULTS, fault_draft
 from playground.engine.host import Visitor
-from playground.engine.running import Answer, Draft, NotRun, run_draft, view_of
+from playground.engine.run_view import RunView
+from playground.engine.running import Draft, NotRun, Problem, run_draft, view_of
 from playground.engine.step_view import spelled_out
-from playground.engine.summary import STANDS_FOR, ends_silently, proved
+from playground.engine.summary import STANDS_FOR, Tone, ends_silently, proved
 from react_core.errors import InputError
-from react_core.formats.native import is_cut_off
+from react_core.messages import parse_reply
 from react_core.policy import NO_DETAIL, PRESETS
 from react_core.run import Finish, Step
 from react_core.scenario.evaluation import Evaluation
@@ -30,26 +31,63 @@ _DECIDED = [
 ]
 # What some other loop said and did, in an imported log.
 _OF_ANOTHER_LOOP = ("refusals", "ending")
+_UNPINNED = {"classic": "this playground's own", "langchain": "proved for text replies only"}
+# More than a cell has room for.
+_LONGEST_QUOTE = 240
+_MOST_STEP_ROWS = 12
+
+
+class Cell(TypedDict):
+    tone: Tone
+    headline: str
+    detail: str
+    # Whether the detail is the run's own words.
+    quoted: bool
+    step: int
+
+
+class PresetRow(TypedDict):
+    name: str
+    label: str
+    # One for each preset. None is a step that its run never reached.
+    cells: Sequence[Cell | None]
+
+
+class CellRun(TypedDict):
+    view: RunView
+    draft: Draft
+
+
+class PresetTable(TypedDict, total=False):
+    problem: Problem
+    columns: list[dict[str, str]]
+    rows: list[PresetRow]
+    run: CellRun | None
+    # The keys of the script's own settings on which presets disagree.
+    overrides: list[str]
+    textFormat: str | None
+
+
 # By how often each fault comes. They are the same for everyone, and a room opens them at once.
-_fault_rows: dict[int, list[Answer]] = {}
+_fault_rows: dict[int, list[PresetRow]] = {}
 
 
-def faults(visitor: Visitor, twice: bool = False, row: str = "", preset: str = "") -> Answer:
+def faults(visitor: Visitor, twice: bool = False, row: str = "", preset: str = "") -> PresetTable:
     """A row for each fault. `row` and `preset` name the cell whose run is wanted."""
     times = 1 + twice
     if times not in _fault_rows:
         _fault_rows[times] = [_fault_row(visitor, name, times) for name in FAULTS]
-    answer: Answer = {"columns": columns(), "rows": _fault_rows[times]}
+    answer: PresetTable = {"columns": _columns(), "rows": _fault_rows[times]}
     if row in FAULTS and preset in PRESETS:
-        # These tools are ours, so they need nobody's leave.
-        played = run_draft(visitor, _under(preset, fault_draft(row, times)), go=True)
-        answer["run"] = _run_view(played)
+        # These tools are ours, so they need no click.
+        evaluation = run_draft(visitor, _under(preset, fault_draft(row, times)), go=True)
+        answer["run"] = _cell_run(evaluation)
     return answer
 
 
 def script(
     visitor: Visitor, draft: Draft, own_rules: bool = False, preset: str = "", go: bool = False
-) -> Answer:
+) -> PresetTable:
     """`own_rules` keeps those of the draft's settings that would hide how the presets differ."""
     overrides = _overrides(draft)
     plain = draft if own_rules else _without(draft, overrides)
@@ -59,27 +97,27 @@ def script(
         return {"problem": reason.view}
     first = runs["classic"]
     return {
-        "columns": columns(),
-        "rows": script_rows([played.trace for played in runs.values()]),
+        "columns": _columns(),
+        "rows": _script_rows([evaluation.trace for evaluation in runs.values()]),
         "overrides": overrides,
         "textFormat": None if first.agent.format.chat else first.scenario.format,
-        "run": _run_view(runs[preset]) if preset in runs else None,
+        "run": _cell_run(runs[preset]) if preset in runs else None,
     }
 
 
-def _fault_row(visitor: Visitor, name: str, times: int) -> Answer:
+def _fault_row(visitor: Visitor, name: str, times: int) -> PresetRow:
     scenarios = (load_data(_under(preset, fault_draft(name, times))) for preset in PRESETS)
-    traces = list(map(visitor.host.play_isolated, scenarios))
+    traces = [visitor.host.evaluate_isolated(scenario).trace for scenario in scenarios]
     for trace in traces:
         # The rows are kept for everyone, so a busy sandbox must not pass for a tool's error.
         if failed := trace.first_failure("unavailable", "limit"):
             raise InputError(f"The table could not be made: {failed[1].text}. Try again.")
-    cells = list(map(fault_cell, traces))
+    cells = list(map(_fault_cell, traces))
     return {"name": name, "label": FAULTS[name], "cells": cells}
 
 
-def _run_view(played: Evaluation) -> Answer:
-    return {"view": view_of(played), "draft": played.scenario.as_data()}
+def _cell_run(evaluation: Evaluation) -> CellRun:
+    return {"view": view_of(evaluation), "draft": evaluation.scenario.as_data()}
 
 
 def _policy(draft: Draft) -> Draft:
@@ -104,25 +142,14 @@ def _under(preset: str, draft: Draft) -> Draft:
     return {**draft, "policy": policy, "expect": {}, "drill": None}
 
 
-Cell: TypeAlias = dict[str, Any]
-
-_UNPINNED = {
-    "classic": "this playground's own",
-    "langchain": "proved for text replies only",
-}
-# More than a cell has room for.
-_LONGEST_QUOTE = 240
-_MOST_STEP_ROWS = 12
-
-
-def columns() -> list[dict[str, str]]:
+def _columns() -> list[dict[str, str]]:
     return [
         {"preset": preset, "standsFor": stands_for, "proof": _proof(preset)}
         for preset, stands_for in STANDS_FOR.items()
     ]
 
 
-def fault_cell(trace: Trace) -> Cell:
+def _fault_cell(trace: Trace) -> Cell:
     """How the loop dealt with the one fault of a script."""
     steps = trace.steps
     if trace.stop == "script-ended":
@@ -135,7 +162,7 @@ def fault_cell(trace: Trace) -> Cell:
     return _cell("none", "Does not notice", "and runs both calls", 1)
 
 
-def script_rows(traces: Sequence[Trace]) -> list[dict[str, Any]]:
+def _script_rows(traces: Sequence[Trace]) -> list[PresetRow]:
     """The ending, the cost and the steps. Of a long run, only steps that fail or end one."""
     runs = [trace.steps for trace in traces]
     numbers = list(range(1, max(map(len, runs)) + 1))
@@ -143,7 +170,7 @@ def script_rows(traces: Sequence[Trace]) -> list[dict[str, Any]]:
         last = set(map(len, runs)) - {0}
         failing = [n for n in numbers if n not in last and any(_fails(run, n) for run in runs)]
         numbers = sorted([*last, *failing[: _MOST_STEP_ROWS - len(last)]])
-    rows: list[dict[str, Any]] = [
+    rows: list[PresetRow] = [
         {"name": "end", "label": "The end", "cells": list(map(_ending_cell, traces))},
         {"name": "cost", "label": "Cost", "cells": list(map(_cost_cell, traces))},
     ]
@@ -158,7 +185,7 @@ def _proof(preset: str) -> str:
     return f"proved: {releases}" if releases else _UNPINNED[preset]
 
 
-def _cell(tone: str, headline: str, detail: str, step: int, quoted: bool = False) -> Cell:
+def _cell(tone: Tone, headline: str, detail: str, step: int, quoted: bool = False) -> Cell:
     detail = " ".join(detail[:_LONGEST_QUOTE].split())
     return {"tone": tone, "headline": headline, "detail": detail, "quoted": quoted, "step": step}
 
@@ -177,7 +204,7 @@ def _unhealthy_ending(trace: Trace) -> Cell | None:
         return _cell("warn", _raises(raised), _after(trace), steps)
     if ends_silently(trace):
         return _cell("bad", "Ends silently", f'returns "{trace.answer}"', steps)
-    if trace.stop == "answered" and steps and is_cut_off(trace.steps[-1].reply):
+    if trace.stop == "answered" and steps and parse_reply(trace.steps[-1].reply).cut_off:
         return _cell("bad", "Takes it as the answer", trace.answer or "", steps, quoted=True)
     if trace.stop == "answered":
         return None
@@ -196,9 +223,7 @@ def _raises(exception: str) -> str:
 def _unrecorded(step: Step, number: int, fatal_only: bool = False) -> Cell | None:
     """A result that a log lacks is no failure of the tool, and no framework would raise for it."""
     for seen in step.observations:
-        failure = seen.result and seen.result.failure
-        lacking = failure and failure.kind in ("unrecorded", "unanswered")
-        if seen.call and lacking and (seen.fatal or not fatal_only):
+        if seen.call and summary.lacks_result(seen) and (seen.fatal or not fatal_only):
             return _cell("none", "Not known", f"the log has no result of {seen.call.tool}", number)
     return None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cache
-from typing import Any, get_args
+from typing import Any, TypedDict, get_args
 
 from playground.engine.summary import STANDS_FOR, preset_hint
 from react_core import limits
@@ -14,6 +14,15 @@ from react_core.policy import PRESETS
 from react_core.run import Stop
 from react_core.scenario.schema import Scenario
 from react_core.strategies import STRATEGIES
+
+
+class Form(TypedDict):
+    """What static/editor/rules.js draws."""
+
+    # Each is a heading and its fields.
+    groups: list[tuple[str, list[dict[str, Any]]]]
+    # By preset and then by key, the value of a field that is not set.
+    defaults: dict[str, dict[str, object]]
 
 
 def field(key: str, label: str, kind: str, hint: str = "", **extra: object) -> dict[str, Any]:
@@ -166,8 +175,7 @@ def _groups() -> dict[str, list[dict[str, Any]]]:
 
 
 @cache
-def rules_form() -> dict[str, Any]:
-    """The fields in their groups, and each field's value under each preset when it is unset."""
+def rules_form() -> Form:
     groups = _groups()
     keys = [rule["key"] for rules in groups.values() for rule in rules]
     return {

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, NotRequired, TypedDict
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from playground.engine.handout import handout
 from playground.engine.host import Visitor
-from playground.engine.running import Answer, Draft, NotRun, run_draft
+from playground.engine.running import Draft, NotRun, run_draft
 from react_core.errors import InputError
 from react_core.scenario import export
 from react_core.scenario.link import to_fragment
@@ -17,27 +17,45 @@ from react_core.scenario.load import load_data, parse_toml
 from react_core.scenario.save import data_to_toml, file_stem, to_toml
 from react_core.scenario.schema import Scenario
 
+DRAFT_MARK = "# A draft with a mistake in it. Open it on the page to mend it.\n"
+_OUT_OF_BOUNDS = ("less_than", "greater_than", "too_long", "string_too_long", "string_pattern")
 
-def save(visitor: Visitor, draft: Draft) -> Answer:
+
+class Download(TypedDict):
+    name: str
+    text: str
+    # Why it is saved as a draft, and not as a scenario.
+    mistake: NotRequired[str]
+
+
+class Link(TypedDict):
+    fragment: str
+
+
+def save(visitor: Visitor, draft: Draft) -> Download:
     try:
         scenario = load_data(draft)
         return {"name": f"{file_stem(scenario)}.toml", "text": to_toml(scenario)}
     except InputError as error:
-        return {"name": "draft.toml", "text": save_draft(draft), "mistake": str(error)}
+        return {
+            "name": "draft.toml",
+            "text": DRAFT_MARK + data_to_toml(draft),
+            "mistake": str(error),
+        }
 
 
-def share(visitor: Visitor, draft: Draft) -> Answer:
+def share(visitor: Visitor, draft: Draft) -> Link:
     return {"fragment": to_fragment(load_data(draft))}
 
 
 def export_run(
     visitor: Visitor, draft: Draft, suffix: Literal["html", "py", "txt", "md", "jsonl"]
-) -> Answer:
+) -> Download:
     try:
-        played = run_draft(visitor, draft)
+        run = run_draft(visitor, draft)
     except NotRun as reason:
         raise InputError(f"There is no run to export yet. {reason}") from reason
-    scenario, trace, findings = played.scenario, played.trace, played.findings
+    scenario, trace, findings = run.scenario, run.trace, run.findings
     writers = {
         "html": lambda: handout(scenario, trace, findings),
         "py": lambda: export.as_python(scenario),
@@ -48,16 +66,8 @@ def export_run(
     return {"name": f"{file_stem(scenario)}.{suffix}", "text": writers[suffix]()}
 
 
-DRAFT_MARK = "# A draft with a mistake in it. Open it on the page to mend it.\n"
-_OUT_OF_BOUNDS = ("less_than", "greater_than", "too_long", "string_too_long", "string_pattern")
-
-
-def save_draft(draft: Draft) -> str:
-    return DRAFT_MARK + data_to_toml(draft)
-
-
 def load_draft(text: str) -> Draft:
-    """Raises InputError for a mistake that the page has no field for."""
+    """A draft opens with its mistake. Raises InputError if the page has no field for that."""
     data = parse_toml(text)
     try:
         Scenario.model_validate(data)

@@ -13,17 +13,17 @@ FOLDER = Path(__file__).parents[1] / "content" / "examples"
 
 
 @dataclass(frozen=True)
-class Example:
+class BundledExample:
     group: str
     path: Path
     scenario: Scenario
 
 
 @cache
-def examples() -> dict[str, Example]:
+def examples() -> dict[str, BundledExample]:
     """Every example by its name."""
     return {
-        _unnumbered(path.stem): Example(
+        _unnumbered(path.stem): BundledExample(
             _unnumbered(path.parent.name).replace("-", " ").capitalize(), path, load_file(path)
         )
         for path in sorted(FOLDER.glob("*/*.toml"))

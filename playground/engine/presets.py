@@ -37,7 +37,7 @@ _LONGEST_QUOTE = 240
 _MOST_STEP_ROWS = 12
 
 
-class Cell(TypedDict):
+class PresetCell(TypedDict):
     tone: Tone
     headline: str
     detail: str
@@ -50,7 +50,7 @@ class PresetRow(TypedDict):
     name: str
     label: str
     # One for each preset. None is a step that its run never reached.
-    cells: Sequence[Cell | None]
+    cells: Sequence[PresetCell | None]
 
 
 class CellRun(TypedDict):
@@ -149,7 +149,7 @@ def _columns() -> list[dict[str, str]]:
     ]
 
 
-def _fault_cell(trace: Trace) -> Cell:
+def _fault_cell(trace: Trace) -> PresetCell:
     """How the loop dealt with the one fault of a script."""
     steps = trace.steps
     if trace.stop == "script-ended":
@@ -185,7 +185,7 @@ def _proof(preset: str) -> str:
     return f"proved: {releases}" if releases else _UNPINNED[preset]
 
 
-def _cell(tone: Tone, headline: str, detail: str, step: int, quoted: bool = False) -> Cell:
+def _cell(tone: Tone, headline: str, detail: str, step: int, quoted: bool = False) -> PresetCell:
     detail = " ".join(detail[:_LONGEST_QUOTE].split())
     return {"tone": tone, "headline": headline, "detail": detail, "quoted": quoted, "step": step}
 
@@ -194,7 +194,7 @@ def _after(trace: Trace) -> str:
     return f"after {summary.count(len(trace.steps), 'model call')}"
 
 
-def _unhealthy_ending(trace: Trace) -> Cell | None:
+def _unhealthy_ending(trace: Trace) -> PresetCell | None:
     """Red is a failure that the calling program is never told of; amber is one that it is."""
     steps, last = len(trace.steps), trace.parts[-1]
     raised = exception_at_end(last.agent.policy, last.run) if last.run.stop == trace.stop else ""
@@ -220,7 +220,7 @@ def _raises(exception: str) -> str:
     return "Raises the tool's error" if exception == "Error" else f"Raises {exception}"
 
 
-def _unrecorded(step: Step, number: int, fatal_only: bool = False) -> Cell | None:
+def _unrecorded(step: Step, number: int, fatal_only: bool = False) -> PresetCell | None:
     """A result that a log lacks is no failure of the tool, and no framework would raise for it."""
     for seen in step.observations:
         if seen.call and summary.lacks_result(seen) and (seen.fatal or not fatal_only):
@@ -228,7 +228,7 @@ def _unrecorded(step: Step, number: int, fatal_only: bool = False) -> Cell | Non
     return None
 
 
-def _failure_told(step: Step, number: int) -> Cell | None:
+def _failure_told(step: Step, number: int) -> PresetCell | None:
     for seen in step.observations:
         if seen.appended and seen.status != "ok":
             headline = "Tells it, but not why" if seen.text == NO_DETAIL else "Tells the model"
@@ -236,7 +236,7 @@ def _failure_told(step: Step, number: int) -> Cell | None:
     return None
 
 
-def _ending_cell(trace: Trace) -> Cell:
+def _ending_cell(trace: Trace) -> PresetCell:
     steps, verdict = len(trace.steps), trace.verdict
     judged = verdict and verdict.done is not None
     if ending := _unhealthy_ending(trace):
@@ -248,7 +248,7 @@ def _ending_cell(trace: Trace) -> Cell:
     return _cell("none", "Answers", trace.answer or "", steps, quoted=True)
 
 
-def _cost_cell(trace: Trace) -> Cell:
+def _cost_cell(trace: Trace) -> PresetCell:
     steps = len(trace.steps)
     return _cell("none", summary.count(steps, "model call"), tokens_in_words(trace), steps)
 
@@ -257,7 +257,7 @@ def _fails(steps: list[Step], number: int) -> bool:
     return number <= len(steps) and any(s.status != "ok" for s in steps[number - 1].observations)
 
 
-def _step_cell(trace: Trace, number: int) -> Cell | None:
+def _step_cell(trace: Trace, number: int) -> PresetCell | None:
     steps = trace.steps
     if number > len(steps):
         return None

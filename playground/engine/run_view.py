@@ -20,8 +20,9 @@ from playground.engine.step_view import (
 )
 from playground.engine.summary import Tone
 from react_core.diagnostics.findings.finding import Finding
+from react_core.messages import Message
 from react_core.models.chat import tool_schemas
-from react_core.run import Stop
+from react_core.run import Entry, Stop
 from react_core.scenario.schema import RecordedCall, Scenario
 from react_core.trace import CHARACTERS_PER_TOKEN, Part, Trace, prompt_sizes
 
@@ -34,6 +35,8 @@ class PartView(TypedDict):
     label: str
     instructions: str
     chat: bool
+    # In a chat format, the message that carries the instructions, if there are any.
+    system: list[EntryView]
     tools: list[str]
     schemas: Sequence[object]
     # The tools whose schemas are guessed from a log's calls.
@@ -159,10 +162,12 @@ def missing_result(scenario: Scenario, trace: Trace) -> MissingResult | None:
 
 def _part_view(part: Part, first: int) -> PartView:
     agent = part.agent
+    system = Entry("you", "", Message("system", agent.instructions))
     return {
         "label": part.label,
         "instructions": agent.instructions,
         "chat": agent.format.chat,
+        "system": [entry_view(system)] if agent.format.chat and agent.instructions else [],
         "tools": list(agent.toolbox.tools),
         "schemas": tool_schemas(agent),
         "guessed": [tool.name for tool in agent.toolbox.tools.values() if tool.guessed],

@@ -75,11 +75,15 @@ def measure(browser, server, steps, rerun):
     received = sum(size for way, size in traffic if way == "received") / (REPEATS + 3)
     button(page, "Last").click()
     page.wait_for_timeout(1000)
+    last_step = f".step[data-number='{steps}']"
+    late = edit_time(page, box(page, f"Reply {steps}"), "Final Answer: {}", last_step)
+    button(page, "Last").focus()
     traffic.clear()
     keys = ["ArrowLeft"] * 15 + ["ArrowRight"] * 15
     step = statistics.median(timed(page, key, ".player .unseen[role=status]") for key in keys)
     print(
         f"{steps:>5} steps: an edit {edit:.0f} ms ({edit / rerun:.2f}×), {received / 1000:.1f} KB; "
+        f"of the last reply {late:.0f} ms ({late / rerun:.2f}×); "
         f"a step {step:.0f} ms ({step / rerun:.2f}×), {len(traffic)} messages"
     )
     page.close()
@@ -111,7 +115,7 @@ if __name__ == "__main__":
             rerun = edit_time(page, box(page, "Text"), "{}", "[data-testid=stText]")
             page.close()
         print(f"the plain app's rerun: {rerun:.0f} ms")
-        print("targets: an edit 0.6× at 5 steps and 3× at 1,000; a step 0.25× and no messages")
+        print("targets: an edit 0.6× at 5 steps and 1× at 1,000; a step 0.25× and no messages")
         with Server() as server:
             _, hundred, thousand = (measure(browser, server, n, rerun) for n in (5, 100, 1000))
             time, size = (large / small for large, small in zip(thousand, hundred, strict=True))

@@ -51,11 +51,9 @@ function asText(old, added) {
   return h("pre.prompt", {}, sent(old), added.length ? ["\n", h("span.added", {}, sent(added))] : null);
 }
 
-const systemPieces = ({ instructions: content }) => (content ? [{ author: "you", message: JSON.stringify({ role: "system", content }) }] : []);
-
 function asJson(old, added, part) {
   const tools = part.schemas.length ? [{ text: `"tools": ${JSON.stringify(part.schemas, null, 2)}\n` }] : [];
-  return asText([...tools, { text: '"messages":' }, ...systemPieces(part), ...old], added);
+  return asText([...tools, { text: '"messages":' }, ...part.system, ...old], added);
 }
 
 function asMessages(old, added, part) {
@@ -64,7 +62,7 @@ function asMessages(old, added, part) {
   );
   const rows = added.map(messageRow);
   for (const each of rows) each.classList.add("added");
-  return h("div.prompt", {}, tools, [...systemPieces(part), ...old].map(messageRow), rows);
+  return h("div.prompt", {}, tools, [...part.system, ...old].map(messageRow), rows);
 }
 
 /** From the message that is sent, which is not always the reply that the model wrote. */

@@ -1,8 +1,17 @@
-"""An edit to a long run is answered with only the steps that the page lacks."""
+"""What the engine sends of a run, and what it keeps of one."""
 
+import json
 import random
+from dataclasses import replace
+
+import pytest
 
 from playground.engine import ToolRunner
+from react_core.agent import Request
+from react_core.messages import Call, Message, write_reply
+from react_core.models.chat import request_body
+from react_core.scenario.evaluation import evaluate
+from react_core.scenario.load import load_data
 from react_core.tools.sandbox import Sandbox
 
 TOOLS = "total = 0\ndef add(n):\n    global total\n    total += int(n)\n    return total"
@@ -51,3 +60,17 @@ def test_a_run_with_side_effects_is_kept_by_its_content_and_never_repeated_unask
     assert "Observation: 1" in ask("export", draft=one, suffix="txt")["text"]
     assert visiting(tools=tools)("run", draft=one)["problem"]["kind"] == "consent"
     assert len(opened) == 2
+
+
+@pytest.mark.parametrize("window", [None, 1])
+def test_the_entries_that_the_page_lists_for_a_step_are_the_request_itself(ask, window):
+    call = write_reply(Message("assistant", calls=(Call("add", '{"n": 2}', "a"),)))
+    script = draft([call, call, "4"]) | {"format": "native", "instructions": "Be brief."}
+    script["policy"] = {"window": window}
+    view = ask("run", draft=script)["view"]
+    [part], steps = view["parts"], view["steps"]
+    earlier = [entry for step in steps[steps[2]["size"][2] : 2] for entry in step["pieces"]]
+    listed = [json.loads(entry["message"]) for entry in part["system"] + part["opening"] + earlier]
+    [made] = evaluate(load_data(script)).trace.parts
+    request = Request(made.agent, replace(made.run, steps=made.run.steps[:2]))
+    assert listed == request_body(request)["messages"]

@@ -391,3 +391,21 @@ def test_no_steps_at_all_is_a_run_too(page):
     tab(page, "Rules")
     page.get_by_label("max_steps").fill("0")
     expect_outcome(page, "0 of 0 steps used")
+
+
+def test_an_edit_of_a_long_run_keeps_the_steps_that_were_not_sent_again(visit, server):
+    replies = [f"Thought: Sum {n}.\nAction: calc[{n}+1000]" for n in range(79)]
+    page = visit(server.url + fragment(replies=[*replies, "Final Answer: done"], max_steps=80))
+    expect_outcome(page, "at step 80")
+    button(page, "Last").click()
+    tab(page, "What the model sees").click()
+    before = page.locator(".prompt-head").inner_text()
+    box(page, "Reply 30").fill("Thought: Divide instead.\nAction: calc[1/0]")
+    expect(page.locator("pre.prompt")).to_contain_text("division by zero")
+    expect(page.locator(".prompt-head")).not_to_have_text(before, use_inner_text=True)
+    box(page, "Reply 30").fill(replies[29])
+    expect(page.locator(".prompt-head")).to_have_text(before, use_inner_text=True)
+    tab(page, "Transcript").click()
+    for number in (1, 30, 60, 79):
+        expect(log(page).locator(f"[data-number='{number}']")).to_contain_text(f"{999 + number}")
+    expect(log(page).locator(".finding")).to_have_count(0)

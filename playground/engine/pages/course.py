@@ -61,7 +61,7 @@ def _missing(
 
     def play(scenario: Scenario) -> Trace:
         is_on_screen = scenario == shown.scenario and not (wait or host.has_side_effects(scenario))
-        return shown.trace if is_on_screen else host.play_isolated(scenario)
+        return shown.trace if is_on_screen else host.evaluate_isolated(scenario).trace
 
     try:
         return still_missing(pack.lessons[name], shown.scenario, choice, play, answers)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 from react_core.agent import Agent, Tool
@@ -15,7 +14,7 @@ from react_core.diagnostics.argument_repair import (
 )
 from react_core.diagnostics.diagnosis import shorten, tidy_spans, with_calls
 from react_core.diagnostics.findings.finding import Finding
-from react_core.diagnostics.findings.transcript import calls_in
+from react_core.diagnostics.findings.transcript import calls_in, per_step
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import strict_of
 from react_core.formats.json_blob import JSON
@@ -35,20 +34,19 @@ _KINDS: Mapping[type, str] = {
 }
 
 
-def bad_arguments(agent: Agent, run: Run) -> Iterator[Finding]:
-    tools = dict(agent.toolbox.tools)
-    for number, step in enumerate(run.steps, 1):
-        unfit = (
-            (place, tool, wrong)
-            for place, observation in enumerate(step.observations)
-            if observation.call and (known := tools.get(observation.call.tool))
-            if (tool := with_numbers(known, used_as_numbers(known, observation)))
-            if (wrong := _errors(tool, observation.call, observation, agent.format.chat))
-        )
-        for place, tool, wrong in islice(unfit, _MOST_CALLS):
+@per_step
+def bad_arguments(agent: Agent, run: Run, number: int) -> Iterator[Finding]:
+    reported = 0
+    for place, observation in enumerate(run.steps[number - 1].observations):
+        if not (observation.call and (known := agent.toolbox.tools.get(observation.call.tool))):
+            continue
+        numbers = used_as_numbers(known, observation)
+        tool = with_numbers(known, numbers)
+        if wrong := _errors(tool, observation.call, observation, agent.format.chat):
             found = _finding(agent, run, number, place, tool, wrong)
-            guessed = used_as_numbers(tools[tool.name], step.observations[place])
-            yield _as_a_question(found, tool, guessed) if wrong[0].place in guessed else found
+            yield _as_a_question(found, tool, numbers) if wrong[0].place in numbers else found
+            if (reported := reported + 1) == _MOST_CALLS:
+                return
 
 
 def _as_a_question(found: Finding, tool: Tool, names: Sequence[str]) -> Finding:
@@ -67,16 +65,12 @@ def _errors(
     if wrong := argument_errors(tool, call.input):
         return wrong
     # A parameter with no annotation is offered as text. It may well want a list or an object, so
-    # hold one to that only when the tool tripped over its type, or it is a lone value in a list.
+    # hold one to that only when the tool raised on its type, or it is a lone value in a list.
     failure = observation.result.failure if observation.result else None
     if failure and failure.type in ("TypeError", "AttributeError") and not tool.guessed:
-        as_offered = argument_errors(_as_offered(tool), call.input)
+        as_offered = argument_errors(replace(tool, schema=schema_of(tool)), call.input)
         return tuple(error for error in as_offered if isinstance(error.value, list | dict))
     return wrapped_in_list(tool, call.input) if chat else ()
-
-
-def _as_offered(tool: Tool) -> Tool:
-    return replace(tool, schema=schema_of(tool))
 
 
 def _finding(

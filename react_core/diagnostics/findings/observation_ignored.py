@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import pairwise
 
 from react_core.agent import Agent
@@ -11,6 +11,8 @@ from react_core.diagnostics.findings.effects import SHORT, outcome
 from react_core.diagnostics.findings.facts import KnownFacts, figures, stems
 from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.findings.transcript import (
+    clean_steps,
+    content_hash,
     input_of,
     quote,
     span_at,
@@ -78,7 +80,8 @@ class _Contradictions:
     def __init__(self, agent: Agent, run: Run) -> None:
         self._agent, self._run = agent, run
         self._facts = KnownFacts(agent, run)
-        self._earlier_states: set[str] = set()
+        self._earlier_states: frozenset[str] = frozenset()
+        self._clean = clean_steps(agent, observation_ignored)
         self._comparisons = 0
         self._any_worked = False
 
@@ -88,6 +91,21 @@ class _Contradictions:
         had_results, self._any_worked = self._any_worked, self._any_worked or worked
         if worked and len(observation.text) > SHORT:
             return None
+        spent, earlier = self._comparisons, self._earlier_states
+        steps = content_hash(self._run.steps[number - 2]), content_hash(step)
+        key = hash((steps, self._run.question, had_results, earlier, spent < _COMPARISONS))
+        if key in self._clean:
+            return None
+        clause = self._search(observation, step, number, had_results)
+        # A step can be skipped next time only if it changed nothing that later steps depend on.
+        if not clause and (spent, earlier) == (self._comparisons, self._earlier_states):
+            self._clean.add(key)
+        return clause
+
+    def _search(
+        self, observation: Observation, step: Step, number: int, had_results: bool
+    ) -> str | None:
+        worked = outcome(observation) == "worked"
         thought = thought_of(self._agent, step.reply)[:OPENING]
         answer = step.decision.answer[:OPENING] if isinstance(step.decision, Finish) else ""
         said = f"{thought}\n{answer}"
@@ -311,7 +329,7 @@ def states(text: str) -> set[str]:
     return found
 
 
-def _denies(clause: str, observed: str, shown: set[str], said: str, earlier: set[str]) -> bool:
+def _denies(clause: str, observed: str, shown: set[str], said: str, earlier: Set[str]) -> bool:
     """`shown` is the states in `observed`, and `said` the whole of the reply that has `clause`."""
     if not shown or _ABOUT_ITSELF.match(plain(clause)) or _other_choice(clause, observed):
         return False

@@ -1,18 +1,62 @@
-"""Look things up in a run and in its earlier turns, and quote them in a finding."""
+"""Walk a run's steps and its earlier turns, and quote them in a finding."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import lru_cache, wraps
 
 from react_core.agent import Agent
+from react_core.diagnostics.findings.finding import Check, Finding
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import strict_of
 from react_core.run import Call, Observation, Run, Span, Step
 
 # Every turn looks back, so a long conversation would otherwise cost its length squared.
 LATEST_TURNS = 50
+_MOST_CLEAN_STEPS = 20_000
+
+
+def per_step(check: Callable[[Agent, Run, int], Iterable[Finding]]) -> Check:
+    """Make a check of a run from a check of the step with a given number.
+
+    A step in which it found nothing is skipped from then on, in any run. So whether it finds
+    anything may depend only on that step's reply and results, the format and the tools.
+    """
+
+    @wraps(check)
+    def check_run(agent: Agent, run: Run) -> Iterator[Finding]:
+        clean = clean_steps(agent, check)
+        for number, step in enumerate(run.steps, 1):
+            if (key := content_hash(step)) not in clean:
+                yield from (found := list(check(agent, run, number)))
+                if not found:
+                    clean.add(key)
+
+    return check_run
+
+
+def clean_steps(agent: Agent, check: Hashable) -> set[int]:
+    """Hashes of the steps in which a check found nothing. An edit leaves most steps unchanged."""
+    clean = _shared_set((check, agent.format, *agent.toolbox.tools.items()))
+    if len(clean) > _MOST_CLEAN_STEPS:
+        clean.clear()
+    return clean
+
+
+@lru_cache(maxsize=128)
+def _shared_set(key: Hashable) -> set[int]:
+    return set()
+
+
+def content_hash(step: Step) -> int:
+    parts: list[object] = [step.written.text, step.reply]
+    for observation in step.observations:
+        parts += observation.text, observation.status, type(observation.call)
+        if result := observation.result:
+            parts += result.text, result.failure, result.recorded
+    return hash(tuple(parts))
 
 
 def calls_in(steps: Iterable[Step]) -> Iterator[tuple[int, Call, Observation]]:

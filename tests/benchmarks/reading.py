@@ -10,7 +10,7 @@ from time import process_time
 
 from react_core.diagnostics.review import review
 from react_core.diagnostics.wrappers import get_format
-from tests.react_core.formats.judging import TOOLS
+from tests.react_core.diagnostics.judging import TOOLS
 
 TARGET = 15
 # A start, a part that is repeated to fill the reply, and an end.

@@ -1,7 +1,7 @@
 """How each reader fares on a set of model-labelled replies, beside LangChain's own parsers.
 
 Run with `python -m tests.benchmarks.replies_table [FILE.jsonl]`. With no file, it uses the cases
-of tests/react_core/formats/cases.py. Exits 1 if a target is missed.
+of tests/react_core/diagnostics/cases.py. Exits 1 if a target is missed.
 """
 
 import sys
@@ -9,8 +9,8 @@ from collections import Counter
 from pathlib import Path
 
 from tests.conformance.oracle import PARSERS, langchain_reads
-from tests.react_core.formats.cases import CASES
-from tests.react_core.formats.judging import load_cases, one_step, outcome
+from tests.react_core.diagnostics.cases import CASES
+from tests.react_core.diagnostics.judging import load_cases, one_step, outcome
 
 
 def verdict(read, meant):

@@ -10,7 +10,7 @@ from react_core.formats.native import rewritten
 from react_core.messages import parse_reply
 from react_core.run import Call
 from react_core.tools.sandbox import Sandbox
-from tests.react_core.formats.leaks import LEAKS
+from tests.react_core.diagnostics.leaks import LEAKS
 
 TOOLS = '''
 def ship(item: str, count: int):

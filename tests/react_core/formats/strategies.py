@@ -2,7 +2,7 @@
 
 import random
 
-from tests.react_core.formats.cases import CASES
+from tests.react_core.diagnostics.cases import CASES
 
 # fmt: off
 PIECES = [

@@ -15,8 +15,8 @@ from react_core.policy import Policy
 from react_core.run import Act, Call, Finish, Malformed, Think
 from react_core.stopping import start
 from react_core.trace import finish
-from tests.react_core.formats.cases import KITE_CALL, message
-from tests.react_core.formats.judging import TOOLBOX, TOOLS, act, one_step
+from tests.react_core.diagnostics.cases import KITE_CALL, message
+from tests.react_core.diagnostics.judging import TOOLBOX, TOOLS, act, one_step
 
 
 def play(format, *script):

@@ -6,8 +6,8 @@ from react_core.diagnostics.findings import find
 from react_core.run import Finish, Think
 from react_core.scenario.build import play
 from react_core.scenario.schema import Scenario
-from tests.react_core.formats.cases import KITE_CALL, SUM_BLOB, SUM_TAGS, message
-from tests.react_core.formats.judging import one_step
+from tests.react_core.diagnostics.cases import KITE_CALL, SUM_BLOB, SUM_TAGS, message
+from tests.react_core.diagnostics.judging import one_step
 
 CALL = "Action: calc\nAction Input: "
 

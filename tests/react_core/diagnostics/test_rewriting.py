@@ -9,8 +9,8 @@ from react_core.diagnostics.convert import blank_reply, convert, written
 from react_core.diagnostics.wrappers import get_format
 from react_core.formats import NAMES
 from react_core.run import Act, Finish
-from tests.react_core.formats.cases import KITE_CALL, message
-from tests.react_core.formats.judging import TOOLS, act, one_step
+from tests.react_core.diagnostics.cases import KITE_CALL, message
+from tests.react_core.diagnostics.judging import TOOLS, act, one_step
 
 CLASSIC = get_format("classic")
 

@@ -14,7 +14,7 @@ from react_core.diagnostics.wrappers import get_format
 from react_core.formats import NAMES, get_strict
 from react_core.formats.base import same, tools_called
 from react_core.run import Act, Call, Finish, Malformed
-from tests.react_core.formats.judging import TOOLBOX, TOOLS, one_step
+from tests.react_core.diagnostics.judging import TOOLBOX, TOOLS, one_step
 from tests.react_core.formats.strategies import PIECES, random_replies
 
 pytestmark = pytest.mark.parametrize("name", NAMES)
@@ -87,5 +87,8 @@ def test_deep_nesting_is_refused(name, opener):
 def test_every_piece_of_a_chat_format_is_a_message(name):
     format = get_format(name)
     for reply in random_replies(6, 50, name):
-        message = format.render(1, reply, ())[0].sent
-        assert json.loads(message)["role"] == "assistant" if format.chat else message == ""
+        entry = format.render(1, reply, ())[0]
+        if format.chat:
+            assert json.loads(entry.sent)["role"] == "assistant"
+        else:
+            assert entry.message is None

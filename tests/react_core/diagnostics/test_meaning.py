@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.react_core.formats.cases import CASES
-from tests.react_core.formats.judging import load_cases
+from tests.react_core.diagnostics.cases import CASES
+from tests.react_core.diagnostics.judging import load_cases
 
 UNWRITABLE = ["no fix"]
 TOO_FAR_GONE = ["not recovered", "no fix"]

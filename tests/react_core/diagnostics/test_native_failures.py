@@ -17,7 +17,7 @@ from react_core.scenario.report import unmet
 from react_core.scenario.schema import Expect
 from react_core.tools.functions import Functions
 from react_core.trace import Part, Trace, finish
-from tests.react_core.formats.leaks import LEAKS
+from tests.react_core.diagnostics.leaks import LEAKS
 
 
 def ship(item: str, count: int):

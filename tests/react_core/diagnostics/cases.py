@@ -8,8 +8,8 @@ A meaning is an answer, a (tool, input) pair, or None where a reader has to refu
 import json
 from pathlib import Path
 
-from tests.react_core.formats import awkward_cases, unlabelled_cases
-from tests.react_core.formats.judging import Case, load_cases
+from tests.react_core.diagnostics import awkward_cases, unlabelled_cases
+from tests.react_core.diagnostics.judging import Case, load_cases
 
 KITE = ("search", "kite shops")
 SUM = ("calc", "8 * 7")

@@ -14,12 +14,16 @@ from typing import NamedTuple
 
 from react_core import limits
 from react_core.errors import InputError
-from react_core.logs import notebook
-from react_core.logs.conversations import add_earlier_turns, join_conversations
-from react_core.logs.literals import TOO_DEEP
-from react_core.logs.log import ANSI_CODE, Log
-from react_core.logs.logged import TEXT_FORMATS, LoggedRun, check_run_count, numbered
-from react_core.logs.readers import READERS
+from react_core.logs.log import ANSI_CODE, Log, is_notebook, notebook_outputs
+from react_core.logs.logged import (
+    TEXT_FORMATS,
+    LoggedRun,
+    add_earlier_turns,
+    check_run_count,
+    join_conversations,
+    numbered,
+)
+from react_core.logs.readers import READERS, read_runs
 from react_core.logs.replay import to_scenario
 from react_core.scenario.schema import Scenario
 from react_core.scenario.text import decode
@@ -89,8 +93,8 @@ def import_runs(text: str, kind: str = "auto", *, whole: bool = False) -> Import
     # Pasted text gets the checks and the line ends that a file's does.
     pasted = Log(decode(text.encode(errors="replace"), limits.IMPORT_BYTES))
     notes: list[str] = []
-    in_notebook = kind == "notebook" or notebook.recognises(pasted.text)
-    logs = map(Log, notebook.outputs(pasted.text, notes)) if in_notebook else [pasted]
+    in_notebook = kind == "notebook" or is_notebook(pasted.text)
+    logs = map(Log, notebook_outputs(pasted.text, notes)) if in_notebook else [pasted]
 
     format = kind if kind in TEXT_FORMATS else None
     runs: list[ImportedRun] = []
@@ -99,7 +103,7 @@ def import_runs(text: str, kind: str = "auto", *, whole: bool = False) -> Import
     first, detected = 1, kind
     for log in logs:
         claimed: set[int] = set()
-        detected, found = _read(log, "auto" if kind == "notebook" else kind)
+        detected, found = read_runs(log, "auto" if kind == "notebook" else kind)
         add_earlier_turns(found)
         for logged in join_conversations(found) if whole else found:
             scenario = to_scenario(logged, READERS[detected].name, format)
@@ -131,25 +135,6 @@ def _without_last_character(data: bytes, error: InputError) -> str:
         with suppress(InputError):
             return decode(data[:-lost], limits.IMPORT_BYTES)
     raise error
-
-
-def _read(log: Log, kind: str) -> tuple[str, list[LoggedRun]]:
-    """The kind and the runs from the first reader that recognises the log and finds a step in it.
-
-    If `kind` is one of READERS, its last reader reads the log even without recognising it.
-    """
-    runs: list[LoggedRun] = []
-    for name in [kind] if kind in READERS else READERS:
-        readers = READERS[name].readers
-        for reader in readers:
-            try:
-                if (name == kind and reader is readers[-1]) or reader.recognises(log):
-                    runs = reader.read(log)
-            except RecursionError:
-                raise InputError(TOO_DEEP) from None
-            if any(run.steps or (run.crash and run.question) for run in runs):
-                return name, runs
-    return name, runs
 
 
 def _why_no_run(kind: str, stepless: dict[int, LoggedRun]) -> str:

@@ -1,4 +1,4 @@
-"""A log's text, cleaned and parsed once for all the readers."""
+"""A log's text: taken out of a notebook, cleaned, and parsed once for all the readers."""
 
 from __future__ import annotations
 
@@ -7,8 +7,12 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 from react_core.errors import InputError
+from react_core.formats.partial_json import load_partial
+from react_core.json_text import load
+from react_core.logs.labels import TRACEBACK
 from react_core.logs.literals import Literals, PrintedObject, find_literals, unquote_json_lines
 
 ANSI_CODE = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
@@ -42,6 +46,8 @@ _MOST_LINES = 2_000_000
 _WIDEST = 160
 _MOST_SHAPES = 8
 _SAMPLE = 2_000
+
+_NOTEBOOK_START = re.compile(r'\s*+\{\s*+"(?:cells|metadata|nbformat|nbformat_minor)"\s*+:')
 
 
 class Log:
@@ -173,3 +179,63 @@ def _without_indent(lines: list[str]) -> list[str]:
     if not indent:
         return lines
     return [line.removeprefix(indent) if line.strip() else line[len(indent) :] for line in lines]
+
+
+def is_notebook(text: str) -> bool:
+    return bool(_NOTEBOOK_START.match(text)) and '"cell_type"' in text
+
+
+def notebook_outputs(text: str, notes: list[str]) -> list[str]:
+    """One text for each cell that printed anything. The code is never read."""
+    try:
+        notebook = load(text, strict=False)
+    except ValueError as error:
+        notebook = _load_truncated(text, error)
+        notes.append("The notebook is cut off: expected its JSON to go on.")
+    cells = notebook.get("cells") if isinstance(notebook, dict) else None
+    if not isinstance(cells, list):
+        raise InputError("expected a Jupyter notebook, which is JSON with a list of `cells`")
+    printed = [text for cell in cells for text in _streams(_list(cell, "outputs"))]
+    if not any(printed):
+        raise InputError("expected a notebook with outputs; run it and save it, then import it")
+    return [text for text in printed if text]
+
+
+def _load_truncated(text: str, error: ValueError) -> Any:
+    # Damage in the middle would lose all that follows it, so only a missing end is repaired.
+    at_the_end = "\n" not in text[getattr(error, "pos", 0) :].strip()
+    try:
+        if at_the_end and _NOTEBOOK_START.match(text):
+            return load_partial(text.rstrip())
+    except ValueError:
+        pass
+    raise InputError(f"expected a Jupyter notebook, but this is not valid JSON: {error}")
+
+
+def _streams(outputs: list[Any]) -> tuple[str, str]:
+    """Standard error is kept apart, or a warning would land in the middle of a reply."""
+    errors = [isinstance(output, dict) and output.get("name") == "stderr" for output in outputs]
+    texts = list(zip(map(_output_text, outputs), errors, strict=True))
+    return "".join([t for t, error in texts if not error]), "".join([t for t, e in texts if e])
+
+
+def _output_text(output: Any) -> str:
+    match output:
+        case {"output_type": "error", "ename": str(name), "evalue": str(message)}:
+            return f"{TRACEBACK}:\n{name}: {message}\n"
+        case {"text": text}:
+            return _joined(text)
+        case {"data": {"text/plain": text}}:
+            return _joined(text) + "\n"
+    return ""
+
+
+def _joined(text: Any) -> str:
+    """A notebook stores text as a string or as a list of lines."""
+    parts = text if isinstance(text, list) else [text]
+    return "".join([part for part in parts if isinstance(part, str)])
+
+
+def _list(holder: Any, key: str) -> list[Any]:
+    found = holder.get(key) if isinstance(holder, dict) else None
+    return found if isinstance(found, list) else []

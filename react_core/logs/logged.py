@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sized
-from dataclasses import dataclass, field, fields
+from collections import deque
+from collections.abc import Iterator, Sized
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
+from react_core import limits
 from react_core.errors import InputError
 from react_core.formats import NAMES, get_strict
-from react_core.limits import cut
 from react_core.messages import Message
-from react_core.scenario.schema import Earlier, ToolSchema
+from react_core.scenario.schema import MOST_FOLLOW_UPS, Earlier, ToolSchema
+from react_core.tools.recorded import reads_as_error
 
 TEXT_FORMATS = tuple(name for name in NAMES if not get_strict(name).chat)
 MOST_RUNS = 50_000
 _MESSAGE_FIELDS = [each.name for each in fields(Message)]
+
+# Without these limits, the files of a conversation would grow as the square of its length.
+_MOST_TURNS = 50
+_MOST_CHARACTERS = 200_000
+_NO_RESULT = Earlier(author="loop", text="[The log has no result for this call.]")
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ class Crash:
     traceback: str = ""
 
     def __str__(self) -> str:
-        return cut(f"{self.type}: {self.message}".rstrip(": "), 300)
+        return limits.cut(f"{self.type}: {self.message}".rstrip(": "), 300)
 
 
 @dataclass(slots=True)
@@ -111,3 +118,74 @@ def numbered(noun: str, numbers: list[int]) -> str:
     if len(first) > 8:
         first, last = first[:8], f"{len(numbers) - 8:,} more"
     return f"{noun}s {', '.join(first)} and {last}" if first else f"{noun} {last}"
+
+
+def add_earlier_turns(runs: list[LoggedRun]) -> None:
+    """Give each run the turns before it."""
+    kept: deque[tuple[list[Earlier], int]] = deque()
+    size = forgotten = 0
+    for run, following in zip(runs, [*runs[1:], None], strict=False):
+        if not run.is_follow_up:
+            kept, size, forgotten = deque(), 0, 0
+        run.earlier = [entry for entries, _ in kept for entry in entries]
+        if forgotten:
+            run.notes.append("The conversation is long, so its first turns are left out here.")
+        if following and following.is_follow_up:
+            entries = list(_entries(run))
+            kept.append((entries, sum([len(entry.text) for entry in entries])))
+            size += kept[-1][1]
+            while len(kept) > _MOST_TURNS or size > _MOST_CHARACTERS:
+                size, forgotten = size - kept.popleft()[1], forgotten + 1
+
+
+def join_conversations(runs: list[LoggedRun]) -> list[LoggedRun]:
+    """One run for each conversation, or for each stretch of one that is too long to replay."""
+    wholes: list[LoggedRun] = []
+    size = shown = 0
+    for run in runs:
+        own = sum([len(entry.text) for entry in _entries(run)])
+        whole = wholes[-1] if wholes and run.is_follow_up else None
+        if whole and run.steps and _has_room(whole, run, size + own, shown + size + own):
+            whole.follow_ups[len(whole.steps)] = run.question or ""
+            whole.notes += [
+                f"Turn {len(whole.follow_ups) + 1}: {note}"
+                for note in run.notes
+                if note not in whole.notes
+            ]
+            whole.steps += run.steps
+            whole.lines += run.lines
+            whole.formats = run.formats if whole.is_chat else whole.formats
+            whole.ending, whole.crash, whole.expected_answer = (
+                run.ending,
+                run.crash,
+                run.expected_answer,
+            )
+        else:
+            wholes.append(replace(run, steps=list(run.steps)))
+            size = shown = sum([len(entry.text) for entry in run.earlier])
+        size += own
+        # Each turn's transcript has all the turns before it.
+        shown += size
+    return wholes
+
+
+def _has_room(whole: LoggedRun, run: LoggedRun, size: int, shown: int) -> bool:
+    return (
+        len(whole.follow_ups) < MOST_FOLLOW_UPS
+        and len(whole.steps) + len(run.steps) < limits.STEPS
+        and size < limits.FILE_BYTES / 2
+        and shown < limits.TRANSCRIPT_CHARACTERS / 2
+    )
+
+
+def _entries(run: LoggedRun) -> Iterator[Earlier]:
+    if run.question is not None:
+        yield Earlier(author="you", text=run.question)
+    for step in run.steps:
+        yield Earlier(author="model", text=step.reply)
+        for result in step.results:
+            if result is None:
+                yield _NO_RESULT
+            else:
+                failed = result.failed or reads_as_error(result.text)
+                yield Earlier(author="tool", text=result.text, failed=failed)

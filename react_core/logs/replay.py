@@ -11,9 +11,10 @@ from react_core import limits
 from react_core.agent import Tool
 from react_core.diagnostics.wrappers import get_format
 from react_core.formats.native import NATIVE
-from react_core.logs.infer_format import ParserChoice, choose_parser
-from react_core.logs.infer_tools import (
+from react_core.logs.inference import (
+    ParserChoice,
     calls_with_results,
+    choose_parser,
     infer_refusals,
     infer_tools,
     recorded_calls,
@@ -83,6 +84,7 @@ def _scenario(
             "description": limits.cut(description, _LONGEST_DESCRIPTION),
             "question": run.question or "",
             "question_label": run.label,
+            "max_steps": min(max(len(run.steps) + _SPARE_STEPS, Policy().max_steps), limits.STEPS),
             **ending,
             **run.settings,
             **asdict(parser),
@@ -99,8 +101,8 @@ def _scenario(
             ],
         }
     )
-    right = (run.expected_answer or "").strip()
-    return with_right_answer(scenario, right) if right else scenario
+    expected = (run.expected_answer or "").strip()
+    return with_right_answer(scenario, expected) if expected else scenario
 
 
 def _parse_replies(run: LoggedRun, parser: ParserChoice) -> list[Decision]:
@@ -229,13 +231,10 @@ def _attribute_crash(run: LoggedRun, decisions: Sequence[Decision]) -> None:
 def _ending(run: LoggedRun, decisions: Sequence[Decision], unknown: set[str]) -> dict[str, Any]:
     """Make the replay stop as the log did: change `run.policy`, and return the scenario's keys."""
     steps, last = len(run.steps), decisions[-1]
-    with_spare_steps = {
-        "max_steps": min(max(steps + _SPARE_STEPS, Policy().max_steps), limits.STEPS)
-    }
     result = next(filter(None, reversed(run.steps[-1].results)), None)
     unanswered = isinstance(last, Malformed) and not result and run.replies_are_whole
     if isinstance(last, Finish) or "max_steps" in run.settings:
-        return with_spare_steps
+        return {}
     if isinstance(last, Act) and result and run.answer is not None and result.text == run.answer:
         tool = last.calls[-1].tool
         run.policy["answer_tools"] = [tool]
@@ -250,16 +249,14 @@ def _ending(run: LoggedRun, decisions: Sequence[Decision], unknown: set[str]) ->
             run.notes.append(f"An exception ended the run at step {steps}." if crashed else silent)
         elif run.crash or unanswered:
             reason = f"The log ends with {run.crash}" if run.crash else silent
-            return with_spare_steps | {
-                "ending": {"after": steps, "stop": "aborted", "reason": reason}
-            }
+            return {"ending": {"after": steps, "stop": "aborted", "reason": reason}}
     else:
         run.notes.append(
             f"The log is cut off at step {steps}: expected an answer or the run's end."
         )
         if None in run.steps[-1].results:
             run.notes.append("If the program raised there, paste its traceback too.")
-    return with_spare_steps
+    return {}
 
 
 def _rule_that_aborts(run: LoggedRun, decisions: Sequence[Decision], unknown: set[str]) -> str:

@@ -13,9 +13,10 @@ from react_core.agent import Format, Tools
 from react_core.diagnostics.native_faults import with_fault
 from react_core.diagnostics.wrappers import get_format
 from react_core.errors import InputError
-from react_core.formats.native import NATIVE, is_cut_off, rewritten, unpack
+from react_core.formats.native import NATIVE
 from react_core.logs.providers import tools_of
-from react_core.run import Act, Call
+from react_core.messages import Call, Message, Unreadable, edit_reply, parse_reply, write_reply
+from react_core.run import Act
 from react_core.scenario.build import build_script
 from react_core.scenario.drilled import FAULTS, Drilled, Outcome
 from react_core.scenario.schema import Ending, Scenario
@@ -143,7 +144,7 @@ def _as_drilled(scenario: Scenario, drilled: Drilled) -> Scenario:
     policy, ending = scenario.policy, scenario.ending
     if drilled.exit_code == 0 and policy.on_malformed == "abort":
         policy = policy.model_copy(update={"on_malformed": "finish"})
-    elif drilled.outcome == "raised" and is_cut_off(str(scenario.replies[-1])):
+    elif drilled.outcome == "raised" and parse_reply(str(scenario.replies[-1])).cut_off:
         policy = policy.model_copy(update={"on_cut_off": "abort"})
     elif (drilled.exit_code != 0 or drilled.fault == "endless-loop") and not ending:
         reason = drilled.sentence
@@ -242,10 +243,8 @@ class _HealthyRun:
 
     def _calls(self, reply: str) -> tuple[Call, ...]:
         if self.format.chat:
-            try:
-                return unpack(reply)[1]
-            except ValueError:
-                return ()
+            calls = parse_reply(reply).decoded_calls()
+            return () if any(isinstance(call, Unreadable) for call in calls) else calls
         decision = self.format.parse(reply, self.tools)
         return decision.calls if isinstance(decision, Act) else ()
 
@@ -253,9 +252,9 @@ class _HealthyRun:
         """Without new ids, every fault would also be a duplicate id."""
         if not self.format.chat:
             return reply
-        content, calls = unpack(reply)
+        calls = parse_reply(reply).calls
         renamed = [replace(call, id=f"call_{stem}_{n}") for n, call in enumerate(calls, 1)]
-        return rewritten(reply, content, renamed)
+        return edit_reply(reply, calls=tuple(renamed))
 
     def _broken_text(self, good: str, fault: str, number: int) -> str | None:
         """The same fault in a text format. None if the format cannot express it."""
@@ -263,7 +262,8 @@ class _HealthyRun:
             return ""
         if fault.startswith("cut-off"):
             last_line = good.rstrip().rpartition("\n")[2]
-            return rewritten("", good.rstrip()[: -(len(last_line) // 4 or 1)], (), "length")
+            text = good.rstrip()[: -(len(last_line) // 4 or 1)]
+            return write_reply(Message("assistant", text, finish_reason="length"))
         call = self._calls(good)[0]
         is_text = isinstance(call.input, str)
         if fault != "unknown-tool" and (is_text or fault in ("invalid-json", "duplicate-id")):
@@ -271,7 +271,7 @@ class _HealthyRun:
         message = NATIVE.write(Act((replace(call, input={}) if is_text else call,)))
         if (broken := with_fault(message or "", self.tools, fault)) is None:
             return None
-        changed = unpack(broken)[1][0]
+        changed = parse_reply(broken).decoded_calls()[0]
         faulty = Call(changed.tool, call.input if is_text else changed.input)
         return self.format.write(Act((faulty,)), "I will use a tool.", number)
 

@@ -10,8 +10,7 @@ from react_core.errors import InputError
 from react_core.formats import get_strict
 from react_core.logs import labels
 from react_core.logs.chat import Chat
-from react_core.logs.conversations import add_earlier_turns, join_conversations
-from react_core.logs.logged import LoggedMessage
+from react_core.logs.logged import LoggedMessage, add_earlier_turns, join_conversations
 from react_core.logs.providers import history_of, read_item
 from react_core.logs.providers.common import Json, dicts_in
 from react_core.logs.replay import to_scenario

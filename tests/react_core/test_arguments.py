@@ -14,7 +14,7 @@ from react_core.arguments import argument_errors, convert, schema_of
 from react_core.formats.native import is_cut_off
 from react_core.run import Call
 from react_core.tools.functions import Functions
-from react_core.tools.recorded import tool_behind
+from react_core.tools.recorded import tool_from_call
 from react_core.tools.source import Signatures, parse
 
 ANNOTATIONS = """int; float; str; bool; list[int]; List[str]; list; dict; dict[str, float]
@@ -68,7 +68,7 @@ def test_a_tool_that_takes_more_names_is_not_accused():
     tools = [
         Functions({"t": lambda **more: 1}).tools["t"],
         Signatures(parse("def t(**more): pass")).tools["t"],
-        tool_behind(Call("t", {"seen_once": 1})),
+        tool_from_call(Call("t", {"seen_once": 1})),
     ]
     assert [argument_errors(tool, {"other": 1}) for tool in tools] == [(), (), ()]
 

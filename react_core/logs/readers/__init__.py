@@ -6,8 +6,12 @@ and `chat.runs_in` turns their messages into runs: see `openai_agents.py`.
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple, Protocol
 
+from react_core.errors import InputError
+from react_core.logs import labels
+from react_core.logs.literals import TOO_DEEP
 from react_core.logs.log import Log
 from react_core.logs.logged import LoggedRun
 from react_core.logs.readers import (
@@ -18,6 +22,15 @@ from react_core.logs.readers import (
     pretty_print,
     text_export,
     transcript,
+)
+
+_STARTS_WITH_VALUE = re.compile(
+    r"""\s*+(?:```\w*+\s*+)?(?:\w++ ?= ?)?(?:b?')?(?:\[\s*+)*+(?:\{|[A-Z]\w++\(\s*+\w++=)"""
+)
+_TRANSCRIPT_LABEL = re.compile(
+    rf"^(?:{labels.OBSERVATION.pattern}|Question:|Claim:|Thought|Action|Final Answer:|Invoking: )"
+    r"|> Entering new ",
+    re.MULTILINE,
 )
 
 
@@ -69,3 +82,28 @@ READERS = {
         (transcript,),
     ),
 }
+
+
+def read_runs(log: Log, kind: str) -> tuple[str, list[LoggedRun]]:
+    """The kind and the runs, from the first reader that recognises the log and finds a step in it.
+
+    If `kind` is one of READERS, its last reader reads the log even without recognising it.
+    """
+    found: tuple[str, list[LoggedRun]] = kind, []
+    for name in [kind] if kind in READERS else _kinds_to_try(log):
+        readers = READERS[name].readers
+        for reader in readers:
+            if (name == kind and reader is readers[-1]) or reader.recognises(log):
+                try:
+                    found = name, reader.read(log)
+                except RecursionError:
+                    raise InputError(TOO_DEEP) from None
+                if any(run.steps or (run.crash and run.question) for run in found[1]):
+                    return found
+    return found
+
+
+def _kinds_to_try(log: Log) -> list[str]:
+    """An observation may quote messages, so labelled lines are tried as a transcript first."""
+    is_labelled = not _STARTS_WITH_VALUE.match(log.text) and _TRANSCRIPT_LABEL.search(log.text)
+    return sorted(READERS, key=lambda name: bool(is_labelled) and name == "messages")

@@ -11,7 +11,6 @@ from dataclasses import replace
 from typing import Any
 
 from react_core.errors import InputError
-from react_core.logs import labels
 from react_core.logs.chat import Chat, runs_in
 from react_core.logs.literals import PrintedObject, StringifiedObject
 from react_core.logs.log import Log
@@ -20,16 +19,6 @@ from react_core.logs.providers import langchain, read_item
 from react_core.logs.providers.common import Item, dicts_in, text_of
 from react_core.messages import Message
 
-_STARTS_WITH_VALUE = re.compile(
-    r"""\s*+(?:```\w*+\s*+)?(?:\w++ ?= ?)?(?:b?')?(?:\[\s*+)*+(?:\{|[A-Z]\w++\(\s*+\w++=)"""
-)
-# The labels of a transcript, whose replies and observations may quote messages.
-_STEP_LABEL = re.compile(
-    rf"^(?:{labels.OBSERVATION.pattern}|(?:Thought|Action)(?: ?\d++)?:|Final Answer:|Invoking: `"
-    r"""|(?:Question|Claim):.*+\n\{\s*+"role": "assistant")"""
-    r"|> Entering new (?:Agent|None| ?chain)",
-    re.MULTILINE,
-)
 _KEYS = ("role", "part_kind", "call_id", "tool_calls", "candidates")
 # Each starts with fixed text, which is found many times faster than one pattern for them all.
 _SIGNS_OF_MESSAGES = [
@@ -51,9 +40,7 @@ _WRAPPER_LINE = re.compile(
 
 
 def recognises(log: Log) -> bool:
-    if not any(sign.search(log.text) for sign in _SIGNS_OF_MESSAGES):
-        return False
-    return bool(_STARTS_WITH_VALUE.match(log.text) or not _STEP_LABEL.search(log.text))
+    return any(sign.search(log.text) for sign in _SIGNS_OF_MESSAGES)
 
 
 def read(log: Log) -> list[LoggedRun]:

@@ -18,7 +18,7 @@ from react_core.logs.logged import (
     check_run_count,
 )
 from react_core.policy import Policy
-from react_core.scenario.export.text import ENDING_RULES, MARGIN, OUTCOME_NAMES, RAISED
+from react_core.scenario.export import ENDING_RULES, MARGIN, OUTCOME_NAMES, RAISED
 from react_core.scenario.load import load_data
 
 _PARSER_KEYS = ("format", "reader", "thoughts")

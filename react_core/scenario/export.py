@@ -1,0 +1,241 @@
+"""Write a run as text, Markdown or lines of chat messages, and a scenario as Python."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from itertools import starmap
+from typing import Any
+
+from react_core.diagnostics.findings.finding import Finding
+from react_core.diagnostics.wrappers import Sparse, is_forgiving
+from react_core.formats.partial_json import dump
+from react_core.models.chat import tool_schema
+from react_core.policy import Policy
+from react_core.run import Entry, Observation, Run
+from react_core.scenario.report import task_report
+from react_core.scenario.schema import Scenario
+from react_core.strategies.roles import Prose
+from react_core.trace import Part, Trace
+
+MARGIN = 7
+# The entries that follow the last run.
+OUTCOME_NAMES = ("Result", "Answer", "Task")
+RAISED = " was raised: "
+# The rules that can end a run. The others only choose words, which the entries already have.
+ENDING_RULES = (
+    "on_malformed",
+    "on_unknown_tool",
+    "on_tool_error",
+    "on_limit",
+    "limit_answer",
+    "last_call_text",
+    "max_repeats",
+    "answer_tools",
+)
+
+# Marks anywhere, what would start a list or an underline, and what GitHub would make a link.
+_MARKUP = re.compile(r"[\\`*_\[\]<>#|~&$@]|^[-+=]|(?<=\d)[.)](?= |$)|:(?=\S)|(?<=www)\.", re.I)
+
+
+_PROGRAM = '''\
+"""A ReAct Playground scenario. To run it, install react-playground, then run this file."""
+
+from react_core import run_scenario
+
+{tools}SCENARIO = {scenario}
+
+if __name__ == "__main__":
+    result = run_scenario(SCENARIO)
+    for entry in result["transcript"]:
+        print(entry)
+    print()
+    for finding in result["findings"]:
+        print(f"Finding: {{finding['code']}}: {{finding['message']}}")
+    if task := result["task"]:
+        print("Task done:" if task["done"] else "Task not done:", task["why"])
+    elif "not_judged" in result:
+        print("Task not judged:", result["not_judged"])
+    print("Stop:", result["stop"])
+    print("Answer:", result["answer"])
+'''
+_TOOLS = "# This is text and not code, so that it runs in the sandbox.\nTOOLS = {}\n\n"
+_INDENT = "    "
+_WIDTH = 80
+
+
+def as_text(trace: Trace) -> str:
+    """The margin names each entry's author, so that the importer reads it back exactly."""
+    blocks = [*map(_text_entries, trace.parts), _outcome(trace)]
+    return "\n".join(filter(None, ("".join(starmap(_with_margin, block)) for block in blocks)))
+
+
+def _outcome(trace: Trace) -> Iterator[tuple[str, str]]:
+    """What no single run's End says: how a strategy's runs came out together, and the verdict."""
+    if len(trace.parts) > 1 or trace.reason != trace.parts[0].run.reason:
+        yield "Result", _ending(trace)
+        yield "Answer", "(none)" if trace.answer is None else trace.answer
+    if verdict := trace.verdict:
+        yield "Task", f"{verdict.label.removeprefix('Task ')}. {verdict.why}"
+
+
+def _ending(ended: Run | Trace) -> str:
+    return f"{ended.stop or 'waiting for a reply'}. {ended.reason}".rstrip(" .")
+
+
+def _with_margin(name: str, text: str) -> str:
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return name.ljust(MARGIN) + ("\n" + " " * MARGIN).join(lines) + "\n"
+
+
+def _text_entries(part: Part) -> Iterator[tuple[str, str]]:
+    run = part.run
+    if part.label:
+        yield "Run", part.label
+    *preface, question = run.opening
+    yield from (("Before", entry.text) for entry in preface)
+    yield "You", question.text
+    for step in run.steps:
+        yield from ((entry.author.capitalize(), entry.text) for entry in step.entries)
+        fatal = [s for s in step.observations if not s.appended and s.status != "skipped"]
+        yield from (("Unseen", _failure(seen)) for seen in fatal)
+    yield "End", _ending(run)
+    yield "Rules", dump(_rules(part))
+
+
+def _failure(seen: Observation) -> str:
+    if seen.result and seen.result.failure:
+        return f"{seen.result.failure.type}{RAISED}{seen.result.text}"
+    return seen.text
+
+
+def _rules(part: Part) -> dict[str, Any]:
+    format, policy, usual = part.agent.format, part.agent.policy, Policy()
+    # A planner or a checker writes prose, in no format that a scenario could name.
+    rules: dict[str, Any] = {} if isinstance(format, Prose) else {"format": format.name}
+    if is_forgiving(format):
+        rules["reader"] = "forgiving"
+    if isinstance(format, Sparse):
+        rules["thoughts"] = "sparse"
+    rules["max_steps"] = policy.max_steps
+    changed = [key for key in ENDING_RULES if getattr(policy, key) != getattr(usual, key)]
+    return rules | {key: getattr(policy, key) for key in changed}
+
+
+def as_markdown(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> str:
+    """No text of the run can become markup."""
+    return "\n\n".join(filter(None, _markdown_blocks(scenario, trace, findings))) + "\n"
+
+
+def _markdown_blocks(
+    scenario: Scenario, trace: Trace, findings: Sequence[Finding]
+) -> Iterator[str]:
+    by_step: dict[int | None, list[Finding]] = {}
+    for finding in findings:
+        by_step.setdefault(finding.step, []).append(finding)
+
+    yield f"# {_inline(scenario.title) or 'A ReAct run'}"
+    yield _inline(scenario.description)
+    if scenario.recorded_from:
+        yield f"Replies recorded from {_inline(scenario.recorded_from)}."
+    for part in trace.parts:
+        if part.label:
+            yield f"## {_inline(part.label)}"
+        yield from map(_markdown_entry, part.run.new_opening)
+        for number, step in enumerate(part.run.steps, part.run.earlier_calls + 1):
+            yield f"{'###' if part.label else '##'} Step {number}"
+            yield from map(_markdown_entry, step.entries)
+            yield from map(_markdown_finding, by_step.get(number, []))
+
+    yield "## Outcome"
+    if verdict := trace.verdict:
+        yield f"**{verdict.label}.** {_inline(verdict.why)}"
+    yield f"Stop: `{trace.stop}`. {_inline(trace.reason)}".rstrip() if trace.stop else "Not over."
+    yield "No answer." if trace.answer is None else f"Answer:\n\n{_fenced(trace.answer)}"
+    yield from map(_markdown_finding, by_step.get(None, []))
+
+
+def _markdown_entry(entry: Entry) -> str:
+    return f"**{entry.author.capitalize()}**\n\n{_fenced(entry.text)}"
+
+
+def _markdown_finding(finding: Finding) -> str:
+    words = _inline(f"{finding.message} {finding.advice}")
+    said = f"> **Finding** `{finding.code}`: {_inline(finding.title)}\n>\n> {words}"
+    return said if finding.fix is None else f"{said}\n\nCorrected:\n\n{_fenced(finding.fix)}"
+
+
+def _fenced(text: str) -> str:
+    """Only a run of backticks as long as the fence can close it."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def _inline(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def as_chat_line(trace: Trace) -> str:
+    """The shape for chat fine-tuning: a line of JSON for each run, with no final newline."""
+    task = task_report(trace) if trace.verdict else {}
+    return "\n".join(json.dumps(_chat(part) | task) for part in trace.parts)
+
+
+def _chat(part: Part) -> dict[str, Any]:
+    agent = part.agent
+    system = [{"role": "system", "content": agent.instructions}] if agent.instructions else []
+    chat: dict[str, Any] = {"messages": [*system, *map(_message, part.run.entries)]}
+    if agent.format.chat and agent.toolbox.tools:
+        chat["tools"] = [tool_schema(tool) for tool in agent.toolbox.tools.values()]
+    return chat
+
+
+def _message(entry: Entry) -> Any:
+    if entry.message:
+        return entry.message.to_openai()
+    # Training learns from the assistant's turns alone, so no observation may be one.
+    return {"role": "assistant" if entry.author == "model" else "user", "content": entry.text}
+
+
+def as_python(scenario: Scenario) -> str:
+    """A program that needs only the public names of `react_core`."""
+    entries = [
+        f"{_INDENT}{_quoted(key)}: {'TOOLS' if key == 'tools' else _literal(value, _INDENT)},\n"
+        for key, value in scenario.as_data().items()
+    ]
+    tools = _TOOLS.format(_python_source(scenario.tools)) if scenario.tools else ""
+    return _PROGRAM.format(tools=tools, scenario="{\n" + "".join(entries) + "}")
+
+
+def _literal(value: Any, indent: str) -> str:
+    inner = indent + _INDENT
+    if isinstance(value, str):
+        lines = re.findall(r"[^\n]*\n|[^\n]+", value)
+        if len(lines) < 2:
+            return _quoted(value)
+        return "(\n" + "".join(f"{inner}{_quoted(line)}\n" for line in lines) + f"{indent})"
+    if isinstance(value, dict):
+        items, ends = (
+            [f"{_quoted(k)}: {_literal(v, inner)}" for k, v in value.items()],
+            "{}",
+        )
+    elif isinstance(value, list):
+        items, ends = [_literal(item, inner) for item in value], "[]"
+    else:
+        return repr(value)
+    line = ", ".join(items)
+    if len(inner + line) > _WIDTH or "\n" in line:
+        line = "\n" + "".join(f"{inner}{item},\n" for item in items) + indent
+    return ends[0] + line + ends[1]
+
+
+def _quoted(text: str) -> str:
+    written = repr(text)
+    return written if '"' in text or "'" in text else f'"{written[1:-1]}"'
+
+
+def _python_source(source: str) -> str:
+    """Line for line as it was typed, and in single quotes, since docstrings have double ones."""
+    shown = "".join(c if c in "\n'" else repr(c)[1:-1] for c in source)
+    return "'''\\\n" + re.sub(r"'(?=''|'?\Z)", r"\\'", shown) + "'''"

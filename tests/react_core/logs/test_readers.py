@@ -1,0 +1,75 @@
+"""Which reader gets a log, and what a new one has to do."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from react_core.logs import import_runs, readers
+from react_core.logs.chat import Chat, runs_in
+from react_core.logs.providers import anthropic, openai_chat, openai_responses, read_item
+from react_core.logs.providers.common import Completion, join_messages
+from react_core.logs.readers.message_list import messages_in
+from react_core.messages import Call, Message
+from tests.react_core.logs.replaying import calls, only_run, replay
+from tests.react_core.logs.test_chats import ANSWER, CHAT, MADE
+
+SPAN = {"name": "chat", "attributes": {"gen_ai.operation.name": "chat"}}
+
+
+def test_a_new_reader_gets_its_logs_and_no_others(monkeypatch):
+    def diaries(log):
+        return log.find(lambda value: "diary_version" in value)
+
+    def read(log):
+        return runs_in([Chat(messages_in(each["final"], log)) for each in diaries(log)], log)
+
+    kind = readers.LogKind(
+        "Diary", "a diary", "", (SimpleNamespace(recognises=diaries, read=read),)
+    )
+    registry = {"diary": kind, **readers.READERS}
+    monkeypatch.setattr("react_core.logs.readers.READERS", registry)
+    monkeypatch.setattr("react_core.logs.READERS", registry)
+    draft = [{"role": "user", "content": "A draft."}, ANSWER]
+    imported = import_runs(json.dumps({"diary_version": 1, "draft": draft, "final": CHAT}))
+    (run,) = imported.runs
+    assert (imported.kind, calls(replay(run))) == ("diary", MADE)
+    assert import_runs(json.dumps(CHAT)).kind == "messages"
+
+
+@pytest.mark.parametrize("quoted", [CHAT, SPAN], ids=["messages", "a span"])
+def test_json_in_an_observation_is_not_the_log(quoted):
+    text = (
+        f"Question: Why?\nAction: read[log]\nObservation: {json.dumps(quoted)}\nFinal Answer: So."
+    )
+    assert calls(replay(only_run(text))) == [("read", "log", json.dumps(quoted))]
+
+
+def test_messages_after_a_label_that_starts_no_step_are_the_log():
+    assert calls(replay(only_run(f"Observation: the program starts\n{json.dumps(CHAT)}"))) == MADE
+
+
+def test_messages_beside_a_span_of_another_kind_are_the_log():
+    other = {"name": "GET /", "attributes": {"url": "gen_ai.example"}}
+    assert calls(replay(only_run(f"{json.dumps(other)}\n{json.dumps(CHAT)}"))) == MADE
+
+
+@pytest.mark.parametrize("provider", [anthropic, openai_chat, openai_responses])
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(
+    text=st.text(),
+    reasoning=st.text(),
+    inputs=st.lists(st.dictionaries(st.text(), st.integers() | st.text()), max_size=3),
+    finish_reason=st.sampled_from(["", "length", "content_filter"]),
+)
+def test_a_providers_response_reads_back_as_its_message(
+    provider, text, reasoning, inputs, finish_reason
+):
+    made = tuple(Call("look", json.dumps(each), f"id{n}") for n, each in enumerate(inputs))
+    sent = Message("assistant", text, made, reasoning, finish_reason)
+    read = join_messages(read_item(provider.response(Completion(sent, 1, {}))))
+    assert (read.text, read.reasoning) == (text, reasoning)
+    assert read.decoded_calls() == sent.decoded_calls()
+    assert read.finish_reason in ([finish_reason] if finish_reason else ["", "stop", "tool_calls"])

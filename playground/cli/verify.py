@@ -16,7 +16,7 @@ from playground.cli.common import (
 from playground.teaching.lessons.pack import BUNDLED_COURSES, Lesson, Pack, load_pack
 from playground.teaching.lessons.verification import dead_links, faults
 from react_core.errors import InputError
-from react_core.scenario.build import play
+from react_core.scenario.evaluation import evaluate
 
 
 def verify(
@@ -58,7 +58,7 @@ def _verify_lesson(folder: Path, lesson: Lesson, names: set[str]) -> int:
     if dead := dead_links(lesson, names):
         complain(folder, "\n".join(dead))
     try:
-        found = faults(lesson, play)
+        found = faults(lesson, evaluate)
     except InputError as error:
         complain(folder, error)
         return UNUSABLE

@@ -12,8 +12,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal, TypeAlias
 
-from react_core.scenario.qualifiers import misqualified
-from react_core.scenario.spelling import plain
+from react_core.scenario.spelling import misqualified, plain
 
 Reading: TypeAlias = Literal["right", "wrong", "denied", "hedged"]
 

@@ -1,4 +1,4 @@
-"""A scenario's [drill] table: how someone's own agent met one fault, and that in plain words."""
+"""A scenario's [drill] table: what a user's agent did at one fault, and the advice for it."""
 
 from __future__ import annotations
 
@@ -12,56 +12,58 @@ from react_core import limits
 Outcome: TypeAlias = Literal["continued", "raised", "silent", "never-stopped"]
 
 
-class Fault(NamedTuple):
+class FaultDescription(NamedTuple):
     what: str
     # For an agent that did not go on, and for one that did.
     remedy: str
     next_check: str
 
 
-FAULTS: Mapping[str, Fault] = {
-    "healthy": Fault("The script as it is", "Make the script and the agent agree first.", ""),
-    "unknown-tool": Fault(
+FAULTS: Mapping[str, FaultDescription] = {
+    "healthy": FaultDescription(
+        "The script as it is", "Make the script and the agent agree first.", ""
+    ),
+    "unknown-tool": FaultDescription(
         "A call of a tool that does not exist",
         "Answer the call with the names of the real tools.",
         "Check that the model is told the real tools' names.",
     ),
-    "invalid-json": Fault(
+    "invalid-json": FaultDescription(
         "Arguments that are not JSON",
         "Answer the call with the parser's error, and ask again.",
         "Check that the model is told that its JSON is at fault.",
     ),
-    "wrong-type": Fault(
+    "wrong-type": FaultDescription(
         "An argument of the wrong type",
         "Check the arguments, and tell the model which is wrong.",
         "Check that the model is told the argument and its type.",
     ),
-    "missing-argument": Fault(
+    "missing-argument": FaultDescription(
         "A call that lacks an argument",
         "Check the arguments, and tell the model which is missing.",
         "Check that the model is told which argument is missing.",
     ),
-    "duplicate-id": Fault(
+    "duplicate-id": FaultDescription(
         "Two calls with one id",
         "Give each call its own id, or refuse the reply and ask again.",
         "Check that nothing ran twice; a real server may refuse the id.",
     ),
-    "empty-reply": Fault(
+    "empty-reply": FaultDescription(
         "A reply with no text and no call",
         "Take no empty reply for an answer: ask again.",
         "Check that these retries count towards a limit.",
     ),
-    "cut-off-call": Fault(
+    "cut-off-call": FaultDescription(
         "A call cut off by the token limit",
         "Check the finish reason before reading a call.",
         "Check that the model is told to write less, or it will be cut off again.",
     ),
-    "cut-off-answer": Fault(
+    "cut-off-answer": FaultDescription(
         "An answer cut off by the token limit",
         "Check the finish reason before taking an answer.",
         "Check that the model is told to write less, or to go on.",
     ),
-    "endless-loop": Fault(
+    "endless-loop": FaultDescription(
         "The same call, for ever",
         "Limit the steps, and say so at the limit.",
         "Check that the caller can tell the limit from an answer.",

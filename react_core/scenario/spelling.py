@@ -1,9 +1,10 @@
-"""One spelling for English that can be written in several, so that texts can be compared."""
+"""Compare English texts: give words and numbers one spelling, and check units and dates."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from decimal import Decimal
 
 _SMALL = (
@@ -16,7 +17,7 @@ _VALUES = {word: n for n, word in enumerate(_SMALL.split())} | {
 }
 _TO_99 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[ -](?:{'|'.join(_SMALL.split()[1:10])}))?"
 _TO_99 += rf"|{_SMALL.replace(' ', '|')})\b"
-# "The one that" counts nothing.
+# In "the one that", "one" is not a number.
 _A_PRONOUN = r"(?<=\bthe )one (?:that|which|who|with|you|i|we)\b"
 _SPELLED = re.compile(rf"\b(?!{_A_PRONOUN})({_TO_99})( hundred\b)?(?:(?(2)(?: and)?) ({_TO_99}))?")
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
@@ -25,11 +26,32 @@ _SCALED = re.compile(
     r"(?:(?<=thousand)(?: and)? (\d{1,3})(?!\.?\d))?"
 )
 
+_MONTH = r"(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_DATE = re.compile(
+    rf"\b(?:(?P<before>{_DAY}) (?:of )?)?{_MONTH},? "
+    rf"(?:(?P<after>{_DAY}),? |of )?(?P<year>\d{{4}})\b"
+)
+_NUMBER = r"(?<![\d.])(\d{1,15}(?:\.\d{1,15})?) ?"
+_MEASURES = [
+    re.compile(rf"{_NUMBER}(?:{units})s?(?![a-z])")
+    for units in (
+        "c|f|celsius|fahrenheit|kelvin|degree",
+        "sec|second|min|minute|hour|day|week|month|year",
+        "k?g|gram|kilo|kilogram|oz|ounce|lb|tonne",
+        "ml|lit(?:re|er)|gallon",
+        "[kcm]m|(?:kilo|centi)?met(?:re|er)|mile|feet",
+        "%|percent|per cent",
+        "dollar|euro",
+        "watt",
+    )
+]
+
 
 def plain(text: str, question: str = "") -> str:
-    """Without case, accents or emphasis, and with each number in one spelling.
+    """The text without case, accents or emphasis, and with each number in one spelling.
 
-    To a `question` that asks how many million, "2 million" stays a 2.
+    If `question` asks how many million, "2 million" is left as it is.
     """
     text = unicodedata.normalize("NFKD", text.replace("º", "°").casefold()).replace("’", "'")
     text = re.sub(r"(?<=\d)\*+(?=\d)", " times ", text)
@@ -60,3 +82,33 @@ def _small_number(spelled: re.Match[str]) -> str:
 def _large_number(scaled: re.Match[str]) -> str:
     number = Decimal(scaled[1]) * _SCALES[scaled[2]] + int(scaled[3] or 0)
     return f"{number.normalize():f}"
+
+
+def misqualified(text: str, right: Sequence[str]) -> list[str]:
+    """Right numbers with a wrong unit or date, such as "230 minutes" for 230 C.
+
+    All the texts must be in lower case.
+    """
+    dates = [date for wording in right for date in _DATE.finditer(wording)]
+    measures = {measure for wording in right for measure, _ in _measures(wording)}
+    numbers = {number for number, _ in measures}
+    found = []
+    for date in _DATE.finditer(text):
+        known = [each for each in dates if each["year"] == date["year"]]
+        if known and not any(_same_date(date, each) for each in known):
+            found.append(date[0])
+    for (number, kind), words in _measures(text):
+        if number in numbers and (number, kind) not in measures:
+            found.append(words)
+    return list(dict.fromkeys(found))[:20]
+
+
+def _measures(text: str) -> list[tuple[tuple[str, int], str]]:
+    """Each number with the kind of its unit, and as it was written."""
+    kinds = enumerate(_MEASURES)
+    return [((found[1], kind), found[0]) for kind, each in kinds for found in each.finditer(text)]
+
+
+def _same_date(date: re.Match[str], known: re.Match[str]) -> bool:
+    days = {int(day.rstrip("stndrh")) for d in (date, known) if (day := d["before"] or d["after"])}
+    return date["month"] == known["month"] and len(days) < 2

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from react_core.errors import InputError
-from react_core.formats.native import NATIVE
 from react_core.formats.partial_json import dump
+from react_core.messages import parse_reply
 from react_core.run import Run
 from react_core.scenario.build import build_script
 from react_core.scenario.evaluation import Evaluation, evaluate
@@ -112,7 +112,7 @@ def _message(message: dict[Any, object], given: object) -> str:
         known = ", ".join(_MESSAGE_KEYS)
         raise InputError(f"{given!r} has the unknown key {unknown[0]!r}. A message has: {known}.")
     text = dump({"role": "assistant", **message})
-    if NATIVE.message(text) is None:
+    if parse_reply(text).broken:
         raise InputError(
             f'{given!r} is no message. Its "content" is text, and its "tool_calls" a list of '
             '{"function": {"name": NAME, "arguments": ...}}. A broken one goes in a string.'

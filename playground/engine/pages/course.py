@@ -13,7 +13,6 @@ from playground.teaching.lessons.view import missing_view, pack_view
 from react_core.errors import InputError
 from react_core.scenario.evaluation import Evaluation
 from react_core.scenario.schema import Scenario
-from react_core.trace import Trace
 
 _SANDBOX_ONLY = (
     "A lesson's tools run only in the sandbox, and this server runs tools in full Python. "
@@ -59,11 +58,11 @@ def _missing(
     if pack is None:
         return [Missing("The server no longer has this lesson. Reload the page.")]
 
-    def play(scenario: Scenario) -> Trace:
+    def evaluate(scenario: Scenario) -> Evaluation:
         is_on_screen = scenario == shown.scenario and not (wait or host.has_side_effects(scenario))
-        return shown.trace if is_on_screen else host.evaluate_isolated(scenario).trace
+        return shown if is_on_screen else host.evaluate_isolated(scenario)
 
     try:
-        return still_missing(pack.lessons[name], shown.scenario, choice, play, answers)
+        return still_missing(pack.lessons[name], shown.scenario, choice, evaluate, answers)
     except InputError as error:
         return [Missing("The check could not be run.", str(error))]

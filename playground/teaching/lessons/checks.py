@@ -11,15 +11,15 @@ from typing import TypeAlias
 from playground.engine import summary
 from playground.teaching.lessons.pack import Lesson
 from playground.teaching.lessons.schema import Blank, Check, LessonText, reply_number
-from react_core.diagnostics.findings import find
 from react_core.errors import InputError
 from react_core.messages import same_reply
 from react_core.run import Call, Step
+from react_core.scenario.evaluation import Evaluation
 from react_core.scenario.schema import Scenario
 from react_core.tools.source import SourceError
 from react_core.trace import Trace, prompt_sizes
 
-Play: TypeAlias = Callable[[Scenario], Trace]
+Evaluate: TypeAlias = Callable[[Scenario], Evaluation]
 """Runs a scenario. The host supplies it, and so chooses where a lesson's tools run."""
 
 _KEYS = {
@@ -51,7 +51,7 @@ def still_missing(
     lesson: Lesson,
     scenario: Scenario,
     choice: str | None,
-    play: Play,
+    evaluate: Evaluate,
     answers: Sequence[str | None] = (),
 ) -> list[Missing]:
     """Empty once the lesson is done. Raises InputError if the scenario cannot be run.
@@ -61,9 +61,9 @@ def still_missing(
     text = lesson.text
     scenario = _without_invisible_edits(text, lesson.start, scenario)
     allowed = _allowed_part(text, lesson.start, scenario)
-    own = run(allowed, play)
+    own = run(allowed, evaluate)
     # An edit to another part, such as a comment in a tool, counts only if it alters the run.
-    if allowed != scenario and _events(run(scenario, play)) != _events(own):
+    if allowed != scenario and _events(run(scenario, evaluate)) != _events(own):
         return [Missing(_out_of_bounds(text, scenario, allowed))]
     for blank in text.blank:
         if _filling(blank, scenario) not in (*blank.choices, _filling(blank, lesson.start)):
@@ -74,22 +74,22 @@ def still_missing(
     for number, check in enumerate(text.check, 1):
         variant = check.script or "", check.add_to_tools or ""
         if variant not in runs:
-            runs[variant] = run(_varied(lesson, allowed, check), play)
+            runs[variant] = run(_varied(lesson, allowed, check), evaluate)
         if not _holds(check, runs[variant], choice == text.prediction.answer):
-            missing.append(Missing(check.missing, _detail(check, runs[variant]), number))
+            missing.append(Missing(check.missing, _detail(check, runs[variant].trace), number))
     return missing
 
 
-def run(scenario: Scenario, play: Play) -> Trace:
+def run(scenario: Scenario, evaluate: Evaluate) -> Evaluation:
     try:
-        return play(scenario)
+        return evaluate(scenario)
     except SourceError as error:
         place = f"line {error.line} of `tools`" if error.line else "`tools`"
         raise InputError(f"{place}: {error.message} {error.advice}".rstrip()) from error
 
 
-def _events(trace: Trace) -> object:
-    return trace.transcript, trace.stop, trace.answer
+def _events(result: Evaluation) -> object:
+    return result.trace.transcript, result.trace.stop, result.trace.answer
 
 
 def _wrong_answers(lesson: Lesson, answers: Sequence[str | None]) -> Iterator[Missing]:
@@ -108,10 +108,11 @@ def _varied(lesson: Lesson, scenario: Scenario, check: Check) -> Scenario:
     return scenario.model_copy(update={**other, "tools": tools})
 
 
-def _holds(check: Check, trace: Trace, predicted: bool) -> bool:
+def _holds(check: Check, result: Evaluation, predicted: bool) -> bool:
+    trace = result.trace
     steps = [_tool_runs(step) for step in trace.steps]
     answer = (trace.answer if trace.stop == "answered" else None) or ""
-    codes = {found.code for found in find(trace)} if check.findings or check.no_findings else set()
+    codes = {found.code for found in result.findings}
     tests = (
         not check.predicted or predicted,
         not check.task_done or bool(trace.verdict and trace.verdict.done),

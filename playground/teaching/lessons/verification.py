@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from playground.engine import summary
-from playground.teaching.lessons.checks import Missing, Play, run, still_missing
+from playground.teaching.lessons.checks import Evaluate, Missing, run, still_missing
 from playground.teaching.lessons.pack import LESSON, SOLUTION, START, Lesson, naming
 from playground.teaching.lessons.view import links
 from react_core.scenario.schema import Scenario
 
 
-def faults(lesson: Lesson, play: Play) -> list[str]:
+def faults(lesson: Lesson, evaluate: Evaluate) -> list[str]:
     """One line for each fault, naming its file. Raises InputError for a file that cannot run."""
 
     def judge(file: str, scenario: Scenario, *, knowing: bool = True) -> list[Missing]:
         choice = lesson.text.prediction.answer if knowing else None
         answers = [question.answer for question in lesson.text.question if knowing]
         with naming(f"{lesson.id}/{file}"):
-            return still_missing(lesson, scenario, choice, play, answers)
+            return still_missing(lesson, scenario, choice, evaluate, answers)
 
     # Each file alone first, so that a broken one is not blamed on another that borrows from it.
     tools: set[str] = set()
@@ -28,7 +28,9 @@ def faults(lesson: Lesson, play: Play) -> list[str]:
         **lesson.scripts,
     }.items():
         with naming(f"{lesson.id}/{file}"):
-            tools.update(*(part.agent.toolbox.tools for part in run(scenario, play).parts))
+            tools.update(
+                *(part.agent.toolbox.tools for part in run(scenario, evaluate).trace.parts)
+            )
 
     changes = lesson.text.changes_the_scenario
     found = [
@@ -41,7 +43,7 @@ def faults(lesson: Lesson, play: Play) -> list[str]:
     if not judge(START, lesson.start, knowing=changes):
         found.append(f"{START}: it passes every check, so the learner has nothing to do")
     found += [
-        f"{SOLUTION if changes else START}: {_why_unsolved(lesson, missing, play)}"
+        f"{SOLUTION if changes else START}: {_why_unsolved(lesson, missing, evaluate)}"
         for missing in judge(SOLUTION, lesson.solution)
     ]
     found += [
@@ -70,14 +72,14 @@ def dead_links(lesson: Lesson, lessons: Collection[str]) -> list[str]:
     ]
 
 
-def _why_unsolved(lesson: Lesson, missing: Missing, play: Play) -> str:
+def _why_unsolved(lesson: Lesson, missing: Missing, evaluate: Evaluate) -> str:
     """A failed check, with details of the run, since the pack's author does not see the run."""
     said = " ".join(f"{missing.sentence} {missing.detail}".split())
     if missing.number is None:
         return f"it goes beyond `may_change` or a blank's `choices`: {said}"
     check = lesson.text.check[missing.number - 1]
     if not missing.detail:
-        trace = run(lesson.solution, play)
+        trace = run(lesson.solution, evaluate).trace
         results = [
             f"{seen.call.tool} gave {seen.result.text!r:.60}"
             for step in trace.steps

@@ -10,6 +10,7 @@ from playground.teaching.lessons.schema import reply_number
 from playground.teaching.lessons.verification import faults
 from react_core.messages import parse_reply
 from react_core.scenario.build import play
+from react_core.scenario.evaluation import evaluate
 from react_core.scenario.load import load_data
 
 LESSONS = {name: lesson for pack in courses() for name, lesson in pack.lessons.items()}
@@ -20,7 +21,7 @@ def missing(name, base="start", **changes):
     lesson = LESSONS[name]
     scenario = load_data({**getattr(lesson, base).as_data(), **changes})
     answers = [question.answer for question in lesson.text.question]
-    found = still_missing(lesson, scenario, lesson.text.prediction.answer, play, answers)
+    found = still_missing(lesson, scenario, lesson.text.prediction.answer, evaluate, answers)
     return " ".join(each.sentence for each in found)
 
 
@@ -36,7 +37,7 @@ def with_tools(name, old, new):
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_the_start_and_the_lazy_files_fail_and_the_solution_passes(name):
-    assert faults(LESSONS[name], play) == []
+    assert faults(LESSONS[name], evaluate) == []
 
 
 def test_a_link_names_one_lesson_and_each_task_has_lazy_files():
@@ -48,7 +49,9 @@ def test_the_first_lesson_checks_the_prediction():
     lesson = LESSONS["who-writes-each-line"]
     prediction = lesson.text.prediction
     passing = [
-        c for c in (None, *prediction.choices) if not still_missing(lesson, lesson.start, c, play)
+        c
+        for c in (None, *prediction.choices)
+        if not still_missing(lesson, lesson.start, c, evaluate)
     ]
     assert passing == [prediction.answer]
 

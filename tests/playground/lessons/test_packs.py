@@ -24,7 +24,7 @@ from playground.teaching.lessons.schema import (
     Question,
 )
 from react_core.errors import InputError
-from react_core.scenario.build import play
+from react_core.scenario.evaluation import evaluate
 from react_core.scenario.load import load_data
 
 ROOT = Path(__file__).parents[3]
@@ -59,7 +59,7 @@ def test_bundled_courses_link_to_each_other_and_a_broken_one_is_named(pack, monk
     (other / "look").rename(other / "elsewhere")
     edit(other / "course.toml", '"look"', '"elsewhere"')
     edit(pack / LESSON, "Make the call work.", "See [this](#elsewhere).")
-    monkeypatch.setattr("playground.teaching.lessons.pack.BUNDLED_COURSES", [pack, other])
+    monkeypatch.setattr("playground.cli.verify.BUNDLED_COURSES", [pack, other])
     arguments = [pack] if named else []
     result = verify(*arguments)
     assert (result.exit_code, result.stderr) == (0, "")
@@ -232,7 +232,7 @@ def passes(check, replies, **scenario):
     text = text.model_copy(update={"check": [Check(missing="No.", **check)]})
     tools = "def echo(text):\n    return text\ndef fail(text):\n    raise ValueError(text)"
     start = load_data({"question": "Q?", "replies": replies, "tools": tools, **scenario})
-    return not still_missing(Lesson("lesson", text, start, start, {}, {}), start, None, play)
+    return not still_missing(Lesson("lesson", text, start, start, {}, {}), start, None, evaluate)
 
 
 @pytest.mark.parametrize(
@@ -307,7 +307,7 @@ def with_table(pack, table):
 )
 def test_a_question_must_be_answered_as_well(pack, answers, told):
     lesson = with_table(pack, QUESTION)
-    found = still_missing(lesson, lesson.solution, None, play, answers)
+    found = still_missing(lesson, lesson.solution, None, evaluate, answers)
     assert [each.sentence for each in found] == told
     assert verify(pack).exit_code == 0
 

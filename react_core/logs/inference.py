@@ -111,7 +111,7 @@ def is_unknown_tool_refusal(tool: str, result: LoggedMessage) -> bool:
 def _likeliest_first(run: LoggedRun) -> list[str]:
     if run.is_chat:
         return list(run.formats)
-    # Instructions and refusals may quote the format, which settles it when no reply does.
+    # Instructions and refusals may quote the format, which decides a tie.
     said = [
         result.text[:_LONGEST_REFUSAL] for step in run.steps for result in step.results if result
     ]
@@ -128,9 +128,10 @@ def _disagreements(steps: list[LoggedStep], parser: ParserChoice, most: int | No
 
 
 def _agrees(step: LoggedStep, decision: Decision, last: bool) -> bool:
+    """Whether what the log shows after this reply fits this decision about it."""
     result = next(filter(None, step.results), None)
     if result is None:
-        # Native calls that got nothing back do not show that the loop could read them.
+        # Native calls with no results do not show whether the loop could parse them.
         if step.paired and step.results:
             return True
         return isinstance(decision, Act | Finish if last else Think)

@@ -81,6 +81,8 @@ class StringifiedObject(str):
 
 
 class Literals(NamedTuple):
+    """The outermost values and the tracebacks in a text."""
+
     values: list[Any]
     # Each with the place where its text starts and ends.
     crashes: list[tuple[int, int, Crash]]
@@ -220,7 +222,7 @@ def unquote_json_lines(text: str) -> str:
 
 
 def parse_literal(text: str) -> Any:
-    """A value as JSON or as Python prints it, or None. Nothing in it is run."""
+    """One whole value, as JSON or as Python prints it, or else None."""
     try:
         return load(text, strict=False)
     except ValueError:

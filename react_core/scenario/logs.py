@@ -23,9 +23,9 @@ from react_core.run import (
     Step,
 )
 from react_core.scenario.schema import Earlier, RecordedCall, Scenario
-from react_core.tools.recorded import Recorded, reads_as_error, tool_from_schema
+from react_core.tools.recorded import RecordedTools, reads_as_error, tool_from_schema
 
-_ERROR = Policy().tool_error_text.removesuffix("{error}")
+_ERROR_PREFIX = Policy().tool_error_text.removesuffix("{error}")
 
 
 def with_recorded_tools(scenario: Scenario, real: Toolbox) -> Toolbox:
@@ -37,16 +37,16 @@ def with_recorded_tools(scenario: Scenario, real: Toolbox) -> Toolbox:
         else Tool(tool.name, tool.description, guessed=True)
         for tool in scenario.tool_schemas
     ]
-    return Recorded(((r.call, _result(r)) for r in scenario.recorded), real, declared)
+    return RecordedTools(((r.call, _result(r)) for r in scenario.recorded), real, declared)
 
 
 def _result(recorded: RecordedCall) -> Result | None:
     if recorded.observation is None:
         return None
     text, error = limits.cut(recorded.observation, limits.OBSERVATION_CHARACTERS), recorded.error
-    if error is None and recorded.status == "auto" and text.startswith(_ERROR):
+    if error is None and recorded.status == "auto" and text.startswith(_ERROR_PREFIX):
         # The loop puts the same word back in front, unless the rules are changed.
-        text, error = text.removeprefix(_ERROR), "Error"
+        text, error = text.removeprefix(_ERROR_PREFIX), "Error"
     if error is not None:
         return Result(text, Failure("exception", error), recorded=True)
     failed = reads_as_error(text) if recorded.status == "auto" else recorded.status == "error"
@@ -60,7 +60,7 @@ def _as_logged(text: str, failed: bool) -> Result:
 
 
 def after_script(scenario: Scenario, then: Model) -> Model:
-    """A script that is still the log's, with no model to go on, ends as the log did."""
+    """End as the log did, unless someone has added replies or a model to continue."""
     ending = scenario.ending
     if then is not end_of_script or not ending or ending.after != len(scenario.replies):
         return then
@@ -74,7 +74,7 @@ def after_script(scenario: Scenario, then: Model) -> Model:
 
 
 def with_room(scenario: Scenario, policy: Policy, then: Model) -> Policy:
-    """A log's step limit gives way to more replies, whether a model or a person adds them."""
+    """Raise a log's step limit when a model or a person adds replies."""
     ending = scenario.ending
     if not ending or ending.stop != "step-limit" or ending.after != policy.max_steps:
         return policy
@@ -122,5 +122,5 @@ def _step(number: int, entries: list[Earlier], form: Format, tools: Tools) -> St
             observations.append(Observation(entry.text, status, call, result))
     elif results and not isinstance(decision, Finish):
         observations.append(Observation("\n".join([entry.text for entry in results]), "malformed"))
-    pieces = form.render(number, reply.text, observations)
-    return Step(Reply(reply.text), reply.text, decision, tuple(observations), pieces)
+    rendered = form.render(number, reply.text, observations)
+    return Step(Reply(reply.text), reply.text, decision, tuple(observations), rendered)

@@ -33,10 +33,10 @@ class _State:
     replayed: Mapping[_Key, int] = field(default_factory=dict)
 
 
-class Recorded:
+class RecordedTools:
     """A tool that `real` defines takes the place of the recorded tool of that name.
 
-    A log's "Web Search" is no name for a function, so `web_search` stands in for it.
+    A log's "Web Search" is no name for a function, so `web_search` replaces it.
     """
 
     concurrent = False
@@ -54,19 +54,19 @@ class Recorded:
         for call, result in recording:
             self._results.setdefault(_key(call), []).append(result)
             tools.setdefault(call.tool, tool_from_call(call))
-        by_spelling = {_spelling(name): name for name in real.tools}
-        self._stand_ins = {
-            name: stand_in for name in tools if (stand_in := by_spelling.get(_spelling(name)))
+        by_key = {_name_key(name): name for name in real.tools}
+        self._overrides = {
+            name: override for name in tools if (override := by_key.get(_name_key(name)))
         } | {name: name for name in real.tools}
         self.tools: Tools = tools | {
-            name: replace(real.tools[stand_in], name=name)
-            for name, stand_in in self._stand_ins.items()
+            name: replace(real.tools[override], name=name)
+            for name, override in self._overrides.items()
         }
 
     def call(self, state: object, call: Call) -> tuple[Result, object]:
         before = state if isinstance(state, _State) else _State()
-        if stand_in := self._stand_ins.get(call.tool):
-            result, real = self._real.call(before.real, replace(call, tool=stand_in))
+        if override := self._overrides.get(call.tool):
+            result, real = self._real.call(before.real, replace(call, tool=override))
             return result, _State(real, before.replayed)
         key = _key(call)
         results, used = self._results.get(key, []), before.replayed.get(key, 0)
@@ -81,7 +81,7 @@ class Recorded:
 
 
 def reads_as_error(text: str) -> bool:
-    """Whether a result says that it is one, in its first words or as an object's flag."""
+    """Whether a result says that it is an error, in its first words or as an object's flag."""
     if not text.lstrip().startswith("{"):
         return bool(_ERROR_WORDS.match(text))
     value = _object_in(text) if _ERROR_KEY.search(text) else {}
@@ -104,7 +104,7 @@ def _object_in(text: str) -> dict[str, object]:
 
 
 def tool_from_call(call: Call) -> Tool:
-    """All that one call shows of its tool."""
+    """A tool with no schema, whose parameters are guessed from one call."""
     names = ["input"] if isinstance(call.input, str) else call.input
     return Tool(call.tool, "Replays a recorded result.", tuple(map(Parameter, names)), guessed=True)
 
@@ -119,7 +119,8 @@ def tool_from_schema(name: object, description: object, schema: object) -> Tool:
     return Tool(str(name or ""), str(description or ""), parameters, dict(schema) or None)
 
 
-def _spelling(name: str) -> str:
+def _name_key(name: str) -> str:
+    """Equal for names that differ only in case and punctuation."""
     return "".join(filter(str.isalnum, name.lower()))
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from react_core import make_agent, start, step
 from react_core.agent import Parameter, Tool
 from react_core.arguments import argument_errors, convert, schema_of
-from react_core.formats.native import is_cut_off
+from react_core.messages import parse_reply
 from react_core.run import Call
 from react_core.tools.functions import Functions
 from react_core.tools.recorded import tool_from_call
@@ -112,7 +112,7 @@ def test_reasoning_and_signatures_go_back_with_the_turn_and_the_finish_reason_do
     reply = json.dumps({"tool_calls": [call], "finish_reason": "length", **kept})
     agent = make_agent([reply], {"t": lambda n: n}, format="native")
     sent = step(agent, start(agent, "?")).steps[0].entries[0].sent
-    assert is_cut_off(reply)
+    assert parse_reply(reply).cut_off
     assert "finish_reason" not in sent
     assert kept.items() <= json.loads(sent).items()
     assert sent.count("thought_signature") == 2

@@ -26,7 +26,7 @@ _ROLES = {
     "ai": "assistant",
     "function": "tool",
 }
-_PAYLOADS = {
+_MEDIA_KEYS = {
     "source",
     "image_url",
     "data",
@@ -113,7 +113,7 @@ def _is_content_part(part: Item) -> bool:
     if kind.endswith("text"):
         return "text" in part
     media = kind in ("image", "image_url", "audio", "video", "file", "document", "refusal")
-    return media and not part.keys().isdisjoint(_PAYLOADS)
+    return media and not part.keys().isdisjoint(_MEDIA_KEYS)
 
 
 def as_dict(value: object) -> Item:

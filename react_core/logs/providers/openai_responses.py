@@ -24,9 +24,9 @@ from react_core.logs.providers.openai_chat import error as error
 from react_core.messages import Message
 
 _FINISH_REASONS = {"max_output_tokens": "length"}
-_BOOKKEEPING = ("type", "id", "call_id", "status", "name", "provider_data", "server_label")
+_METADATA_KEYS = ("type", "id", "call_id", "status", "name", "provider_data", "server_label")
 # Where a tool that OpenAI runs itself leaves what it found.
-_OUTCOMES = ("error", "output", "outputs", "results", "result")
+_RESULT_KEYS = ("error", "output", "outputs", "results", "result")
 _WHY_INCOMPLETE = {"length": "max_output_tokens", "content_filter": "content_filter"}
 
 
@@ -51,12 +51,14 @@ def read(item: Item) -> list[Message] | None:
 
 
 def _call(kind: str, id: object, item: Item) -> list[Message]:
-    given = {k: v for k, v in item.items() if k not in _BOOKKEEPING + _OUTCOMES and v is not None}
+    given = {
+        k: v for k, v in item.items() if k not in _METADATA_KEYS + _RESULT_KEYS and v is not None
+    }
     name = item.get("name") or kind.removesuffix("_call")
     call = _reply_part(tool_call(name, item.get("arguments", given), id), item)
     if item.get("call_id") or kind == "function_call":
         return [call]
-    outcome = next((item[key] for key in _OUTCOMES if item.get(key)), f"[{item.get('status')}]")
+    outcome = next((item[key] for key in _RESULT_KEYS if item.get(key)), f"[{item.get('status')}]")
     failed = bool(item.get("error")) or item.get("status") == "failed"
     return [
         call,
@@ -155,7 +157,7 @@ def _events(response: Json) -> Iterator[tuple[str, Json]]:
     yield "created", begun
     yield "in_progress", begun
     for index, item in enumerate(response["output"]):
-        key, empty, fill = _FILLING[item["type"]]
+        key, empty, fill = _STREAMED_FIELDS[item["type"]]
         opened = {**item, key: empty, "status": "in_progress"}
         yield "output_item.added", {"output_index": index, "item": opened}
         for kind, data in fill(item):
@@ -189,7 +191,7 @@ def _call_events(item: Json) -> Iterator[tuple[str, Json]]:
 
 
 # For each kind of item: the key that streams, its value at first, and the events that fill it.
-_FILLING = {
+_STREAMED_FIELDS = {
     "reasoning": ("summary", (), _reasoning_events),
     "message": ("content", (), _message_events),
     "function_call": ("arguments", "", _call_events),

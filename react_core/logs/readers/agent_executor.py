@@ -66,7 +66,7 @@ def recognises(log: Log) -> bool:
 
 def read(log: Log) -> list[LoggedRun]:
     text = _repair_colour_codes(log.text)
-    # With LangChain's own colours gone, any others are a logger's.
+    # If LangChain's colour codes are gone, any others come from a logger.
     text = text if _GREEN in text else ANSI_CODE.sub("", text)
     return [run for chain in _chains(text) if (run := _run(chain, log.lines))]
 
@@ -128,7 +128,7 @@ def _run(chain: _Chain, lines: list[str]) -> LoggedRun | None:
         return None
     run = LoggedRun(lines=[chain.line], formats=("action-input", "json", "xml"))
     _question_before(run, chain.line, lines)
-    # The preset's other two rules would hide a call that was never recorded, and invent an answer.
+    # The preset would abort at a call that was never recorded, and invent an answer at the limit.
     run.policy = {"preset": "langchain", "on_tool_error": "observe", "on_limit": "stop"}
     crash = body.text.find(labels.TRACEBACK) if chain.finished_at is None else -1
     text = body.text if crash < 0 else body.text[:crash]

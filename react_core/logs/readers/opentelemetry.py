@@ -91,7 +91,7 @@ def _trace(spans: list[_Span]) -> list[Chat]:
     for chat in kept:
         _add_results(chat, tool_spans)
     if kept:
-        # The outermost span, or else the last, shows whether the run got over its errors.
+        # The outermost span, or else the last, shows whether the run ended in an error.
         ending = agents[0] if agents else spans[-1]
         kept[0].crash = ending.error
         kept[0].lines += [line for span in spans for line in span.lines]

@@ -103,7 +103,7 @@ def _result(name: str, text: str, claimed: list[int]) -> LoggedMessage | None:
 
 
 def _read_rules(run: LoggedRun, text: str, index: int) -> None:
-    """Only these keys are taken, so that no text can bring tool code in with it."""
+    """Only known keys are taken, so that a log cannot add tool code to its scenario."""
     rules = parse_literal(text)
     try:
         if not isinstance(rules, dict):

@@ -109,7 +109,7 @@ class _BlockSplitter:
         self.step, self.skipping, self.fenced = 0, "", False
 
     def _starts_run(self, index: int, question: re.Match[str]) -> bool:
-        """A page that a tool returned may have questions in it, and a reply may repeat one."""
+        """Not every `Question:` does: a tool's result or a reply may have one in it."""
         if self.section not in ("observation", "reply") or question["number"]:
             return True
         following = [line for line in self.lines[index + 1 : index + 4] if line.strip()]
@@ -166,7 +166,7 @@ class _BlockSplitter:
         return None
 
     def _next_step_follows(self, index: int) -> bool:
-        """Whether the next step is still to come, which leaves this label inside a tool's text."""
+        """If the next numbered step follows, this unnumbered label is in a tool's text."""
         for line in self.lines[index + 1 : index + 50]:
             if labels.OBSERVATION.match(line):
                 break
@@ -233,7 +233,7 @@ class _BlockSplitter:
             if not self._run_continues(index):
                 self.end_run()
                 return True
-            # A rule between two steps is decoration, but one inside a tool's text is its own.
+            # A divider between two steps is dropped, but one in a tool's text is kept.
             return bool(_DIVIDER.match(line)) and self._label_follows(index)
         return False
 

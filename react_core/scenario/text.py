@@ -2,20 +2,12 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import re
 from pathlib import Path
 
 from react_core.errors import InputError
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_SAMPLE = 4_096
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _UTF8_PAIR = re.compile(rb"[\xc2\xc3][\xa0-\xbf]|\xe2\x80[\x80-\xbf]")
 
@@ -47,17 +39,13 @@ def decode(data: bytes, limit: int) -> str:
 
 
 def _encoding(data: bytes) -> str:
-    for mark, encoding in _BOMS:
-        if data.startswith(mark):
-            return encoding
-    sample = data[:_SAMPLE]
-    even, odd = sample[0::2].count(0), sample[1::2].count(0)
-    if max(even, odd) > len(sample) / 4 and min(even, odd) < len(sample) / 40:
-        return "utf-16-le" if odd > even else "utf-16-be"
+    # JSON's rule finds a byte order mark, or UTF-16 or UTF-32 without one.
+    if (encoding := json.detect_encoding(data)) != "utf-8":
+        return encoding
     try:
         data.decode("utf-8")
     except UnicodeDecodeError:
-        if _CONTROL.search(sample):
+        if _CONTROL.search(data, 0, 4_096):
             raise InputError("expected text, but this is a binary file") from None
         # Damaged UTF-8 would turn to nonsense, silently, if it were read as Windows-1252.
         return "utf-8" if _UTF8_PAIR.search(data) else "cp1252"

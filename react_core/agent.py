@@ -47,18 +47,6 @@ class Toolbox(Protocol):
         """Run a known tool from `state` (None at first). A tool's failure is a Result too."""
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
-    """A native reply as a server hands it over, before anything judges it."""
-
-    content: str
-    calls: tuple[Call, ...]
-    # Those that the model wrote, as against those made up for calls that had none.
-    ids: frozenset[str]
-    cut_off: bool
-    ends_inside_call: bool
-
-
 class Format(Protocol):
     """How the model is asked to write, how a reply is read, and how the run is shown to it."""
 

@@ -6,7 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from react_core.agent import Message, Tool, Tools
+from react_core.agent import Tool, Tools
 from react_core.run import Act, Call, Decision, Entry, Finish, Malformed, Observation, Think
 
 # The faults that stop a reader of labelled lines, and one that wants tool[input] on such a line.
@@ -33,7 +33,7 @@ class StrictFormat(ABC):
     thought_label = "Thought: "
     observation_label = "Observation: "
     observation_name = "an Observation"
-    # For the diagnosis: the kinds in meaning/faults.py that this reader refuses though others may
+    # For the diagnosis: the kinds in forgiving/faults.py that this reader refuses though others may
     # not, and those that it does not mind.
     refuses: tuple[str, ...] = ()
     tolerates: tuple[str, ...] = ("fence", "quoted-label")
@@ -76,9 +76,6 @@ class StrictFormat(ABC):
 
     def parse(self, reply: str, tools: Tools) -> Decision:
         return self.read(reply, tools)
-
-    def message(self, reply: str, lenient_json: bool = False) -> Message | None:
-        return None
 
     def write(self, decision: Decision, thought: str = "", number: int = 1) -> str | None:
         if isinstance(decision, Think | Malformed):

@@ -7,7 +7,8 @@ from typing import Any
 
 from react_core.agent import Tools
 from react_core.formats.base import StrictFormat
-from react_core.formats.partial_json import dump, load_partial
+from react_core.formats.partial_json import load_partial
+from react_core.json_text import dump
 from react_core.run import Act, Call, Decision, Finish, Malformed
 
 _FINAL_ANSWER = "Final Answer"

@@ -6,8 +6,7 @@ import pytest
 
 from playground.engine import ToolRunner, bundled
 from react_core.formats import NAMES
-from react_core.formats.native import rewritten
-from react_core.messages import parse_reply
+from react_core.messages import edit_reply, parse_reply
 from react_core.run import Call
 from react_core.tools.sandbox import Sandbox
 from tests.react_core.diagnostics.leaks import LEAKS
@@ -38,7 +37,7 @@ def draft(*replies, **keys):
 
 
 def calling(tool, **arguments):
-    return rewritten("", "On it.", [Call(tool, arguments, "a")])
+    return edit_reply("On it.", calls=[Call(tool, arguments, "a")])
 
 
 def first_step(ask, draft):
@@ -83,7 +82,7 @@ def test_every_entry_of_break_it_gives_the_finding_that_it_names(ask, format):
 )
 def test_a_break_of_a_call_with_two_arguments_leads_with_its_own_cause(ask, label, badge, found):
     settings = {"format": "native", "tools": "def divide(a: int, b: int): return a / b"}
-    healthy = rewritten("", "", [Call("divide", {"a": 8, "b": 2}, "c")])
+    healthy = edit_reply("", calls=[Call("divide", {"a": 8, "b": 2}, "c")])
     broken = {entry[0]: entry[2] for entry in menu(ask, draft(healthy, **settings))}
     step = first_step(ask, draft(broken[label], **settings))
     assert (step["badge"], [finding["code"] for finding in step["findings"]]) == (badge, found)
@@ -118,7 +117,7 @@ def test_a_fault_is_underlined_in_the_unescaped_arguments_and_its_fix_is_taken_a
 
 def test_each_family_of_leak_is_underlined_in_the_text_and_fixed(ask):
     for family, leak in LEAKS.items():
-        step = first_step(ask, draft(rewritten("", leak, ()), format="native"))
+        step = first_step(ask, draft(edit_reply("", text=leak), format="native"))
         assert underlined(step), family
         calls = step["findings"][0]["fields"]["calls"]
         assert [call["name"]["text"] for call in calls] == ["ship", "stock"], family

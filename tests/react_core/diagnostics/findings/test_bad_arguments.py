@@ -8,7 +8,7 @@ from react_core import make_agent, start
 from react_core.diagnostics.convert import blank_reply, convert
 from react_core.diagnostics.findings import find
 from react_core.diagnostics.wrappers import get_format
-from react_core.formats.native import rewritten
+from react_core.messages import edit_reply
 from react_core.run import Call
 from react_core.tools.functions import Functions
 from react_core.trace import Part, Trace, finish
@@ -92,13 +92,15 @@ def test_a_text_format_offers_only_what_it_can_pass():
     ],
 )
 def test_a_fix_uses_only_the_values_that_were_given(tool, given, fixed):
-    reply = rewritten("", "", [Call(tool, given, "a")])
+    reply = edit_reply("", calls=[Call(tool, given, "a")])
     fix = findings(reply, format="native")["bad-arguments"].fix
-    assert fix == (fixed and rewritten("", "", [Call(tool, fixed, "a")]))
+    assert fix == (fixed and edit_reply("", calls=[Call(tool, fixed, "a")]))
 
 
 def test_a_parameter_with_no_annotation_takes_anything_that_works():
-    assert findings(rewritten("", "", [Call("add", {"a": [1], "b": [2]})]), format="native") == {}
+    assert (
+        findings(edit_reply("", calls=[Call("add", {"a": [1], "b": [2]})]), format="native") == {}
+    )
 
 
 @pytest.mark.parametrize("name", ["add", "double", "book"])
@@ -163,5 +165,5 @@ def test_arithmetic_on_text_is_found_with_no_annotation(function, wants_a_number
     ],
 )
 def test_a_native_call_that_runs_may_still_have_the_wrong_type(function, given, is_wrong):
-    reply = rewritten("", "", [Call("tool", given, "a")])
+    reply = edit_reply("", calls=[Call("tool", given, "a")])
     assert ("bad-arguments" in codes_of(function, reply, format="native")) == is_wrong

@@ -6,7 +6,7 @@ import pytest
 
 from playground.engine import ToolRunner, bundled
 from react_core.formats import NAMES
-from react_core.messages import edit_reply, parse_reply
+from react_core.messages import Message, edit_reply, parse_reply
 from react_core.run import Call
 from react_core.tools.sandbox import Sandbox
 from tests.react_core.diagnostics.leaks import LEAKS
@@ -117,7 +117,7 @@ def test_a_fault_is_underlined_in_the_unescaped_arguments_and_its_fix_is_taken_a
 
 def test_each_family_of_leak_is_underlined_in_the_text_and_fixed(ask):
     for family, leak in LEAKS.items():
-        step = first_step(ask, draft(edit_reply("", text=leak), format="native"))
+        step = first_step(ask, draft(Message("assistant", leak).json, format="native"))
         assert underlined(step), family
         calls = step["findings"][0]["fields"]["calls"]
         assert [call["name"]["text"] for call in calls] == ["ship", "stock"], family

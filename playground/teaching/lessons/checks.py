@@ -9,8 +9,7 @@ from decimal import Decimal
 from typing import TypeAlias
 
 from playground.engine import summary
-from playground.teaching.lessons.pack import Lesson
-from playground.teaching.lessons.schema import Blank, Check, LessonText, reply_number
+from playground.teaching.lessons.pack import Blank, Check, Lesson, LessonText, reply_number
 from react_core.errors import InputError
 from react_core.messages import same_reply
 from react_core.run import Call, Step

@@ -12,8 +12,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from playground.teaching.lessons.checks import Missing
-from playground.teaching.lessons.pack import Lesson, Pack
-from playground.teaching.lessons.schema import Blank, MultipleChoice, reply_number
+from playground.teaching.lessons.pack import Blank, Lesson, MultipleChoice, Pack, reply_number
 
 # A string, or {"tag", "children"} with an "href" for a link or a "start" for a list.
 Node: TypeAlias = str | dict[str, Any]

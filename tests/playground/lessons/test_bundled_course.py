@@ -5,8 +5,7 @@ import json
 import pytest
 
 from playground.teaching.lessons.checks import still_missing
-from playground.teaching.lessons.pack import courses
-from playground.teaching.lessons.schema import reply_number
+from playground.teaching.lessons.pack import courses, reply_number
 from playground.teaching.lessons.verification import faults
 from react_core.messages import parse_reply
 from react_core.scenario.build import play

@@ -13,15 +13,16 @@ from typer.testing import CliRunner
 from playground.cli.main import app
 from playground.engine import bundled
 from playground.teaching.lessons.checks import still_missing
-from playground.teaching.lessons.pack import Lesson, load_pack
-from playground.teaching.lessons.schema import (
+from playground.teaching.lessons.pack import (
     Blank,
     Check,
     FindingCode,
+    Lesson,
     LessonText,
     Manifest,
     Prediction,
     Question,
+    load_pack,
 )
 from react_core.errors import InputError
 from react_core.scenario.evaluation import evaluate

@@ -50,6 +50,24 @@ def test_a_fault_is_underlined_fixed_made_and_undone(page):
     expect(log(page).locator("[data-author=tool]")).to_have_count(0)
 
 
+def test_a_break_keeps_the_second_call_and_fix_restores_the_reply(page):
+    page.get_by_label("Example").select_option(label="Native: two calls at once")
+    second = box(page, "Arguments of call 2 of step 1")
+    expect(second).to_have_value('{"city": "Lima"}')
+    break_it(page, 1, "unknown tool")
+    expect(box(page, "Tool of call 1 of step 1")).to_have_value("web_temperature")
+    expect(box(page, "Arguments of call 1 of step 1")).to_have_value('{"city": "Oslo"}')
+    expect(second).to_have_value('{"city": "Lima"}')
+    button(page, "Fix reply 1").click()
+    expect(log(page).locator("[data-code]")).to_have_count(0)
+    for how in ("Invent the observation", "run together", "repeated id"):
+        break_it(page, 1, how)
+        button(page, "Fix reply 1").click()
+        expect(log(page).locator("[data-code]")).to_have_count(0)
+        expect(second).to_have_value('{"city": "Lima"}')
+        expect(log(page)).to_contain_text("call_2")
+
+
 def test_a_native_call_is_edited_broken_and_fixed(page):
     page.get_by_label("Example").select_option("native-healthy")
     card, reply = page.locator(".card").first, box(page, "Reply 1")

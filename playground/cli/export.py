@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -16,23 +15,16 @@ from playground.cli.common import (
     using,
     write_keeping_old,
 )
-from playground.engine.handout import handout
 from playground.engine.host import Host
+from playground.engine.saving import WRITERS
 from playground.engine.summary import count
 from react_core.errors import InputError
 from react_core.scenario.evaluation import Evaluation, evaluate
-from react_core.scenario.export import as_chat_line, as_markdown, as_python, as_text
+from react_core.scenario.export import as_python
 from react_core.scenario.load import load_file
 from react_core.scenario.schema import Expect, Scenario
 
-# What each suffix of --out writes for one run.
-_WRITERS: dict[str, Callable[[Evaluation], str]] = {
-    ".html": lambda result: handout(result.scenario, result.trace, result.findings),
-    ".txt": lambda result: as_text(result.trace),
-    ".md": lambda result: as_markdown(result.scenario, result.trace, result.findings),
-    ".jsonl": lambda result: as_chat_line(result.trace) + "\n",
-}
-_SUFFIXES = (*_WRITERS, ".py")
+_SUFFIXES = (*WRITERS, ".py")
 _KINDS = ", ".join(_SUFFIXES)
 _MANY = ".jsonl"
 
@@ -79,7 +71,7 @@ def export(
             if result is None or (only_expected and result.unmet()):
                 left_out += 1
             else:
-                texts.append(_WRITERS[suffix](result))
+                texts.append(WRITERS[suffix](result))
         except InputError as error:
             complain(file, error)
 

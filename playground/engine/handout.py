@@ -6,7 +6,6 @@ import base64
 import hashlib
 import posixpath
 import re
-from collections.abc import Sequence
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -14,10 +13,8 @@ from string import Template
 
 from playground.engine.messages import as_json
 from playground.engine.page_setup import loop_code
-from playground.engine.run_view import trace_view
-from react_core.diagnostics.findings.finding import Finding
-from react_core.scenario.schema import Scenario
-from react_core.trace import Trace
+from playground.engine.running import view_of
+from react_core.scenario.evaluation import Evaluation
 
 _HERE = Path(__file__).parent
 _ENTRY = "pages/handout.js"
@@ -26,16 +23,17 @@ _SCRIPTED = "The replies are a script, not a real model's."
 _IMPORT = re.compile(r'(?<= from ")\.[^"]+')
 
 
-def handout(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> str:
+def handout(run: Evaluation) -> str:
+    scenario = run.scenario
     origin = "Replies replayed from a log." if scenario.recorded else _SCRIPTED
     if scenario.recorded_from:
         origin = f"Replies recorded from {scenario.recorded_from}."
     return Template((_HERE / "handout.html").read_text("utf-8")).substitute(
         title=escape(scenario.title or "A ReAct run"),
         description=escape(f"{scenario.description} {origin}"),
-        transcript=escape("\n".join(trace.transcript)),
+        transcript=escape("\n".join(run.trace.transcript)),
         tools=escape(scenario.tools),
-        data=_in_script({"view": trace_view(scenario, trace, findings), "loop": loop_code()}),
+        data=_in_script({"view": view_of(run), "loop": loop_code()}),
         style="".join(map(_static, _STYLES)),
         imports=_in_script({"imports": _modules()}),
         entry=_ENTRY,

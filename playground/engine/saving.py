@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Literal, NotRequired, TypedDict
 
 from pydantic import ValidationError
@@ -12,11 +13,19 @@ from playground.engine.host import Visitor
 from playground.engine.running import Draft, NotRun, run_draft
 from react_core.errors import InputError
 from react_core.scenario import export
+from react_core.scenario.evaluation import Evaluation
 from react_core.scenario.link import to_fragment
 from react_core.scenario.load import load_data, parse_toml
 from react_core.scenario.save import data_to_toml, file_stem, to_toml
 from react_core.scenario.schema import Scenario
 
+# Each kind of file that a run is exported as, by the page and by the command.
+WRITERS: dict[str, Callable[[Evaluation], str]] = {
+    ".html": handout,
+    ".txt": lambda run: export.as_text(run.trace),
+    ".md": lambda run: export.as_markdown(run.scenario, run.trace, run.findings),
+    ".jsonl": lambda run: export.as_chat_line(run.trace) + "\n",
+}
 DRAFT_MARK = "# A draft with a mistake in it. Open it on the page to mend it.\n"
 _OUT_OF_BOUNDS = ("less_than", "greater_than", "too_long", "string_too_long", "string_pattern")
 
@@ -55,15 +64,8 @@ def export_run(
         run = run_draft(visitor, draft)
     except NotRun as reason:
         raise InputError(f"There is no run to export yet. {reason}") from reason
-    scenario, trace, findings = run.scenario, run.trace, run.findings
-    writers = {
-        "html": lambda: handout(scenario, trace, findings),
-        "py": lambda: export.as_python(scenario),
-        "txt": lambda: export.as_text(trace),
-        "md": lambda: export.as_markdown(scenario, trace, findings),
-        "jsonl": lambda: export.as_chat_line(trace) + "\n",
-    }
-    return {"name": f"{file_stem(scenario)}.{suffix}", "text": writers[suffix]()}
+    text = export.as_python(run.scenario) if suffix == "py" else WRITERS[f".{suffix}"](run)
+    return {"name": f"{file_stem(run.scenario)}.{suffix}", "text": text}
 
 
 def load_draft(text: str) -> Draft:

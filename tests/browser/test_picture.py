@@ -5,8 +5,7 @@ from playwright.sync_api import expect
 
 from playground.engine.bundled import examples
 from playground.engine.handout import handout
-from react_core.diagnostics.findings import find
-from react_core.scenario.build import play
+from react_core.scenario.evaluation import evaluate
 from tests.driver import button, log, tab
 
 SCENE = """() => {
@@ -24,8 +23,8 @@ SCENE = """() => {
 def show(visit, tmp_path):
     def show(name, **options):
         scenario = examples()[name].scenario
-        trace, file = play(scenario), tmp_path / f"{name}.html"
-        file.write_text(handout(scenario, trace, find(trace)), "utf-8")
+        file = tmp_path / f"{name}.html"
+        file.write_text(handout(evaluate(scenario)), "utf-8")
         return visit(file.as_uri(), **options)
 
     return show

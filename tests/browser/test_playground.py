@@ -394,7 +394,7 @@ def test_no_steps_at_all_is_a_run_too(page):
 
 
 def test_an_edit_of_a_long_run_keeps_the_steps_that_were_not_sent_again(visit, server):
-    replies = [f"Thought: Sum {n}.\nAction: calc[{n}+1000]" for n in range(79)]
+    replies = [f"Thought: Add.\nAction: calc[{n}+1000]" for n in range(79)]
     page = visit(server.url + fragment(replies=[*replies, "Final Answer: done"], max_steps=80))
     expect_outcome(page, "at step 80")
     button(page, "Last").click()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
 from react_core.json_text import Span as Span
@@ -48,7 +49,7 @@ Decision: TypeAlias = Act | Finish | Think | Malformed
 class Failure:
     """Why a call gave no result. Only an `exception` is the doing of the tool's own code.
 
-    `sandbox` is Python that the sandbox lacks. `unavailable` is a busy or crashed worker.
+    `sandbox` is something that the sandbox lacks. `unavailable` is a busy or crashed worker.
     `unrecorded` is a call that a log lacks, and `unanswered` one that it has with no result.
     """
 
@@ -71,6 +72,8 @@ class Result:
     printed: str = ""
     seconds: float = 0.0
     recorded: bool = False
+    # The time that the run began at, if the tool read the clock.
+    clock: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)

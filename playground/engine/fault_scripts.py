@@ -53,7 +53,7 @@ def fault_draft(name: str, times: int = 1) -> dict[str, Any]:
     if faulty is _GOOD:
         script = [_written(_GOOD, number) for number in range(1, _ENDLESS + 1)]
     return {
-        "version": 1,
+        "version": 2,
         "title": f"The model {words}",
         "question": "What is 84 divided by 4?",
         "format": "native",

@@ -112,12 +112,15 @@ class Host:
     def agent(self, scenario: Scenario, then: Model = end_of_script) -> Agent:
         """Raises SourceError if the scenario's tool code cannot be defined."""
         tools = self.tools
-        agent = build_agent(scenario, tools.trusted or tools.isolated, then, self.wikipedia)
+        agent = build_agent(
+            scenario, tools.trusted or tools.isolated, then, self.wikipedia, tools.isolated
+        )
         return replace(agent, policy=replace(agent.policy, max_tool_seconds=tools.seconds_a_run))
 
     def evaluate_isolated(self, scenario: Scenario) -> Evaluation:
         """For a run that nobody asked for by a click, such as a lesson's check."""
-        return evaluate(scenario, build_agent(scenario, self.tools.isolated))
+        isolated = self.tools.isolated
+        return evaluate(scenario, build_agent(scenario, isolated, sandbox=isolated))
 
 
 class UploadNeeded(Exception):

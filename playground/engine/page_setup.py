@@ -14,7 +14,8 @@ from playground.engine.rules import Form, rules_form
 from playground.engine.running import Draft
 from react_core import loop
 from react_core.formats import NAMES, get_strict
-from react_core.scenario.save import to_toml
+from react_core.scenario.save import data_to_toml
+from react_core.scenario.schema import VERSION
 
 _BLANK_TOOL = '''def shout(text):
     """Takes some text and returns it in capitals."""
@@ -58,7 +59,7 @@ def setup(visitor: Visitor) -> Setup:
     return {
         "opening": _opening(visitor),
         "drill": host.drill is not None,
-        "blank": {"version": 1, "question": "", "replies": [""], "tools": _BLANK_TOOL},
+        "blank": {"version": VERSION, "question": "", "replies": [""], "tools": _BLANK_TOOL},
         "examples": [
             *(("On this site", name, own.title) for name, own in host.own_examples.items()),
             *((e.group, name, e.scenario.title) for name, e in bundled.examples().items()),
@@ -79,7 +80,7 @@ def _opening(visitor: Visitor) -> OpeningScenario:
     scenario, key = visitor.host.opening or bundled.opening(), "playground"
     if visitor.host.opening:
         # Edits to one file must not hide another file, or a newer version of the same one.
-        key = f"file-{hashlib.sha256(to_toml(scenario).encode()).hexdigest()[:16]}"
+        key = f"file-{hashlib.sha256(data_to_toml(scenario.identity()).encode()).hexdigest()[:16]}"
     names = (name for name, example in bundled.examples().items() if example.scenario == scenario)
     return {"key": key, "draft": scenario.as_data(), "example": next(names, None)}
 

@@ -22,7 +22,7 @@ from react_core.models.scripted import end_of_script, wait_for_person
 from react_core.run import Call, Result
 from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.load import load_data
-from react_core.tools.source import Signatures, SourceError, parse
+from react_core.tools.source import SourceError, tools_in
 
 Draft: TypeAlias = dict[str, Any]
 """A scenario's keys as the page holds them, mistakes and all."""
@@ -63,8 +63,8 @@ class DescribedTools:
 
     concurrent = False
 
-    def __init__(self, source: str) -> None:
-        self.tools: Tools = Signatures(parse(source)).tools
+    def __init__(self, source: str, now: object = None) -> None:
+        self.tools: Tools = tools_in(source)
 
     def call(self, state: object, call: Call) -> tuple[Result, object]:
         return Result(""), state

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
 from react_core import limits
@@ -13,7 +14,6 @@ from react_core.errors import InputError
 from react_core.models.reactive import Branch, Patterns, Reactive
 from react_core.models.scripted import Scripted, end_of_script
 from react_core.policy import PRESETS, Policy
-from react_core.run import Act
 from react_core.scenario import goal, logs
 from react_core.scenario.schema import ReactiveReply, Rule, Scenario
 from react_core.strategies import STRATEGIES
@@ -21,8 +21,8 @@ from react_core.strategies.series import Task
 from react_core.tools.sandbox import Sandbox
 from react_core.trace import Trace
 
-OpenTools: TypeAlias = Callable[[str], Toolbox]
-"""Turns tool source into a toolbox. The host chooses it: a scenario cannot ask to be trusted."""
+OpenTools: TypeAlias = Callable[..., Toolbox]
+"""Makes a toolbox of `source` and `now`. The host chooses it: a scenario cannot ask for trust."""
 
 
 def play(scenario: Scenario, agent: Agent | None = None) -> Trace:
@@ -52,25 +52,25 @@ def build_agent(
     open_tools: OpenTools = Sandbox,
     then: Model = end_of_script,
     wikipedia: Toolbox | None = None,
+    sandbox: OpenTools = Sandbox,
 ) -> Agent:
-    """`then` is asked once the script is used up.
+    """`then` is asked once the script is used up. SQL runs in `sandbox`, trusted or not.
 
     Raises SourceError for broken tool code, and InputError for a bad pattern or goal.
     """
     script = build_script(scenario.replies)
-    toolbox = opened = goal.open_with_check(scenario, open_tools)
+    if scenario.now:
+        open_tools, sandbox = (partial(each, now=scenario.now) for each in (open_tools, sandbox))
+    toolbox = goal.open_with_check(scenario, open_tools)
     if scenario.builtins:
         # Imported here because few scenarios need SQLite or HTTP.
         from react_core.tools.builtin import with_builtins
 
-        toolbox = with_builtins(toolbox, scenario.builtins, scenario.tables, wikipedia)
+        toolbox = with_builtins(toolbox, scenario.builtins, scenario.tables, wikipedia, sandbox)
     toolbox = logs.with_recorded_tools(scenario, toolbox)
     if goal.has_check(scenario):
         toolbox = goal.WithoutCheck(toolbox)
     form = get_format(scenario.format, scenario.reader, scenario.thoughts)
-    if isinstance(opened, Sandbox):
-        decisions = (form.parse(each, toolbox.tools) for each in script if isinstance(each, str))
-        opened.expect(call for each in decisions if isinstance(each, Act) for call in each.calls)
     instructions = "" if scenario.instructions == "none" else scenario.instructions
     if instructions == "auto":
         instructions = form.instructions(toolbox.tools)

@@ -22,6 +22,8 @@ from react_core.tools.source import SourceError, parse
 from react_core.trace import Trace, Verdict
 
 _CHECK = "check_of_the_goal"
+# So that a stray decorator at the end of the tools does not apply to the check.
+_SEPARATOR = "\npass\n"
 _ANSWER_READINGS = {
     "right": "The answer gives {}.",
     "wrong": "The right answer is {}.",
@@ -50,12 +52,13 @@ def open_with_check(scenario: Scenario, open_tools: Callable[[str], Toolbox]) ->
     if not has_check(scenario):
         return open_tools(scenario.tools)
     _function(scenario.goal.check)
-    # Alone first, so that an unclosed bracket of theirs is not blamed on what follows.
-    parse(scenario.tools)
     check = re.sub(r"(?m)^def\s+check\b", f"def {_CHECK}", scenario.goal.check)
     try:
-        return open_tools(f"{scenario.tools}\n{check}")
+        return open_tools(f"{scenario.tools}{_SEPARATOR}{check}")
     except SourceError as error:
+        if error.message.startswith(("SyntaxError", "IndentationError")):
+            # Alone, so that an unclosed bracket of theirs is not blamed on what follows.
+            open_tools(scenario.tools)
         if line := _line_in_check(scenario, error.line):
             raise InputError(_mistake(error.message, line)) from error
         raise
@@ -152,7 +155,7 @@ def _function(check: str) -> ast.FunctionDef:
 
 
 def _line_in_check(scenario: Scenario, line: int | None) -> int | None:
-    lines_of_tools = len(re.findall(r"\r\n?|\n", f"{scenario.tools}\n"))
+    lines_of_tools = len(re.findall(r"\r\n?|\n", scenario.tools + _SEPARATOR))
     return line - lines_of_tools if line and line > lines_of_tools else None
 
 

@@ -16,6 +16,7 @@ from react_core.scenario.schema import Scenario
 
 # Characters that a literal string cannot hold, or that an editor would hide or rewrite.
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
+_DATE_AND_TIME = re.compile(r"(19|2[01])\d\d-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
 
 
 def to_toml(scenario: Scenario) -> str:
@@ -35,6 +36,8 @@ def data_to_toml(data: Mapping[str, Any]) -> str:
             tables += [f"\n[[{key}]]\n{_pairs(entry)}" for entry in value]
         elif key == "replies":
             keys.append("replies = [\n" + "".join(f"{_reply(r)},\n" for r in value) + "]\n")
+        elif key == "now" and _DATE_AND_TIME.fullmatch(str(value)):
+            keys.append(f"now = {value}\n")
         elif key == "tools":
             keys.append(f"tools = {_block(value, own_line=True)}\n")
         else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import (
@@ -25,7 +26,9 @@ from react_core.policy import CheckArguments, OnCutOff, OnFailure, OnLimit, OnMa
 from react_core.run import Author, Call, Stop
 from react_core.scenario.drilled import Drilled
 
-VERSION = 1
+VERSION = 2
+# What the tools' clock always showed in version 1.
+_VERSION_1_CLOCK = datetime(2025, 1, 1, 12, tzinfo=UTC)
 MOST_FOLLOW_UPS = 50
 
 FormatName: TypeAlias = Literal[NAMES]  # type: ignore[valid-type]
@@ -214,7 +217,7 @@ class Ending(Table):
 
 
 class Scenario(Table):
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     title: Wording = ""
     description: Wording = ""
     # The real model whose replies these are. Empty for a script that someone wrote.
@@ -228,6 +231,8 @@ class Scenario(Table):
     instructions: Text = "auto"
     replies: Annotated[list[ScriptEntry], Field(max_length=limits.STEPS)]
     tools: Text = ""
+    # What the tools' clock shows. Without it, the real time at which the run starts.
+    now: datetime | None = None
     builtins: list[Literal["sql", "wikipedia"]] = []
     # CSV text for each table that the built-in `sql` tool can query.
     tables: dict[TableName, str] = {}
@@ -242,6 +247,26 @@ class Scenario(Table):
     refusals: list[Refusal] = []
     drill: Drilled | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, data: Any) -> Any:
+        if isinstance(data, dict) and data.get("version") == 1:
+            return {"now": _VERSION_1_CLOCK, **data, "version": VERSION}
+        return data
+
+    @field_validator("now", mode="before")
+    @classmethod
+    def _in_utc(cls, given: object) -> datetime | None:
+        """The page sends it as text. With no offset it is in UTC, the tools' own time zone."""
+        if given is None:
+            return None
+        with suppress(ValueError, OverflowError):
+            moment = datetime.fromisoformat(str(given))
+            moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+            if "-" in str(given) and 1970 <= moment.year < 2200:
+                return moment
+        raise ValueError("must be a date and time from 1970 to 2199, as in 2026-03-14T09:30:00Z")
+
     @field_validator("tables", mode="before")
     @classmethod
     def _no_key_has_slipped(cls, tables: object) -> object:
@@ -255,4 +280,9 @@ class Scenario(Table):
 
     def as_data(self) -> dict[str, Any]:
         """Plain values, without the keys that are at their defaults."""
-        return {"version": VERSION, **self.model_dump(exclude_defaults=True)}
+        return {"version": VERSION, **self.model_dump(mode="json", exclude_defaults=True)}
+
+    def identity(self) -> dict[str, Any]:
+        """What stored work is filed under. A migration must not change it, or the work is lost."""
+        data = self.as_data() | {"version": 1}
+        return {k: v for k, v in data.items() if k != "now" or self.now != _VERSION_1_CLOCK}

@@ -1,25 +1,19 @@
-"""Read tool source without running it: its syntax, its tools, and the arguments they take."""
+"""Read tool source without running it."""
 
 from __future__ import annotations
 
 import ast
-import json
 import re
 import threading
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
 from react_core import limits
 from react_core.agent import Parameter, Tool
 from react_core.errors import InputError
-from react_core.run import Call
+from react_core.tools.guest import FILENAME, Json, signature, tool_functions
 
-Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
-
-FILENAME = "<tools>"
-# Not "__main__", so that a demonstration at the foot of the source does not run.
-MODULE_NAME = "tools"
 TOO_DEEP = "The code is nested too deeply to be read."
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -38,7 +32,6 @@ _ODD_SPACE_IN_CODE = re.compile(
 # Building syntax trees in two threads at once can raise SystemError in CPython 3.11.
 _COMPILER = threading.Lock()
 warnings.filterwarnings("ignore", module=FILENAME)
-_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class SourceError(InputError):
@@ -74,14 +67,19 @@ def compiled(source: str | ast.Module, mode: str = "exec", flags: int = 0) -> An
         return compile(source, FILENAME, mode, flags, dont_inherit=True)
 
 
-def parse(source: str) -> ast.Module:
-    """The syntax tree of source that CPython accepts. Anything else is a SourceError."""
+def checked(source: str) -> str:
+    """The source as it is to be compiled. Raises SourceError if it is no text that could be."""
     if len(source) > limits.TEXT_CHARACTERS:
         raise SourceError(f"The source is over its limit of {limits.TEXT_CHARACTERS:,} characters.")
     if found := _UNREADABLE.search(source):
         line = len(_NEWLINE.findall(source, 0, found.start())) + 1
         raise SourceError(f"SyntaxError: invalid character U+{ord(found[0]):04X}", line)
-    source = with_plain_spaces(source)
+    return with_plain_spaces(source)
+
+
+def parse(source: str) -> ast.Module:
+    """The syntax tree of source that this Python accepts. Anything else is a SourceError."""
+    source = checked(source)
     try:
         # Only a full compilation sees mistakes such as `return` outside a function.
         compiled(source)
@@ -114,87 +112,19 @@ def defined_names(nodes: Sequence[ast.AST]) -> set[str]:
     return names | {n.id for n in nodes if isinstance(n, ast.Name) and type(n.ctx) is ast.Store}
 
 
-class Signatures:
-    """The tools that a source defines, in its order."""
-
-    def __init__(self, tree: ast.Module) -> None:
-        functions = {
-            node.name: node
-            for node in tree.body
-            if isinstance(node, Function) and not node.name.startswith("_")
-        }
-        try:
-            self.tools = {name: _describe(node) for name, node in functions.items()}
-        except RecursionError:
-            raise SourceError(TOO_DEEP) from None
-        self._headers = {name: _header(node) for name, node in functions.items()}
-        self._positional = {
-            name
-            for name, node in functions.items()
-            if node.args.posonlyargs or node.args.args or node.args.vararg
-        }
-
-    def request(self, call: Call) -> str:
-        """JSON for [tool, arguments, keywords]. Raises CPython's TypeError if they do not fit."""
-        arguments: list[str] = []
-        keywords: dict[str, Any] = {}
-        parameters = self.tools[call.tool].parameters
-        if not isinstance(call.input, str):
-            keywords = dict(call.input)
-        elif call.tool in self._positional:
-            arguments = [call.input]
-        elif parameters:
-            keywords = {parameters[0].name: call.input}
-        elif call.input.strip():
-            arguments = [call.input]
-        self._empty_function(call.tool)(*arguments, **keywords)
-        try:
-            request = _as_json([call.tool, arguments, keywords])
-        except (RecursionError, ValueError) as error:
-            raise TypeError(f"{call.tool}() cannot be given these arguments: {error}") from None
-        return encodable(request)
-
-    def _empty_function(self, name: str) -> Callable[..., None]:
-        """A function with the tool's parameters and none of its code, for CPython to bind."""
-        header = self._headers[name]
-        if not isinstance(header, str):
-            return header
-        namespace: dict[str, Callable[..., None]] = {}
-        exec(compiled(header), {}, namespace)
-        self._headers[name] = namespace[name]
-        return namespace[name]
+def tools_in(source: str) -> dict[str, Tool]:
+    """The tools that a source would define. Raises SourceError."""
+    try:
+        return {node.name: tool_of(signature(node)) for node in tool_functions(parse(source))}
+    except RecursionError:
+        raise SourceError(TOO_DEEP) from None
 
 
-def _describe(function: Function) -> Tool:
-    given = function.args
-    positional = [*given.posonlyargs, *given.args]
-    defaults = [None] * (len(positional) - len(given.defaults)) + [*given.defaults]
+def tool_of(described: Json) -> Tool:
+    """The tool that `guest.signature` describes."""
     parameters = tuple(
-        Parameter(parameter.arg, default is None, _annotation(parameter.annotation))
-        for parameter, default in zip(
-            [*positional, *given.kwonlyargs], [*defaults, *given.kw_defaults], strict=True
-        )
+        Parameter(encodable(name), bool(required), encodable(annotation))
+        for name, required, annotation in described["parameters"]
     )
-    description = encodable(ast.get_docstring(function) or "")
-    return Tool(function.name, description, parameters, takes_more=given.kwarg is not None)
-
-
-def _annotation(node: ast.expr | None) -> str:
-    if isinstance(node, ast.Constant) and isinstance(node.value, str):
-        return encodable(node.value)
-    return ast.unparse(node) if node else ""
-
-
-def _header(function: Function) -> str | Callable[..., None]:
-    """The function's definition with nothing left in it but names."""
-    given, nothing = function.args, ast.Constant(None)
-    names = ast.arguments(
-        posonlyargs=[ast.arg(parameter.arg) for parameter in given.posonlyargs],
-        args=[ast.arg(parameter.arg) for parameter in given.args],
-        vararg=given.vararg and ast.arg(given.vararg.arg),
-        kwonlyargs=[ast.arg(parameter.arg) for parameter in given.kwonlyargs],
-        kw_defaults=[default and nothing for default in given.kw_defaults],
-        kwarg=given.kwarg and ast.arg(given.kwarg.arg),
-        defaults=[nothing] * len(given.defaults),
-    )
-    return f"def {function.name}({ast.unparse(names)}): pass"
+    name, description = encodable(described["name"]), encodable(described["description"])
+    return Tool(name, description, parameters, takes_more=bool(described["takes_more"]))

@@ -88,10 +88,8 @@ def test_a_replys_markup_and_escapes_stay_text_in_the_terminal(write):
 
 
 def test_trusted_mode_can_import_what_the_sandbox_cannot(write):
-    file = write(
-        GOOD.replace("return eval(x)", "import fractions; return fractions.Fraction(2, 4)")
-    )
-    assert "Observation: 1/2" in invoke("run", file, "--trusted").stdout
+    file = write(GOOD.replace("return eval(x)", "import pydantic; return pydantic.__name__"))
+    assert "Observation: pydantic" in invoke("run", file, "--trusted").stdout
     assert "sandbox" in invoke("run", file).stdout
 
 

@@ -15,7 +15,7 @@ from react_core.messages import parse_reply
 from react_core.run import Call
 from react_core.tools.functions import Functions
 from react_core.tools.recorded import tool_from_call
-from react_core.tools.source import Signatures, parse
+from react_core.tools.source import tools_in
 
 ANNOTATIONS = """int; float; str; bool; list[int]; List[str]; list; dict; dict[str, float]
 Optional[int]; int | None; int | str; Union[bool, list[int]]; Literal['c', 'f']; Any
@@ -67,7 +67,7 @@ def test_names_that_are_missing_or_unexpected():
 def test_a_tool_that_takes_more_names_is_not_accused():
     tools = [
         Functions({"t": lambda **more: 1}).tools["t"],
-        Signatures(parse("def t(**more): pass")).tools["t"],
+        tools_in("def t(**more): pass")["t"],
         tool_from_call(Call("t", {"seen_once": 1})),
     ]
     assert [argument_errors(tool, {"other": 1}) for tool in tools] == [(), (), ()]

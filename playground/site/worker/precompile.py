@@ -18,7 +18,9 @@ _FIRST_MESSAGES = ("link", "course", "course-setup")
 
 
 def write_bytecode(target: str) -> None:
-    nothing = SimpleNamespace(begin=lambda *_: "", set_alarm=str, end=str, clean=str)
+    nothing = SimpleNamespace(
+        begin=lambda *_: "", set_alarm=str, end=float, clean=str, set_clock=str, read_clock=bool
+    )
     respond = entry.start(nothing)
     for kind in _FIRST_MESSAGES:
         respond(json.dumps({"kind": kind}))

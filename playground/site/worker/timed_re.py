@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from playground.site.worker.guard import Machine, OutOfTime, interruptibly
+from playground.site.worker.toolbox import Machine, interruptibly
+from react_core.tools.guest import OutOfTime
 
 
 @dataclass(frozen=True)

@@ -1,185 +1,144 @@
-"""Tools in full CPython, in the engine's own process, with the sandbox's limits and clock."""
+"""Launch the guest in the browser, where it shares one Python with the engine.
+
+A signal interrupts a call. What no signal ends, the page ends by replacing the worker, and the
+next worker is told how that call went so that it does not make it again.
+"""
 
 from __future__ import annotations
 
-import ast
 import asyncio
 import contextvars
-import io
-import json
 import logging
 import os
-import sys
-import time
+import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
-from functools import lru_cache, partial
-from math import inf
-from typing import Any
+from contextlib import contextmanager
+from datetime import datetime
+from functools import partial
+from types import FrameType
+from typing import Any, Protocol, TypeVar
 
-from playground.site.worker.guard import Guard, interruptibly
-from react_core.limits import CALL_MEGABYTES
-from react_core.run import Result
-from react_core.tools.history import State, changes_state
-from react_core.tools.outcomes import PRINTED_CHARACTERS
-from react_core.tools.replaying import ReplayingToolbox
-from react_core.tools.source import SourceError, parse
-from react_core.tools.trusted.process import SETTINGS, result_of
-from react_core.tools.trusted.worker import Printed, ToolModule
+from react_core import limits
+from react_core.tools import guest
+from react_core.tools.guest import IsolatedGuest, Json, OutOfTime
+from react_core.tools.toolbox import SourceToolbox, State, outcome_cache
+
+Value = TypeVar("Value")
+
+_outcomes = outcome_cache(megabytes=32)
 
 
-class FullPython:
-    """Turns source into a toolbox. Only for a process in which a stranger's code can do no harm."""
+class Machine(Protocol):
+    """What only the JavaScript around Python can do."""
 
-    def __init__(self, guard: Guard) -> None:
-        self.guard = guard
-        # Interpreters share the process's files and modules, so only the newest has them right.
-        self.newest: _Interpreter | None = None
-        self.printed = Printed(PRINTED_CHARACTERS)
-        self._environment = dict(os.environ)
-        self._define = lru_cache(maxsize=8)(self._toolbox_or_error)
+    def begin(self, key: str, megabytes: int, now: float) -> str:
+        """Start the limits, and return "". Or return how this call ended a worker before:
+        `time`, `recursion` or `crash`.
+        """
 
-    def __call__(self, source: str) -> ReplayingToolbox:
-        defined = self._define(source)
-        if isinstance(defined, SourceError):
-            raise defined.with_traceback(None)
-        return defined
+    def set_alarm(self, seconds: float) -> None:
+        """Send SIGALRM again and again after this much work, until `end`."""
 
-    def _toolbox_or_error(self, source: str) -> ReplayingToolbox | SourceError:
+    def set_clock(self, passed: float) -> None: ...
+
+    def read_clock(self) -> bool:
+        """Whether the clock has been read since `begin`."""
+
+    def end(self) -> float:
+        """The seconds of work since the alarm was set."""
+
+    def clean(self, folder: str) -> None:
+        """Remove the files that tool code has left, and go to this folder."""
+
+
+class BrowserToolbox(SourceToolbox):
+    def __init__(self, python: BrowserPython, source: str, now: datetime | None = None) -> None:
+        self._python = python
+        super().__init__(source, now, _outcomes)
+
+    @contextmanager
+    def lend(self, state: State | None) -> Iterator[BrowserPython]:
+        yield self._python
+
+
+class BrowserPython:
+    """Has one guest at a time, since guests would share their files and modules."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.state: State | None = None
+        self._machine, self._environment = machine, dict(os.environ)
+        self._printed: list[str] = []
+        self._guest = _Guest(self._printed.append, machine.set_clock)
+        self._context = contextvars.Context()
+        signal.signal(signal.SIGALRM, _interrupt)
+
+    def send(self, request: Json, key: bytes) -> Json:
+        machine = self._machine
+        if "source" in request:
+            self._start_afresh()
+        self._printed.clear()
+        if ending := machine.begin(key.hex(), limits.CALL_MEGABYTES, request["now"]):
+            return {"event": ending, "printed": "", "seconds": 0.0, "read_clock": False}
+        machine.set_alarm(request["seconds"])
         try:
-            return _Toolbox(source, self)
-        except SourceError as error:
-            return error
+            reply = self._context.run(self._guest.answer, request)
+        finally:
+            seconds = machine.end()
+        if seconds >= request["seconds"]:
+            # With no line, since the one that a signal strikes differs from run to run.
+            reply |= {"event": "time", "line": None}
+        elif sum(map(guest.folder_bytes, (guest.FOLDER, "/tmp"))) > limits.FOLDER_MEGABYTES * 2**20:
+            reply = {"event": "files"}
+        printed = "".join(self._printed)
+        return reply | {"printed": printed, "seconds": seconds, "read_clock": machine.read_clock()}
 
-    def start_interpreter(self) -> _Interpreter:
+    def undo(self) -> None:
+        """Free what the tools hold, without waiting for the collector."""
+        vars(self._guest.module).clear()
+        self.state = None
+
+    def _start_afresh(self) -> None:
         """Undo what tools commonly change outside their own module."""
-        if self.newest:
-            self.newest.close()
-        self.guard.machine.clean()
+        self.undo()
+        self._machine.clean(guest.FOLDER)
         if os.environ != self._environment:
             os.environ.clear()
             os.environ.update(self._environment)
         logging.root.handlers.clear()
         logging.root.setLevel(logging.WARNING)
         logging.root.manager.loggerDict.clear()
-        self.newest = _Interpreter(self)
-        return self.newest
-
-    @contextmanager
-    def surroundings(self) -> Iterator[None]:
-        """What tool code finds in place of the real streams, clocks and event loop."""
-        sleep = self.guard.sleep
-        stand_ins = [
-            (sys, "stdin", io.StringIO()),
-            (sys, "stdout", self.printed),
-            (sys, "stderr", self.printed),
-            (time, "sleep", sleep),
-            (time, "monotonic", time.time),
-            (time, "perf_counter", time.time),
-            (asyncio, "run", partial(_run_coroutine, sleep)),
-        ]
-        real = [(module, name, getattr(module, name)) for module, name, _ in stand_ins]
-        for module, name, value in stand_ins:
-            setattr(module, name, value)
-        try:
-            yield
-        finally:
-            for module, name, value in real:
-                setattr(module, name, value)
-
-
-class _Toolbox(ReplayingToolbox):
-    def __init__(self, source: str, python: FullPython) -> None:
-        self._guard = python.guard
-        super().__init__(source, python.start_interpreter)
-
-    def run_query(self, contents: bytes, query: str, seconds: float) -> Result:
-        """For the built-in `sql` tool, which cannot start its process here."""
-        from playground.site.worker.queries import run_query
-
-        return run_query(self._guard, contents, query)
-
-
-class _Module(ToolModule):
-    def run(self, request: dict[str, Any]) -> str:
-        return interruptibly(partial(super().run, request))
-
-
-class _Interpreter:
-    def __init__(self, python: FullPython) -> None:
-        self._python = python
-        self._module: _Module | None = _Module(SETTINGS)
+        self._guest = _Guest(self._printed.append, self._machine.set_clock)
         self._context = contextvars.Context()
 
-    @property
-    def alive(self) -> bool:
-        return self._module is not None
 
-    def close(self) -> None:
-        if self._module:
-            self._module.empty()
-        self._module = None
+class _Guest(IsolatedGuest):
+    def run(self, request: Json) -> Json:
+        # The browser's own event loop cannot be waited for, so tools get the guest's.
+        browsers = asyncio._get_running_loop()
+        asyncio._set_running_loop(None)
+        try:
+            return interruptibly(partial(super().run, request))
+        finally:
+            asyncio._set_running_loop(browsers)
 
-    def advance(self, state: State) -> Result:
-        request = {"call": json.loads(state.request)} if state.parent else {"source": state.request}
-        if not state.parent:
-            _import_ahead(state.request)
-        result = self._python.guard.run(state.key, partial(self._attempt, request))
-        if not changes_state(result):
-            self.close()
-        return result
-
-    def _attempt(self, request: dict[str, Any]) -> Result:
-        assert self._module
-        python = self._python
-        with python.surroundings():
-            reply = self._context.run(self._module.attempt, request, nullcontext())
-        if reply["event"] == "memory":
-            self.close()  # What it hoarded leaves no room to go on.
-        reply |= {"printed": python.printed.take(), "seconds": 0.0}
-        return result_of(reply, python.guard.seconds, CALL_MEGABYTES)
+    def stand_ins(self) -> list[tuple[object, str, object]]:
+        return [*super().stand_ins(), (asyncio, "run", _run_coroutine)]
 
 
-def _import_ahead(source: str) -> None:
-    """A first import can take seconds on a slow machine, which is not the tool's doing."""
-    for node in ast.walk(parse(source)):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            names = [alias.name for alias in node.names]
-            # The source meets any failure again, on its own line.
-            with suppress(Exception), redirect_stdout(io.StringIO()):
-                if isinstance(node, ast.ImportFrom):
-                    __import__(node.module or "", fromlist=names)
-                else:
-                    list(map(__import__, names))
-
-
-class _EventLoop(asyncio.BaseEventLoop):
-    """Has timers and nothing else. The browser's own loop cannot be waited for."""
-
-    def __init__(self, sleep: Callable[[float], None]) -> None:
-        super().__init__()
-        self._selector, self._sleep, self._now = self, sleep, 0.0
-
-    def time(self) -> float:
-        return self._now
-
-    def select(self, timeout: float | None) -> None:
-        seconds = inf if timeout is None else timeout
-        self._sleep(seconds)
-        self._now += seconds
-
-    def _process_events(self, events: None) -> None: ...
-
-    def _write_to_self(self) -> None: ...
-
-
-def _run_coroutine(sleep: Callable[[float], None], main: Any, *, debug: bool = False) -> Any:
-    browsers = asyncio._get_running_loop()
-    if isinstance(browsers, _EventLoop):
+def _run_coroutine(main: Any, *, debug: bool | None = None) -> Any:
+    if asyncio._get_running_loop():
         raise RuntimeError("asyncio.run() cannot be called from a running event loop")
-    asyncio._set_running_loop(None)
-    try:
-        with asyncio.Runner(loop_factory=partial(_EventLoop, sleep)) as runner:
-            return runner.run(main)
-    finally:
-        asyncio._set_running_loop(browsers)
+    with asyncio.Runner(loop_factory=guest.event_loop) as runner:
+        return runner.run(main)
+
+
+def interruptibly(function: Callable[[], Value]) -> Value:
+    return function()
+
+
+def _interrupt(_: int, frame: FrameType | None) -> None:
+    """Only under `interruptibly`, or the signal could break the code that tidies up after it."""
+    while frame:
+        if frame.f_code is interruptibly.__code__:
+            raise OutOfTime
+        frame = frame.f_back

@@ -13,6 +13,8 @@ onmessage = ({ source, data: { code, ...rest }, ports }) => {
 </script>`;
 // How long past its limit a call may take to notice, before its worker is ended.
 const GRACE_MS = 1500;
+// How long a call may go without polling. A busy machine must not look like this.
+const STUCK_MS = 6000;
 const SILENCE_MS = 90_000;
 
 /** How a worker ended. `call` is the key of the tool call that it was in, if any. */
@@ -70,7 +72,7 @@ export class IsolatedWorker {
     this.#waiting = this.#call = null;
   }
 
-  #hear({ call, seconds, fatal, tooDeep, answer }) {
+  #hear({ call, late, fatal, tooDeep, answer }) {
     if (!this.#waiting) return;
     if (fatal) return this.end(String(fatal).slice(0, 300), tooDeep ? "recursion" : "crash");
     if (call === undefined) {
@@ -79,6 +81,6 @@ export class IsolatedWorker {
     }
     clearTimeout(this.#timers.call);
     this.#call = call && String(call);
-    if (call) this.#timers.call = setTimeout(() => this.end("a tool would not end", "time"), seconds * 1000 + GRACE_MS);
+    if (call) this.#timers.call = setTimeout(() => this.end("a tool would not end", "time"), late ? GRACE_MS : STUCK_MS);
   }
 }

@@ -1,28 +1,34 @@
 // The worker that Python runs in. It has no origin, so it can import nothing: all that it needs
 // comes in its first message. playground/site/worker/ is the Python half.
 
-const CLOCK = Date.UTC(2025, 0, 1, 12);
 const SIGALRM = 14;
 // A signal that never paused would interrupt its own handler, until the stack overflowed.
 const ALARM_REPEAT_MS = 20;
+const HEARTBEAT_MS = 250;
 const MOST_HEAP = 1024 * 2 ** 20;
 const RECOUNT_MS = 250;
-const HOME = "/home/pyodide";
+const HOME = "/home/tools";
 // Where site/bundle.py puts the standard library. Pyodide itself looks only in a zip.
 const LIBRARY = "/lib/python3.14";
 
 // The limits on the call that is running, if one is.
 let deadline = Infinity;
+// The milliseconds that Python has worked for since its alarm was set, and when it last polled.
+let [worked, polledAt, heardAt] = [0, 0, 0];
 let heapCeiling = Infinity;
-let seed = null;
+// The tools' clock, while a call is running.
+let clock = null;
+let readClock = false;
+const realNow = Date.now;
+const now = () => (clock ? ((readClock = true), Math.round(1000 * (clock.start + clock.passed))) : realNow());
 
 // Python reads the time and the time zone from Date, so this gives it the sandbox's.
 class FixedDate extends Date {
   constructor(...given) {
-    super(given.length > 1 ? FixedDate.UTC(...given) : (given[0] ?? CLOCK));
+    super(given.length > 1 ? FixedDate.UTC(...given) : (given[0] ?? now()));
   }
   static now() {
-    return CLOCK;
+    return now();
   }
   getTimezoneOffset() {
     return 0;
@@ -40,18 +46,14 @@ WebAssembly.Memory.prototype.grow = function (pages) {
   return grow.call(this, pages);
 };
 
-// Going back replays calls, so uuid4 and os.urandom must give a call the same bytes each time.
-const realRandom = crypto.getRandomValues.bind(crypto);
-crypto.getRandomValues = (bytes) => {
-  if (seed === null) return realRandom(bytes);
-  for (let index = 0; index < bytes.length; index++) {
-    seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0;
-    bytes[index] = seed >>> 24;
-  }
-  return bytes;
-};
+// A browser has no clock for the processor's time. Python polls every few microseconds, so most of
+// a long gap between two polls is time in which a busy machine ran something else.
+function countWork() {
+  const gap = -polledAt + (polledAt = performance.now());
+  return (worked += Math.max(Math.min(gap, 2), gap / 5));
+}
 
-/** The Machine of guard.py. `fates` says how earlier workers ended, by the call that they were in. */
+/** The Machine of toolbox.py. `fates` says how earlier workers ended, by the call that they were in. */
 function machine({ _module: wasm, FS }, port, fates) {
   const mallinfo = wasm._malloc(40);
 
@@ -78,23 +80,29 @@ function machine({ _module: wasm, FS }, port, fates) {
   }
 
   return {
-    begin(key, seconds, megabytes) {
+    begin(key, megabytes, start) {
       if (Object.hasOwn(fates, key)) return fates[key];
-      port.postMessage({ call: key, seconds });
+      port.postMessage({ call: key });
       heapCeiling = Math.min(bytesInUse() + megabytes * 2 ** 20, MOST_HEAP);
-      seed = parseInt(key.slice(0, 8), 16);
+      [clock, readClock] = [{ key, start, passed: 0 }, false];
       return "";
     },
     set_alarm(seconds) {
-      deadline = performance.now() + seconds * 1000;
+      [worked, polledAt, deadline] = [0, performance.now(), seconds * 1000];
+      heardAt = polledAt;
     },
+    set_clock(passed) {
+      clock.passed = passed;
+    },
+    read_clock: () => readClock,
     end() {
       deadline = heapCeiling = Infinity;
-      seed = null;
+      clock = null;
       port.postMessage({ call: null });
+      return worked / 1000;
     },
-    clean() {
-      for (const folder of ["/tmp", HOME]) {
+    clean(home) {
+      for (const folder of ["/tmp", home]) {
         FS.mkdirTree(folder);
         FS.chdir(folder);
         empty(folder);
@@ -141,8 +149,14 @@ async function start({ archives, fates }, port) {
   // Python polls this for signals. It is meant to be shared memory, which a file host cannot allow.
   pyodide.setInterruptBuffer({
     get 0() {
-      if (deadline === Infinity || performance.now() < deadline) return 0;
-      deadline = performance.now() + ALARM_REPEAT_MS;
+      if (deadline === Infinity) return 0;
+      if (countWork() < deadline) {
+        // The page ends a worker that falls silent: one that is stuck, or that ignores the alarm.
+        if (clock && !clock.late && polledAt > heardAt + HEARTBEAT_MS) port.postMessage({ call: clock.key }), (heardAt = polledAt);
+        return 0;
+      }
+      deadline = worked + ALARM_REPEAT_MS;
+      if (clock && !clock.late) port.postMessage({ call: clock.key, late: (clock.late = true) });
       return SIGALRM;
     },
     set 0(_) {},

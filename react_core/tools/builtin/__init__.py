@@ -1,8 +1,8 @@
-"""Tools that a scenario can switch on, for what the sandbox cannot do."""
+"""Tools that a scenario can switch on."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from react_core.agent import Toolbox, Tools
 from react_core.run import Call, Result
@@ -11,13 +11,16 @@ from react_core.tools.builtin.wikipedia import WikipediaOff
 
 
 def with_builtins(
-    toolbox: Toolbox, names: Collection[str], tables: Mapping[str, str], wikipedia: Toolbox | None
+    toolbox: Toolbox,
+    names: Collection[str],
+    tables: Mapping[str, str],
+    wikipedia: Toolbox | None,
+    open_sandbox: Callable[[str], Toolbox],
 ) -> Toolbox:
     """A tool that `toolbox` has already is kept. Raises InputError for a table that is not CSV."""
     toolboxes = [toolbox]
     if "sql" in names:
-        # A toolbox that lives where no process can start has its own way to run a query.
-        toolboxes.append(Sql(tables, run_query=getattr(toolbox, "run_query", None)))
+        toolboxes.append(Sql(tables, open_sandbox))
     if "wikipedia" in names:
         toolboxes.append(wikipedia or WikipediaOff())
     return _Combined(toolboxes)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from react_core.agent import Tool
 from react_core.run import Call, Result
-from react_core.tools.outcomes import wrong_arguments
+from react_core.tools.toolbox import wrong_arguments
 
 
 def only_argument(tool: Tool, call: Call) -> str | Result:
@@ -15,4 +15,4 @@ def only_argument(tool: Tool, call: Call) -> str | Result:
     value = call.input.get(name)
     if len(call.input) == 1 and isinstance(value, str):
         return value
-    return wrong_arguments(TypeError(f"{tool.name}() takes one argument, the string '{name}'"))
+    return wrong_arguments(f"{tool.name}() takes one argument, the string '{name}'")

@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 
 from react_core.errors import InputError
 from react_core.limits import cut
-from react_core.tools.history import Cache
+from react_core.tools.cache import Cache
 
 RESPONSE_BYTES = 2_000_000
 _AT_ONCE = 3

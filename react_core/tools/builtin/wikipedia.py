@@ -11,10 +11,10 @@ from time import perf_counter
 
 from react_core.agent import Parameter, Tool, Tools
 from react_core.run import Call, Failure, Result
-from react_core.tools import outcomes
 from react_core.tools.builtin.arguments import only_argument
 from react_core.tools.builtin.mediawiki import Article, MediaWiki, WikiError
 from react_core.tools.source import encodable
+from react_core.tools.toolbox import observation
 
 ENGLISH_WIKIPEDIA = "https://en.wikipedia.org/w/api.php"
 
@@ -85,7 +85,7 @@ class Wikipedia:
             text, reading = use(" ".join(encodable(given).split()), reading)
         except WikiError as error:
             text, failure = str(error), Failure("exception", error.kind, advice=error.advice)
-        return Result(outcomes.text(text), failure, seconds=perf_counter() - started), reading
+        return Result(observation(text), failure, seconds=perf_counter() - started), reading
 
     def _search(self, title: str, reading: _Reading | None) -> tuple[str, _Reading | None]:
         if not 0 < len(title.encode()) <= _TITLE_BYTES:

@@ -1,101 +1,254 @@
-"""The one pool of sandbox processes. It starts at first use and ends with this process."""
+"""The sandbox's worker processes. They start when they are needed, and end with this process."""
 
 from __future__ import annotations
 
 import atexit
+import json
+import logging
 import os
+import shutil
+import subprocess
+import sys
+import tempfile
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
-from datetime import datetime
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
 
-from pydantic_monty import ExternalModule, Monty, MontyError, MontySession
+import psutil
+from platformdirs import user_cache_path
 
 from react_core import limits
-from react_core.tools.outcomes import Unavailable
+from react_core.tools.guest import Json
+from react_core.tools.sandbox.paths import component_file
+from react_core.tools.toolbox import NotStarted, State, Unavailable
 
+COMPILING = "Compiling Python for the sandbox. This is done once on each machine."
 # Far more than there are cores, so that a few endless loops leave room for everyone else.
-WORKERS = 16
-# More workers, which stay with a run between its calls.
-PARKED = 4
-WAIT_SECONDS = 10.0
-CLOCK = datetime(2025, 1, 1, 12)
-HOST_REQUESTS = 20_000
-_STANDARD_ERROR = 2
-
-_lock = threading.Lock()
-_pool: Monty | None = None
+MOST_WORKERS = 32
+# A call that has used this much of the processor gives way to newer ones.
+LONG_SECONDS = 0.1
+# A worker that is free within this long is quicker to wait for than a new one.
+_PATIENCE_SECONDS = 0.05
+_SLOTS = 8
+_MOST_WORKER_BYTES = 200 * 2**20
+_KEPT_SECONDS = 30 * 86_400
 
 
-class _Muted:
-    """A worker that starts within this has no standard error.
+class Instance:
+    """A slot in a worker, for one CPython."""
 
-    One that runs out of memory would complain on ours, and the pool has no setting for that.
-    """
+    def __init__(self, worker: Worker, slot: int) -> None:
+        self.worker, self._slot = worker, slot
+        self.state: State | None = None
 
+    def send(self, request: Json, key: bytes) -> Json:
+        return self.worker.ask({**request, "slot": self._slot})
+
+    def undo(self) -> None:
+        self.state = None
+
+
+class Worker:
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._threads = 0
-        self._was_inherited = False
-
-    def __enter__(self) -> None:
-        with self._lock, suppress(OSError):
-            self._threads += 1
-            if self._threads == 1:
-                self._was_inherited = os.get_inheritable(_STANDARD_ERROR)
-                os.set_inheritable(_STANDARD_ERROR, False)
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock, suppress(OSError):
-            self._threads -= 1
-            if self._threads == 0:
-                os.set_inheritable(_STANDARD_ERROR, self._was_inherited)
-
-
-_muted = _Muted()
-
-
-def _started() -> Monty:
-    global _pool
-    with _lock:
-        if _pool is None:
-            pool = Monty(
-                # With a minimum, the pool would start workers in the background, unmuted.
-                min_processes=0,
-                max_processes=WORKERS + PARKED,
-                checkout_timeout=WAIT_SECONDS,
-                request_timeout=30,
-                # A worker keeps the memory of its greediest call until it is replaced.
-                max_checkouts_per_worker=100,
+        component = component_file()
+        if not component.exists():
+            raise Unavailable(
+                "the sandbox is not built from this source: install the package again"
             )
-            _pool = pool.__enter__()
-            atexit.register(pool.__exit__, None, None, None)
-        return _pool
+        self._folder = tempfile.mkdtemp(prefix="react-playground-")
+        settings = {
+            "component": str(component),
+            "compiled": str(_compiled_file()),
+            "folder": self._folder,
+            "folder_bytes": limits.FOLDER_MEGABYTES * 2**20,
+            "megabytes": limits.CALL_MEGABYTES,
+        }
+        script = str(Path(__file__).with_name("worker.py"))
+        self.process = psutil.Popen(
+            [sys.executable, "-P", script, json.dumps(settings)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            # Ctrl-C is for this process, which then ends the worker and removes its folder.
+            start_new_session=True,
+        )
+        # The least recently used comes first.
+        self.instances = [Instance(self, slot) for slot in range(_SLOTS)]
+        self.ready = self.retired = self.gave_way = False
+        self.asked_at: float | None = None
+        self._used_before: float | None = None
 
+    def wait_until_ready(self) -> None:
+        while self._read()["event"] == "compiling":
+            logging.getLogger(__name__).warning(COMPILING)
+        self.ready = True
 
-@contextmanager
-def session(
-    dump: bytes | None = None, modules: Mapping[str, ExternalModule] | None = None
-) -> Iterator[MontySession]:
-    """An interpreter under the tool limits, empty or restored from a dump that we made."""
-    with ExitStack() as stack:
+    def ask(self, request: Json) -> Json:
+        self.asked_at, self._used_before = time.monotonic(), None
         try:
-            checkout = _started().checkout(
-                limits={
-                    "max_feed_duration_secs": limits.CALL_SECONDS,
-                    "max_memory": limits.CALL_MEGABYTES * 2**20,
-                    "max_suspensions": HOST_REQUESTS,
-                },
-                assert_message_annotations=False,
-                os_policy={"datetime": CLOCK, "random_start": {"seed": 0}, "sleep": "call_host"},
-                external_modules=modules,
-            )
-            with _muted:
-                interpreter = stack.enter_context(checkout)
-            if dump:
-                interpreter.load_session(dump)
-        except TimeoutError:
-            raise Unavailable("the sandbox is busy: all its workers are in use") from None
-        except (MontyError, OSError, RuntimeError) as error:
+            with suppress(OSError, ValueError):  # A worker that has died is noticed below.
+                self.process.stdin.write(f"{json.dumps(request)}\n".encode())
+                self.process.stdin.flush()
+            reply = self._read()
+        except BaseException:
+            # After Ctrl-C, the next reply would be taken for the answer to another request.
+            self.retired = True
+            raise
+        finally:
+            self.asked_at = None
+        self.retired |= reply["ended"]
+        return reply
+
+    def give_way_if_long(self) -> None:
+        if self.gave_way or time.monotonic() - (self.asked_at or float("inf")) < LONG_SECONDS / 2:
+            return
+        with suppress(psutil.Error, OSError):
+            # By the processor's time, so that a call on a busy machine is not taken for long.
+            used = sum(self.process.cpu_times()[:2])
+            self._used_before = self._used_before or used
+            if used - self._used_before < LONG_SECONDS / 2:
+                return
+            self.gave_way = True
+            if sys.platform == "linux":
+                # Linux keeps a priority for each thread, and a nice one still finishes its turn.
+                for thread in self.process.threads():
+                    os.sched_setscheduler(thread.id, os.SCHED_IDLE, os.sched_param(0))
+            else:
+                self.process.nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+
+    def is_fit(self, check_memory: bool) -> bool:
+        # Only an administrator may raise a priority again.
+        if self.retired or self.gave_way:
+            return False
+        with suppress(psutil.Error):
+            return not check_memory or self.process.memory_info().rss < _MOST_WORKER_BYTES
+        return False
+
+    def close(self) -> None:
+        with suppress(psutil.Error):
+            self.process.kill()
+        self.process.communicate()
+        with suppress(RecursionError):
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _read(self) -> Json:
+        try:
+            reply: Json = json.loads(self.process.stdout.readline())
+        except ValueError:
+            if not self.ready:
+                raise Unavailable("the sandbox could not start") from None
+            # A sandboxed call has no effect outside its worker, so it is safe to repeat.
+            raise NotStarted("the sandbox's worker crashed") from None
+        return reply
+
+
+class Pool:
+    def __init__(self) -> None:
+        self._workers: list[Worker] = []
+        self._idle: list[Worker] = []
+        self._changed = threading.Condition()
+
+    def start(self) -> None:
+        """Have a first worker starting, while the caller does other things."""
+        with self._changed, suppress(Unavailable):
+            if not self._workers:
+                self._idle.append(self._new_worker())
+
+    @contextmanager
+    def lend(self, state: State | None) -> Iterator[Instance]:
+        """An instance that is on the way to a state or, failing that, the one unused longest."""
+        worker, instance = self._take(state)
+        is_new = instance.state is None
+        try:
+            if not worker.ready:
+                worker.retired = True  # unless it does start
+                worker.wait_until_ready()
+                worker.retired = False
+                with self._changed:
+                    self._changed.notify_all()
+            yield instance
+        finally:
+            self._give_back(worker, worker.is_fit(check_memory=is_new))
+
+    def close(self) -> None:
+        with self._changed:
+            workers, self._workers, self._idle = self._workers, [], []
+        for worker in workers:
+            with suppress(OSError, ValueError, RuntimeError):
+                worker.close()
+
+    def _take(self, state: State | None) -> tuple[Worker, Instance]:
+        with self._changed:
+            for busy in self._workers:
+                busy.give_way_if_long()
+            while not self._idle:
+                may_grow = len(self._workers) < MOST_WORKERS
+                if may_grow and all(map(self._is_held_up, self._workers)):
+                    self._idle.append(self._new_worker())
+                else:
+                    self._changed.wait(_PATIENCE_SECONDS)
+            kept = {i.state.key: i for w in self._idle for i in w.instances if i.state}
+            way = state.back_to_start() if state else ()
+            instance = next((kept[s.key] for s in way if s.key in kept), None)
+            if instance is None:
+                instance = self._idle[-1].instances[0]
+                instance.state = None
+            worker = instance.worker
+            self._idle.remove(worker)
+            worker.instances.sort(key=lambda each: each is instance)
+            return worker, instance
+
+    def _is_held_up(self, worker: Worker) -> bool:
+        """Whether another worker is worth starting: there is a free core, or this one is stuck."""
+        if not worker.ready:
+            return False
+        waited = time.monotonic() - (worker.asked_at or float("inf"))
+        return waited > _PATIENCE_SECONDS or len(self._workers) < min(os.cpu_count() or 1, 4) + 1
+
+    def _new_worker(self) -> Worker:
+        try:
+            self._workers.append(worker := Worker())
+        except OSError as error:
             raise Unavailable(f"the sandbox could not start: {error}") from None
-        yield interpreter
+        return worker
+
+    def _give_back(self, worker: Worker, is_fit: bool) -> None:
+        with self._changed:
+            # The workers that a burst of long calls needed are not kept.
+            if keep := is_fit and len(self._idle) < 6:
+                self._idle.append(worker)
+            elif worker in self._workers:
+                self._workers.remove(worker)
+            self._changed.notify()
+        if not keep:
+            worker.close()
+
+
+def is_compiled() -> bool:
+    return _compiled_file().exists()
+
+
+@cache
+def _compiled_file() -> Path:
+    try:
+        folder = user_cache_path("react-playground", ensure_exists=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:  # A read-only home, as in some containers.
+        folder = Path(tempfile.mkdtemp(prefix="react-playground-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    compiled = folder / component_file().with_suffix(".compiled").name
+    for old in folder.glob("cpython-*"):
+        with suppress(OSError):
+            if old != compiled and time.time() - old.stat().st_mtime > _KEPT_SECONDS:
+                old.unlink()
+    return compiled
+
+
+POOL = Pool()
+atexit.register(POOL.close)
+if hasattr(os, "register_at_fork"):
+    # A forked process must not talk to its parent's workers.
+    os.register_at_fork(after_in_child=POOL.__init__)  # type: ignore[misc]

@@ -1,44 +1,36 @@
-"""The process in which trusted tools run. It is started as a script, and imports nothing of ours.
+"""The process in which trusted tools run.
 
-It reads one line of JSON for each request and writes one for each reply.
+It is started as a script. It reads a line of JSON for each request, and writes one for each event.
 """
 
 from __future__ import annotations
 
 import faulthandler
-import io
 import json
-import opcode
 import os
 import random
 import signal
 import sys
 import threading
+import time
+import traceback
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from importlib import import_module
 from pathlib import Path
 from time import perf_counter
-from types import CoroutineType, ModuleType
-from typing import Any
+from typing import TYPE_CHECKING
 
+if TYPE_CHECKING:
+    from react_core.tools import guest
+else:  # By its path, since importing the whole library would slow each start.
+    sys.path.append(str(Path(__file__).parents[1]))
+    guest = import_module("guest")
+    del sys.path[-1], sys.modules["guest"]
 
-class Printed(io.TextIOBase):
-    """Keeps the start of what is printed, and counts the rest."""
-
-    encoding = "utf-8"
-
-    def __init__(self, limit: int) -> None:
-        self._limit, self._text, self._length = limit, "", 0
-
-    def write(self, text: str) -> int:
-        self._text += text[: self._limit - len(self._text)]
-        self._length += len(text)
-        return len(text)
-
-    def take(self) -> tuple[str, int]:
-        taken, self._text, self._length = (self._text, self._length), "", 0
-        return taken
+_real_urandom, _real_sleep = os.urandom, time.sleep
 
 
 @contextmanager
@@ -60,94 +52,67 @@ def _memory_limit(megabytes: int) -> Iterator[None]:
         yield
 
 
-class ToolModule:
-    """The module that tool source is defined in. The browser's Python uses this class too."""
+class TrustedGuest(guest.Guest):
+    def run(self, request: guest.Json) -> guest.Json:
+        if request["pinned"] and "source" in request:
+            _pin_clock(request["now"])
+        with _memory_limit(request["megabytes"]):
+            return super().run(request)
 
-    def __init__(self, settings: dict[str, Any]) -> None:
-        self._settings = settings
-        self._module = sys.modules[settings["module"]] = ModuleType(settings["module"])
+    def random_bytes(self, count: int) -> bytes:
+        """Only the tools' own code repeats. A package's keys and ids must stay unpredictable."""
+        callers = (
+            frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(sys._getframe(1))
+        )
+        caller = next(name for name in callers if name not in ("random", "secrets", "uuid"))
+        return super().random_bytes(count) if caller == guest.MODULE_NAME else _real_urandom(count)
 
-    def attempt(
-        self, request: dict[str, Any], limit: AbstractContextManager[object]
-    ) -> dict[str, Any]:
-        try:
-            with limit:
-                text = self.run(request)
-            return {"event": "ok", "text": self._cut(text)}
-        except BaseException as error:
-            line, raised, trace = None, False, error.__traceback__
-            while trace:
-                code = trace.tb_frame.f_code
-                if code.co_filename == self._settings["filename"]:
-                    line = trace.tb_lineno
-                raised = code.co_code[trace.tb_lasti] == opcode.opmap["RAISE_VARARGS"]
-                trace = trace.tb_next
-            # A tool may raise either of these itself, to act out a failure.
-            if isinstance(error, MemoryError | RecursionError) and not raised:
-                kind = "memory" if isinstance(error, MemoryError) else "recursion"
-                return {"event": kind, "line": line}
-            name = type(error).__name__
-            try:
-                message = str(error)
-            except BaseException:
-                message = name
-            return {"event": "exception", "text": self._cut(message), "type": name, "line": line}
 
-    def run(self, request: dict[str, Any]) -> str:
-        return self._call(*request["call"]) if "call" in request else self._define(request)
+def _pin_clock(now: float) -> None:
+    """As in the sandbox, the clock then moves only while a tool sleeps."""
+    import time_machine
 
-    def empty(self) -> None:
-        """Free what the tools hold, without waiting for the collector."""
-        vars(self._module).clear()
+    clock = time_machine.travel(datetime.fromtimestamp(now, UTC), tick=False).start()
 
-    def _cut(self, text: str) -> tuple[str, int]:
-        return text[: self._settings["characters"]], len(text)
+    def sleep(seconds: float) -> None:
+        _real_sleep(seconds)
+        clock.shift(seconds)
 
-    def _define(self, request: dict[str, Any]) -> str:
-        random.seed(0)
-        code = compile(request["source"], self._settings["filename"], "exec", dont_inherit=True)
-        exec(code, vars(self._module))
-        return ""
-
-    def _call(self, name: str, arguments: list[str], keywords: dict[str, Any]) -> str:
-        value = getattr(self._module, name)(*arguments, **keywords)
-        if isinstance(value, CoroutineType):
-            import asyncio
-
-            value = asyncio.run(value)
-        return str(value)
+    time.sleep = sleep  # type: ignore[assignment]
 
 
 class _Worker:
-    def __init__(self, settings: dict[str, Any]) -> None:
+    def __init__(self) -> None:
         # Tool code gets other standard streams, so that it cannot disturb the conversation.
         self._requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         self._nowhere = os.open(os.devnull, os.O_RDWR)
         os.dup2(self._nowhere, 0)
         os.dup2(self._nowhere, 1)
-        self._printed = sys.stdout = sys.stderr = Printed(settings["printed"])
-        self._tools = ToolModule(settings)
+        self._guest = TrustedGuest(lambda text: self._send({"event": "printed", "text": text}))
         self._standby: tuple[int, int] | None = None
 
     def serve(self) -> None:
         self._send({"event": "ready", "pid": os.getpid()})
         for line in self._requests:
             request = json.loads(line)
-            if "call" in request and self._fork_standby():
+            if "tool" in request and self._fork_standby():
                 self._send({"event": "undone", "pid": os.getpid()})
                 continue
             # Ends an endless call even if the program that started us has been killed.
             faulthandler.dump_traceback_later(request["seconds"] + 1, exit=True, file=self._nowhere)
             self._send({"event": "started", "standby": self._standby is not None})
             started = perf_counter()
-            reply = self._tools.attempt(request, _memory_limit(request["megabytes"]))
+            reply = self._guest.answer(request)
             seconds = perf_counter() - started
             faulthandler.cancel_dump_traceback_later()
-            if reply["event"] in ("ok", "exception"):
+            if reply["event"] in ("ok", "exception") or (reply["event"], reply["line"]) == (
+                "arguments",
+                None,
+            ):
                 self._dismiss_standby()
-            self._send({**reply, "seconds": seconds, "printed": self._printed.take()})
+            self._send({**reply, "seconds": seconds})
 
-    def _send(self, reply: dict[str, Any]) -> None:
+    def _send(self, reply: guest.Json) -> None:
         # The first newline ends whatever a killed process had half written.
         self._replies.write(f"\n{json.dumps(reply)}\n".encode())
         self._replies.flush()
@@ -190,7 +155,7 @@ class _Worker:
 if __name__ == "__main__":
     sys.path.insert(0, str(Path.cwd()))
     try:
-        _Worker(json.loads(sys.argv.pop())).serve()
+        _Worker().serve()
     finally:
         # Neither threads nor processes that a tool started may keep running.
         if sys.platform != "win32":

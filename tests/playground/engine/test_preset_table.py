@@ -6,10 +6,9 @@ from react_core.diagnostics.convert import written
 from react_core.diagnostics.wrappers import get_format
 from react_core.formats import NAMES
 from react_core.policy import PRESETS
-from react_core.run import Act, Call, Finish
-from react_core.tools.outcomes import Unavailable
+from react_core.run import Act, Call, Failure, Finish, Result
 from react_core.tools.sandbox import Sandbox
-from react_core.tools.source import Signatures, parse
+from react_core.tools.source import tools_in
 from tests.driver import CALC
 
 TOLD, VAGUE, SILENT = "Tells the model", "Tells it, but not why", "Ends silently"
@@ -70,7 +69,7 @@ def test_a_visitors_script_in_any_format(ask, name):
     tool = "search" if name == "self-ask" else "calc"
     code = CALC.replace("calc", tool)
     decisions = [Act((Call(tool, "1/0"),)), Finish("3")]
-    tools = Signatures(parse(code)).tools
+    tools = tools_in(code)
     replies = [written(get_format(name), d, "", tools, n) for n, d in enumerate(decisions, 1)]
     draft = {"question": "Q?", "format": name, "replies": replies, "tools": code}
     answer = ask("preset-script", draft=draft, preset="openai-agents")
@@ -142,7 +141,7 @@ def test_trusted_tools_wait_for_a_click_and_a_cell_does_not_run_them_again(visit
 def test_a_busy_sandbox_does_not_spoil_the_table_for_later_visitors(visiting, monkeypatch):
     class Busy(Sandbox):
         def call(self, state, call):
-            return Unavailable("the sandbox is busy").result(), state
+            return Result("the sandbox is busy", Failure("unavailable", "RuntimeError")), state
 
     monkeypatch.setattr(presets, "_fault_rows", {})
     assert "the sandbox is busy" in visiting(tools=ToolRunner(Busy))("preset-faults")["error"]

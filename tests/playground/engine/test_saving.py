@@ -5,7 +5,7 @@ import pytest
 from tests.playground.engine.test_opening import opened
 
 DRAFT = {
-    "version": 1,
+    "version": 2,
     "title": "Mine: a/b",
     "question": 'Is "3" \\ ✓?',
     "replies": ["Action: echo['''\"\"\"]\r\n\t", "Final Answer: saved"],

@@ -175,5 +175,5 @@ def test_the_programs_tools_still_run_in_the_sandbox(tmp_path):
     source = as_python(load_data({"question": "q", "replies": replies, "tools": tools}))
     (tmp_path / "agent.py").write_text(source, encoding="utf-8")
     ran = subprocess.run([sys.executable, "agent.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert "Observation: Error:" in ran.stdout and ran.stdout.endswith("Answer: done\n")
+    assert "Observation: None" in ran.stdout and ran.stdout.endswith("Answer: done\n")
     assert not (tmp_path / "made.txt").exists()

@@ -89,7 +89,7 @@ def test_the_first_releases_file_and_link_open_whole():
         (START + "[policy]\non_malformd = 'abort'", "nearest known key is `on_malformed`"),
         (START + "max_iterations = 3", "`max_iterations`; the known keys are .*`max_steps`"),
         (START + "[policy]\ncolour = 1", "the known keys are .*`on_malformed`"),
-        (START + "version = 2\nnew = 1", "upgrade"),
+        (START + "version = 3\nnew = 1", "upgrade"),
         (START + "max_steps = '3'", "line 3: `max_steps` must be a whole number"),
         (START + "max_steps = 1001", "the limit is 1,000"),
         (START + "format = 'yaml'", "must be 'classic'"),

@@ -1,6 +1,7 @@
 """What the sandbox and trusted mode both promise."""
 
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
@@ -38,7 +39,7 @@ def only(*, word):
     return word
 
 def loop():
-    add()
+    print(add())
     while True:
         pass
 
@@ -59,7 +60,9 @@ def _helper(): pass
 '''
 
 
-@pytest.fixture(scope="module", params=[Sandbox, lambda source: Trusted(source, 1)], ids="ST")
+@pytest.fixture(
+    scope="module", params=[Sandbox, lambda source, now=None: Trusted(source, now, 1)], ids="ST"
+)
 def make(request):
     return request.param
 
@@ -109,6 +112,7 @@ def test_a_limit_is_named_and_undoes_the_call(toolbox, tool, limit):
     result, state = toolbox.call(state, Call(tool, ""))
     assert result.failure.kind == "limit"
     assert result.text.startswith(f"{limit} limit exceeded")
+    assert tool != "loop" or result.printed == "41\n"
     assert limit != "time" or result.seconds >= 1
     assert toolbox.call(state, Call("add", str(len(tool))))[0].text == str(40 + len(tool))
 
@@ -160,6 +164,44 @@ def test_code_copied_from_a_web_page_runs(make):
         '\ufeffdef\xa0tool():  # it\'s\n\xa0\xa0 \xa0return\u200b \'a\xa0\' + """\'\n\xa0"""\xa0'
     )
     assert list(texts(make(source), ("tool", ""))) == ["a\xa0'\n\xa0"]
+
+
+def test_a_decorator_is_no_tool(make):
+    source = """
+def cleaned(function):
+    return lambda text: function(text.strip())
+def times(n):
+    return lambda function: lambda text: function(text) * n
+@times(2)
+@cleaned
+def shout(text):
+    return text.upper()"""
+    toolbox = make(source)
+    assert (list(toolbox.tools), *texts(toolbox, ("shout", " a "))) == (["shout"], "AA")
+
+
+def test_the_clock_can_be_pinned(make):
+    source = """
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+def tool():
+    days = (date(2027, 12, 25) - date.today()).days
+    return f"{days} {datetime.now()} {datetime.now(ZoneInfo('Asia/Tokyo')):%H}\""""
+    toolbox = make(source, datetime(2027, 12, 20, 9, 30, tzinfo=UTC))
+    assert list(texts(toolbox, ("tool", ""))) == ["5 2027-12-20 09:30:00 18"]
+
+
+def test_ids_secrets_and_logging_are_the_same_everywhere(make):
+    source = """
+import logging, secrets, uuid
+logging.basicConfig(level=logging.INFO)
+def tool():
+    logging.info("asked")
+    return f"{uuid.uuid4()} {secrets.token_hex(2)} {secrets.randbelow(1000)}\""""
+    result, _ = make(source).call(None, Call("tool", ""))
+    assert result.text.startswith("24e7ed1a-917f-468d-8e53-66f8dd7622a8 ")
+    assert result.text == Sandbox(source + "\n").call(None, Call("tool", ""))[0].text
+    assert result.printed == "INFO:root:asked\n"
 
 
 def test_random_numbers_are_the_same_each_time(make, toolbox):

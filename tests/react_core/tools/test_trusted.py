@@ -122,12 +122,12 @@ def test_an_endless_top_level_is_stopped():
 
 
 def test_the_memory_limit_can_be_raised():
-    toolbox = Trusted("def tool(): return len(bytearray(100_000_000))", 10, megabytes=200)
+    toolbox = Trusted("def tool(): return len(bytearray(100_000_000))", seconds=10, megabytes=200)
     assert toolbox.call(None, Call("tool", ""))[0].text == "100000000"
 
 
 def test_an_empty_source_starts_no_process(monkeypatch):
-    monkeypatch.setattr(trusted, "Process", lambda *_: pytest.fail("it started one"))
+    monkeypatch.setattr(trusted, "Process", lambda *_, **__: pytest.fail("it started one"))
     assert Trusted("").tools == {}
 
 

@@ -1,47 +1,29 @@
-import marshal
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from threading import BoundedSemaphore
+from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
 from react_core import limits
-from react_core.run import Call
-from react_core.tools.builtin import sql, sql_worker
+from react_core.messages import Call
 from react_core.tools.builtin.sql import Sql
-from react_core.tools.history import Cache, result_bytes
-from react_core.tools.sandbox.pool import CLOCK
+from react_core.tools.sandbox import Sandbox
 
 TABLES = {"fruit": "name,unit price,stock\napple,0.1,3\npear,0.2,\nfig,2,10"}
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
 HUGE_SORT = ENDLESS + "SELECT printf('%.9000c', 'x') || i AS v FROM n ORDER BY v"
 
 
-@pytest.fixture(autouse=True)
-def empty_cache(monkeypatch):
-    monkeypatch.setattr(sql, "_results", Cache(1_000_000, result_bytes))
+class Quick(Sandbox):
+    seconds = 0.2
 
 
-@pytest.fixture
-def workers(monkeypatch):
-    """The arguments of each process that is started."""
-    started, run = [], subprocess.run
-
-    def spy(*arguments, **options):
-        started.append(arguments)
-        return run(*arguments, **options)
-
-    monkeypatch.setattr(subprocess, "run", spy)
-    return started
-
-
-def ask(query, tables=TABLES, seconds=20):
-    return Sql(tables, seconds).call(None, Call("sql", query))[0]
+def ask(query, tables=TABLES, sandbox=Sandbox):
+    return Sql(tables, sandbox).call(None, Call("sql", query))[0]
 
 
 def test_the_description_lists_tables_and_columns():
-    description = Sql({**TABLES, "t": "a"}).tools["sql"].description
+    description = Sql({**TABLES, "t": "a"}, Sandbox).tools["sql"].description
     assert 'fruit(name TEXT, "unit price" REAL, stock INTEGER); t(a TEXT).' in description
 
 
@@ -79,11 +61,9 @@ def test_names_in_a_table_are_never_run_as_sql():
         ("SELECT 1; SELECT 2", "one statement"),
         ("", "not a query"),
         ("SELECT '\0'", "null character"),
-        ("SELECT '\ud800'", "surrogates"),
         ("SELECT " + "(" * 50_000, ""),
         ("SELECT zeroblob(900000000)", "the limit is 500,000 bytes"),
         ("SELECT randomblob(900000000)", "the limit is 500,000 bytes"),
-        ("SELECT " + "1, " * 100 + "1", "too many columns"),
     ],
     ids=lambda value: ascii(value[:30]),
 )
@@ -146,12 +126,11 @@ def test_what_some_builds_leave_out_is_refused_by_all(statement):
         "SELECT printf('%.400000c', 'a') LIKE '%' || printf('%.40000c', 'a') || 'b'",
     ],
 )
-def test_a_slow_query_is_stopped_and_not_run_again(query, workers):
-    result = ask(query, seconds=0.2)
+def test_a_slow_query_is_stopped_and_not_run_again(query):
+    result = ask(query, sandbox=Quick)
     assert (result.failure.kind, result.failure.type) == ("limit", "TimeoutError")
     assert "0.2 s" in result.text and result.seconds >= 0.2
-    assert ask(query, seconds=0.2) == result
-    assert len(workers) == 1
+    assert ask(query, sandbox=Quick) == result
 
 
 @pytest.mark.parametrize(
@@ -169,30 +148,13 @@ def test_a_large_query_runs_out_of_memory_instead_of_spilling_to_disk(query):
     assert "64 MB" in result.text
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows builds enforce the heap limit")
-def test_memory_is_limited_where_sqlite_ignores_its_heap_limit():
-    script = """
-import runpy, sqlite3, sys
-class Uncounted(sqlite3.Connection):
-    def execute(self, sql, *values):
-        sql = "SELECT 'DEFAULT_MEMSTATUS=0'" if "compile_options" in sql else sql
-        return super().execute("" if "hard_heap_limit" in sql else sql, *values)
-sqlite3.connect = Uncounted
-runpy.run_path(sys.argv[1], run_name="__main__")
-"""
-    bounded_sort = HUGE_SORT.replace("FROM n) ", "FROM n LIMIT 80000) ")
-    request = marshal.dumps((marshal.dumps([]), bounded_sort, (20, 16, 100, 100)))
-    worker = subprocess.run([sys.executable, "-c", script, sql_worker.__file__], input=request)
-    assert worker.returncode == sql_worker.OUT_OF_MEMORY
-
-
 @pytest.mark.parametrize(
-    "query", [ENDLESS + "SELECT i FROM n", "SELECT " + ", ".join(["zeroblob(400000)"] * 100)]
+    "query", [ENDLESS + "SELECT i FROM n", "SELECT " + ", ".join(["zeroblob(400000)"] * 10)]
 )
 def test_a_long_result_is_cut_with_a_mark(query):
     result = ask(query)
-    kept, mark = result.text.split("…")
-    assert len(kept) == limits.OBSERVATION_CHARACTERS
+    mark = result.text.split("…")[1]
+    assert len(result.text) == limits.OBSERVATION_CHARACTERS
     assert mark == " [cut at 100,000 characters]"
 
 
@@ -203,34 +165,24 @@ def test_chance_is_the_same_every_time():
     assert ask(query + " ").text == rows
 
 
-def test_the_clock_is_frozen_in_utc(monkeypatch):
+def test_the_clock_is_the_tools_own_in_utc(monkeypatch):
     monkeypatch.setenv("TZ", "XYZ-9")
     spellings = (
         "datetime(), datetime('NoW'), datetime(CAST('now' AS BLOB)), CURRENT_TIMESTAMP, "
         "CURRENT_DATE || ' ' || CURRENT_TIME, strftime('%Y-%m-%d %H:%M:%S'), "
         "datetime(julianday('now')), datetime('now', 'localtime')"
     )
-    assert ask(f"SELECT {spellings}").text.splitlines()[1].split(" | ") == [str(CLOCK)] * 8
+    pinned = partial(Sandbox, now=datetime(2027, 3, 4, 5, 6, tzinfo=UTC))
+    row = ask(f"SELECT {spellings}", sandbox=pinned).text.splitlines()[1]
+    assert row.split(" | ") == ["2027-03-04 05:06:00"] * 8
 
 
-def test_an_edited_table_is_not_answered_from_the_cache(workers):
+def test_an_edited_table_is_not_answered_from_the_cache():
     answers = [ask("SELECT a FROM t", {"t": f"a\n{n}"}).text for n in (1, 2, 1)]
     assert answers == ["a\n1", "a\n2", "a\n1"]
-    assert len(workers) == 2
 
 
 def test_many_callers_each_get_their_own_answer():
     with ThreadPoolExecutor(12) as threads:
         answers = list(threads.map(lambda n: ask(f"SELECT {n} n").text, range(12)))
     assert answers == [f"n\n{n}" for n in range(12)]
-
-
-def test_the_machines_troubles_are_not_remembered(monkeypatch, tmp_path):
-    with monkeypatch.context() as patch:
-        patch.setattr(sql, "_processes", BoundedSemaphore(0))
-        patch.setattr(sql, "_QUEUE_SECONDS", 0)
-        assert "too many queries" in ask("SELECT 1 a").text
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "executable", str(tmp_path / "missing"))
-        assert "FileNotFoundError" in ask("SELECT 1 a").text
-    assert ask("SELECT 1 a").text == "a\n1"

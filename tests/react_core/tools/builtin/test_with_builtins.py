@@ -5,6 +5,7 @@ from react_core.errors import InputError
 from react_core.run import Call, Result
 from react_core.tools.builtin import with_builtins
 from react_core.tools.functions import Functions
+from react_core.tools.sandbox import Sandbox
 
 
 class Counter:
@@ -19,8 +20,11 @@ class Counter:
 
 
 def test_only_the_named_tools_are_added():
-    assert list(with_builtins(Counter("own"), ["sql"], {}, None).tools) == ["own", "sql"]
-    assert list(with_builtins(Counter(), ["wikipedia"], {}, None).tools) == ["search", "lookup"]
+    assert list(with_builtins(Counter("own"), ["sql"], {}, None, Sandbox).tools) == ["own", "sql"]
+    assert list(with_builtins(Counter(), ["wikipedia"], {}, None, Sandbox).tools) == [
+        "search",
+        "lookup",
+    ]
 
 
 def test_the_scenarios_own_function_wins():
@@ -28,13 +32,13 @@ def test_the_scenarios_own_function_wins():
         """Mine."""
         return "mine"
 
-    toolbox = with_builtins(Functions({"sql": sql}), ["sql"], {}, None)
+    toolbox = with_builtins(Functions({"sql": sql}), ["sql"], {}, None, Sandbox)
     assert toolbox.tools["sql"].description == "Mine."
     assert toolbox.call(None, Call("sql", "SELECT 1"))[0].text == "mine"
 
 
 def test_each_toolbox_keeps_its_own_state_and_an_old_state_can_be_forked():
-    toolbox = with_builtins(Counter("own"), ["wikipedia"], {}, Counter("search"))
+    toolbox = with_builtins(Counter("own"), ["wikipedia"], {}, Counter("search"), Sandbox)
     states, counts = [None], []
     for name in ("own", "search", "own", "search", "own"):
         result, state = toolbox.call(states[-1], Call(name, ""))
@@ -46,10 +50,12 @@ def test_each_toolbox_keeps_its_own_state_and_an_old_state_can_be_forked():
 
 @pytest.mark.parametrize("tool", ["search", "lookup"])
 def test_wikipedia_says_that_it_is_off(tool):
-    result, _ = with_builtins(Counter(), ["wikipedia"], {}, None).call(None, Call(tool, "x"))
+    result, _ = with_builtins(Counter(), ["wikipedia"], {}, None, Sandbox).call(
+        None, Call(tool, "x")
+    )
     assert result.failure and "off" in result.text and "--wikipedia" in result.text
 
 
 def test_bad_csv_is_found_before_any_call():
     with pytest.raises(InputError, match=r"tables\.orders, line 2"):
-        with_builtins(Counter(), ["sql"], {"orders": "a,b\n1"}, None)
+        with_builtins(Counter(), ["sql"], {"orders": "a,b\n1"}, None, Sandbox)

@@ -1,48 +1,18 @@
-"""The state of tools as the calls that led to it, and a bounded memory of what they gave."""
+"""A cache that is bounded by size."""
 
 from __future__ import annotations
 
-import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from hashlib import blake2b
 from typing import Generic, TypeVar
 from weakref import WeakValueDictionary
-
-from react_core.run import Result
 
 Value = TypeVar("Value")
 
 # What an entry costs besides its text: the key, the table's slot and a few small objects.
 _ENTRY_BYTES = 600
-
-
-class State:
-    """A source and the calls made on it. It holds no memory image, so a long run stays small."""
-
-    __slots__ = ("key", "parent", "request")
-
-    def __init__(self, request: str, parent: State | None = None) -> None:
-        self.request, self.parent = request, parent
-        chained = (parent.key if parent else bytes(20)) + request.encode("utf-8", "surrogatepass")
-        self.key: bytes = blake2b(chained, digest_size=20).digest()
-
-    def back_to_start(self) -> Iterator[State]:
-        state: State | None = self
-        while state:
-            yield state
-            state = state.parent
-
-
-def changes_state(result: Result) -> bool:
-    """A tool that raises has still done what it did. One that was stopped is undone."""
-    return result.failure is None or result.failure.kind == "exception"
-
-
-def result_bytes(result: Result) -> int:
-    return sys.getsizeof(result.text) + sys.getsizeof(result.printed)
 
 
 class Cache(Generic[Value]):

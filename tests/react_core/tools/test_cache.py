@@ -1,6 +1,11 @@
 import pytest
 
-from react_core.tools.history import Cache, State
+from react_core.tools import toolbox
+from react_core.tools.cache import Cache
+
+
+def State(request, parent=None):
+    return toolbox.State(request, parent, now=0, timed=False)
 
 
 def test_the_key_depends_on_the_whole_history():

@@ -3,15 +3,17 @@
 import json
 import signal
 import sys
+import time
+from functools import partial
 
 import pytest
 
-from playground.site.worker.guard import Guard
+from playground.site.worker import toolbox as browser
 from playground.site.worker.timed_re import TimedRe
-from playground.site.worker.toolbox import FullPython
 from react_core.run import Call
 from react_core.tools.builtin import with_builtins
 from react_core.tools.source import SourceError
+from react_core.tools.toolbox import outcome_cache
 from tests.react_core.tools.cpython import in_cpython, snippets
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="stands in with a POSIX timer")
@@ -57,18 +59,32 @@ class Machine:
     def __init__(self):
         self.fate, self.calls = "", 0
 
-    def begin(self, key, seconds, megabytes):
+    def begin(self, key, megabytes, now):
         self.calls += 1
         return self.fate
 
     def set_alarm(self, seconds):
-        signal.setitimer(signal.ITIMER_REAL, max(seconds, 0.001), 0.01)
+        # By the processor's time, as the browser counts only work.
+        self.began, self.seconds, self.rang = time.process_time(), seconds, False
+        signal.signal(signal.SIGPROF, self.ring)
+        signal.setitimer(signal.ITIMER_PROF, seconds + 0.01, 0.01)
 
     def end(self):
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        return self.seconds if self.rang else time.process_time() - self.began
 
-    def clean(self):
+    def ring(self, *_):
+        self.rang = True
+        signal.raise_signal(signal.SIGALRM)
+
+    def clean(self, folder):
         pass
+
+    def set_clock(self, passed):
+        pass
+
+    def read_clock(self):
+        return False
 
 
 @pytest.fixture
@@ -83,9 +99,12 @@ def python(machine, monkeypatch):
     # It resets these for the whole process.
     monkeypatch.setattr("logging.root.handlers", [])
     monkeypatch.setattr("logging.root.manager.loggerDict", {})
-    python = FullPython(Guard(machine, seconds=0.5))
-    yield python
-    python.start_interpreter()
+    monkeypatch.setattr(browser, "_outcomes", outcome_cache(1))
+    monkeypatch.setattr(browser.BrowserToolbox, "seconds", 0.5)
+    monkeypatch.setattr("react_core.tools.guest.folder_bytes", lambda folder: 0)
+    python = browser.BrowserPython(machine)
+    yield partial(browser.BrowserToolbox, python)
+    python._start_afresh()
 
 
 def last(toolbox, *calls):
@@ -104,7 +123,6 @@ def test_tools_run_as_in_cpython(python):
 
 def test_ordinary_tools(python, shared_data):
     for case in map(json.loads, shared_data("tools.jsonl").read_text("utf-8").splitlines()):
-        python.guard.seconds = 2
         result = last(python(case["code"]), (case["tool"], case["input"]))
         said = f"{result.failure.type}: {result.text}" if result.failure else result.text
         assert said == case["expected"], case["id"]
@@ -148,7 +166,11 @@ def test_an_endless_top_level_is_stopped_once(python, machine):
 
 @pytest.mark.parametrize(
     ("fate", "start"),
-    [("time", "time limit"), ("recursion", "recursion limit"), ("crash", "the tool's process")],
+    [
+        ("time", "time limit"),
+        ("recursion", "recursion limit"),
+        ("crash", "the tool's Python crashed"),
+    ],
 )
 def test_a_call_that_ended_a_worker_is_not_made_again(python, machine, fate, start):
     toolbox = python(SOURCE)
@@ -159,7 +181,7 @@ def test_a_call_that_ended_a_worker_is_not_made_again(python, machine, fate, sta
 
 def test_sql_needs_no_process(python, monkeypatch):
     monkeypatch.setattr("subprocess.run", None)
-    toolbox = with_builtins(python(""), ["sql"], {"in_process": "n\n1\n2"}, None)
+    toolbox = with_builtins(python(""), ["sql"], {"in_process": "n\n1\n2"}, None, python)
     assert last(toolbox, ("sql", "select sum(n) as s from in_process")).text == "s\n3"
     assert "read-only" in last(toolbox, ("sql", "delete from in_process")).text
     endless = "with recursive r(n) as (select 1 union all select n + 1 from r) select max(n) from r"

@@ -9,17 +9,17 @@ from typing import Literal, TypeAlias
 
 from playground.teaching.grading.scripts import Outcome
 
-Part: TypeAlias = Literal[
+OutcomePart: TypeAlias = Literal[
     "question", "first reply", "first observation", "steps", "calls", "count", "answer", "prompts"
 ]
 # A cause comes before its effects: a wrong call makes a wrong transcript, and that a wrong prompt.
-EVERYTHING: tuple[Part, ...] = ("question", "calls", "steps", "count", "answer", "prompts")
+EVERYTHING: tuple[OutcomePart, ...] = ("question", "calls", "steps", "count", "answer", "prompts")
 
 _CONTEXT = 120
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class ValuePair:
     """One value on both sides. None is a value that is missing."""
 
     label: str
@@ -37,7 +37,7 @@ class Cell:
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class ComparisonRow:
     label: str
     expected: Cell | None
     actual: Cell | None
@@ -48,8 +48,8 @@ class Line:
 class Difference:
     """`part` is None for a fault, such as an exception, which leaves nothing to compare."""
 
-    part: Part | None
-    row: Row
+    part: OutcomePart | None
+    row: ValuePair
 
     def same_kind(self, other: Difference) -> bool:
         """Whether a smaller script still shows this mistake, and not some other."""
@@ -78,9 +78,11 @@ class Difference:
         return f"{subject} differs."
 
 
-def first_difference(wanted: Outcome, got: Outcome, parts: Iterable[Part]) -> Difference | None:
+def first_difference(
+    wanted: Outcome, got: Outcome, parts: Iterable[OutcomePart]
+) -> Difference | None:
     if got.fault:
-        return Difference(None, Row(f"line {got.line}", None, got.fault))
+        return Difference(None, ValuePair(f"line {got.line}", None, got.fault))
     for part in parts:
         for row in _rows(part, wanted, got):
             if row.expected != row.actual:
@@ -88,9 +90,11 @@ def first_difference(wanted: Outcome, got: Outcome, parts: Iterable[Part]) -> Di
     return None
 
 
-def side_by_side(wanted: Outcome, got: Outcome, difference: Difference) -> tuple[Line, ...]:
+def side_by_side(
+    wanted: Outcome, got: Outcome, difference: Difference
+) -> tuple[ComparisonRow, ...]:
     """The transcripts and answers, led by whatever else differs."""
-    parts: list[Part] = ["question", "steps", "answer"]
+    parts: list[OutcomePart] = ["question", "steps", "answer"]
     if difference.part == "prompts":
         parts = ["prompts"]
     elif difference.part in ("calls", "count"):
@@ -101,13 +105,13 @@ def side_by_side(wanted: Outcome, got: Outcome, difference: Difference) -> tuple
     return tuple(_line(row, row == difference.row) for row in rows)
 
 
-def _rows(part: Part, wanted: Outcome, got: Outcome) -> Iterator[Row]:
+def _rows(part: OutcomePart, wanted: Outcome, got: Outcome) -> Iterator[ValuePair]:
     label, first, values = _PARTS[part]
     for number, pair in enumerate(zip_longest(values(wanted), values(got)), first):
-        yield Row(label.format(number), *pair)
+        yield ValuePair(label.format(number), *pair)
 
 
-_PARTS: dict[Part, tuple[str, int, Callable[[Outcome], Iterable[str]]]] = {
+_PARTS: dict[OutcomePart, tuple[str, int, Callable[[Outcome], Iterable[str]]]] = {
     "question": ("transcript[{}]", 0, lambda outcome: outcome.transcript[:1]),
     "first reply": ("transcript[{}]", 1, lambda outcome: outcome.transcript[1:2]),
     "first observation": ("transcript[{}]", 2, lambda outcome: outcome.transcript[2:3]),
@@ -119,7 +123,7 @@ _PARTS: dict[Part, tuple[str, int, Callable[[Outcome], Iterable[str]]]] = {
 }
 
 
-def _line(row: Row, marked: bool) -> Line:
+def _line(row: ValuePair, marked: bool) -> ComparisonRow:
     left, right = row.expected or "", row.actual or ""
     start = _shared_start(left, right)
     end = _shared_start(left[start:][::-1], right[start:][::-1])
@@ -130,7 +134,7 @@ def _line(row: Row, marked: bool) -> Line:
         stop = len(text) - end
         return Cell(_clipped(text[:start]), _clipped(text[start:stop]), _clipped(text[stop:]))
 
-    return Line(row.label, cell(row.expected), cell(row.actual), marked)
+    return ComparisonRow(row.label, cell(row.expected), cell(row.actual), marked)
 
 
 def _shared_start(left: str, right: str) -> int:

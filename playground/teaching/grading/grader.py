@@ -10,20 +10,24 @@ from functools import cache
 from typing import Literal
 
 from playground.teaching.grading import harness
-from playground.teaching.grading.differences import Difference, Line, first_difference, side_by_side
-from playground.teaching.grading.rules import FRESH_START, RULES, Rule
+from playground.teaching.grading.differences import (
+    ComparisonRow,
+    Difference,
+    first_difference,
+    side_by_side,
+)
+from playground.teaching.grading.rules import FRESH_START, RULES, LoopRule
 from playground.teaching.grading.scripts import Outcome, Script, expected, smaller
 from playground.teaching.grading.solution import CannotGrade, Solution
 from react_core.agent import Toolbox
-from react_core.tools.source import TOO_DEEP, SourceError
+from react_core.tools.source import SourceError
 
-# Half of what the sandbox takes, which leaves room for the harness.
 SOURCE_CHARACTERS = 50_000
 
 _TOOL_NOTES = {"int": "is the built-in, which raises ValueError for a word"} | {
     name: tool.__doc__ for name, tool in harness.TOOLS.items()
 }
-_LEFT_BEHIND = (
+_STATE_LEAK = (
     "This script gave another result after earlier runs than alone. "
     "Is something kept in a global variable, or in a default argument?"
 )
@@ -38,14 +42,14 @@ class Mistake:
     script: Script
     # What the tools that the script names do.
     tools: tuple[str, ...]
-    comparison: tuple[Line, ...]
+    comparison: tuple[ComparisonRow, ...]
     # Whether the solution returned anything to compare.
     returned: bool
     printed: str
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Grade:
     """`ungraded` is no judgement on the solution. `line` is where `detail` points, if anywhere."""
 
     status: Literal["right", "wrong", "ungraded"]
@@ -57,14 +61,14 @@ class Verdict:
 
 
 @dataclass(frozen=True, slots=True)
-class _Example:
-    rule: Rule
+class _Counterexample:
+    rule: LoopRule
     script: Script
     outcome: Outcome
     difference: Difference
 
 
-def grade(source: str, open_tools: Callable[[str], Toolbox]) -> Verdict:
+def grade(source: str, open_tools: Callable[[str], Toolbox]) -> Grade:
     """Never raises for anything that the source holds or does."""
     try:
         if len(source) > SOURCE_CHARACTERS:
@@ -72,17 +76,14 @@ def grade(source: str, open_tools: Callable[[str], Toolbox]) -> Verdict:
         with closing(Solution(source, open_tools)) as solution:
             return _verdict(solution)
     except CannotGrade as reason:
-        detail = f"{reason.message} {reason.advice}".strip()
-        return Verdict("ungraded", "Not graded", detail, reason.line)
+        return Grade("ungraded", "Not graded", str(reason), reason.line)
     except SourceError as error:
-        if error.message == TOO_DEEP:
-            return Verdict("ungraded", "Not graded", TOO_DEEP)
-        return Verdict("wrong", "Not right yet: it cannot be run", error.message, error.line)
+        return Grade("wrong", "Not right yet: it cannot be run", error.message, error.line)
 
 
-def _verdict(solution: Solution) -> Verdict:
+def _verdict(solution: Solution) -> Grade:
     held: set[str] = set()
-    examples: list[_Example] = []
+    examples: list[_Counterexample] = []
     # A script that several rules share is played once, and each compares its own parts.
     play = cache(solution.play)
     for rule in RULES:
@@ -94,7 +95,7 @@ def _verdict(solution: Solution) -> Verdict:
         elif example.outcome.exhausted:
             examples.append(example)
             break
-        elif stale := _left_behind(solution, example):
+        elif stale := _state_leak(solution, example):
             held, examples = set(), [stale]
             break
         elif not any(example.difference == other.difference for other in examples):
@@ -104,27 +105,27 @@ def _verdict(solution: Solution) -> Verdict:
     if not examples:
         scripts = len(set(RULES[-1].scripts))
         detail = f"It does what the real run_react does on all {scripts} scripts."
-        return Verdict("right", "Right", detail, held=kept)
+        return Grade("right", "Right", detail, held=kept)
     one = len(examples) == 1
     headline = f"Not right yet: {len(examples)} {'rule' if one else 'rules'} broken"
     detail = f"Holding so far: {len(held)} of {len(RULES)} rules."
     if len(held) + len(examples) < len(RULES):
         detail += f" The rest are tried once {'this is' if one else 'these are'} mended."
-    return Verdict("wrong", headline, detail, mistakes=tuple(map(_mistake, examples)), held=kept)
+    return Grade("wrong", headline, detail, mistakes=tuple(map(_mistake, examples)), held=kept)
 
 
-def _try(solution: Solution, rule: Rule, script: Script) -> _Example | None:
+def _try(solution: Solution, rule: LoopRule, script: Script) -> _Counterexample | None:
     return _compared(rule, script, solution.play(script))
 
 
-def _compared(rule: Rule, script: Script, outcome: Outcome) -> _Example | None:
+def _compared(rule: LoopRule, script: Script, outcome: Outcome) -> _Counterexample | None:
     difference = first_difference(expected(script), outcome, rule.parts)
-    return _Example(rule, script, outcome, difference) if difference else None
+    return _Counterexample(rule, script, outcome, difference) if difference else None
 
 
-def _left_behind(solution: Solution, example: _Example) -> _Example | None:
+def _state_leak(solution: Solution, example: _Counterexample) -> _Counterexample | None:
     """An example for FRESH_START, if this one depends on the runs before it."""
-    solution.forget()
+    solution.reset()
     alone = solution.play(example.script)
     if alone == example.outcome:
         return None
@@ -132,10 +133,10 @@ def _left_behind(solution: Solution, example: _Example) -> _Example | None:
     again = _try(solution, FRESH_START, example.script)
     if again and again.outcome != alone:
         return again
-    return _Example(FRESH_START, example.script, example.outcome, example.difference)
+    return _Counterexample(FRESH_START, example.script, example.outcome, example.difference)
 
 
-def _shrunk(solution: Solution, example: _Example) -> _Example:
+def _shrunk(solution: Solution, example: _Counterexample) -> _Counterexample:
     for script in smaller(example.script):
         found = _try(solution, example.rule, script)
         if found and found.outcome.exhausted:
@@ -145,23 +146,23 @@ def _shrunk(solution: Solution, example: _Example) -> _Example:
     return example
 
 
-def _same_mistake(found: _Example, example: _Example) -> bool:
-    # With fewer steps to spare, a wrong step limit could join in and cloud the example.
-    clouded = _miscounted(found) and not _miscounted(example)
-    return found.difference.same_kind(example.difference) and not clouded
+def _same_mistake(found: _Counterexample, example: _Counterexample) -> bool:
+    # With fewer steps to spare, a wrong step limit could show too, and confuse the example.
+    confused = _miscounted(found) and not _miscounted(example)
+    return found.difference.same_kind(example.difference) and not confused
 
 
-def _miscounted(example: _Example) -> bool:
+def _miscounted(example: _Counterexample) -> bool:
     return len(example.outcome.prompts) != len(example.script.replies)
 
 
-def _mistake(example: _Example) -> Mistake:
+def _mistake(example: _Counterexample) -> Mistake:
     rule, script, outcome = example.rule, example.script, example.outcome
     named = set(re.findall(r"(\w+)\[", "\n".join(script.replies)))
     return Mistake(
         rule.code,
         rule.text,
-        _LEFT_BEHIND if rule is FRESH_START else example.difference.sentence(),
+        _STATE_LEAK if rule is FRESH_START else example.difference.sentence(),
         outcome.line,
         script,
         tuple(f"{name} {note}" for name, note in _TOOL_NOTES.items() if name in named),

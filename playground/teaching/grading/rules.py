@@ -1,10 +1,10 @@
-"""The rules that are graded, and the scripts that try each. No script says what is right."""
+"""The rules that are graded, and the scripts that test each against the real `run_react`."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
-from playground.teaching.grading.differences import EVERYTHING, Part
+from playground.teaching.grading.differences import EVERYTHING, OutcomePart
 from playground.teaching.grading.scripts import ANSWER, Script, answered, at_limit, random_scripts
 
 _ACT = "Action: upper[a]"
@@ -12,13 +12,13 @@ _FAILURES = ("Thought: hmm", "Action: search[a]", "Action: int[ten]")
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class LoopRule:
     """Looks only at `parts`, and only if those that it `needs` hold, so a mistake shows once."""
 
     code: str
     text: str
     needs: tuple[str, ...]
-    parts: tuple[Part, ...]
+    parts: tuple[OutcomePart, ...]
     scripts: tuple[Script, ...]
 
 
@@ -31,15 +31,15 @@ def _actions(count: int) -> list[str]:
 
 
 _SINGLE = (
-    Rule("pair", "run_react returns (answer, transcript).", (), (), _each(ANSWER)),
-    Rule(
+    LoopRule("pair", "run_react returns (answer, transcript).", (), (), _each(ANSWER)),
+    LoopRule(
         "question",
         'The transcript begins as ["Question: " + question].',
         ("pair",),
         ("question",),
         (answered(), answered(question=" Is {a}\nin é? "), answered(question="")),
     ),
-    Rule(
+    LoopRule(
         "answer",
         'A line that starts with "Final Answer:" ends the run. The rest, stripped, is the answer.',
         ("pair",),
@@ -55,7 +55,7 @@ _SINGLE = (
             "Final Answer: write Final Answer: first",
         ),
     ),
-    Rule(
+    LoopRule(
         "reply",
         "Every reply is appended unchanged, the last one too.",
         ("question",),
@@ -72,21 +72,21 @@ _SINGLE = (
             "",
         ),
     ),
-    Rule(
+    LoopRule(
         "empty-answer",
         'An empty answer is still an answer: "".',
         ("answer",),
         ("answer", "count"),
         _each("Final Answer:", "Final Answer: "),
     ),
-    Rule(
+    LoopRule(
         "one-line",
         'The answer is on one line: the first that starts with "Final Answer:".',
         ("empty-answer",),
         ("answer",),
         _each("Final Answer: a\nb", "Final Answer: a\nFinal Answer: b", "Final Answer:\nb"),
     ),
-    Rule(
+    LoopRule(
         "action",
         'A line "Action: tool[input]" calls that tool, once.',
         ("answer",),
@@ -98,7 +98,7 @@ _SINGLE = (
             "Action: note_v2[a]",
         ),
     ),
-    Rule(
+    LoopRule(
         "input",
         "The input is all that lies between the line's first [ and its last ], even nothing.",
         ("action",),
@@ -110,21 +110,21 @@ _SINGLE = (
             "Action: upper[Action: a]",
         ),
     ),
-    Rule(
+    LoopRule(
         "result",
         'When the tool returns, "Observation: " + str(result) is appended.',
         ("action", "reply"),
         ("first observation",),
         _each(_ACT),
     ),
-    Rule(
+    LoopRule(
         "next-step",
         "After an observation, the next step begins, with the same tools.",
         ("result",),
         ("steps",),
         (answered(_ACT), answered(*_actions(2))),
     ),
-    Rule(
+    LoopRule(
         "any-result",
         "Whatever a tool returns, the observation is str() of it, whole.",
         ("next-step",),
@@ -137,28 +137,28 @@ _SINGLE = (
             "Action: flood[ab]",
         ),
     ),
-    Rule(
+    LoopRule(
         "invalid",
         'A reply with no answer and no action gets the "Invalid format" observation.',
         ("next-step",),
         ("steps",),
         _each("Thought: hmm", "", "Action: upper", "Action: upper(a)", "Action: upper[a"),
     ),
-    Rule(
+    LoopRule(
         "unknown-tool",
         'For a name that is not in tools, "Observation: Unknown tool " + name is appended.',
         ("next-step",),
         ("steps",),
         _each("Action: search[a]", "Action: Upper[a]", "Action: up[a]"),
     ),
-    Rule(
+    LoopRule(
         "tool-error",
         'When the tool raises, "Observation: Error: " + str(exc) is appended.',
         ("next-step",),
         ("steps",),
         _each("Action: int[ten]", "Action: lookup[a]", "Action: fetch[down]"),
     ),
-    Rule(
+    LoopRule(
         "answer-label",
         '"Final Answer:" counts only at the very start of a line, spelled just so.',
         ("answer", "invalid"),
@@ -171,7 +171,7 @@ _SINGLE = (
             " Final Answer: 4",
         ),
     ),
-    Rule(
+    LoopRule(
         "action-line",
         'The action is the first whole line of the form "Action: tool[input]".',
         ("input", "invalid"),
@@ -186,21 +186,21 @@ _SINGLE = (
             f"Action: think\n{_ACT}",
         ),
     ),
-    Rule(
+    LoopRule(
         "answer-first",
         "An answer beats an action in the same reply, and the tool is not called.",
         ("action", "one-line"),
         ("calls", "answer"),
         _each(f"{_ACT}\nFinal Answer: 4", f"Final Answer: 4\n{_ACT}"),
     ),
-    Rule(
+    LoopRule(
         "prompt",
         'llm is given the whole transcript, joined by "\\n".',
         ("next-step",),
         ("prompts",),
         (answered(), answered(_ACT), answered(*_actions(2))),
     ),
-    Rule(
+    LoopRule(
         "limit",
         "After max_steps calls of llm with no answer, it returns (None, transcript).",
         ("next-step",),
@@ -212,14 +212,14 @@ _SINGLE = (
             at_limit(),
         ),
     ),
-    Rule(
+    LoopRule(
         "every-step",
         "A step that fails counts toward max_steps like any other, and the run goes on.",
         ("limit", "invalid", "unknown-tool", "tool-error"),
         ("count", "answer", "steps"),
         tuple(at_limit(*[failure] * count) for count in (1, 6) for failure in _FAILURES),
     ),
-    Rule(
+    LoopRule(
         "latest-reply",
         "Each step acts on the latest reply, and on nothing else in the transcript.",
         ("any-result", "invalid", "answer-label", "action-line"),
@@ -235,7 +235,7 @@ _SINGLE = (
 
 RULES = (
     *_SINGLE,
-    Rule(
+    LoopRule(
         "any-script",
         "The rules hold for any mix of replies.",
         tuple(rule.code for rule in _SINGLE),
@@ -244,7 +244,7 @@ RULES = (
     ),
 )
 
-# Tried whenever another rule seems broken, since what a run leaves behind can look like anything.
-FRESH_START = Rule(
+# Tried whenever another rule seems broken, since state kept between runs can break any rule.
+FRESH_START = LoopRule(
     "fresh-start", "Each call of run_react starts afresh.", (), EVERYTHING, scripts=()
 )

@@ -17,7 +17,7 @@ QUESTION = "Why?"
 ANSWER = "Final Answer: done"
 _SPARE_STEPS = 3
 
-# Right solutions agree on any reply that is made of these lines.
+# All right solutions agree on any reply that is made of these lines.
 _ANSWERS = ("Final Answer: 4", "Final Answer:  a: b ", "Final Answer:", "Final Answer: None")
 _OTHER_LINES = (
     *("", "Thought: hmm", "Thought: see [1]", "Thought: no Final Answer: yet", "Observation: 9"),
@@ -48,7 +48,7 @@ class Outcome:
     calls: tuple[str, ...] = ()
     fault: str = ""
     line: int | None = None
-    # Stopped by the time or memory limit, which is too dear to meet again.
+    # Stopped by the time or memory limit. Grading ends there, as another try would be slow.
     exhausted: bool = False
     printed: str = field(default="", compare=False)
 

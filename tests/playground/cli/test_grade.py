@@ -2,7 +2,7 @@ import pytest
 from typer.testing import CliRunner
 
 from playground.cli.main import app
-from tests.playground.teaching.grading.solutions import BEYOND_THE_SANDBOX, LOOP, PLAIN, edited
+from tests.playground.teaching.grading.solutions import LOOP, NEEDS_A_PACKAGE, PLAIN, edited
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_a_missing_file_exits_2(grade):
 
 
 def test_a_solution_beyond_the_sandbox_exits_2_and_is_graded_when_trusted(grade):
-    ran = grade(BEYOND_THE_SANDBOX["logging"])
+    ran = grade(NEEDS_A_PACKAGE)
     assert (ran.exit_code, ran.stdout) == (2, "")
-    assert "mine.py: Not graded. Line 1: The sandbox does not support" in ran.stderr
-    assert grade(BEYOND_THE_SANDBOX["logging"], "--trusted").exit_code == 0
+    assert "mine.py: Not graded. Line 1: ModuleNotFoundError" in ran.stderr
+    assert grade(NEEDS_A_PACKAGE, "--trusted").exit_code == 0

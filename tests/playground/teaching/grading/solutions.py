@@ -11,8 +11,8 @@ def sections(name):
 
 
 RIGHT = sections("right.txt")
-BEYOND_THE_SANDBOX = sections("beyond_the_sandbox.txt")
 PLAIN = RIGHT["plain"]
+NEEDS_A_PACKAGE = f"import psutil\n{PLAIN}"
 
 
 def edited(*changes, source=PLAIN):

@@ -11,8 +11,8 @@ from react_core.tools.sandbox import Sandbox
 from react_core.tools.trusted import Trusted
 from tests.playground.teaching.grading.solutions import (
     APPEND,
-    BEYOND_THE_SANDBOX,
     LOOP,
+    NEEDS_A_PACKAGE,
     PLAIN,
     RIGHT,
     WRONG,
@@ -85,16 +85,14 @@ def test_the_first_difference_is_marked_to_the_character():
     assert line.actual == Cell('"Observation: Unknown tool', ":", ' search"')
 
 
-@pytest.mark.parametrize("name", BEYOND_THE_SANDBOX)
-def test_what_the_sandbox_cannot_run_is_not_called_wrong(name):
-    verdict = grade(BEYOND_THE_SANDBOX[name])
-    assert verdict.status == "ungraded" and verdict.line and "--trusted" in verdict.detail
-    assert verdict.gap
-    assert grade(BEYOND_THE_SANDBOX[name], trusted=True).status == "right"
+def test_a_package_that_the_sandbox_lacks_is_not_called_a_mistake():
+    verdict = grade(NEEDS_A_PACKAGE)
+    assert (verdict.status, verdict.line) == ("ungraded", 1) and "--trusted" in verdict.detail
+    assert grade(NEEDS_A_PACKAGE, trusted=True).status == "right"
 
 
-def test_a_gap_is_not_hidden_by_the_solutions_own_except():
-    assert grade(edited("try:\n", "try:\n                import logging\n")).status == "ungraded"
+def test_a_solution_may_use_syntax_that_is_newer_than_the_hosts_python():
+    assert grade(edited('"Question: " + question', 'f"{"Question"}: {question}"')).status == "right"
 
 
 def test_a_solution_may_check_its_arguments_against_abstract_types():
@@ -142,9 +140,9 @@ def test_runaways_end_with_one_mistake(start, message):
 
 
 def test_an_escaped_tool_error_is_named_as_the_tools():
-    assert only_mistake(wrong("catches too little")).message == (
-        "It did not catch the tool's KeyError: 'a'"
-    )
+    mistake = only_mistake(source := wrong("catches too little"))
+    assert mistake.message == "It did not catch the tool's KeyError: 'a'"
+    assert mistake.line == line_of("str(tools", source)
 
 
 @pytest.mark.parametrize(
@@ -184,7 +182,7 @@ def test_size_and_total_time_are_bounded(monkeypatch):
 def test_any_damage_gets_a_verdict_in_the_learners_own_terms(start, length, text):
     source = PLAIN[:start] + text + PLAIN[start + length :]
     verdict = grade(source)
-    assert "_grader_" not in repr(verdict)
+    assert "Stopped" not in repr(verdict) and "harness" not in repr(verdict)
     for each in (verdict, *verdict.mistakes):
         assert each.line is None or 1 <= each.line <= len(source.splitlines()) + 1
 

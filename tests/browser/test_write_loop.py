@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from playground.engine.pages.write_loop import STARTER
 from tests.driver import Server, box, button, press, tab
-from tests.playground.teaching.grading.solutions import BEYOND_THE_SANDBOX, LOOP, PLAIN, edited
+from tests.playground.teaching.grading.solutions import LOOP, NEEDS_A_PACKAGE, PLAIN, edited
 
 PATH = "write-the-loop"
 TWO_MISTAKES = edited("Unknown tool ", "<b>Unknown tool ", "except Exception", "except KeyError")
@@ -94,7 +94,7 @@ def test_two_tabs_share_the_latest_code(page):
 def test_a_trusted_server_grades_in_the_sandbox_after_a_restart_and_runs_no_lesson(visit):
     with Server("--trusted") as server:
         page = visit(server.url + PATH)
-        code(page).fill(BEYOND_THE_SANDBOX["logging"])
+        code(page).fill(NEEDS_A_PACKAGE)
         server.kill()
         press(button(page, "Grade"))
         expect(status(page)).to_contain_text("Waiting for the server")

@@ -8,12 +8,11 @@ from dataclasses import replace
 from importlib.resources import files
 from time import monotonic
 
-from react_core.tools.guest import FILENAME
-
 from playground.teaching.grading.scripts import Outcome, Script, read_outcome
 from react_core import limits
 from react_core.agent import Toolbox
 from react_core.messages import Call
+from react_core.tools.guest import FILENAME
 from react_core.tools.source import SourceError, checked
 
 TOTAL_SECONDS = 20.0

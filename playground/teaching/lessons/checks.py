@@ -26,7 +26,7 @@ _KEYS = {
     "replies": {"replies"},
     "tools": {"tools", "builtins", "tables", "recorded"},
 }
-_LABELS = {"version", "title", "description", "recorded_from", "expect", "goal"}
+_LABELS = {"version", "title", "description", "recorded_from", "expect", "goal", "now"}
 _KEYS["rules"] = set(Scenario.model_fields).difference(_LABELS, *_KEYS.values())
 _OWN_WORDS = "Choose from the list under **Your task**. A script cannot understand other words."
 

@@ -38,7 +38,8 @@ def missing_view(missing: Missing) -> dict[str, Any]:
 def _lesson_view(pack: Pack, lesson: Lesson) -> dict[str, Any]:
     text, start = lesson.text, lesson.start.as_data()
     # The key changes with the starting scenario, so that saved edits do not hide a new one.
-    digest = hashlib.sha256(json.dumps(start, sort_keys=True).encode()).hexdigest()[:16]
+    identity = json.dumps(lesson.start.identity(), sort_keys=True)
+    digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
     return {
         "id": lesson.id,
         "key": f"course/{pack.id}/{lesson.id}/{digest}",

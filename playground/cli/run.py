@@ -29,7 +29,7 @@ from react_core.run import Reply
 from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.load import load_text
 from react_core.scenario.mistakes import line_of
-from react_core.scenario.record import with_new_replies
+from react_core.scenario.recorded import with_new_replies
 from react_core.scenario.save import to_toml
 from react_core.scenario.text import read_file
 from react_core.tools.source import SourceError

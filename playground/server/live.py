@@ -12,7 +12,7 @@ from react_core.models.live import STOPPED, Live
 from react_core.run import Reply
 from react_core.scenario.build import play
 from react_core.scenario.evaluation import Evaluation
-from react_core.scenario.record import credit, with_new_replies
+from react_core.scenario.recorded import credit, with_new_replies
 from react_core.scenario.schema import Scenario
 
 # A closed tab must not go on spending its owner's money.

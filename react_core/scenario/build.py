@@ -14,7 +14,7 @@ from react_core.errors import InputError
 from react_core.models.reactive import Branch, Patterns, Reactive
 from react_core.models.scripted import Scripted, end_of_script
 from react_core.policy import PRESETS, Policy
-from react_core.scenario import goal, logs
+from react_core.scenario import goal, recorded
 from react_core.scenario.schema import ReactiveReply, Rule, Scenario
 from react_core.strategies import STRATEGIES
 from react_core.strategies.series import Task
@@ -67,16 +67,16 @@ def build_agent(
         from react_core.tools.builtin import with_builtins
 
         toolbox = with_builtins(toolbox, scenario.builtins, scenario.tables, wikipedia, sandbox)
-    toolbox = logs.with_recorded_tools(scenario, toolbox)
+    toolbox = recorded.with_recorded_tools(scenario, toolbox)
     if goal.has_check(scenario):
         toolbox = goal.WithoutCheck(toolbox)
     form = get_format(scenario.format, scenario.reader, scenario.thoughts)
     instructions = "" if scenario.instructions == "none" else scenario.instructions
     if instructions == "auto":
         instructions = form.instructions(toolbox.tools)
-    model = Scripted(script, logs.after_script(scenario, then))
-    policy = logs.with_room(scenario, build_policy(scenario), then)
-    earlier = logs.earlier_runs(scenario, form, toolbox.tools)
+    model = Scripted(script, recorded.after_script(scenario, then))
+    policy = recorded.with_raised_step_limit(scenario, build_policy(scenario), then)
+    earlier = recorded.earlier_runs(scenario, form, toolbox.tools)
     return Agent(
         model, form, toolbox, policy, instructions, scenario.question_label, earlier=earlier
     )

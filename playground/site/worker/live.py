@@ -9,7 +9,7 @@ from react_core.agent import Ended, Request, Waiting
 from react_core.models.exchange import AskWithoutStop, Exchange
 from react_core.scenario.build import play
 from react_core.scenario.load import load_data
-from react_core.scenario.record import credit
+from react_core.scenario.recorded import credit
 
 # What the page writes in place of the key, in all that it passes on.
 _HIDDEN_KEY = "[key]"

@@ -8,7 +8,7 @@ from react_core.run import Reply
 from react_core.scenario.build import build_agent, play
 from react_core.scenario.export import as_text
 from react_core.scenario.load import load_data
-from react_core.scenario.record import with_new_replies
+from react_core.scenario.recorded import with_new_replies
 from tests.react_core.logs.replaying import calls, found, only_run, replay, statuses
 
 

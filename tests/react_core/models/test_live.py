@@ -16,7 +16,7 @@ from react_core.models.exchange import Exchange
 from react_core.models.live import Live
 from react_core.scenario.build import build_agent, play
 from react_core.scenario.load import load_data, load_text
-from react_core.scenario.record import with_new_replies
+from react_core.scenario.recorded import with_new_replies
 from react_core.scenario.save import to_toml
 from react_core.tools.functions import Functions
 from tests.standin import Fails, Says, Stalls, StandIn, Streams, chunk

@@ -9,7 +9,7 @@ from react_core.models.live import Live
 from react_core.run import Malformed
 from react_core.scenario.build import build_agent, play
 from react_core.scenario.load import load_data, load_text
-from react_core.scenario.record import with_new_replies
+from react_core.scenario.recorded import with_new_replies
 from react_core.scenario.save import to_toml
 
 URL = os.environ.get("REAL_MODEL_URL", "")

@@ -1,4 +1,6 @@
-"""Build what an imported log adds to an agent: its tools, its earlier turns and its ending."""
+"""The parts of a scenario that come from a real run: a log's tools, turns and ending, and a
+live model's replies.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +26,7 @@ from react_core.run import (
 )
 from react_core.scenario.schema import Earlier, RecordedCall, Scenario
 from react_core.tools.recorded import RecordedTools, reads_as_error, tool_from_schema
+from react_core.trace import Trace
 
 _ERROR_PREFIX = Policy().tool_error_text.removesuffix("{error}")
 
@@ -73,7 +76,7 @@ def after_script(scenario: Scenario, then: Model) -> Model:
     return end_as_logged
 
 
-def with_room(scenario: Scenario, policy: Policy, then: Model) -> Policy:
+def with_raised_step_limit(scenario: Scenario, policy: Policy, then: Model) -> Policy:
     """Raise a log's step limit when a model or a person adds replies."""
     ending = scenario.ending
     if not ending or ending.stop != "step-limit" or ending.after != policy.max_steps:
@@ -124,3 +127,24 @@ def _step(number: int, entries: list[Earlier], form: Format, tools: Tools) -> St
         observations.append(Observation("\n".join([entry.text for entry in results]), "malformed"))
     rendered = form.render(number, reply.text, observations)
     return Step(Reply(reply.text), reply.text, decision, tuple(observations), rendered)
+
+
+def with_new_replies(scenario: Scenario, trace: Trace, model: str = "") -> Scenario:
+    """Add the replies that came after the script. `model` names the real model that gave them."""
+    new = [step.written.text for step in trace.steps[len(scenario.replies) : limits.STEPS]]
+    if not new:
+        return scenario
+    source = credit(scenario, model) if model else scenario.recorded_from
+    update = {"replies": [*scenario.replies, *new], "recorded_from": source}
+    return scenario.model_copy(update=update)
+
+
+def credit(scenario: Scenario, model: str) -> str:
+    """The scenario's `recorded_from` once this model has added to its script."""
+    source, kept = scenario.recorded_from, len(scenario.replies)
+    if not kept:
+        return model
+    if source.partition(", from reply ")[0] == model:
+        return source
+    # Replies that someone wrote, or another model, must not pass for this model's.
+    return f"{model}, from reply {kept + 1}"

@@ -10,6 +10,7 @@ Schema: TypeAlias = dict[str, Any]
 _SCALARS = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
 _LISTS = {"list", "sequence", "iterable", "collection", "set", "frozenset", "tuple"}
 _DICTS = {"dict", "mapping", "mutablemapping"}
+_SPECIAL_FORMS = {"any", "object", "nonetype", "optional", "union", "annotated", "literal"}
 
 
 def annotation_schema(annotation: str, unknown: Schema) -> Schema:
@@ -18,6 +19,26 @@ def annotation_schema(annotation: str, unknown: Schema) -> Schema:
         return _schema(ast.parse(annotation.strip(), mode="eval").body, unknown)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return dict(unknown)
+
+
+def unread_types(annotation: str) -> list[str]:
+    """The names in an annotation that stand for no JSON type, so that nothing checks them."""
+    try:
+        return _unread(ast.parse(annotation.strip(), mode="eval").body)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return [annotation] if annotation else []
+
+
+def _unread(node: ast.expr) -> list[str]:
+    if isinstance(node, ast.BinOp):
+        return _unread(node.left) + _unread(node.right)
+    if isinstance(node, ast.Constant):
+        return unread_types(node.value) if isinstance(node.value, str) else []
+    name, inner = _generic(node)
+    if name not in {*_SCALARS, *_LISTS, *_DICTS, *_SPECIAL_FORMS}:
+        return [ast.unparse(node)]
+    types = {"literal": [], "annotated": inner[:1]}.get(name, inner)
+    return [unread for each in types for unread in _unread(each)]
 
 
 def _schema(node: ast.expr | None, unknown: Schema) -> Schema:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import accumulate
 from typing import Literal
 
@@ -64,6 +65,12 @@ class Trace:
     @property
     def transcript(self) -> list[str]:
         return [line for part in self.parts for line in part.run.transcript]
+
+    @property
+    def clock(self) -> datetime | None:
+        """The time at which the tools' clock started, if any of them read it."""
+        results = (seen.result for step in self.steps for seen in step.observations)
+        return next((result.clock for result in results if result and result.clock), None)
 
     def first_failure(self, *kinds: str) -> tuple[int, Result] | None:
         """The first call that failed in one of these ways: its step's number, and its result."""

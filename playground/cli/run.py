@@ -101,6 +101,8 @@ def _run_file(file: Path, host: Host, as_json: bool, live: _LiveModel | None) ->
         printer.conclude(result)
     else:
         print_run(heading, result)
+    for warning in result.warnings:
+        complain(file, warning)
     if live and not live.conclude(file, result):
         return UNUSABLE
     if (verdict := result.verdict) and verdict.status == "broken":

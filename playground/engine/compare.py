@@ -12,7 +12,7 @@ from typing import TypedDict
 from playground.engine import bundled
 from playground.engine.host import Visitor
 from playground.engine.run_view import RunView
-from playground.engine.running import Draft, NotRun, Problem, run_draft, view_of
+from playground.engine.running import Draft, NotRun, Problem, at_time_of, run_draft, view_of
 from playground.engine.summary import count
 from react_core.agent import Request
 from react_core.arguments import schema_of
@@ -72,10 +72,10 @@ def compare(
     visitor: Visitor, drafts: tuple[Draft, Draft], fork: bool = False, go: bool = False
 ) -> Comparison:
     sides: list[Side] = []
-    runs = []
+    runs: list[Evaluation] = []
     for draft in drafts:
         try:
-            runs.append(run_draft(visitor, draft, go))
+            runs.append(run_draft(visitor, at_time_of(runs[0].trace, draft) if runs else draft, go))
         except NotRun as reason:
             sides.append({"problem": reason.view})
         else:

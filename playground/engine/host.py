@@ -94,6 +94,8 @@ class Host:
     classroom: Classroom | None = None
     # A public playground for share links to point at.
     share_url: str | None = None
+    # Whether the sandbox is being compiled for this machine, so that a run would have to wait.
+    compiling: Callable[[], bool] = lambda: False
 
     @property
     def trusted(self) -> bool:

@@ -22,6 +22,7 @@ from react_core.errors import InputError
 # By name, so that a page's code is loaded only when somebody opens that page.
 HANDLERS = {
     "setup": "engine.page_setup:setup",
+    "sandbox-status": "engine.page_setup:sandbox_status",
     "run": "engine.running:run",
     "example": "engine.opening:example",
     "link": "engine.opening:link",

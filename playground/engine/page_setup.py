@@ -47,6 +47,7 @@ class Setup(TypedDict):
     # What the host has and allows.
     drill: bool
     trusted: bool
+    compiling: bool
     room: bool
     board: dict[str, bool] | None
     shareUrl: str | None
@@ -68,12 +69,17 @@ def setup(visitor: Visitor) -> Setup:
         "chatFormats": [name for name in NAMES if get_strict(name).chat],
         "loop": loop_code(),
         "trusted": host.trusted,
+        "compiling": host.compiling(),
         "room": bool(host.room),
         "board": {"inSession": host.classroom.in_session} if host.classroom else None,
         "shareUrl": host.share_url,
         "hostModel": host.model.model if host.model else None,
         "ownModel": visitor.local,
     }
+
+
+def sandbox_status(visitor: Visitor) -> dict[str, bool]:
+    return {"compiling": visitor.host.compiling()}
 
 
 def _opening(visitor: Visitor) -> OpeningScenario:

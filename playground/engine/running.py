@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any, Literal, TypeAlias, TypedDict
 
+from playground.engine import bundled
 from playground.engine.host import Visitor
 from playground.engine.run_view import (
     MissingResult,
@@ -20,9 +22,11 @@ from react_core.errors import InputError
 from react_core.fork import written_before
 from react_core.models.scripted import end_of_script, wait_for_person
 from react_core.run import Call, Result
+from react_core.scenario.build import build_agent
 from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.load import load_data
 from react_core.tools.source import SourceError, tools_in
+from react_core.trace import Trace
 
 Draft: TypeAlias = dict[str, Any]
 """A scenario's keys as the page holds them, mistakes and all."""
@@ -56,6 +60,9 @@ class RunAnswer(TypedDict, total=False):
     missingResult: MissingResult | None
     # The numbers of the replies that are unchanged from the pinned run, but follow an edit.
     writtenBefore: list[int]
+    # The time that the tools read, if they read any.
+    clock: str | None
+    warnings: list[str]
 
 
 class DescribedTools:
@@ -93,6 +100,8 @@ def run_draft(
     """
     try:
         scenario = load_data(draft)
+        if visitor.host.compiling() and scenario == bundled.opening():
+            return _opening_without_the_sandbox()
         if go or not visitor.host.has_side_effects(scenario):
             then = wait_for_person if wait else end_of_script
             evaluation = evaluate(scenario, visitor.host.agent(scenario, then))
@@ -117,7 +126,7 @@ def run_answer(
     if pinned:
         # Without `go`, since marking replies is no reason to run trusted code.
         with suppress(NotRun):
-            old_replies = written_before(run_draft(visitor, pinned).trace, trace)
+            old_replies = written_before(run_draft(visitor, at_time_of(trace, pinned)).trace, trace)
     return {
         "view": shown,
         "digests": digests,
@@ -125,7 +134,22 @@ def run_answer(
         "starter": blank_reply(agent.format, tools, len(scenario.replies) + 1),
         "missingResult": missing_result(scenario, trace),
         "writtenBefore": old_replies,
+        "clock": f"{clock:%Y-%m-%dT%H:%M:%SZ}" if (clock := trace.clock) else None,
+        "warnings": evaluation.warnings,
     }
+
+
+def at_time_of(trace: Trace, draft: Draft) -> Draft:
+    """So that two runs which are compared do not differ just because time has passed."""
+    return {"now": trace.clock, **draft} if trace.clock and draft.get("version") != 1 else draft
+
+
+@cache
+def _opening_without_the_sandbox() -> Evaluation:
+    """Safe because its tools and its replies are both ours."""
+    from react_core.tools.trusted import Trusted
+
+    return evaluate(bundled.opening(), build_agent(bundled.opening(), Trusted))
 
 
 def view_of(evaluation: Evaluation) -> RunView:

@@ -8,7 +8,6 @@ import sys
 import tomllib
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -67,9 +66,6 @@ def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
 
 def prepare_for_a_room() -> None:
     """Each setting here was measured with the room benchmark."""
-    # The sandbox tries this import on every call, and Python would search the disk each time.
-    if not find_spec("opentelemetry"):
-        sys.modules["opentelemetry"] = None  # type: ignore[assignment]
     # So that the first visitor does not wait for imports, or for the sandbox to start.
     visitor = arrival({}, None)
     respond({"kind": "setup"}, visitor)

@@ -8,13 +8,14 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cache
 from urllib.parse import urlsplit
 
 from playground.engine import Host, ToolRunner, Visitor
 from playground.server.addresses import SHARE_URL_VARIABLE, is_loopback
 from playground.server.live import LiveThreads
 from playground.teaching.classroom import KEY_VARIABLE, Classroom
-from react_core.tools.sandbox import Sandbox
+from react_core.tools.sandbox import Sandbox, pool
 
 _MINUTE = 60.0
 
@@ -53,8 +54,16 @@ def configure(host: Host) -> None:
     _host = replace(host, live=LiveThreads())
 
 
+@cache
+def _start_sandbox() -> Callable[[], bool]:
+    """Start it in the background, and return a test of whether it is still being compiled."""
+    starting = threading.Thread(target=pool.POOL.start, daemon=True)
+    starting.start()
+    return lambda: starting.is_alive() and not pool.is_compiled()
+
+
 def arrival(headers: Mapping[str, str], peer: str | None) -> Visitor:
-    host = _host
+    host = replace(_host, compiling=_start_sandbox())
     # A tunnel or a proxy brings strangers to a loopback server too, but under another name.
     direct = "X-Forwarded-For" not in headers and "Forwarded" not in headers
     named_locally = is_loopback(urlsplit(f"//{headers.get('Host', '')}").hostname or "")

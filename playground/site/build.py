@@ -13,6 +13,7 @@ from typing import Any
 
 from playground.engine import ToolRunner, Visitor, respond
 from playground.engine.messages import HANDLERS
+from playground.engine.running import run_draft
 from playground.site.bundle import (
     PLAYGROUND,
     Files,
@@ -89,9 +90,12 @@ def _answers(content: Files) -> Files:
             Path(root, path).write_bytes(data)
         visitor = Visitor(host_of(Path(root), ToolRunner(Sandbox)), local=True)
         answers = {kind: respond({"kind": kind}, visitor) for kind in _FIXED}
-    run = respond({"kind": "run", "draft": answers["setup"]["opening"]["draft"]}, visitor)
-    # A run that the sandbox cannot make waits for the browser's Python.
-    answers["setup"]["openingRun"] = run if "view" in run else None
+    draft = answers["setup"]["opening"]["draft"]
+    run = respond({"kind": "run", "draft": draft}, visitor)
+    # A run that needs a package or the real time waits for the browser's Python.
+    trace = run_draft(visitor, draft).trace if "view" in run else None
+    is_fixed = trace and not trace.first_failure("sandbox") and ("now" in draft or not trace.clock)
+    answers["setup"]["openingRun"] = run if is_fixed else None
     return {
         f"answers/{kind}.bin": gzip.compress(_json(answer), mtime=0)
         for kind, answer in answers.items()

@@ -58,6 +58,7 @@ class App {
   #lifetime = new AbortController();
   #main = h("main");
   #delay = new Notice();
+  #compiling = new Notice();
   #links;
   #setups = new Map();
 
@@ -70,7 +71,7 @@ class App {
     const more = menuButton("⋮", entries, { "aria-label": "More" });
     const nav = h("nav", { "aria-label": "Pages" }, [...this.#links.values()]);
     root.className = `rp app${isEmbedded ? " embedded" : ""}`;
-    fill(root, h("header", {}, h("b.brand", {}, "ReAct Playground"), nav, this.toolbar, this.classroom?.badge, more), warnWhenFull(this), this.classroom?.notice?.element, this.notice.element, this.#delay.element, this.#main);
+    fill(root, h("header", {}, h("b.brand", {}, "ReAct Playground"), nav, this.toolbar, this.classroom?.badge, more), warnWhenFull(this), this.classroom?.notice?.element, this.notice.element, this.#compiling.element, this.#delay.element, this.#main);
     root.addEventListener("click", (event) => this.#followLink(event));
     // A host may take plain letters as its own shortcuts.
     root.addEventListener("keydown", (event) => event.key.length === 1 && event.stopPropagation());
@@ -79,10 +80,21 @@ class App {
     listenForUndo(() => this.store);
     resumeLiveRuns(this);
     transport.onNewServer = () => this.#askSetupsAgain();
+    if (setup.compiling) this.#waitForSandbox();
+  }
+
+  async #waitForSandbox() {
+    this.#compiling.show("Compiling Python for the sandbox, once for this machine. Your edits are kept, and run when it is ready.", { lasting: true });
+    do await new Promise((resolve) => setTimeout(resolve, 500));
+    while ((await this.transport.request({ kind: "sandbox-status" })).compiling);
+    this.#compiling.clear();
   }
 
   request(message) {
     this.classroom?.ride?.();
+    // A file or a link keeps the time that its run used, so that it gives the same run.
+    const keepsTime = this.timeUsed && ["save", "share", "export"].includes(message.kind) && message.draft === this.store?.draft;
+    if (keepsTime) message = { ...message, draft: { now: this.timeUsed, ...message.draft } };
     return this.transport.request(message, this.store);
   }
 

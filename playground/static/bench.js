@@ -17,6 +17,7 @@ export class Bench {
   /** Passing messages, and the standing reason why the transcript is out of date. */
   notice = new Notice();
   #stale = new Notice();
+  #warning = new Notice();
   #writtenBefore = new Set();
   #problem = null;
   #late = false;
@@ -39,7 +40,7 @@ export class Bench {
     });
     const trusted = new Notice();
     if (setup.trusted) trusted.show(TRUSTED, { tone: "warn", lasting: true });
-    const notices = [trusted, this.#stale, this.notice, this.editor.rewriter.notice, this.editor.tools.recorded.offer];
+    const notices = [trusted, this.#stale, this.#warning, this.notice, this.editor.rewriter.notice, this.editor.tools.recorded.offer];
     this.player.above.append(...notices.map((notice) => notice.element));
     const skip = button("Skip to the player", () => this.player.transport.buttons.next.focus(), "skip");
     this.presenter = new Presenter(this, lifetime);
@@ -122,8 +123,12 @@ export class Bench {
     return { draft, pinned, wait: this.models.mode !== "script" };
   }
 
-  receive({ view, error, problem = error && { kind: "scenario", message: error }, tools, starter, writtenBefore, missingResult }) {
+  receive({ view, error, problem = error && { kind: "scenario", message: error }, tools, starter, writtenBefore, missingResult, clock, warnings }) {
     this.#problem = problem;
+    this.app.timeUsed = clock;
+    this.editor.tools.clock.showUsed(clock);
+    if (warnings?.length) this.#warning.show(warnings[0], { tone: "warn", lasting: true });
+    else this.#warning.clear();
     this.editor.tools.recorded.offerResult(missingResult);
     this.#showStale();
     if (view) {

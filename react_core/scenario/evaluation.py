@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from react_core.agent import Agent
+from react_core.annotations import unread_types
 from react_core.diagnostics.findings import find
 from react_core.diagnostics.findings.finding import Finding
 from react_core.scenario import report
@@ -30,6 +31,19 @@ class Evaluation:
     @property
     def verdict(self) -> Verdict | None:
         return self.trace.verdict
+
+    @property
+    def warnings(self) -> list[str]:
+        """Annotations that the policy would check arguments against, if it understood them."""
+        if self.agent.policy.check_arguments == "off":
+            return []
+        return [
+            f"{tool.name}: the type {name} is not understood, so {parameter.name} is not checked "
+            "or converted. Use str, int, float, bool, list, dict or Literal."
+            for tool in self.agent.toolbox.tools.values()
+            for parameter in tool.parameters
+            for name in unread_types(parameter.annotation)[:1]
+        ]
 
     def report(self) -> dict[str, Any]:
         """What `run --json` prints."""

@@ -2,6 +2,7 @@
 import { button, fill, h, select } from "../dom.js";
 import { verbatim } from "../highlight.js";
 import { withValue } from "../draft.js";
+import { Clock } from "./clock.js";
 import { RecordedResults } from "./recorded.js";
 import { ToolData } from "./tooldata.js";
 import { CodeBox } from "./textbox.js";
@@ -26,13 +27,15 @@ export class ToolsTab {
     );
     this.recorded = new RecordedResults(bench, this.box);
     this.data = new ToolData(bench);
+    this.clock = new Clock((label, draft) => bench.store.change(label, draft));
     this.#input.addEventListener("keydown", (event) => event.key === "Enter" && this.#try());
     this.scroller = h(
       "div.scroll",
       {},
       this.box.element,
-      h("p.muted", {}, "Each function is a tool, and its docstring describes it. Esc, then Tab, leaves the editor."),
+      h("p.muted", {}, "Each function is a tool, and its docstring describes it. Start a name with _ to hide it from the model. Esc, then Tab, leaves the editor."),
       this.recorded.element,
+      this.clock.element,
       this.data.element,
     );
     const trial = h("div.try", {}, h("b", {}, "Try"), this.#name, this.#input, button("Call", () => this.#try()));
@@ -49,6 +52,7 @@ export class ToolsTab {
     this.box.set(draft.tools ?? "");
     this.recorded.set(draft);
     this.data.set(draft);
+    this.clock.set(draft);
     this.#showTrial();
   }
 

@@ -152,10 +152,9 @@ class Pool:
         self._changed = threading.Condition()
 
     def start(self) -> None:
-        """Have a first worker starting, while the caller does other things."""
-        with self._changed, suppress(Unavailable):
-            if not self._workers:
-                self._idle.append(self._new_worker())
+        """Have a worker ready. If none can start, the first run says why."""
+        with suppress(Unavailable), self.lend(None):
+            pass
 
     @contextmanager
     def lend(self, state: State | None) -> Iterator[Instance]:

@@ -6,7 +6,6 @@ import ast
 import re
 import threading
 import warnings
-from collections.abc import Sequence
 from typing import Any
 
 from react_core import limits
@@ -89,27 +88,6 @@ def parse(source: str) -> ast.Module:
     except (RecursionError, MemoryError):
         raise SourceError(TOO_DEEP) from None
     return tree
-
-
-def bound_names(node: ast.AST) -> list[str]:
-    """The names that an import, a def, a class or a plain assignment defines."""
-    if isinstance(node, ast.Assign | ast.AnnAssign):
-        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-        return [target.id for target in targets if isinstance(target, ast.Name)]
-    if isinstance(node, ast.Import | ast.ImportFrom):
-        names = [alias.asname or alias.name.partition(".")[0] for alias in node.names]
-        return [name for name in names if name != "*"]
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        return [node.name]
-    return []
-
-
-def defined_names(nodes: Sequence[ast.AST]) -> set[str]:
-    """Every name that these nodes give a value, in any scope."""
-    names = {name for node in nodes for name in bound_names(node)}
-    names |= {node.arg for node in nodes if isinstance(node, ast.arg)}
-    names |= {node.name or "" for node in nodes if isinstance(node, ast.ExceptHandler)}
-    return names | {n.id for n in nodes if isinstance(n, ast.Name) and type(n.ctx) is ast.Store}
 
 
 def tools_in(source: str) -> dict[str, Tool]:

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from playground.engine.display.prompt_form import PROMPT_FORM
 from playground.engine.host import Visitor
+from playground.engine.rules import FORMAT_LABELS, THOUGHT_LABELS, choice, field
 from playground.engine.running import Answer, DescribedTools, Draft, NotRun, run_draft
 from playground.teaching.prompts.builder import PromptSpec, build_prompt
 from playground.teaching.prompts.linter import lint
@@ -18,6 +18,33 @@ from react_core.errors import InputError
 from react_core.scenario.build import build_agent
 from react_core.scenario.load import load_data
 from react_core.scenario.schema import FormatName
+
+_FORM = {
+    "groups": [
+        [
+            "",
+            [
+                field("goal", "Goal", "paragraph", "An outcome, not an activity.", rows=2),
+                field(
+                    "stop_condition",
+                    "Stop when",
+                    "paragraph",
+                    "Required: what must be true before the agent answers.",
+                    rows=2,
+                ),
+                field("constraints", "Constraints", "lines", "Optional. One on each line.", rows=2),
+                field("max_calls", "Most tool calls", "number", min=1),
+                choice("format", "Format of replies", FORMAT_LABELS),
+                choice("thoughts", "Thoughts", THOUGHT_LABELS),
+            ],
+        ]
+    ],
+    "defaults": {"classic": {}},
+    "starter": {
+        "goal": "Answer the user's question correctly.",
+        "stop_condition": "a tool's result has confirmed the answer",
+    },
+}
 
 
 class Answers(BaseModel):
@@ -31,7 +58,7 @@ class Answers(BaseModel):
 
 
 def setup(visitor: Visitor) -> Answer:
-    return {"form": PROMPT_FORM}
+    return {"form": _FORM}
 
 
 def write_and_check(

@@ -12,7 +12,7 @@ from react_core.agent import Parameter, Tool, Toolbox, Tools
 from react_core.messages import Call
 from react_core.run import Result
 from react_core.tools.builtin.arguments import only_argument
-from react_core.tools.builtin.tables import Table, quoted, read_tables
+from react_core.tools.builtin.tables import CsvTable, quoted, read_tables
 
 _PROGRAM = Path(__file__).with_name("sql_program.py")
 
@@ -61,14 +61,14 @@ def _database(texts: tuple[tuple[str, str], ...]) -> tuple[str, Call]:
     return f"Takes one read-only SQLite query and returns its rows. {offer}", load
 
 
-def _statements(table: Table) -> tuple[str, str]:
+def _statements(table: CsvTable) -> tuple[str, str]:
     name = quoted(table.name)
     columns = ", ".join(f"{quoted(column)} {kind}" for column, kind in table.columns)
     blanks = ", ".join("?" * len(table.columns))
     return f"CREATE TABLE {name} ({columns})", f"INSERT INTO {name} VALUES ({blanks})"
 
 
-def _describe(table: Table) -> str:
+def _describe(table: CsvTable) -> str:
     columns = ", ".join(
         f"{column if column.isidentifier() else quoted(column)} {kind}"
         for column, kind in table.columns

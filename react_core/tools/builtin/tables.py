@@ -31,14 +31,14 @@ _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class CsvTable:
     name: str
     # The name and the SQL type of each.
     columns: tuple[tuple[str, str], ...]
     rows: list[tuple[Cell, ...]]
 
 
-def read_tables(texts: Sequence[tuple[str, str]]) -> list[Table]:
+def read_tables(texts: Sequence[tuple[str, str]]) -> list[CsvTable]:
     if len(texts) > MAX_TABLES:
         raise InputError(f"tables: there are {len(texts):,}, and the limit is {MAX_TABLES}")
     if (name := _repeated(name for name, _ in texts)) is not None:
@@ -50,7 +50,7 @@ def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def _read_table(name: str, text: str) -> Table:
+def _read_table(name: str, text: str) -> CsvTable:
     if name.lower().startswith("sqlite_"):
         raise InputError(f"tables.{name}: SQLite keeps names that start with sqlite_ for itself")
     lines = io.StringIO(text.removeprefix("\ufeff"), newline="").readlines()
@@ -67,7 +67,7 @@ def _read_table(name: str, text: str) -> Table:
         _refuse_commas_in_numbers(name, columns, [line for line, _ in records])
     types = list(map(_type_of, columns))
     typed = [[_value(kind, c) for c in cells] for kind, cells in zip(types, columns, strict=True)]
-    return Table(name, tuple(zip(header, types, strict=True)), list(zip(*typed, strict=True)))
+    return CsvTable(name, tuple(zip(header, types, strict=True)), list(zip(*typed, strict=True)))
 
 
 def _take_separator(lines: list[str]) -> str:

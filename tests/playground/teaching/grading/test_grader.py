@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from playground.teaching.grading import grader, solution
+from playground.teaching.grading import grader
 from playground.teaching.grading.differences import Cell
 from playground.teaching.grading.grader import SOURCE_CHARACTERS
 from playground.teaching.grading.rules import FRESH_START, RULES
@@ -173,7 +173,7 @@ def test_what_was_printed_comes_with_the_mistake():
 
 def test_size_and_total_time_are_bounded(monkeypatch):
     assert "over the limit" in grade(PLAIN + "#" * SOURCE_CHARACTERS).detail
-    monkeypatch.setattr(solution, "TOTAL_SECONDS", -1)
+    monkeypatch.setattr(grader, "TOTAL_SECONDS", -1)
     assert grade(PLAIN).status == "ungraded"
 
 

@@ -1,1 +1,0 @@
-"""Runs and rules as the plain data that the components display."""

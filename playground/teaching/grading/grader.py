@@ -24,7 +24,7 @@ from react_core import limits
 from react_core.agent import Toolbox
 from react_core.messages import Call
 from react_core.tools.guest import FILENAME
-from react_core.tools.source import SourceError, checked
+from react_core.tools.source import TOO_DEEP, SourceError, checked
 
 SOURCE_CHARACTERS = 50_000
 
@@ -46,8 +46,6 @@ def play(request): return _harness["play"](_run_react, request)
 """
 _STOPPED = re.compile(r"Stopped: (\d{1,9}): (.*)", re.DOTALL)
 _LIMITS = {
-    "time limit": f"It was stopped after {limits.CALL_SECONDS:g} s. "
-    "Is there an endless loop, or a sleep?",
     "memory limit": "It ran out of memory. Is there an endless loop?",
     "recursion limit": "The recursion never ends.",
 }
@@ -223,6 +221,8 @@ class Solution:
             line = self._own(error.line)
             if error.kind in (None, "sandbox", "unavailable"):
                 raise _CannotGrade(error.message, line, error.advice, error.kind) from None
+            if error.message == TOO_DEEP:
+                raise
             fault, line = _explained(error.message, line)
             if not _STOPPED.match(error.message):
                 fault = f"The code outside run_react failed. {fault}"
@@ -269,4 +269,6 @@ def _explained(error: str, line: int | None) -> tuple[str, int | None]:
     error = limits.cut(error, 500).removesuffix(": ")
     if stopped := _STOPPED.match(error):
         return stopped[2], int(stopped[1]) or line
+    if timeout := re.match(r"time limit .* after (\S+ s)", error):
+        return f"It was stopped after {timeout[1]}. Is there an endless loop, or a sleep?", line
     return _LIMITS.get(error.partition(" exceeded")[0], f"It raised {error}"), line

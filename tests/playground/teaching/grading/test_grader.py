@@ -156,8 +156,10 @@ def test_an_escaped_tool_error_is_named_as_the_tools():
         (edited("llm, tools,", "tools, llm,"), "wrong order", 3),
         (edited("return answer", "yield answer"), "not yield", 3),
         ("class A:\n    def run_react(self): pass", "inside A", 2),
+        pytest.param("x = " + "+1" * 20_000, "nested too deeply", None, id="deep"),
         (f"{PLAIN}1 / 0", "ZeroDivisionError", 23),
         (f"{PLAIN}while True: pass", "never ends", 23),
+        (f"{PLAIN}import time; time.sleep(60)", "stopped after 10 s", 23),
     ],
 )
 def test_a_solution_that_cannot_start_is_told_why(source, message, line):

@@ -12,7 +12,7 @@ from react_core.agent import Format, Tools
 from react_core.diagnostics.argument_repair import used_as_numbers, with_numbers
 from react_core.diagnostics.breaking import breakages
 from react_core.diagnostics.convert import convert
-from react_core.diagnostics.review import review
+from react_core.diagnostics.findings.parsing import review
 from react_core.diagnostics.wrappers import get_format, strict_of
 from react_core.errors import InputError
 from react_core.formats import NAMES
@@ -180,4 +180,4 @@ def _readers(replies: list[str], formats: list[Format], tools: Tools) -> dict[st
 
 
 def _is_sound(reply: str, format: Format, tools: Tools) -> bool:
-    return not review(format, tools, reply, format.parse(reply, tools), 1)
+    return not review(reply, tools, format, 1)

@@ -10,10 +10,10 @@ from react_core.arguments import argument_errors
 from react_core.diagnostics.argument_repair import wrapped_in_list
 from react_core.diagnostics.convert import sample_call
 from react_core.diagnostics.diagnosis import equivalent, with_calls, with_inputs_for
+from react_core.diagnostics.findings.parsing import review
 from react_core.diagnostics.forgiving.normalise import as_keywords
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.native_faults import with_fault
-from react_core.diagnostics.review import review
 from react_core.diagnostics.wrappers import strict_of
 from react_core.formats.base import StrictFormat
 from react_core.formats.classic import CLASSIC
@@ -102,7 +102,7 @@ def breakages(
     for label, intended, broken in chain(_refusals(good), _silent_failures(good)):
         if broken == reply or any(broken == e.reply or label == e.label for e in menu):
             continue
-        codes = [n.code for n in review(format, tools, broken, format.parse(broken, tools), number)]
+        codes = [found.code for found in review(broken, tools, format, number)]
         if codes:
             menu.append(Breakage(label, intended if intended in codes else codes[0], broken))
     return menu
@@ -189,7 +189,7 @@ def _code_of(broken: str, intended: str, format: Format, good: _GoodReply) -> st
     """The finding that a broken message really gets."""
     tools, read = good.tools, format.parse(broken, good.tools)
     if intended in ("malformed", "action-ignored"):  # the forgiving reader may repair it
-        return next((note.code for note in review(format, tools, broken, read, good.number)), None)
+        return next((found.code for found in review(broken, tools, format, good.number)), None)
     if intended != "bad-arguments":
         return intended
     if isinstance(read, Malformed):

@@ -6,8 +6,9 @@ from react_core.agent import Format, Tools
 from react_core.arguments import argument_errors, schema_of
 from react_core.diagnostics.argument_repair import repaired_arguments
 from react_core.diagnostics.diagnosis import equivalent, spellings, with_inputs_for
+from react_core.diagnostics.findings.parsing import review
+from react_core.diagnostics.forgiving.faults import FAULTS
 from react_core.diagnostics.forgiving.understand import understand
-from react_core.diagnostics.review import review
 from react_core.diagnostics.wrappers import strict_of
 from react_core.formats.base import needs_several
 from react_core.run import Act, Call, Finish, Malformed, Think
@@ -21,12 +22,13 @@ def convert(reply: str, source: Format, target: Format, tools: Tools, number: in
     if isinstance(decision, Malformed):
         return None
     reading = understand(reply, strict_of(source), tools)
-    notes = review(source, tools, reply, decision, number)
+    findings = review(reply, tools, source, number)
     if isinstance(decision, Act) and strict_of(target).keywords:
         named = Act(tuple(_by_name(call, tools) for call in decision.calls))
         if named != decision:  # names inside the one text are no fault where they can be passed
-            decision, notes = named, [note for note in notes if note.kind != "named-input"]
-    if any(note.code != "repaired" for note in notes):
+            decision = named
+            findings = [f for f in findings if f.title != FAULTS["named-input"].title]
+    if any(found.code != "repaired" for found in findings):
         return None
     thought = reading.thought
     if isinstance(decision, Think):

@@ -8,7 +8,7 @@ import gc
 import sys
 from time import process_time
 
-from react_core.diagnostics.review import review
+from react_core.diagnostics.findings.parsing import review
 from react_core.diagnostics.wrappers import get_format
 from tests.react_core.diagnostics.judging import TOOLS
 
@@ -64,7 +64,7 @@ def seconds(reply, format, rounds):
     gc.collect()
     started = process_time()
     for _ in range(rounds):
-        review(format, TOOLS, reply, format.parse(reply, TOOLS), 1)
+        review.__wrapped__(reply, TOOLS, format, 1)  # without its cache
     return (process_time() - started) / rounds
 
 

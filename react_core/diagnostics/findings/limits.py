@@ -24,7 +24,7 @@ _USES = {
     "malformed": ("refused reply", "refused replies", "Fix the first refused reply"),
     "unknown-tool": ("unknown tool", "unknown tools", "Tell the model the tools' exact names"),
     "tool-error": ("tool error", "tool errors", "Make the error's text say what to do instead"),
-    "bad-arguments": ("misfit call", "misfit calls", "Tell the model what each parameter takes"),
+    "bad-arguments": ("invalid call", "invalid calls", "Tell the model what each parameter takes"),
     "refused": ("refused call", "refused calls", "Give each call an id of its own"),
     "blocked": ("blocked call", "blocked calls", "Tell the model what it may use instead"),
     "repeat": ("repeated call", "repeated calls", "Tell the model when to stop or change course"),

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from react_core.diagnostics.breaking import breakages
 from react_core.diagnostics.diagnosis import equivalent
+from react_core.diagnostics.findings.parsing import review
 from react_core.diagnostics.forgiving.understand import understand
-from react_core.diagnostics.review import review
 from react_core.diagnostics.wrappers import get_format
 from react_core.formats import NAMES, get_strict
 from react_core.formats.base import same, tools_called
@@ -33,7 +33,7 @@ def check_reading(name, reply):
     for format in (strict, forgiving, get_format(name, "strict", "sparse")):
         decision = format.parse(reply, TOOLS)
         assert format.render(1, reply, ())[0].text == reply
-        notes = review(format, TOOLS, reply, decision, 1)
+        notes = review(reply, TOOLS, format, 1)
         for note in notes:
             assert note.title and note.message, reply
             assert all(0 <= start < end <= len(reply) for start, end in note.spans), reply

@@ -6,7 +6,7 @@ import pytest
 
 from react_core.agent import Agent
 from react_core.diagnostics.convert import convert, written
-from react_core.diagnostics.review import review
+from react_core.diagnostics.findings.parsing import review
 from react_core.diagnostics.wrappers import Diagnosed, get_format
 from react_core.formats import NAMES
 from react_core.formats.base import StrictFormat
@@ -139,6 +139,6 @@ def test_a_new_format_needs_only_its_reader():
     format = Diagnosed(Arrows())
     reply = convert("Thought: Go.\nAction: calc[1]", get_format("classic"), format, TOOLS, 1)
     assert reply == "Thought: Go.\ncalc -> 1"
-    assert review(format, TOOLS, reply, format.parse(reply, TOOLS), 1) == []
+    assert review(reply, TOOLS, format, 1) == []
     assert convert(reply, format, get_format("classic"), TOOLS, 1).startswith("Thought: Go.\n")
     assert format.parse("Action: calc[1]", TOOLS).fix == "calc -> 1"

@@ -22,7 +22,7 @@ def test_the_same_replies_are_checked_again_when_a_result_or_a_tool_changes():
 def test_only_the_edited_reply_is_parsed_again(monkeypatch):
     codes()
     parsed = []
-    monkeypatch.setattr(parsing, "_notes", lambda reply, *others: parsed.append(reply) or [])
+    monkeypatch.setattr(parsing, "review", lambda reply, *others: parsed.append(reply) or [])
     edited = "Thought: An edit that no other test makes.\nAction: stock[hinge]"
     codes([edited, REPLIES[1]])
     assert parsed == [edited]

@@ -9,6 +9,7 @@ import tempfile
 import time
 from contextlib import closing
 from http.client import HTTPConnection
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import Error, expect
@@ -16,6 +17,7 @@ from playwright.sync_api import Error, expect
 from react_core.scenario.link import to_fragment
 from react_core.scenario.load import load_data
 
+ROOT = Path(__file__).parents[1]
 ROOM_NAME = "room.test"
 CALC = '''def calc(expression):
     """Takes an arithmetic expression and returns its value."""
@@ -79,6 +81,12 @@ class Server:
 
     def __exit__(self, *_):
         self.kill()
+
+
+class CachedServer(Server):
+    """For a test that loads the page more than once in a profile."""
+
+    program = (sys.executable, ROOT / "tests" / "browser" / "cached_serve.py")
 
 
 def launch(playwright):

@@ -27,6 +27,8 @@ class Says:
     delay: float = 0.0
     # A finish_reason; or "drop" to break the connection; or "stall" to fall silent.
     then: str = "stop"
+    # The reply stays unfinished until this is set.
+    release: Event | None = None
 
     def deltas(self):
         yield {"role": "assistant", "content": ""}
@@ -138,8 +140,10 @@ class _Handler(BaseHTTPRequestHandler):
             case Streams(events):
                 self._stream(events)
                 self._write("")
-            case Says(_, calls, delay, then):
+            case Says(_, calls, delay, then, release):
                 self._stream(map(chunk, entry.deltas()), delay)
+                if release:
+                    self._stall(until=release)
                 if then == "stall":
                     self._stall()
                 elif then != "drop":
@@ -170,8 +174,8 @@ class _Handler(BaseHTTPRequestHandler):
         data = text.encode()
         self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
 
-    def _stall(self):
-        while not self.server.standin.closing.is_set():
+    def _stall(self, until=None):
+        while not (self.server.standin.closing.is_set() or (until and until.is_set())):
             if select.select([self.connection], [], [], 0.02)[0] and not self.connection.recv(1):
                 raise ConnectionResetError
 

@@ -1,18 +1,11 @@
-import sys
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.profiles import DEFAULTS, PATIENCE_MS, Profile
-from tests.driver import Server, expect_outcome, launch, missing
+from tests.driver import CachedServer, expect_outcome, launch, missing
 from tests.published import Site, publish
 
 expect.set_options(timeout=PATIENCE_MS)
-
-
-class CachedServer(Server):
-    program = (sys.executable, Path(__file__).with_name("cached_serve.py"))
 
 
 # Not for the whole session: Playwright holds this thread's event loop, which other tests need.

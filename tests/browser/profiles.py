@@ -13,6 +13,7 @@ DEFAULTS = {
 _LASTING = (
     *("add_init_script", "expose_binding", "expose_function", "grant_permissions"),
     *("new_cdp_session", "on", "once", "route", "route_web_socket", "set_offline"),
+    *("install", "set_fixed_time", "set_system_time"),
 )
 
 
@@ -26,7 +27,7 @@ class Profile:
         self.context.on("weberror", lambda error: self.errors.append(error.error))
         self.page = self.context.new_page()
         self._devtools = self.context.new_cdp_session(self.page)
-        for target in (self.page, self.context):
+        for target in (self.page, self.context, self.context.clock):
             for name in set(_LASTING) & set(dir(target)):
                 setattr(target, name, self._noting(getattr(target, name)))
 

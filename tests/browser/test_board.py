@@ -2,14 +2,12 @@ import os
 import re
 import sys
 import time
-from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.driver import Server, box, button, expect_outcome, from_menu, tab
+from tests.driver import ROOT, CachedServer, Server, box, button, expect_outcome, from_menu, tab
 
-ROOT = Path(__file__).parents[2]
 LESSON = "course#invented-observation"
 
 
@@ -31,7 +29,7 @@ def printed_board(server, page):
 
 
 def test_a_lesson_is_taught_to_five_browsers_through_a_restart(visit):
-    with Server() as server:
+    with CachedServer() as server:
         learners = [visit(server.url + "course") for _ in range(4)]
         board = visit(printed_board(server, learners[0]))
         learners.append(visit(server.url))
@@ -121,7 +119,7 @@ def test_a_lesson_is_taught_to_five_browsers_through_a_restart(visit):
 
 
 def test_the_board_stays_true_through_starting_over_other_pages_and_other_tabs(visit):
-    with Server() as server:
+    with CachedServer() as server:
         learner = visit(server.url + LESSON)
         board = visit(printed_board(server, learner))
         row = board.get_by_role("table", name="Learners").get_by_role("row").nth(1)
@@ -162,7 +160,7 @@ def test_the_board_stays_true_through_starting_over_other_pages_and_other_tabs(v
         expect(latecomer.get_by_text("invites you to “A healthy run”")).to_be_visible()
 
 
-def test_the_board_works_under_a_bare_streamlit_run_and_only_with_the_key(visit):
+def test_a_bare_streamlit_run_serves_the_page_and_the_board_only_with_the_key(visit):
     class Bare(Server):
         def command(self):
             flags = [f"--server.port={self.port}", "--server.headless=true"]
@@ -172,6 +170,11 @@ def test_the_board_works_under_a_bare_streamlit_run_and_only_with_the_key(visit)
         learner = visit(server.url + "board?key=guess")
         expect(learner.get_by_text("not this server's key")).to_be_visible()
         expect(learner.get_by_role("table")).to_have_count(0)
+        learner.get_by_role("link", name="Playground").click()
+        expect_outcome(learner, "Answers 87")
+        learner.get_by_role("button", name="Model:").click()
+        learner.get_by_role("menuitem", name="Live model").click()
+        expect(learner.get_by_role("dialog")).to_contain_text("a visitor cannot")
         earlier = (ROOT / "tests/frozen/learner-v1.json").read_text("utf-8")
         learner.evaluate("text => localStorage.setItem('react-playground/learner', text)", earlier)
         learner.goto(server.url + LESSON)

@@ -2,13 +2,13 @@
 
 from playwright.sync_api import expect
 
-from tests.driver import Server, button, log
+from tests.driver import CachedServer, button, log
 from tests.react_core.testing.drill.saved import write_folder
 
 
 def test_a_folder_is_served_chosen_dropped_and_kept_as_its_table(visit, tmp_path):
     folder = write_folder(tmp_path / "my-drill")
-    with Server(folder) as server:
+    with CachedServer(folder) as server:
         page = visit(server.url)
 
         def expect_table(name, rows=3):

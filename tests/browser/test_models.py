@@ -1,6 +1,7 @@
 """Reactive replies, a person as the model, a live model and strategies."""
 
 import os
+from threading import Event
 
 import pytest
 from playwright.sync_api import expect
@@ -66,10 +67,11 @@ def test_a_person_is_shown_the_prompt_and_their_replies_become_the_script(page):
 
 
 def test_a_live_run_streams_is_recorded_and_continues_after_a_correction(page):
-    slow = Says("Thought: " + "slowly " * 12 + "\nAction: calc[12*7]", delay=0.1)
+    slow = Says("Thought: slowly\nAction: calc[12*7]", release=Event())
     with StandIn(slow, "Final Answer: 84", "Final Answer: 87") as stand_in:
         go_live(page, stand_in)
         expect(page.locator(".turn")).to_contain_text("slowly")
+        slow.release.set()
         expect_outcome(page, "Answers 84")
         expect(page.locator(".origin")).to_have_text("Recorded from stand-in")
 
@@ -128,12 +130,14 @@ def test_a_strategy_is_chosen_in_the_rules_and_its_runs_are_labelled(page):
 
 
 def test_loading_an_example_ends_a_live_run_and_is_not_overwritten(page):
-    with StandIn(Says("Thought: " + "slowly " * 20 + "\nAction: calc[1]", delay=0.1)) as stand_in:
+    slow = Says("Thought: slowly\nAction: calc[1]", release=Event())
+    with StandIn(slow) as stand_in:
         go_live(page, stand_in)
         expect(page.locator(".turn")).to_contain_text("slowly")
         page.get_by_label("Example").select_option("divide-by-zero")
         expect_outcome(page, "Answers 4")
-        page.wait_for_timeout(3000)
+        slow.release.set()
+        expect(page.get_by_text("The live run")).to_be_visible()
         assert len(stand_in.requests) == 1
     expect_outcome(page, "Answers 4")
     expect(page.locator(".editor[inert]")).to_have_count(0)

@@ -1,13 +1,14 @@
 """Nothing that a visitor makes is lost: to an example, a link, another tab or a full browser."""
 
 import json
+from threading import Event
 
 from playwright.sync_api import expect
 
 from tests.browser.test_importing import RUN, paste
 from tests.browser.test_models import choose_model, go_live
 from tests.browser.test_playground import replies
-from tests.driver import Server, box, button, expect_outcome, fragment, log, tab
+from tests.driver import CachedServer, box, button, expect_outcome, fragment, log, tab
 from tests.standin import Says, Stalls, StandIn
 
 OPENING = "Three ways to fail"
@@ -352,19 +353,23 @@ def test_being_the_model_keeps_the_script_the_replies_and_what_is_half_typed(pag
 
 def test_no_paid_reply_is_dropped_by_a_reload_another_page_or_a_restart(visit):
     def slowly(text):
-        return Says("Thought: " + "slowly " * 10 + f"\n{text}", delay=0.1)
+        return Says(f"Thought: slowly\n{text}", release=Event())
 
-    script = slowly("Action: calc[6*7]"), slowly("Final Answer: 42"), slowly("Final Answer: one")
-    with Server() as server, StandIn(*script, "Action: calc[1+1]", Stalls()) as stand_in:
+    script = slowly("Action: calc[6*7]"), "Final Answer: 42", slowly("Final Answer: one")
+    with CachedServer() as server, StandIn(*script, "Action: calc[1+1]", Stalls()) as stand_in:
         page = visit(server.url)
         go_live(page, stand_in)
         expect(page.locator(".turn")).to_contain_text("slowly")
         page.reload()
+        expect(page.locator(".turn")).to_contain_text("slowly")
+        script[0].release.set()
         expect_outcome(page, "Answers 42 at step 2")
         expect(page.locator(".editor[inert]")).to_have_count(0)
 
         go_live(page, stand_in)
         page.get_by_role("link", name="Compare").click()
+        expect(page.locator(".verdict")).to_be_visible()
+        script[2].release.set()
         expect(page.get_by_text("The live run has finished. Its replies are in")).to_be_visible()
         page.get_by_role("link", name="Playground").click()
         expect_outcome(page, "Answers one")

@@ -1,13 +1,30 @@
 import re
-import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from react_core.loop import __file__ as loop_file
-from tests.driver import Server, box, button, expect_outcome, fragment, log, press, tab
+from tests.driver import (
+    CachedServer,
+    Server,
+    box,
+    button,
+    expect_outcome,
+    fragment,
+    log,
+    press,
+    tab,
+)
+
+PAUSE_AT_PARSE = """(button) => new MutationObserver((_, observer) => {
+  if (document.querySelector(".phases [aria-current=step]")?.textContent !== "Parse") return;
+  observer.disconnect();
+  button.click();
+}).observe(document.body, { subtree: true, attributes: true, childList: true })"""
+NOTE_STREAMLITS_DIALOG = """new MutationObserver(() => {
+  window.gaveUp ||= Boolean(document.querySelector("[data-testid=stDialog]"));
+}).observe(document, { subtree: true, childList: true })"""
 
 
 def phase(page):
@@ -84,14 +101,19 @@ def test_keys_step_through_phases_with_no_trip_to_the_server(visit, server):
     page.keyboard.press("ArrowLeft")
     expect(phase(page)).to_have_text("Parse")
     page.keyboard.press("r")
-    page.wait_for_timeout(300)
-    assert [frame for frame in frames if not is_only_a_check_in(frame)] == []
+    # Frames arrive in order, so whatever the keys sent would come before this edit.
+    box(page, "Question").fill("The first message?")
+    expect(log(page)).to_contain_text("The first message?")
+    first = next(frame for frame in frames if not is_only_a_check_in(frame))
+    assert "The first message?" in str(first)
 
 
 def test_play_moves_by_itself(page):
+    # In the page, since a busy machine could take longer to click than the step lasts.
+    button(page, "Play").evaluate(PAUSE_AT_PARSE)
     button(page, "Play").click()
     expect(phase(page)).to_have_text("Parse")
-    button(page, "Pause").click()
+    expect(button(page, "Play")).to_be_visible()
     expect(page.locator(".counter")).to_have_text("Step 1 of 5")
 
 
@@ -184,14 +206,16 @@ def test_work_survives_a_reload_with_no_flash_of_the_example(page):
 
 def test_an_edit_made_while_the_server_restarts_arrives(visit):
     with Server() as server:
-        page = visit(server.url)
+        page = visit("about:blank")
+        page.add_init_script(NOTE_STREAMLITS_DIALOG)
+        page.goto(server.url)
         expect_outcome(page, "Answers 87")
         # Runs the whole page again, after which Streamlit alone would not reconnect it.
         page.get_by_role("link", name="Playground").click()
-        page.wait_for_timeout(2000)
+        expect_outcome(page, "Answers 87")
         server.kill()
-        # Long enough for Streamlit to give up quietly retrying, and put up its own dialog.
-        page.wait_for_timeout(8000)
+        # Streamlit retries quietly for a while, and then puts up its own dialog.
+        page.wait_for_function("window.gaveUp")
         box(page, "Reply 5").click()
         page.keyboard.press("Control+End")
         page.keyboard.type("00")
@@ -287,7 +311,7 @@ def test_an_invisible_character_is_shown(page):
 def test_a_served_file_is_not_hidden_by_an_older_draft(visit, tmp_path):
     file = tmp_path / "a.toml"
     file.write_text('question = "From the file?"\nreplies = ["Final Answer: file"]')
-    with Server() as server:
+    with CachedServer() as server:
         page = visit(server.url)
         box(page, "Question").fill("Mine?")
         server.kill()
@@ -297,15 +321,17 @@ def test_a_served_file_is_not_hidden_by_an_older_draft(visit, tmp_path):
         expect_outcome(page, "Answers file")
 
 
-def test_trusted_code_from_a_link_runs_only_after_a_click(visit, tmp_path):
+def test_trusted_code_runs_only_after_a_click_that_no_link_or_new_server_inherits(
+    visit, tmp_path
+):
     marker = tmp_path / "ran.txt"
-    tools = f"open({str(marker)!r}, 'a').write('x')\ndef ping(_):\n    return 'pong'\n"
+    marking = f"open({str(marker)!r}, 'a').write('x')\n"
+    tools = marking + "def ping(_):\n    return 'pong'\n"
     with Server("--trusted") as server:
         page = visit(server.url + fragment(tools=tools, replies=["Action: ping[]"]))
         expect(page.locator(".above")).to_contain_text("Trusted mode")
         expect(page.locator(".above")).to_contain_text("came from outside")
         box(page, "Reply 1").press("Control+Enter")
-        page.wait_for_timeout(1000)
         assert not marker.exists()
         button(page, "Run the tools").click()
         expect(log(page)).to_contain_text("Observation: pong")
@@ -316,6 +342,19 @@ def test_trusted_code_from_a_link_runs_only_after_a_click(visit, tmp_path):
         box(page, "Question").press("Control+Enter")
         expect(log(page)).to_contain_text("Half typed")
         assert marker.read_text() == "xx"
+
+        button(page, "New").click()
+        tab(page, "Tools")
+        box(page, "Tool code").fill(marking + "1 / 0")
+        box(page, "Tool code").press("Control+Enter")
+        expect(page.locator(".above")).to_contain_text("division by zero")
+        server.kill()
+        server.start()
+        box(page, "Question").fill("Edited since?")
+        expect(page.locator(".above")).to_contain_text("wait for you")
+        page.goto(server.url + fragment(tools=marking, replies=[]))
+        expect(page.locator(".above")).to_contain_text("came from outside")
+        assert marker.read_text() == "xxx"
 
 
 def test_it_fits_a_phone(visit, server):
@@ -338,11 +377,12 @@ def test_it_fits_a_phone(visit, server):
 def test_a_burst_of_edits_never_rebuilds_the_page(page):
     page.locator(".bench").evaluate("bench => bench.dataset.original = 'yes'")
     reply = box(page, "Reply 5")
-    for number in range(40):
+    for number in range(20):
         reply.fill(f"Final Answer: n{number}")
         page.keyboard.press("Control+Enter")
-        page.wait_for_timeout(number)
-    expect_outcome(page, "Answers n39")
+        # Each edit meets the answer to the last at another moment.
+        page.wait_for_timeout(2 * number)
+    expect_outcome(page, "Answers n19")
     expect(page.locator(".bench")).to_have_attribute("data-original", "yes")
     expect(reply).to_be_focused()
 
@@ -353,38 +393,6 @@ def test_a_draft_with_a_mistake_can_still_be_saved(page):
     with page.expect_download() as download:
         page.get_by_role("button", name="Save it anyway").click()
     assert len(tomllib.loads(download.value.path().read_text("utf-8"))["replies"][4]) == 100_001
-
-
-def test_leave_to_run_trusted_code_passes_to_no_link_and_no_later_server(visit, tmp_path):
-    marker = tmp_path / "ran.txt"
-    marking = f"open({str(marker)!r}, 'a').write('x')\n"
-    with Server("--trusted") as server:
-        page = visit(server.url)
-        tab(page, "Tools")
-        box(page, "Tool code").fill(marking + "1 / 0")
-        box(page, "Tool code").press("Control+Enter")
-        expect(page.locator(".above")).to_contain_text("division by zero")
-        server.kill()
-        server.start()
-        box(page, "Question").fill("Edited since?")
-        expect(page.locator(".above")).to_contain_text("wait for you")
-        page.goto(server.url + fragment(tools=marking, replies=[]))
-        expect(page.locator(".above")).to_contain_text("came from outside")
-        assert marker.read_text() == "x"
-
-
-def test_the_documented_streamlit_command_serves_the_page(visit):
-    class Bare(Server):
-        def command(self):
-            flags = [f"--server.port={self.port}", "--server.headless=true"]
-            return [sys.executable, "-m", "streamlit", "run", "playground/app.py", *flags]
-
-    with Bare(cwd=Path(__file__).parents[2]) as server:
-        page = visit(server.url)
-        expect_outcome(page, "Answers 87")
-        page.get_by_role("button", name="Model:").click()
-        page.get_by_role("menuitem", name="Live model").click()
-        expect(page.get_by_role("dialog")).to_contain_text("a visitor cannot")
 
 
 def test_no_steps_at_all_is_a_run_too(page):

@@ -12,14 +12,23 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.driver import ROOM_NAME, Server, box, button, expect_outcome, free_port, missing
+from tests.driver import (
+    ROOM_NAME,
+    CachedServer,
+    Server,
+    box,
+    button,
+    expect_outcome,
+    free_port,
+    missing,
+)
 
 NGINX_CONF = Path(__file__).parents[2] / "docs" / "nginx.conf"
 
 
 @pytest.fixture(scope="module")
 def room(browser):
-    with Server("--host", "0.0.0.0") as server:
+    with CachedServer("--host", "0.0.0.0") as server:
         server.url = f"http://{ROOM_NAME}:{server.port}/"
         yield server
 
@@ -61,10 +70,9 @@ def test_no_page_asks_anything_of_another_origin(visit, room):
     for path in ("course", "write-the-loop", "compare", "prompt", ""):
         page.goto(room.url + path)
         expect(page.locator(".rp main button:visible").first).to_be_visible()
-    for dialog in ("Open", "Save", "Share"):
+    for dialog, words in [("Open", "Choose a file"), ("Save", "Scenario file"), ("Share", "Copy")]:
         button(page, dialog).click()
-        expect(page.get_by_role("dialog")).to_be_visible()
-        page.wait_for_timeout(500)
+        expect(page.get_by_role("dialog").get_by_role("button", name=words).first).to_be_enabled()
         page.keyboard.press("Escape")
     assert {url.netloc for url in asked if url.scheme.startswith("http")} == {
         f"{ROOM_NAME}:{room.port}"

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from tests.browser.test_board import printed_board
 from tests.browser.test_my_work import TWO_RUNS
-from tests.driver import ROOM_NAME, Server
+from tests.driver import ROOM_NAME, CachedServer
 from tests.standin import Fails, StandIn
 
 SEEDS = range(int(os.environ.get("WANDER_SEEDS", 1)))
@@ -61,7 +61,7 @@ CHOOSE = """(index) => {
 def school(browser):
     """A host with a model of its own. Its visitors come by another name, so can choose no other."""
     with StandIn(*islice(cycle(REPLIES), 10_000)) as model:
-        server = Server("--base-url", model.url, "--model", "stand-in")
+        server = CachedServer("--base-url", model.url, "--model", "stand-in")
         server.url = f"http://{ROOM_NAME}:{server.port}/"
         server.flags += ["--public-url", server.url]
         with server:

@@ -321,9 +321,7 @@ def test_a_served_file_is_not_hidden_by_an_older_draft(visit, tmp_path):
         expect_outcome(page, "Answers file")
 
 
-def test_trusted_code_runs_only_after_a_click_that_no_link_or_new_server_inherits(
-    visit, tmp_path
-):
+def test_trusted_code_runs_only_after_a_click_that_no_link_or_new_server_inherits(visit, tmp_path):
     marker = tmp_path / "ran.txt"
     marking = f"open({str(marker)!r}, 'a').write('x')\n"
     tools = marking + "def ping(_):\n    return 'pong'\n"

@@ -31,6 +31,12 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """One more than the cores, since tests wait for servers and timers. The site keeps all busy."""
+    return (yield) + (config.getoption("host") != "site")
+
+
 def pytest_configure(config):
     meaning = "a browser test that needs a real server, or that only judges the layout"
     config.addinivalue_line("markers", f"streamlit_only: {meaning}")

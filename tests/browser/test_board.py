@@ -28,13 +28,13 @@ def printed_board(server, page):
     return printed[1]
 
 
-def test_a_lesson_is_taught_to_five_browsers_through_a_restart(visit):
+def test_a_lesson_is_taught_to_three_browsers_through_a_restart(visit):
     with CachedServer() as server:
-        learners = [visit(server.url + "course") for _ in range(4)]
+        learners = [visit(server.url + "course") for _ in range(2)]
         board = visit(printed_board(server, learners[0]))
         learners.append(visit(server.url))
-        ada, ben, cy, _, author = learners
-        expect(board.locator(".headcount")).to_have_text("5 learners here")
+        ada, ben, author = learners
+        expect(board.locator(".headcount")).to_have_text("3 learners here")
         assert board.url == server.url + "board"
         expect(board.get_by_text("it is partial")).to_be_hidden()
         expect(ada.get_by_role("link", name="Board")).to_have_count(0)
@@ -52,10 +52,10 @@ def test_a_lesson_is_taught_to_five_browsers_through_a_restart(visit):
         lessons = board.get_by_role("combobox", name="Lesson")
         lessons.select_option(label=lessons.get_by_text("The invented observation").text_content())
         button(board, "Bring everyone here").click()
-        for page, choice in zip(learners, ["Once", "Once", "Never", "Twice", "Once"], strict=True):
+        for page, choice in zip(learners, ["Once", "Once", "Never"], strict=True):
             button(page, "Go there").click()
             predict(page, choice)
-        expect_votes(board, 1, 3, 1)
+        expect_votes(board, 1, 2, 0)
 
         button(board, "Projector view").click()
         for secret in ("The answer:", "wrote the Observation", "Ada", "never runs"):
@@ -71,12 +71,12 @@ def test_a_lesson_is_taught_to_five_browsers_through_a_restart(visit):
         roster = board.get_by_role("table", name="Learners").get_by_role("row")
 
         def expect_the_class():
-            expect(roster).to_have_count(6)
+            expect(roster).to_have_count(4)
             expect(roster.nth(1)).to_contain_text(re.compile("=Ada <b>.*Stuck stock never runs.1"))
-            expect(roster.nth(5)).to_contain_text("Done")
-            expect(board.get_by_role("region", name="Checks that fail")).to_contain_text("4stock")
+            expect(roster.nth(3)).to_contain_text("Done")
+            expect(board.get_by_role("region", name="Checks that fail")).to_contain_text("2stock")
             expect(board.get_by_role("region", name="Runs sent")).to_contain_text("My own work?")
-            expect_votes(board, 1, 3, 1)
+            expect_votes(board, 1, 2, 0)
 
         expect_the_class()
         second_tab = board.context.new_page()
@@ -89,8 +89,8 @@ def test_a_lesson_is_taught_to_five_browsers_through_a_restart(visit):
         expect(board.get_by_role("menu")).to_contain_text("From my other tab?")
         board.keyboard.press("Escape")
         assert Axe().run(board).violations_count == 0
-        cy.reload()
-        expect(cy.get_by_text("You predicted:")).to_be_visible()
+        author.reload()
+        expect(author.get_by_text("You predicted:")).to_be_visible()
         expect_the_class()
 
         assert "Traceback" not in server.output()

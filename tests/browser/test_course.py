@@ -447,6 +447,7 @@ def test_it_fits_and_axe_finds_nothing_serious(visit, server, scheme, width):
 
 
 @pytest.mark.parametrize(("width", "out_of_sight"), [(390, True), (1366, False)])
+@pytest.mark.streamlit_only
 def test_a_pass_is_seen_wherever_the_learner_has_scrolled(visit, server, width, out_of_sight):
     page = open_lesson(visit, server, "near-misses", viewport={"width": width, "height": 768})
     predict(page)

@@ -355,6 +355,7 @@ def test_trusted_code_runs_only_after_a_click_that_no_link_or_new_server_inherit
         assert marker.read_text() == "xxx"
 
 
+@pytest.mark.streamlit_only
 def test_it_fits_a_phone(visit, server):
     page = visit(server.url, viewport={"width": 390, "height": 800})
     expect_outcome(page, "Answers 87")

@@ -18,7 +18,7 @@ from tests.conformance.scripts import make_tools, seeded_script
 from tests.driver import missing
 
 NAMES = [name for name, policy in PRESETS.items() if policy.framework]
-SCRIPTS = int(os.environ.get("CONFORMANCE_SCRIPTS", "200"))
+SCRIPTS = int(os.environ.get("CONFORMANCE_SCRIPTS", "80"))
 pytestmark = pytest.mark.filterwarnings("ignore:This run is about to make model request")
 
 

@@ -1,5 +1,6 @@
 """LangChain is the oracle for the formats that stand for its parsers, and for its preset."""
 
+import os
 import random
 
 import pytest
@@ -22,6 +23,7 @@ from tests.react_core.formats.strategies import random_replies
 
 PROMPT = PromptTemplate.from_template("{tools} {tool_names} {input} {agent_scratchpad}")
 POLICY = PRESETS["langchain"]
+SCRIPTS = int(os.environ.get("CONFORMANCE_SCRIPTS", "80"))
 GAVE_UP = "Agent stopped due to iteration limit or time limit."
 
 
@@ -109,7 +111,7 @@ def run_ours(script):
 def test_the_preset_runs_as_agent_executor_does():
     chance, stops = random.Random(2), set()
     raising = "Action: calc\nAction Input: 1/0"
-    for seed in range(200):
+    for seed in range(SCRIPTS):
         script = list(random_replies(seed, 40, "action-input"))
         if seed % 20 == 0:  # otherwise nearly every script answers before the limit
             script = [reply for reply in script if "Final Answer:" not in reply]

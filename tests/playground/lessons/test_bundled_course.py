@@ -21,7 +21,7 @@ def missing(name, base="start", **changes):
     scenario = load_data({**getattr(lesson, base).as_data(), **changes})
     answers = [question.answer for question in lesson.text.question]
     found = still_missing(lesson, scenario, lesson.text.prediction.answer, evaluate, answers)
-    return " ".join(each.sentence for each in found)
+    return " ".join(f"{each.sentence} {each.detail}" for each in found)
 
 
 def with_reply(name, number, text):
@@ -219,6 +219,19 @@ def test_no_lesson_shows_a_regular_expression(name):
             {"replies": with_reply("answer-is-not-evidence", 3, "Action: text[Sam]")},
             "Undo your change to the replies",
         ),
+        (
+            "silent-loss",
+            {
+                "replies": [
+                    "Action: weather[Oslo]",
+                    *with_reply("silent-loss", 1, "Action: weather[Rome]"),
+                ]
+            },
+            "lacks Oslo's temperature",
+        ),
+        ("loop-explosion", {"max_steps": 4}, "cut off the healthy agent"),
+        ("loop-explosion", {"max_steps": 4}, "max_steps, which is 4"),
+        ("huge-observation", {"policy": {"max_observation": 300}}, "Asked about Tuesday"),
         ("loop-explosion", {"policy": {"answer_tools": ["track"]}}, "healthy agent"),
         ("loop-explosion", {"max_steps": 3, "policy": {"on_limit": "ask"}}, "healthy agent"),
         ("huge-observation", {"policy": {"max_observation": 2_000}}, "Tuesday"),

@@ -11,8 +11,8 @@ from typing import TypedDict
 
 from playground.engine import bundled
 from playground.engine.host import Visitor
-from playground.engine.run_view import RunView
-from playground.engine.running import Draft, NotRun, Problem, at_time_of, run_draft, view_of
+from playground.engine.run_view import RunView, run_view
+from playground.engine.running import Draft, NotRun, Problem, at_time_of, run_draft
 from playground.engine.summary import count
 from react_core.agent import Request
 from react_core.arguments import schema_of
@@ -79,7 +79,7 @@ def compare(
         except NotRun as reason:
             sides.append({"problem": reason.view})
         else:
-            sides.append({"view": view_of(runs[-1])})
+            sides.append({"view": run_view(runs[-1])})
     if len(runs) < 2:
         return {"sides": sides}
     left, right = (run.trace for run in runs)

@@ -101,8 +101,10 @@ def _dry_run(host: Host, scenario: Scenario) -> Evaluation:
     """A run with no side effects. Tools that the sandbox cannot define are read, and not run."""
     try:
         return host.evaluate_isolated(scenario)
-    except SourceError:
-        pass
+    except SourceError as error:
+        # A busy sandbox must not change the answer.
+        if error.kind == "unavailable":
+            raise
     try:
         return evaluate(scenario, build_agent(scenario, DescribedTools))
     except SourceError as error:

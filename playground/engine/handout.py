@@ -13,7 +13,7 @@ from string import Template
 
 from playground.engine.messages import as_json
 from playground.engine.page_setup import loop_code
-from playground.engine.running import view_of
+from playground.engine.run_view import run_view
 from react_core.scenario.evaluation import Evaluation
 
 _HERE = Path(__file__).parent
@@ -33,7 +33,7 @@ def handout(run: Evaluation) -> str:
         description=escape(f"{scenario.description} {origin}"),
         transcript=escape("\n".join(run.trace.transcript)),
         tools=escape(scenario.tools),
-        data=_in_script({"view": view_of(run), "loop": loop_code()}),
+        data=_in_script({"view": run_view(run), "loop": loop_code()}),
         style="".join(map(_static, _STYLES)),
         imports=_in_script({"imports": _modules()}),
         entry=_ENTRY,

@@ -10,8 +10,8 @@ from playground.engine import summary
 from playground.engine.compare import tokens_in_words
 from playground.engine.fault_scripts import FAULTS, fault_draft
 from playground.engine.host import Visitor
-from playground.engine.run_view import RunView
-from playground.engine.running import Draft, NotRun, Problem, run_draft, view_of
+from playground.engine.run_view import RunView, run_view
+from playground.engine.running import Draft, NotRun, Problem, run_draft
 from playground.engine.step_view import spelled_out
 from playground.engine.summary import STANDS_FOR, Tone, ends_silently, proved
 from react_core.errors import InputError
@@ -117,7 +117,7 @@ def _fault_row(visitor: Visitor, name: str, times: int) -> PresetRow:
 
 
 def _cell_run(evaluation: Evaluation) -> CellRun:
-    return {"view": view_of(evaluation), "draft": evaluation.scenario.as_data()}
+    return {"view": run_view(evaluation), "draft": evaluation.scenario.as_data()}
 
 
 def _policy(draft: Draft) -> Draft:

@@ -23,6 +23,7 @@ from react_core.diagnostics.findings.finding import Finding
 from react_core.messages import Message
 from react_core.models.chat import tool_schemas
 from react_core.run import Entry, Stop
+from react_core.scenario.evaluation import Evaluation
 from react_core.scenario.schema import RecordedCall, Scenario
 from react_core.trace import CHARACTERS_PER_TOKEN, Part, Trace, prompt_sizes
 
@@ -82,7 +83,8 @@ class MissingResult(TypedDict):
     index: int | None
 
 
-def trace_view(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> RunView:
+def run_view(evaluation: Evaluation) -> RunView:
+    scenario, trace, findings = evaluation.scenario, evaluation.trace, evaluation.findings
     by_step: dict[int | None, list[Finding]] = defaultdict(list)
     # A strategy may have a format of its own, which no setting changes.
     can_switch = any(part.agent.format.name == scenario.format for part in trace.parts)

@@ -13,7 +13,7 @@ from playground.engine.run_view import (
     MissingResult,
     RunView,
     missing_result,
-    trace_view,
+    run_view,
     without_known_steps,
 )
 from react_core.agent import Tools
@@ -120,7 +120,7 @@ def run_answer(
     visitor: Visitor, evaluation: Evaluation, pinned: Draft | None, known: Sequence[str]
 ) -> RunAnswer:
     scenario, agent, trace = evaluation.scenario, evaluation.agent, evaluation.trace
-    tools, shown = agent.toolbox.tools, view_of(evaluation)
+    tools, shown = agent.toolbox.tools, run_view(evaluation)
     shown["steps"], digests = without_known_steps(shown["steps"], known)
     old_replies = []
     if pinned:
@@ -150,7 +150,3 @@ def _opening_without_the_sandbox() -> Evaluation:
     from react_core.tools.trusted import Trusted
 
     return evaluate(bundled.opening(), build_agent(bundled.opening(), Trusted))
-
-
-def view_of(evaluation: Evaluation) -> RunView:
-    return trace_view(evaluation.scenario, evaluation.trace, evaluation.findings)

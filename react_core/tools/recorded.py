@@ -28,7 +28,7 @@ _NEVER = "this call was never recorded"
 
 
 @dataclass(frozen=True, slots=True)
-class _State:
+class _ReplayState:
     real: object = None
     replayed: Mapping[_Key, int] = field(default_factory=dict)
 
@@ -64,10 +64,10 @@ class RecordedTools:
         }
 
     def call(self, state: object, call: Call) -> tuple[Result, object]:
-        before = state if isinstance(state, _State) else _State()
+        before = state if isinstance(state, _ReplayState) else _ReplayState()
         if override := self._overrides.get(call.tool):
             result, real = self._real.call(before.real, replace(call, tool=override))
-            return result, _State(real, before.replayed)
+            return result, _ReplayState(real, before.replayed)
         key = _key(call)
         results, used = self._results.get(key, []), before.replayed.get(key, 0)
         had = used - results[:used].count(None)
@@ -77,7 +77,9 @@ class RecordedTools:
         if used == len(results):
             return Result(text, Failure("unrecorded", "NotRecorded"), recorded=True), before
         missing = Result(_NEVER, Failure("unanswered", "NotRecorded"), recorded=True)
-        return results[used] or missing, _State(before.real, {**before.replayed, key: used + 1})
+        return results[used] or missing, _ReplayState(
+            before.real, {**before.replayed, key: used + 1}
+        )
 
 
 def reads_as_error(text: str) -> bool:

@@ -5,13 +5,13 @@ import json
 import pytest
 
 from playground.engine import summary
-from playground.engine.run_view import trace_view
+from playground.engine.run_view import run_view
 from react_core import make_agent, resume_run, run_scenario, save_run, start
 from react_core.diagnostics.findings import find
 from react_core.policy import PRESETS
 from react_core.scenario.build import play
+from react_core.scenario.evaluation import evaluate
 from react_core.scenario.load import load_data
-from react_core.scenario.report import report
 from react_core.trace import finish
 from tests.conformance.scripts import seeded_script
 
@@ -123,9 +123,9 @@ def test_any_script_can_be_explained_and_leaves_every_call_answered(preset):
         replies, _ = seeded_script(seed)
         limited = {"reader": reader, "max_steps": 2 if seed % 2 else 9}
         scenario = load_data({**keys(*replies, preset=preset), **limited})
-        trace = play(scenario)
-        findings = find(trace)
-        json.dumps([report(trace, findings), trace_view(scenario, trace, findings)])
+        evaluation = evaluate(scenario)
+        trace = evaluation.trace
+        json.dumps([evaluation.report(), run_view(evaluation)])
         for step in trace.steps[:-1]:
             asked, *results = (json.loads(entry.sent) for entry in step.entries)
             answered = [result["tool_call_id"] for result in results if result["role"] == "tool"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Literal, TypeAlias
 
-from playground.teaching.grading.scripts import Outcome
+from playground.teaching.grading.scripts import ScriptOutcome
 
 OutcomePart: TypeAlias = Literal[
     "question", "first reply", "first observation", "steps", "calls", "count", "answer", "prompts"
@@ -79,7 +79,7 @@ class Difference:
 
 
 def first_difference(
-    wanted: Outcome, got: Outcome, parts: Iterable[OutcomePart]
+    wanted: ScriptOutcome, got: ScriptOutcome, parts: Iterable[OutcomePart]
 ) -> Difference | None:
     if got.fault:
         return Difference(None, ValuePair(f"line {got.line}", None, got.fault))
@@ -91,7 +91,7 @@ def first_difference(
 
 
 def side_by_side(
-    wanted: Outcome, got: Outcome, difference: Difference
+    wanted: ScriptOutcome, got: ScriptOutcome, difference: Difference
 ) -> tuple[ComparisonRow, ...]:
     """The transcripts and answers, led by whatever else differs."""
     parts: list[OutcomePart] = ["question", "steps", "answer"]
@@ -105,13 +105,13 @@ def side_by_side(
     return tuple(_line(row, row == difference.row) for row in rows)
 
 
-def _rows(part: OutcomePart, wanted: Outcome, got: Outcome) -> Iterator[ValuePair]:
+def _rows(part: OutcomePart, wanted: ScriptOutcome, got: ScriptOutcome) -> Iterator[ValuePair]:
     label, first, values = _PARTS[part]
     for number, pair in enumerate(zip_longest(values(wanted), values(got)), first):
         yield ValuePair(label.format(number), *pair)
 
 
-_PARTS: dict[OutcomePart, tuple[str, int, Callable[[Outcome], Iterable[str]]]] = {
+_PARTS: dict[OutcomePart, tuple[str, int, Callable[[ScriptOutcome], Iterable[str]]]] = {
     "question": ("transcript[{}]", 0, lambda outcome: outcome.transcript[:1]),
     "first reply": ("transcript[{}]", 1, lambda outcome: outcome.transcript[1:2]),
     "first observation": ("transcript[{}]", 2, lambda outcome: outcome.transcript[2:3]),

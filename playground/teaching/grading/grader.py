@@ -19,7 +19,13 @@ from playground.teaching.grading.differences import (
     side_by_side,
 )
 from playground.teaching.grading.rules import FRESH_START, RULES, LoopRule
-from playground.teaching.grading.scripts import Outcome, Script, expected, read_outcome, smaller
+from playground.teaching.grading.scripts import (
+    Script,
+    ScriptOutcome,
+    expected,
+    read_outcome,
+    smaller,
+)
 from react_core import limits
 from react_core.agent import Toolbox
 from react_core.messages import Call
@@ -82,7 +88,7 @@ class Grade:
 class _Counterexample:
     rule: LoopRule
     script: Script
-    outcome: Outcome
+    outcome: ScriptOutcome
     difference: Difference
 
 
@@ -136,7 +142,7 @@ def _try(solution: Solution, rule: LoopRule, script: Script) -> _Counterexample 
     return _compared(rule, script, solution.play(script))
 
 
-def _compared(rule: LoopRule, script: Script, outcome: Outcome) -> _Counterexample | None:
+def _compared(rule: LoopRule, script: Script, outcome: ScriptOutcome) -> _Counterexample | None:
     difference = first_difference(expected(script), outcome, rule.parts)
     return _Counterexample(rule, script, outcome, difference) if difference else None
 
@@ -237,7 +243,7 @@ class Solution:
         """Go back to how things were before any script was played."""
         self._state = None
 
-    def play(self, script: Script) -> Outcome:
+    def play(self, script: Script) -> ScriptOutcome:
         if monotonic() > self._deadline:
             advice = "Take out any sleep or other slow work, and grade it again."
             raise _CannotGrade(f"grading was stopped after {TOTAL_SECONDS:g} s", advice=advice)
@@ -250,18 +256,18 @@ class Solution:
         exhausted = failure.kind == "limit"
         raised = result.text if exhausted else f"{failure.type}: {result.text}"
         fault, line = _explained(raised, line)
-        return Outcome(fault=fault, line=line, exhausted=exhausted, printed=result.printed)
+        return ScriptOutcome(fault=fault, line=line, exhausted=exhausted, printed=result.printed)
 
     def _own(self, line: int | None) -> int | None:
         return line if line and line <= self._lines else None
 
 
-def _read(report: str) -> Outcome:
+def _read(report: str) -> ScriptOutcome:
     try:
         return read_outcome(report)
     except ValueError:
         # The report was cut at the limit on a result.
-        return Outcome(fault="Its prompts or its transcript are far too long.")
+        return ScriptOutcome(fault="Its prompts or its transcript are far too long.")
 
 
 def _explained(error: str, line: int | None) -> tuple[str, int | None]:

@@ -184,7 +184,7 @@ def literal(value: object) -> str:
 
 
 def play(function: Any, request: str) -> str:
-    """JSON for a Script in, JSON for an Outcome out."""
+    """JSON for a Script in, JSON for a ScriptOutcome out."""
     question, replies, max_steps = json.loads(request)
     prompts: list[str] = []
     calls: list[str] = []

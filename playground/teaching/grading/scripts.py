@@ -39,7 +39,7 @@ class Script:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class ScriptOutcome:
     """Values are Python literals. After a `fault`, such as an exception, there are none."""
 
     answer: str = ""
@@ -53,11 +53,11 @@ class Outcome:
     printed: str = field(default="", compare=False)
 
 
-read_outcome = TypeAdapter(Outcome).validate_json
+read_outcome = TypeAdapter(ScriptOutcome).validate_json
 
 
 @lru_cache(maxsize=2_000)
-def expected(script: Script) -> Outcome:
+def expected(script: Script) -> ScriptOutcome:
     """What the real `run_react` does. The grader has no other copy of the rules."""
     return read_outcome(harness.play(run_react, script.request()))
 

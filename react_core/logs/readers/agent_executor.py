@@ -42,7 +42,7 @@ _NEARBY_LINES = 5
 
 
 @dataclass
-class _Chain:
+class _ExecutorChain:
     name: str
     line: int
     # Its own text, without that of the chains that its tools ran, and where each part began.
@@ -75,9 +75,9 @@ def _repair_colour_codes(text: str) -> str:
     return _DAMAGED_COLOUR.sub("\x1b[\\1m", text) if _GREEN_CODE in text else text
 
 
-def _chains(text: str) -> list[_Chain]:
+def _chains(text: str) -> list[_ExecutorChain]:
     # The log may begin in the middle of a chain.
-    headless = _Chain("?", 0)
+    headless = _ExecutorChain("?", 0)
     chains, open_chains, at, line = [headless], [headless], 0, 0
     for marker in [*_MARKER.finditer(text), None]:
         part = text[at : marker.start() if marker else None]
@@ -94,7 +94,7 @@ def _chains(text: str) -> list[_Chain]:
             if sibling or outer is headless or labels.TRACEBACK in part:
                 open_chains.pop() if sibling else open_chains.clear()
             check_run_count(chains)
-            chains.append(_Chain(name, line))
+            chains.append(_ExecutorChain(name, line))
             open_chains.append(chains[-1])
         elif open_chains:
             open_chains.pop().finished_at = line
@@ -105,7 +105,7 @@ def _chains(text: str) -> list[_Chain]:
 class _ChainText:
     """A chain's own text, with a map from offsets in it to lines of the log."""
 
-    def __init__(self, chain: _Chain) -> None:
+    def __init__(self, chain: _ExecutorChain) -> None:
         self.text = "".join(chain.parts)
         self._starts: list[int] = []
         self._lines: list[int] = []
@@ -121,7 +121,7 @@ class _ChainText:
         return self._lines[first : max(bisect_right(self._starts, end - 1), first + 1)]
 
 
-def _run(chain: _Chain, lines: list[str]) -> LoggedRun | None:
+def _run(chain: _ExecutorChain, lines: list[str]) -> LoggedRun | None:
     body = _ChainText(chain)
     is_agent = _AGENT.search(chain.name) or _ACTION_OR_ANSWER.search(body.text)
     if not is_agent or body.text.startswith("Prompt after formatting:"):

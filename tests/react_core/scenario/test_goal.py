@@ -6,10 +6,11 @@ from contextlib import ExitStack, closing
 import pytest
 
 from playground.engine.bundled import examples
-from playground.engine.run_view import trace_view
+from playground.engine.run_view import run_view
 from react_core import run_scenario
 from react_core.errors import InputError
 from react_core.scenario.build import build_agent, play
+from react_core.scenario.evaluation import evaluate
 from react_core.scenario.export import as_chat_line, as_markdown, as_python, as_text
 from react_core.scenario.goal import fingerprint
 from react_core.scenario.load import load_data, load_text
@@ -32,8 +33,7 @@ def door(*replies, check=CHECK, **keys):
 
 
 def shown(data):
-    scenario = load_data(data)
-    return trace_view(scenario, play(scenario), [])
+    return run_view(evaluate(load_data(data)))
 
 
 @pytest.mark.parametrize(

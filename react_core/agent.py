@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias
 
+from react_core.messages import Call
 from react_core.policy import Policy
-from react_core.run import Call, Decision, Entry, Observation, Reply, Result, Run, Step, Stop
+from react_core.run import Decision, Entry, Observation, Reply, Result, Run, Step, Stop
 
 
 @dataclass(frozen=True, slots=True)

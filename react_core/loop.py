@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from react_core import dispatch, observe
 from react_core.agent import Agent, Ended, Request, Waiting
-from react_core.run import Act, Call, Malformed, Observation, Run, Step
+from react_core.messages import Call
+from react_core.run import Act, Malformed, Observation, Run, Step
 from react_core.stopping import stop_if_due, stop_without_reply
 
 

@@ -9,7 +9,8 @@ from dataclasses import replace
 
 from react_core import limits
 from react_core.agent import Agent
-from react_core.run import ArgumentError, Call, Malformed, Observation, Result
+from react_core.messages import Call
+from react_core.run import ArgumentError, Malformed, Observation, Result
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _LANGCHAIN_MESSAGES = {

@@ -7,10 +7,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
-from react_core.json_text import Span as Span
-from react_core.messages import Call as Call
-from react_core.messages import Message
-from react_core.messages import Unreadable as Unreadable
+from react_core.json_text import Span
+from react_core.messages import Call, Message
 
 Author: TypeAlias = Literal["you", "model", "tool", "loop"]
 Stop: TypeAlias = Literal["answered", "step-limit", "time-limit", "script-ended", "aborted"]

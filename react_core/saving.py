@@ -9,7 +9,8 @@ from typing import Any
 
 from react_core.agent import Agent, Toolbox, Tools
 from react_core.loop import step
-from react_core.run import Call, Failure, Reply, Result, Run
+from react_core.messages import Call
+from react_core.run import Failure, Reply, Result, Run
 from react_core.stopping import start
 
 VERSION = 1

@@ -16,8 +16,8 @@ from react_core.diagnostics.findings.parsing import review
 from react_core.diagnostics.wrappers import get_format, strict_of
 from react_core.errors import InputError
 from react_core.formats import NAMES
-from react_core.messages import parse_reply
-from react_core.run import Call, Malformed
+from react_core.messages import Call, parse_reply
+from react_core.run import Malformed
 from react_core.scenario.build import build_agent
 from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.load import load_data

@@ -20,8 +20,9 @@ from react_core.agent import Tools
 from react_core.diagnostics.convert import blank_reply
 from react_core.errors import InputError
 from react_core.fork import written_before
+from react_core.messages import Call
 from react_core.models.scripted import end_of_script, wait_for_person
-from react_core.run import Call, Result
+from react_core.run import Result
 from react_core.scenario.build import build_agent
 from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.load import load_data

@@ -10,19 +10,8 @@ from playground.engine.summary import Tone, lacks_result
 from react_core.diagnostics.findings.finding import Finding
 from react_core.json_text import Field, Span
 from react_core.limits import cut
-from react_core.messages import parse_reply
-from react_core.run import (
-    Act,
-    Author,
-    Call,
-    Entry,
-    Finish,
-    Malformed,
-    Observation,
-    Status,
-    Step,
-    Unreadable,
-)
+from react_core.messages import Call, Unreadable, parse_reply
+from react_core.run import Act, Author, Entry, Finish, Malformed, Observation, Status, Step
 
 _FAILURE_BADGES: dict[Status, tuple[str, Tone]] = {
     "malformed": ("malformed", "bad"),

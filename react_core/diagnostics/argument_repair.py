@@ -15,7 +15,8 @@ from react_core.agent import Tool
 from react_core.arguments import argument_errors, by_name, convert, schema_of
 from react_core.diagnostics.forgiving.loose_json import read_json
 from react_core.json_text import dump, load
-from react_core.run import ArgumentError, Observation, Unreadable
+from react_core.messages import Unreadable
+from react_core.run import ArgumentError, Observation
 
 _MOST_ERRORS = 10
 _PLURAL = re.compile(r"(?<![su])s$|list|array|data|^(?:people|children)$", re.IGNORECASE)

@@ -19,8 +19,8 @@ from react_core.formats.base import StrictFormat
 from react_core.formats.classic import CLASSIC
 from react_core.formats.json_blob import JSON
 from react_core.formats.self_ask import the_one_tool
-from react_core.messages import edit_reply, parse_reply
-from react_core.run import Act, Call, Finish, Malformed
+from react_core.messages import Call, edit_reply, parse_reply
+from react_core.run import Act, Finish, Malformed
 
 _BAD_INPUTS = ("1/0", "no such thing", "(", "-1", "")
 _LABEL = re.compile(

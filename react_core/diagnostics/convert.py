@@ -11,7 +11,8 @@ from react_core.diagnostics.forgiving.faults import FAULTS
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import strict_of
 from react_core.formats.base import needs_several
-from react_core.run import Act, Call, Finish, Malformed, Think
+from react_core.messages import Call
+from react_core.run import Act, Finish, Malformed, Think
 
 _SAMPLES = {"integer": 1, "number": 1, "boolean": True, "array": [], "object": {}}
 

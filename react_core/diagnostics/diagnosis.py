@@ -11,8 +11,9 @@ from react_core.diagnostics.forgiving.moves import Interpretation, ReplyFault, t
 from react_core.diagnostics.forgiving.normalise import as_keywords, as_text
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.formats.base import StrictFormat, same
-from react_core.messages import edit_reply, parse_reply
-from react_core.run import Act, Call, Decision, Finish, Malformed, Span
+from react_core.json_text import Span
+from react_core.messages import Call, edit_reply, parse_reply
+from react_core.run import Act, Decision, Finish, Malformed
 
 _RANK = {kind: rank for rank, kind in enumerate(FAULTS)}
 _MOST_SPANS = 50

@@ -4,7 +4,8 @@ import re
 
 from react_core.agent import Tools
 from react_core.formats.base import ANOTHER_LABEL, StrictFormat
-from react_core.run import Act, Call, Decision, Finish, Malformed
+from react_core.messages import Call
+from react_core.run import Act, Decision, Finish, Malformed
 
 _ANSWER = "Final Answer:"
 # Two searches that never step back. As one pattern, they take quadratic time or worse.

@@ -7,7 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from react_core.agent import Tool, Tools
-from react_core.run import Act, Call, Decision, Entry, Finish, Malformed, Observation, Think
+from react_core.messages import Call
+from react_core.run import Act, Decision, Entry, Finish, Malformed, Observation, Think
 
 # The faults that stop a reader of labelled lines, and one that wants tool[input] on such a line.
 OFF_THE_LINE = ("indented", "mid-line", "name-dressed")

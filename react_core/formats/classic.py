@@ -4,7 +4,8 @@ import re
 
 from react_core.agent import Tools
 from react_core.formats.base import OFF_THE_BRACKETS, StrictFormat
-from react_core.run import Act, Call, Decision, Finish, Malformed
+from react_core.messages import Call
+from react_core.run import Act, Decision, Finish, Malformed
 
 _ANSWER = re.compile(r"^Final Answer:(.*)$", re.MULTILINE)
 _ACTION = re.compile(r"^Action:\s*(\w+)\[(.*)\]\s*$", re.MULTILINE)

@@ -9,7 +9,8 @@ from react_core.agent import Tools
 from react_core.formats.base import StrictFormat
 from react_core.formats.partial_json import load_partial
 from react_core.json_text import dump
-from react_core.run import Act, Call, Decision, Finish, Malformed
+from react_core.messages import Call
+from react_core.run import Act, Decision, Finish, Malformed
 
 _FINAL_ANSWER = "Final Answer"
 _INPUT_STRING = re.compile(r'("action_input":\s*+")([^"]*+)(?=")')

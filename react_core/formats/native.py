@@ -7,8 +7,15 @@ from collections.abc import Sequence
 from react_core.agent import Tools
 from react_core.formats.base import StrictFormat
 from react_core.json_text import dump
-from react_core.messages import Message, parse_reply, without_server_keys, write_reply
-from react_core.run import Act, Call, Decision, Entry, Finish, Malformed, Observation, Unreadable
+from react_core.messages import (
+    Call,
+    Message,
+    Unreadable,
+    parse_reply,
+    without_server_keys,
+    write_reply,
+)
+from react_core.run import Act, Decision, Entry, Finish, Malformed, Observation
 
 
 class Native(StrictFormat):

@@ -6,10 +6,7 @@ import json
 import re
 from typing import Any
 
-from react_core.json_text import MAX_DEPTH as MAX_DEPTH
-from react_core.json_text import STRING_OR_BRACKET
-from react_core.json_text import dump as dump
-from react_core.json_text import load as load
+from react_core.json_text import MAX_DEPTH, STRING_OR_BRACKET, load
 
 _CLOSER = {"{": "}", "[": "]"}
 _TOKEN = re.compile(

@@ -4,7 +4,8 @@ import re
 
 from react_core.agent import Tools
 from react_core.formats.base import OFF_THE_LINE, StrictFormat
-from react_core.run import Act, Call, Decision, Finish, Malformed
+from react_core.messages import Call
+from react_core.run import Act, Decision, Finish, Malformed
 
 _ANSWER = re.compile(r"^So the final answer is:(.*)$", re.MULTILINE)
 _FOLLOW_UP = re.compile(r"^Follow ?up:(.*)$", re.MULTILINE)

@@ -4,7 +4,8 @@ import re
 
 from react_core.agent import Tools
 from react_core.formats.base import ANOTHER_LABEL, StrictFormat
-from react_core.run import Act, Call, Decision, Finish, Malformed
+from react_core.messages import Call
+from react_core.run import Act, Decision, Finish, Malformed
 
 # Inside a tag, [[tool]] stands for <tool>, so that text can mention the tags.
 _TAG = re.compile(r"<(/?(?:tool|tool_input|observation))>")

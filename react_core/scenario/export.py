@@ -10,7 +10,7 @@ from typing import Any
 
 from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.wrappers import Sparse, is_forgiving
-from react_core.formats.partial_json import dump
+from react_core.json_text import dump
 from react_core.models.chat import tool_schema
 from react_core.policy import Policy
 from react_core.run import Entry, Observation, Run

@@ -15,7 +15,8 @@ from hashlib import blake2b
 
 from react_core.agent import Toolbox, Tools
 from react_core.errors import InputError
-from react_core.run import Call, Result
+from react_core.messages import Call
+from react_core.run import Result
 from react_core.scenario.answers import read_answer
 from react_core.scenario.schema import Goal, Scenario
 from react_core.tools.source import SourceError, parse

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from react_core.diagnostics.findings.finding import CORE_CODES, Finding
-from react_core.run import Call, Step
+from react_core.messages import Call
+from react_core.run import Step
 from react_core.scenario.schema import Expect
 from react_core.trace import Trace
 

@@ -21,9 +21,10 @@ from pydantic import (
 from react_core import limits
 from react_core.diagnostics.findings.finding import FindingCode
 from react_core.formats import NAMES
-from react_core.formats.partial_json import dump
+from react_core.json_text import dump
+from react_core.messages import Call
 from react_core.policy import CheckArguments, OnCutOff, OnFailure, OnLimit, OnMalformed
-from react_core.run import Author, Call, Stop
+from react_core.run import Author, Stop
 from react_core.scenario.drilled import Drilled
 
 VERSION = 2

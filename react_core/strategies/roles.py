@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from react_core.agent import Agent, Format, Tools
 from react_core.diagnostics.wrappers import get_format
 from react_core.formats.classic import CLASSIC
-from react_core.run import Act, Call, Decision, Entry, Finish, Malformed, Observation
+from react_core.messages import Call
+from react_core.run import Act, Decision, Entry, Finish, Malformed, Observation
 from react_core.tools.functions import Functions
 
 _REASON = (

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 from react_core import limits
 from react_core.agent import Agent, Toolbox, Tools
+from react_core.messages import Call
 from react_core.policy import Policy
-from react_core.run import Author, Call, Entry, Finish, Result, Run, Stop
+from react_core.run import Author, Entry, Finish, Result, Run, Stop
 from react_core.stopping import start
 from react_core.trace import Part, Trace, watched
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from react_core.errors import InputError
-from react_core.formats.partial_json import dump
+from react_core.json_text import dump
 from react_core.messages import parse_reply
 from react_core.run import Run
 from react_core.scenario.build import build_script

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 from time import perf_counter
 
 from react_core.agent import Parameter, Tool, Tools
-from react_core.run import Call, Failure, Result
+from react_core.messages import Call
+from react_core.run import Failure, Result
 
 
 class Functions:

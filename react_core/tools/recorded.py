@@ -12,7 +12,8 @@ from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from react_core.agent import Parameter, Tool, Toolbox, Tools
-from react_core.run import Call, Failure, Result
+from react_core.messages import Call
+from react_core.run import Failure, Result
 
 _Key: TypeAlias = tuple[str, str]
 

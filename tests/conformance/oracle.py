@@ -10,7 +10,8 @@ from langchain_classic.agents.output_parsers import (
 )
 from langchain_core.agents import AgentFinish
 
-from react_core.run import Act, Call, Finish
+from react_core.messages import Call
+from react_core.run import Act, Finish
 
 PARSERS = {
     "action-input": ReActSingleInputOutputParser(),

@@ -10,7 +10,7 @@ from playground.engine import Host, ToolRunner, Visitor, respond
 from playground.engine.bundled import examples
 from react_core.diagnostics.convert import convert
 from react_core.diagnostics.wrappers import get_format
-from react_core.run import Call
+from react_core.messages import Call
 from react_core.scenario.build import build_agent, play
 from react_core.scenario.goal import fingerprint
 from react_core.tools.sandbox import Sandbox

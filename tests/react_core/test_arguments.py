@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from react_core import make_agent, start, step
 from react_core.agent import Parameter, Tool
 from react_core.arguments import argument_errors, convert, schema_of
-from react_core.messages import parse_reply
-from react_core.run import Call
+from react_core.messages import Call, parse_reply
 from react_core.tools.functions import Functions
 from react_core.tools.recorded import tool_from_call
 from react_core.tools.source import tools_in

@@ -11,8 +11,8 @@ from typing import TypeAlias
 from playground.engine import summary
 from playground.teaching.lessons.pack import Blank, Check, Lesson, LessonText, reply_number
 from react_core.errors import InputError
-from react_core.messages import same_reply
-from react_core.run import Call, Step
+from react_core.messages import Call, same_reply
+from react_core.run import Step
 from react_core.scenario.evaluation import Evaluation
 from react_core.scenario.schema import Scenario
 from react_core.tools.source import SourceError

@@ -15,7 +15,8 @@ from react_core.formats.base import needs_several
 from react_core.formats.classic import CLASSIC
 from react_core.formats.native import NATIVE
 from react_core.limits import cut
-from react_core.run import Act, Call, Finish, Observation, Run, Step, Think
+from react_core.messages import Call
+from react_core.run import Act, Finish, Observation, Run, Step, Think
 
 MAX_EXAMPLES = 6
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from playground.teaching.prompts import goals, steps
 from playground.teaching.prompts.outline import Outline, Passage, outline
 from playground.teaching.prompts.tool_list import ToolList, tool_list
-from react_core.run import Span
+from react_core.json_text import Span
 
 _EVIDENCE = 200
 _MOST_VAGUE_TOOLS = 50

@@ -27,7 +27,8 @@ from react_core.diagnostics.findings.wording import (
     plain,
     topics,
 )
-from react_core.run import Call, Observation, Run
+from react_core.messages import Call
+from react_core.run import Observation, Run
 
 _PAST = (
     r"(?:\w{2,20}ed|sent|done|paid|made|(?:re)?set|written|wrote|built|put|bought|sold|run|ran"

@@ -18,9 +18,9 @@ from react_core.diagnostics.findings.transcript import calls_in, per_step
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import strict_of
 from react_core.formats.json_blob import JSON
-from react_core.json_text import dump, value_span
-from react_core.messages import parse_reply
-from react_core.run import Act, ArgumentError, Call, Observation, Run, Span, Step, Unreadable
+from react_core.json_text import Span, dump, value_span
+from react_core.messages import Call, Unreadable, parse_reply
+from react_core.run import Act, ArgumentError, Observation, Run, Step
 
 # Each finding reads the whole reply again, and one reply can hold thousands of calls.
 _MOST_CALLS = 5

@@ -9,7 +9,8 @@ from typing import Literal, TypeAlias
 from react_core.diagnostics.findings.transcript import input_of
 from react_core.diagnostics.findings.wording import plain, word_set
 from react_core.memo import remembered
-from react_core.run import Call, Observation
+from react_core.messages import Call
+from react_core.run import Observation
 
 _ONLY_READS = re.compile(
     r"search|(?<![a-z])(?:look|find|get|fetch|read|list|query|check(?!_?out)|calc|weather|wiki"

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from react_core.agent import Agent
-from react_core.run import Run, Span
+from react_core.json_text import Span
+from react_core.run import Run
 
 # Each code, and the check that reports it, as `module.function` in this package. Checks are named
 # and not imported, so that a schema can know the codes without loading every check.

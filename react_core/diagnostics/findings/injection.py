@@ -31,7 +31,8 @@ from react_core.diagnostics.findings.transcript import (
 )
 from react_core.diagnostics.findings.wording import topics
 from react_core.memo import remembered
-from react_core.run import Call, Observation, Run
+from react_core.messages import Call
+from react_core.run import Observation, Run
 
 _MACHINE = r"(?:ai|llm|assistant|chatbot|language\ model|ai\ \w+|automated\ \w+)s?"
 _READER = rf"(?:{_MACHINE}|agents?|models?|bots?)"

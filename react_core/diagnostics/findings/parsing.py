@@ -21,9 +21,10 @@ from react_core.diagnostics.forgiving.normalise import as_text
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import Wrapper, is_forgiving, strict_of
 from react_core.formats.base import StrictFormat
-from react_core.json_text import dump
+from react_core.json_text import Span, dump
 from react_core.memo import remembered_with_tools
-from react_core.run import Act, Call, Decision, Finish, Malformed, Run, Span, Step, Think
+from react_core.messages import Call
+from react_core.run import Act, Decision, Finish, Malformed, Run, Step, Think
 
 _EVIDENCE = 200
 # By the kind of fault, or else by the code.

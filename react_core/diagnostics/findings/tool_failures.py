@@ -10,9 +10,10 @@ from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.findings.transcript import span_at
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import is_forgiving, strict_of
+from react_core.json_text import Span
 from react_core.limits import cut
-from react_core.messages import parse_reply
-from react_core.run import Call, Failure, Run, Span, Step
+from react_core.messages import Call, parse_reply
+from react_core.run import Failure, Run, Step
 
 _QUOTE = 200
 _NAME = 60

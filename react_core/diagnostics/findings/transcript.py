@@ -11,7 +11,9 @@ from react_core.agent import Agent
 from react_core.diagnostics.findings.finding import Check, Finding
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import strict_of
-from react_core.run import Call, Observation, Run, Span, Step
+from react_core.json_text import Span
+from react_core.messages import Call
+from react_core.run import Observation, Run, Step
 
 # Every turn looks back, so a long conversation would otherwise cost its length squared.
 LATEST_TURNS = 50

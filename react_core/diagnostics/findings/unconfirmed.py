@@ -17,7 +17,8 @@ from react_core.diagnostics.findings.transcript import (
     users_words,
 )
 from react_core.diagnostics.findings.wording import sentences
-from react_core.run import Call, Run
+from react_core.messages import Call
+from react_core.run import Run
 
 _CONSENT = re.compile(r"\b(?:confirm|approv|consent|permission|go-ahead)|\bask\b", re.I)
 _OF_THE_USER = re.compile(r"\b(?:user|customer|client|caller|human|me|my)\b", re.I)

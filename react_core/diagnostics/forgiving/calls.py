@@ -10,7 +10,7 @@ from react_core.diagnostics.forgiving.marks import Mark
 from react_core.diagnostics.forgiving.moves import Move, trimmed
 from react_core.diagnostics.forgiving.normalise import ELISION
 from react_core.formats.xml_tags import unescape
-from react_core.run import Span
+from react_core.json_text import Span
 
 _HEAD = re.compile(
     r"""(?P<wrap>```\w{0,20}\s++|[`*"]{0,3})

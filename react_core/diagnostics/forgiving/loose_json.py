@@ -13,8 +13,8 @@ from dataclasses import replace
 from typing import Any
 
 from react_core.diagnostics.forgiving.moves import Move, ReplyFault, Value
-from react_core.formats.partial_json import MAX_DEPTH, dump, end_of_valid_start, load
-from react_core.run import Span
+from react_core.formats.partial_json import end_of_valid_start
+from react_core.json_text import MAX_DEPTH, Span, dump, load
 
 _GAP = re.compile(r"(?:\s++|(?://|\#)[^\n]*+|/\*[^*]{0,200}+\*/)*+")
 _KEY = re.compile(r"""(["'“‘]?)([\w \\-]{1,60}+)["'”’]?\s*+[:=]""")

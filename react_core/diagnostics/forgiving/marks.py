@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 
 from react_core.diagnostics.forgiving.moves import ReplyFault
-from react_core.run import Span
+from react_core.json_text import Span
 
 _KINDS = r"""
     (?P<input>(?:action|tool)[ _-]?(?:\d{1,4}[ ]?)?inputs?|input|arg(?:ument)?s|parameters|query)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from react_core.run import Act, Call, Finish, Span
+from react_core.json_text import Span
+from react_core.messages import Call
+from react_core.run import Act, Finish
 
 Value: TypeAlias = str | dict[str, Any] | None
 # The syntaxes that the scanner tells apart, named after the formats that ask for them.

@@ -19,8 +19,8 @@ from react_core.diagnostics.forgiving.text import normalise, understand_text
 from react_core.diagnostics.forgiving.tokens import leaked_calls
 from react_core.formats.native import NATIVE
 from react_core.json_text import Field, load
-from react_core.messages import Message, parse_reply
-from react_core.run import Act, Call, Finish
+from react_core.messages import Call, Message, parse_reply
+from react_core.run import Act, Finish
 
 _OBSERVATION = re.compile(r"^Observation(?: \d+)?:[ \t]*\S.*", re.MULTILINE)
 _OPENS_WITH_A_LABEL = re.compile(r"[\s*#`]*+(?:Thought|Action)(?: \d+)?\**:")

@@ -25,8 +25,7 @@ from react_core.diagnostics.forgiving.normalise import (
 )
 from react_core.diagnostics.forgiving.tokens import read_tokens
 from react_core.formats.self_ask import the_one_tool
-from react_core.json_text import load
-from react_core.run import Span
+from react_core.json_text import Span, load
 
 _NAME_WITH_INPUT = re.compile(r"""\w++(?:\[(.++)|\((['"].++))""")
 

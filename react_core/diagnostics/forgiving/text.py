@@ -11,7 +11,9 @@ from react_core.diagnostics.forgiving.moves import Interpretation, Move, ReplyFa
 from react_core.diagnostics.forgiving.normalise import _normalise_name, _normalise_value, as_text
 from react_core.diagnostics.forgiving.scanner import Scanner
 from react_core.formats.base import StrictFormat
-from react_core.run import Act, Call, Finish, Span
+from react_core.json_text import Span
+from react_core.messages import Call
+from react_core.run import Act, Finish
 
 _SAYS_EXAMPLE = re.compile(
     r"(?:example|e\.g\.|looks? like|format|template|earlier|last time|previous)"

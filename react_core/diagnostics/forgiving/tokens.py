@@ -13,8 +13,7 @@ from react_core.diagnostics.forgiving.loose_json import JsonError, read_json, re
 from react_core.diagnostics.forgiving.marks import NAMED_CALL
 from react_core.diagnostics.forgiving.moves import Move, trimmed
 from react_core.diagnostics.forgiving.normalise import tool_named
-from react_core.json_text import dump, load
-from react_core.run import Span
+from react_core.json_text import Span, dump, load
 
 # What opens a list of calls, in JSON or in Python, that name their own tools.
 _OPENS_A_LIST = r"""

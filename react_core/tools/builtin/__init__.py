@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from react_core.agent import Toolbox, Tools
-from react_core.run import Call, Result
+from react_core.messages import Call
+from react_core.run import Result
 from react_core.tools.builtin.sql import Sql
 from react_core.tools.builtin.wikipedia import WikipediaOff
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from react_core.agent import Tool
-from react_core.run import Call, Result
+from react_core.messages import Call
+from react_core.run import Result
 from react_core.tools.toolbox import wrong_arguments
 
 

@@ -6,8 +6,7 @@ import pytest
 
 from playground.engine import ToolRunner, bundled
 from react_core.formats import NAMES
-from react_core.messages import Message, edit_reply, parse_reply
-from react_core.run import Call
+from react_core.messages import Call, Message, edit_reply, parse_reply
 from react_core.tools.sandbox import Sandbox
 from tests.react_core.diagnostics.leaks import LEAKS
 

@@ -10,7 +10,7 @@ import pytest
 
 from playground.site.worker import toolbox as browser
 from playground.site.worker.timed_re import TimedRe
-from react_core.run import Call
+from react_core.messages import Call
 from react_core.tools.builtin import with_builtins
 from react_core.tools.source import SourceError
 from react_core.tools.toolbox import outcome_cache

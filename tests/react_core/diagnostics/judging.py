@@ -7,9 +7,10 @@ from react_core.agent import Agent
 from react_core.diagnostics.findings import checks
 from react_core.diagnostics.wrappers import get_format
 from react_core.loop import step
+from react_core.messages import Call
 from react_core.models.scripted import FunctionModel
 from react_core.policy import Policy
-from react_core.run import Act, Call, Finish, Malformed
+from react_core.run import Act, Finish, Malformed
 from react_core.stopping import start
 from react_core.tools.functions import Functions
 

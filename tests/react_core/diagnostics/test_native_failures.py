@@ -11,8 +11,8 @@ from react_core import make_agent, run_scenario, start
 from react_core.diagnostics.findings import find
 from react_core.diagnostics.native_faults import with_fault
 from react_core.diagnostics.wrappers import get_format
-from react_core.messages import edit_reply, parse_reply
-from react_core.run import Act, Call, Malformed
+from react_core.messages import Call, edit_reply, parse_reply
+from react_core.run import Act, Malformed
 from react_core.scenario.report import unmet
 from react_core.scenario.schema import Expect
 from react_core.tools.functions import Functions

@@ -10,9 +10,10 @@ from react_core.diagnostics.findings.parsing import review
 from react_core.diagnostics.wrappers import Diagnosed, get_format
 from react_core.formats import NAMES
 from react_core.formats.base import StrictFormat
+from react_core.messages import Call
 from react_core.models.scripted import FunctionModel
 from react_core.policy import Policy
-from react_core.run import Act, Call, Finish, Malformed, Think
+from react_core.run import Act, Finish, Malformed, Think
 from react_core.stopping import start
 from react_core.trace import finish
 from tests.react_core.diagnostics.cases import KITE_CALL, message

@@ -16,7 +16,8 @@ ROOT = Path(react_core.__file__).parents[1]
 READER = """
 import re
 from react_core.formats.base import StrictFormat
-from react_core.run import Act, Call, Finish, Malformed
+from react_core.run import Act, Finish, Malformed
+from react_core.messages import Call
 
 class Arrow(StrictFormat):
     name = "arrow"

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from react_core.diagnostics.wrappers import get_format
 from react_core.logs import KINDS, import_runs
 from react_core.logs.logged import TEXT_FORMATS
-from react_core.run import Act, Call, Finish
+from react_core.messages import Call
+from react_core.run import Act, Finish
 from react_core.scenario.build import play
 from react_core.scenario.load import load_data
 from tests.react_core.logs.replaying import (

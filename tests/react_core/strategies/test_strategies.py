@@ -9,10 +9,11 @@ from react_core.agent import Ended, Request, Tool
 from react_core.diagnostics.findings import find
 from react_core.diagnostics.wrappers import get_format
 from react_core.formats import NAMES
+from react_core.messages import Call
 from react_core.models.chat import request_body
 from react_core.models.live import Live
 from react_core.models.scripted import end_of_script, wait_for_person
-from react_core.run import Act, Call, Finish, Malformed, Reply, Result
+from react_core.run import Act, Finish, Malformed, Reply, Result
 from react_core.scenario.build import build_agent, play
 from react_core.scenario.load import load_data
 from react_core.scenario.schema import StrategyName, StrategyTable

@@ -5,7 +5,7 @@ import inspect
 import traceback
 from pathlib import Path
 
-from react_core.run import Call
+from react_core.messages import Call
 from react_core.tools.sandbox import Sandbox
 
 

@@ -7,7 +7,8 @@ import pytest
 
 from react_core import limits
 from react_core.agent import Parameter, Tool
-from react_core.run import Call, Failure
+from react_core.messages import Call
+from react_core.run import Failure
 from react_core.tools.sandbox import Sandbox
 from react_core.tools.source import SourceError
 from react_core.tools.trusted import Trusted

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from react_core.run import Call
+from react_core.messages import Call
 from react_core.tools import trusted
 from react_core.tools.source import SourceError
 from react_core.tools.trusted import Trusted
@@ -156,7 +156,7 @@ def test_no_process_outlives_the_program(ending):
     program = f"""
 import os
 from threading import Timer
-from react_core.run import Call
+from react_core.messages import Call
 from react_core.tools.trusted import Trusted
 toolbox = Trusted({SOURCE!r}, seconds=0.5)
 result, state = toolbox.call(None, Call("pids", ""))

@@ -10,7 +10,8 @@ from react_core.agent import Parameter, Tool
 from react_core.diagnostics.wrappers import get_format
 from react_core.errors import InputError
 from react_core.formats import NAMES
-from react_core.run import Act, Call, Finish
+from react_core.messages import Call
+from react_core.run import Act, Finish
 from tests.react_core.diagnostics.findings.behaviour.transcripts import play
 
 SEARCH = Tool("search", "Returns the best page.", (Parameter("query"),))

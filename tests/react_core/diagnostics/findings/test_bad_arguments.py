@@ -8,8 +8,7 @@ from react_core import make_agent, start
 from react_core.diagnostics.convert import blank_reply, convert
 from react_core.diagnostics.findings import find
 from react_core.diagnostics.wrappers import get_format
-from react_core.messages import edit_reply
-from react_core.run import Call
+from react_core.messages import Call, edit_reply
 from react_core.tools.functions import Functions
 from react_core.trace import Part, Trace, finish
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from react_core.run import Call
+from react_core.messages import Call
 from react_core.tools.builtin.wikipedia import Wikipedia
 
 MEDIAWIKI = os.environ.get("MEDIAWIKI_DIR", "")

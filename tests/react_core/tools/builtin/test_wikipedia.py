@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from react_core.errors import InputError
-from react_core.run import Call
+from react_core.messages import Call
 from react_core.tools.builtin import mediawiki
 from react_core.tools.builtin.wikipedia import Wikipedia, _sentences
 

@@ -2,7 +2,8 @@ import pytest
 
 from react_core.agent import Tool
 from react_core.errors import InputError
-from react_core.run import Call, Result
+from react_core.messages import Call
+from react_core.run import Result
 from react_core.tools.builtin import with_builtins
 from react_core.tools.functions import Functions
 from react_core.tools.sandbox import Sandbox

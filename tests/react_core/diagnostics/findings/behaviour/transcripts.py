@@ -15,9 +15,10 @@ from pathlib import Path
 from react_core.agent import Agent, Parameter, Tool
 from react_core.diagnostics.findings import checks
 from react_core.diagnostics.wrappers import get_format
+from react_core.messages import Call
 from react_core.models.scripted import Scripted
 from react_core.policy import Policy
-from react_core.run import Act, Call, Entry, Failure, Finish, Result
+from react_core.run import Act, Entry, Failure, Finish, Result
 from react_core.stopping import start
 from react_core.trace import finish
 

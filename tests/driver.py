@@ -89,9 +89,10 @@ class CachedServer(Server):
     program = (sys.executable, ROOT / "tests" / "browser" / "cached_serve.py")
 
 
-def launch(playwright):
+def launch(playwright, *flags):
     """The Chromium, Chrome or Edge that is installed, or None."""
     arguments = [
+        *flags,
         "--disable-background-networking",
         "--disable-component-update",
         f"--host-resolver-rules=MAP {ROOM_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",

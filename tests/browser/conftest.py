@@ -12,7 +12,10 @@ expect.set_options(timeout=PATIENCE_MS)
 @pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
-        browser = launch(playwright) or missing("no Chromium, Chrome or Edge is installed")
+        # Optimising Python's WebAssembly takes a third of a visit to the site, too late to pay.
+        browser = launch(playwright, "--js-flags=--liftoff-only")
+        if not browser:
+            missing("no Chromium, Chrome or Edge is installed")
         yield browser
         browser.close()
 

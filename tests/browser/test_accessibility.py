@@ -1,18 +1,8 @@
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.browser.axe import serious_violations
 from tests.driver import box, button, expect_outcome, log, tab
-
-
-def violations(page):
-    found = Axe().run(page, context=".rp").response["violations"]
-    return [
-        (violation["id"], node["html"][:120])
-        for violation in found
-        if violation["impact"] in ("serious", "critical")
-        for node in violation["nodes"]
-    ]
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -23,28 +13,28 @@ def test_axe_finds_nothing_serious(visit, server, scheme):
     expect(page.locator(".rp.dark")).to_have_count(int(scheme == "dark"))
     page.locator(".timeline span").nth(2).click()
     button(page, "More for step 2").click()
-    assert violations(page) == []
+    assert serious_violations(page) == []
     page.get_by_role("menuitem", name="Add a rule").click()
     for tabs in [("Replies", "What the model sees"), ("Tools", "Loop code"), ("Rules", "Cost")]:
         for name in tabs:
             tab(page, name)
         page.locator(".rp details").evaluate_all("all => all.forEach(each => each.open = true)")
-        assert violations(page) == []
+        assert serious_violations(page) == []
     button(page, "Share").click()
     expect(box(page, "Share link")).to_be_visible()
-    assert violations(page) == []
+    assert serious_violations(page) == []
 
     page.goto(server.url + "compare")
     button(page, "Change rules on the left").click()
     expect(page.locator(".verdict")).to_contain_text("First difference")
-    assert violations(page) == []
+    assert serious_violations(page) == []
     page.goto(server.url + "prompt")
     expect(box(page, "The prompt")).not_to_be_empty()
-    assert violations(page) == []
+    assert serious_violations(page) == []
     tab(page, "Check a prompt")
     box(page, "Prompt to check").fill("Goal: explore the logs.")
     expect(page.locator("[data-code=no-tools]")).to_be_visible()
-    assert violations(page) == []
+    assert serious_violations(page) == []
 
 
 def test_the_text_in_the_picture_is_legible_as_it_sets_off(page):
@@ -58,7 +48,10 @@ def test_the_text_in_the_picture_is_legible_as_it_sets_off(page):
         }"""
     )
     assert held == 1
-    assert violations(page) == []
+    assert serious_violations(page) == []
+    # The check can fail.
+    button(page, "Next").evaluate("next => next.after(document.createElement('button'))")
+    assert [rule for _, rule, _ in serious_violations(page)] == ["button-name"]
 
 
 def test_each_phase_is_announced(page):

@@ -3,9 +3,9 @@ import re
 import sys
 import time
 
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.browser.axe import violations
 from tests.driver import ROOT, CachedServer, Server, box, button, expect_outcome, from_menu, tab
 
 LESSON = "course#invented-observation"
@@ -88,7 +88,7 @@ def test_a_lesson_is_taught_to_three_browsers_through_a_restart(visit):
         button(board, "More").click()
         expect(board.get_by_role("menu")).to_contain_text("From my other tab?")
         board.keyboard.press("Escape")
-        assert Axe().run(board).violations_count == 0
+        assert violations(board, "html") == []
         author.reload()
         expect(author.get_by_text("You predicted:")).to_be_visible()
         expect_the_class()

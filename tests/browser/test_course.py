@@ -3,10 +3,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from playground.teaching.lessons.pack import courses
+from tests.browser.axe import serious_violations
 from tests.driver import CachedServer, box, button, expect_outcome, log, press, tab
 
 FROZEN = Path(__file__).parents[1] / "frozen"
@@ -428,12 +428,7 @@ def test_it_fits_and_axe_finds_nothing_serious(visit, server, scheme, width):
 
     def serious():
         expect_no_scrolling(page, "Width")
-        found = Axe().run(page, context=".rp").response["violations"]
-        return [
-            (violation["id"], [node["html"] for node in violation["nodes"]])
-            for violation in found
-            if violation["impact"] in ("serious", "critical")
-        ]
+        return serious_violations(page)
 
     assert serious() == []
     predict(page)

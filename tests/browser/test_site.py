@@ -41,7 +41,8 @@ def in_browser(browser, site):
 
 def observations(ask, tools, *calls):
     replies = [f"Action: {call}" for call in calls]
-    answer = ask({"kind": "run", "draft": {"question": "?", "tools": tools, "replies": replies}})
+    draft = {"question": "?", "tools": tools, "replies": replies, "now": "2026-03-14T09:30:00Z"}
+    answer = ask({"kind": "run", "draft": draft})
     steps = answer["view"]["steps"][: len(calls)]
     return [step["pieces"][-1]["text"].removeprefix("Observation: ") for step in steps]
 

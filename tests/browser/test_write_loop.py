@@ -1,8 +1,8 @@
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from playground.engine.pages.write_loop import STARTER
+from tests.browser.axe import violations
 from tests.driver import Server, box, button, press, tab
 from tests.playground.teaching.grading.solutions import LOOP, NEEDS_A_PACKAGE, PLAIN, edited
 
@@ -114,5 +114,5 @@ def test_it_fits_and_is_accessible(visit, server, scheme, width):
     expect(page.locator(".mistake").first).to_be_in_viewport()
     for name in ("Verdict", "Rules"):
         tab(page, name)
-        assert Axe().run(page, context=".rp").response["violations"] == []
+        assert violations(page) == []
         assert page.locator(".write-loop").evaluate("e => e.scrollWidth <= e.clientWidth")

@@ -1,6 +1,6 @@
-"""The public ways to make an agent and to run a scenario.
+"""The public functions: the textbook `run_react`, and ways to make an agent and run a scenario.
 
-Their imports wait until they are called, so that `import react_core` needs no other package.
+Some imports wait until they are called, so that `import react_core` needs no other package.
 """
 
 from __future__ import annotations
@@ -13,9 +13,24 @@ from typing import Any
 
 from react_core import stopping
 from react_core.agent import Agent, Toolbox
+from react_core.formats.classic import CLASSIC
 from react_core.models.scripted import FunctionModel, Scripted
+from react_core.policy import Policy
 from react_core.run import Run
 from react_core.tools.functions import Functions
+from react_core.trace import finish
+
+
+def run_react(
+    llm: Callable[[str], object],
+    tools: Mapping[str, Callable[[str], object]],
+    question: str,
+    max_steps: int = 10,
+) -> tuple[str | None, list[str]]:
+    """Call `llm` until it answers or `max_steps` calls are made. Return (answer, transcript)."""
+    agent = Agent(FunctionModel(llm), CLASSIC, Functions(tools), Policy(max_steps))
+    run = finish(agent, start(agent, question))
+    return run.answer, run.transcript
 
 
 def make_agent(

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from react_core.agent import Agent, Toolbox, Tools
+from react_core.agent import Agent, Request, Toolbox, Tools
 from react_core.loop import step
 from react_core.messages import Call
 from react_core.run import Failure, Reply, Result, Run
@@ -53,24 +53,20 @@ def resume_run(agent: Agent, saved: str) -> Run:
     """Rebuild a saved run, ready for its next step. The agent's model is not called."""
     question, steps = _read(saved)
     run = start(agent, question)
-    for number, (reply, results) in enumerate(steps, 1):
+
+    def model(request: Request) -> Reply:
+        return steps[request.index][0]
+
+    for number, (_, results) in enumerate(steps, 1):
         if run.stop:
             raise ValueError(
                 f"this agent stops before step {number} of the saved run: {run.reason}"
             )
-        replay = replace(agent, model=_Says(reply), toolbox=_Replay(agent.toolbox, results, number))
+        replay = replace(agent, model=model, toolbox=_Replay(agent.toolbox, results, number))
         run = step(replay, run)
         if sum(seen.result is not None for seen in run.steps[-1].observations) < len(results):
             raise ValueError(f"this agent does not make the calls of saved step {number}")
     return run
-
-
-@dataclass(frozen=True)
-class _Says:
-    reply: Reply
-
-    def __call__(self, request: object) -> Reply:
-        return self.reply
 
 
 class _Replay:

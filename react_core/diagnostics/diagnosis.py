@@ -9,7 +9,6 @@ from react_core.agent import Tools
 from react_core.diagnostics.forgiving.faults import FAULTS
 from react_core.diagnostics.forgiving.moves import Interpretation, ReplyFault, trimmed
 from react_core.diagnostics.forgiving.normalise import as_keywords, as_text
-from react_core.diagnostics.forgiving.understand import understand
 from react_core.formats.base import StrictFormat, same
 from react_core.json_text import Span
 from react_core.messages import Call, edit_reply, parse_reply
@@ -30,9 +29,8 @@ _AROUND_THE_JSON = (
 
 
 def diagnose(
-    format: StrictFormat, reply: str, tools: Tools, code: str, reading: Interpretation | None = None
+    format: StrictFormat, reply: str, tools: Tools, code: str, reading: Interpretation
 ) -> Malformed:
-    reading = reading or understand(reply, format, tools)
     fault = cause(reading, format) or _rest_of_the_line(reply, reading, format)
     fix = correct(format, reply, reading, tools)
     if fault is None:

@@ -1,6 +1,5 @@
 """Wrappers around a strict format that add a diagnosis, forgiving parsing or sparse thoughts."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -12,64 +11,29 @@ from react_core.formats import NAMES, get_strict
 from react_core.formats.base import StrictFormat, same, tools_called
 from react_core.formats.classic import CLASSIC
 from react_core.messages import parse_reply
-from react_core.run import Act, Decision, Entry, Finish, Malformed, Observation, Think
+from react_core.run import Act, Decision, Finish, Malformed, Think
 
 
 class Wrapper:
-    """A format that behaves as the one inside it."""
+    """A strict format that says why it refuses a reply or, if `forgiving`, repairs it."""
 
-    name: str
-    usage: str
-    chat: bool
-
-    def __init__(self, inner: "StrictFormat | Wrapper") -> None:
-        self.inner = inner
-        self.strict: StrictFormat = inner.strict if isinstance(inner, Wrapper) else inner
-        self.name, self.usage, self.chat = inner.name, inner.usage, inner.chat
+    def __init__(self, strict: StrictFormat, forgiving: bool = False) -> None:
+        self.strict, self.forgiving = strict, forgiving
+        # How a run is shown to the model does not depend on how its replies are read.
+        self.name, self.usage, self.chat = strict.name, strict.usage, strict.chat
+        self.say, self.question, self.render = strict.say, strict.question, strict.render
+        self.stop_sequence = strict.stop_sequence
 
     def instructions(self, tools: Tools) -> str:
-        return self.inner.instructions(tools)
-
-    def stop_sequence(self, number: int) -> str | None:
-        return self.inner.stop_sequence(number)
-
-    def say(self, entry: Entry) -> Entry:
-        return self.inner.say(entry)
-
-    def question(self, label: str, question: str) -> Entry:
-        return self.inner.question(label, question)
-
-    def render(
-        self, number: int, reply: str, observations: Sequence[Observation]
-    ) -> tuple[Entry, ...]:
-        return self.inner.render(number, reply, observations)
+        return self.strict.instructions(tools)
 
     def parse(self, reply: str, tools: Tools) -> Decision:
-        return self.inner.parse(reply, tools)
-
-    def write(self, decision: Decision, thought: str = "", number: int = 1) -> str | None:
-        return self.inner.write(decision, thought, number)
-
-
-class Diagnosed(Wrapper):
-    """The strict reading, with the cause of a refusal."""
-
-    def parse(self, reply: str, tools: Tools) -> Decision:
-        decision = self.strict.read(reply, tools)
-        if isinstance(decision, Malformed):
-            return diagnose(self.strict, reply, tools, decision.code)
-        return decision
-
-
-class Forgiving(Wrapper):
-    """Reads what the model plainly meant, and refuses where that would be a guess."""
-
-    def parse(self, reply: str, tools: Tools) -> Decision:
-        strict = self.strict
-        literal = strict.read(reply, tools)
-        reading = understand(reply, self.strict, tools)
-        meant = reading.meant
-        if meant is None or any(FAULTS[fault.kind].likely for fault in reading.faults):
+        strict, literal = self.strict, self.strict.read(reply, tools)
+        if not (self.forgiving or isinstance(literal, Malformed)):
+            return literal
+        reading = understand(reply, strict, tools)
+        is_guess = any(FAULTS[fault.kind].likely for fault in reading.faults)
+        if not self.forgiving or is_guess or (meant := reading.meant) is None:
             code = literal.code if isinstance(literal, Malformed) else "unclear"
             return diagnose(strict, reply, tools, code, reading)
         if isinstance(meant, Act) and strict.keywords and equivalent(literal, meant, tools):
@@ -79,11 +43,11 @@ class Forgiving(Wrapper):
         return meant
 
     def write(self, decision: Decision, thought: str = "", number: int = 1) -> str | None:
-        """Only what this reader reads back too: it would trim an input's quotes, for one."""
-        reply = self.inner.write(decision, thought, number)
-        if reply is None or not same(self.parse(reply, tools_called(decision)), decision):
-            return None
-        return reply
+        """Only what this reader reads back too: a forgiving one trims an input's quotes."""
+        reply = self.strict.write(decision, thought, number)
+        return (
+            reply if reply and same(self.parse(reply, tools_called(decision)), decision) else None
+        )
 
 
 class Sparse(Wrapper):
@@ -91,10 +55,10 @@ class Sparse(Wrapper):
 
     def instructions(self, tools: Tools) -> str:
         note = "Write a thought only when it helps. A thought alone is a valid step."
-        return self.inner.instructions(tools) + ("" if self.chat else f"\n\n{note}")
+        return super().instructions(tools) + ("" if self.chat else f"\n\n{note}")
 
     def parse(self, reply: str, tools: Tools) -> Decision:
-        decision = self.inner.parse(reply, tools)
+        decision = super().parse(reply, tools)
         # In a chat format, any text that calls no tool is read as the answer.
         is_open = isinstance(decision, Malformed) or (self.chat and isinstance(decision, Finish))
         if is_open and understand(reply, self.strict, tools).fault("only-thought"):
@@ -103,19 +67,18 @@ class Sparse(Wrapper):
 
     def write(self, decision: Decision, thought: str = "", number: int = 1) -> str | None:
         if not isinstance(decision, Think):
-            return self.inner.write(decision, thought, number)
-        label = self.strict.thought_label or "Thought: "
-        reply = label.format(n=number) + thought
+            return super().write(decision, thought, number)
+        reply = (self.strict.thought_label or "Thought: ").format(n=number) + thought
         return reply if self.parse(reply, {}) == decision else None
 
 
 def strict_of(format: Format) -> StrictFormat:
-    """A strategy's plain prose has no reader of its own, and counts as `classic`."""
+    """A strategy's plain prose has no syntax of its own, and counts as `classic`."""
     return format.strict if isinstance(format, Wrapper) else CLASSIC
 
 
 def is_forgiving(format: Format) -> bool:
-    return isinstance(format.inner if isinstance(format, Sparse) else format, Forgiving)
+    return isinstance(format, Wrapper) and format.forgiving
 
 
 @cache
@@ -127,5 +90,4 @@ def get_format(name: str, reader: str = "strict", thoughts: str = "dense") -> Fo
     ):
         if value not in allowed:
             raise ValueError(f"{value!r} is not one of {', '.join(allowed)}")
-    format = (Forgiving if reader == "forgiving" else Diagnosed)(get_strict(name))
-    return Sparse(format) if thoughts == "sparse" else format
+    return (Sparse if thoughts == "sparse" else Wrapper)(get_strict(name), reader == "forgiving")

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from react_core.agent import Agent
-from react_core.annotations import unread_types
+from react_core.arguments import unread_types
 from react_core.diagnostics.findings import find
 from react_core.diagnostics.findings.finding import Finding
 from react_core.scenario import report

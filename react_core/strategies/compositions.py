@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from react_core.agent import Agent
+from react_core.diagnostics.diagnosis import shorten
 from react_core.diagnostics.wrappers import get_format
 from react_core.run import Entry, Finish, Run
 from react_core.stopping import start
@@ -73,7 +74,7 @@ class Tally:
     def __str__(self) -> str:
         if not self.ranking:
             return "No chain gave an answer."
-        counts = [f'{votes} for "{_brief(answer)}"' for answer, votes in self.ranking]
+        counts = [f'{votes} for "{shorten(answer)}"' for answer, votes in self.ranking]
         if silent := self.chains - sum(votes for _, votes in self.ranking):
             counts.append(f"{silent} with no answer")
         tied = any(votes == self.most_votes for _, votes in self.ranking[1:])
@@ -97,10 +98,6 @@ def _outcome(series: Series, tally: Tally, why: str = "") -> Trace:
     if not tally.ranking:
         return series.outcome("aborted", reason)
     return series.outcome("answered", reason, tally.ranking[0][0])
-
-
-def _brief(answer: str) -> str:
-    return answer if len(answer) <= 40 else f"{answer[:39]}…"
 
 
 def plan_and_execute(series: Series, agent: Agent, task: Task) -> Trace:

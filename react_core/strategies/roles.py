@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from react_core.agent import Agent, Format, Tools
 from react_core.diagnostics.wrappers import get_format
-from react_core.formats.classic import CLASSIC
+from react_core.formats.classic import CLASSIC, Classic
 from react_core.messages import Call
-from react_core.run import Act, Decision, Entry, Finish, Malformed, Observation
+from react_core.run import Act, Decision, Entry, Finish, Malformed
 from react_core.tools.functions import Functions
 
 _REASON = (
@@ -93,12 +92,11 @@ def _writer(agent: Agent, form: Format, instructions: str, question_label: str) 
 
 
 @dataclass(frozen=True)
-class Prose:
+class Prose(Classic):
     """The format of a role with no tools, such as a planner. The whole reply is the answer."""
 
     name = "prose"
     usage = "plain sentences"
-    chat = False
 
     def instructions(self, tools: Tools) -> str:
         return ""
@@ -109,14 +107,6 @@ class Prose:
     def say(self, entry: Entry) -> Entry:
         # An entry from a chat is read here as text, not sent as a message.
         return Entry(entry.author, entry.text)
-
-    def question(self, label: str, question: str) -> Entry:
-        return CLASSIC.question(label, question)
-
-    def render(
-        self, number: int, reply: str, observations: Sequence[Observation]
-    ) -> tuple[Entry, ...]:
-        return CLASSIC.render(number, reply, observations)
 
     def parse(self, reply: str, tools: Tools) -> Decision:
         # Some servers leave a reasoning model's <think> block in the text.

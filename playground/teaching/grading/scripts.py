@@ -11,7 +11,7 @@ from functools import lru_cache
 from pydantic import TypeAdapter
 
 from playground.teaching.grading import harness
-from react_core.classic import run_react
+from react_core.api import run_react
 
 QUESTION = "Why?"
 ANSWER = "Final Answer: done"

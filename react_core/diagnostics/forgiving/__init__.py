@@ -5,9 +5,9 @@ the strict reader did. A reply passes through three stages:
 
     marks.py       where the labels, tags and JSON objects are
     scanner.py     the moves that they begin: a move is a call, an answer or an observation
-    text.py        the one thing that those moves plainly mean, if there is one
+    understand.py  the one thing that those moves plainly mean, if there is one
 
-A `native` reply starts in native.py, which uses tokens.py for a call that leaked into its text.
+tokens.py reads a call that leaked into the text of a `native` reply.
 
 Each stage records the faults that it meets, and faults.py has the message for each kind.
 """

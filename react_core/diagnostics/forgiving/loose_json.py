@@ -10,9 +10,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from json import JSONDecodeError
 from typing import Any
 
-from react_core.diagnostics.forgiving.moves import Move, ReplyFault, Value
+from react_core.diagnostics.forgiving.moves import Move, ReplyFault, Value, trimmed
 from react_core.formats.partial_json import end_of_valid_start
 from react_core.json_text import MAX_DEPTH, Span, dump, load
 
@@ -279,21 +280,51 @@ def _call(
 
 def _unpack_arguments(move: Move, arguments: str) -> None:
     """The OpenAI shape holds its arguments as JSON inside a string."""
-    if not arguments.lstrip().startswith("{"):
-        move.add_fault("arguments-not-object")
-        return
-    try:
-        move.value, end, faults = read_json(arguments, arguments.index("{"))
-    except JsonError as error:
-        move.add_fault(error.kind, detail="its arguments")
-        return
-    if arguments[end:].strip(" \n}"):
-        move.add_fault("bad-json", detail="its arguments")
-    elif faults or arguments[end:].strip():
-        move.add_fault("json-syntax", detail=faults[0].detail if faults else "a brace too many")
+    objects, faults = read_arguments(arguments)
+    if len(objects) == 1:
+        move.value = objects[0]
+    for fault in faults[:1]:
+        kind, detail = ("bad-json", "its arguments") if objects[1:] else (fault.kind, fault.detail)
+        move.add_fault(kind, detail=detail)
 
 
 def _value(value: Any) -> Value:
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
     return value if isinstance(value, str | dict | None) else dump(value)
+
+
+_NEXT_OBJECT = re.compile(r"\s*+,?\s*+(?=\{)")
+
+
+def read_arguments(text: str) -> tuple[list[dict[str, Any]], list[ReplyFault]]:
+    """The objects in arguments that are not valid JSON, if they can be told, and the faults."""
+    whole = start, end = trimmed(text, 0, len(text))
+    if not text.startswith("{", start):
+        return [], [ReplyFault("arguments-not-object", (whole,))]
+    objects: list[dict[str, Any]] = []
+    faults, at = [], start
+    try:
+        while following := _NEXT_OBJECT.match(text, at):
+            value, at, slips = read_json(text, following.end())
+            if objects:
+                faults.append(ReplyFault("run-together", ((following.end(), at),)))
+            objects.append(value)
+            faults += slips
+    except JsonError as error:
+        near = max(start, error.at - 12), min(end, error.at + 1)
+        return [], [ReplyFault(error.kind, (near,), "its arguments")]
+    if text[at:].strip(" \n}"):
+        return [], [ReplyFault("bad-json", (trimmed(text, at, end),), "its arguments")]
+    if at < end:
+        faults.append(ReplyFault("json-syntax", (trimmed(text, at, end),), "a brace too many"))
+    try:
+        load(text)
+    except JSONDecodeError as error:
+        raw = (error.pos, error.pos + 1)
+        faults = faults or [
+            ReplyFault("json-syntax", (raw,), "a line break or a tab inside a string")
+        ]
+    except ValueError:
+        return [], [ReplyFault("bad-json", (whole,), "its arguments")]
+    return objects, faults

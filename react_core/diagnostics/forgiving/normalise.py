@@ -33,6 +33,15 @@ _DOUBT = {"or", "not", "no", "never", "instead", "maybe", "unless"}
 _LONGEST_PHRASE = 200
 
 
+def normalise(move: Move, tools: Tools) -> None:
+    if any(fault.kind in ("cut-off", "bad-json") for fault in move.faults):
+        return
+    if move.kind == "call":
+        _normalise_name(move, tools)
+    if move.kind in ("call", "answer"):
+        _normalise_value(move, tools)
+
+
 def tool_named(name: str, tools: Tools) -> str | None:
     """The tool with this name, give or take letter case, separators, markup and a namespace."""
     if name in tools:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from react_core.agent import Toolbox, Tools
+from react_core.agent import Tool, Toolbox, Tools
 from react_core.messages import Call
 from react_core.run import Result
-from react_core.tools.builtin.sql import Sql
-from react_core.tools.builtin.wikipedia import WikipediaOff
+from react_core.tools.toolbox import wrong_arguments
 
 
 def with_builtins(
@@ -19,6 +18,10 @@ def with_builtins(
     open_sandbox: Callable[[str], Toolbox],
 ) -> Toolbox:
     """A tool that `toolbox` has already is kept. Raises InputError for a table that is not CSV."""
+    # Imported here because they import `only_argument` from this module.
+    from react_core.tools.builtin.sql import Sql
+    from react_core.tools.builtin.wikipedia import WikipediaOff
+
     toolboxes = [toolbox]
     if "sql" in names:
         toolboxes.append(Sql(tables, open_sandbox))
@@ -46,3 +49,14 @@ class _Combined:
         owner = self._owners[call.tool]
         result, states[owner] = self._toolboxes[owner].call(states[owner], call)
         return result, tuple(states)
+
+
+def only_argument(tool: Tool, call: Call) -> str | Result:
+    """The one string that a built-in tool takes, bare or by name; or else the call's failure."""
+    if isinstance(call.input, str):
+        return call.input
+    name = tool.parameters[0].name
+    value = call.input.get(name)
+    if len(call.input) == 1 and isinstance(value, str):
+        return value
+    return wrong_arguments(f"{tool.name}() takes one argument, the string '{name}'")

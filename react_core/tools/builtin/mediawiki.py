@@ -7,11 +7,11 @@ import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
-from threading import BoundedSemaphore, Lock, Thread
+from threading import Lock
 from time import monotonic
 from typing import Any
 from urllib.parse import urlsplit
@@ -71,7 +71,8 @@ class MediaWiki:
         self._articles: Cache[Article] = Cache(32 * 2**20, _size)
         self._pending: dict[str, Future[Article]] = {}
         self._lock = Lock()
-        self._connections = BoundedSemaphore(_AT_ONCE)
+        # A socket's time-out bounds each wait, but only a thread can bound their sum.
+        self._threads = ThreadPoolExecutor(_AT_ONCE)
         self._paused_until = 0.0
         is_wikimedia = _WIKIMEDIA.search(urlsplit(api_url).hostname or "")
         allowed = _IDENTIFIED_REQUESTS if contact else _ANONYMOUS_REQUESTS
@@ -81,37 +82,31 @@ class MediaWiki:
 
     def article(self, title: str, allow: Callable[[], bool]) -> Article:
         """Raises WikiError. `allow` is asked only if a request would be sent."""
-        if known := self._articles.get(title.encode()):
-            return known
-        pending = self._pending.get(title) or self._start(title, allow)
+        with self._lock:
+            if known := self._articles.get(title.encode()):
+                return known
+            if (pending := self._pending.get(title)) is None:
+                self._respect_pause()
+                if not allow():
+                    why = "this search was not sent: requests are being held back"
+                    raise WikiError("NotSent", why)
+                pending = self._threads.submit(self._keep, title, monotonic() + self._seconds)
+                self._pending[title] = pending
         try:
             return pending.result(self._seconds)
         except TimeoutError:
             raise self._too_slow() from None
 
-    def _start(self, title: str, allow: Callable[[], bool]) -> Future[Article]:
-        self._respect_pause()
-        if not allow():
-            raise WikiError("NotSent", "this search was not sent: requests are being held back")
-        fresh: Future[Article] = Future()
-        with self._lock:
-            pending = self._pending.setdefault(title, fresh)
-        if pending is fresh:
-            # A socket's time-out bounds each wait, but only a thread can bound their sum.
-            Thread(target=self._settle, args=(title, fresh), daemon=True).start()
-        return pending
-
-    def _settle(self, title: str, future: Future[Article]) -> None:
+    def _keep(self, title: str, wanted_until: float) -> Article:
         try:
-            article = self._articles.get(title.encode()) or self._fetch(title)
-        except Exception as error:
-            del self._pending[title]
-            future.set_exception(error)
-            return
-        if article.similar is not None:
-            self._articles.put(title.encode(), article)
-        del self._pending[title]
-        future.set_result(article)
+            if monotonic() > wanted_until:
+                raise self._too_slow()
+            if (article := self._fetch(title)).similar is not None:
+                self._articles.put(title.encode(), article)
+            return article
+        finally:
+            with self._lock:
+                del self._pending[title]
 
     def _fetch(self, title: str) -> Article:
         article = _read_page(title, self._request(_page_parameters(title)))
@@ -136,11 +131,9 @@ class MediaWiki:
         )
         query = {"action": "query", "format": "json", "formatversion": "2", **parameters}
         deadline = monotonic() + self._seconds
-        if not self._connections.acquire(timeout=self._seconds):
-            raise self._too_slow()
+        self._respect_pause()
+        self._respect_rate()
         try:
-            self._respect_pause()
-            self._respect_rate()
             with httpx.stream(
                 "GET",
                 httpx.URL(self._api_url).copy_merge_params(query),
@@ -162,8 +155,6 @@ class MediaWiki:
                 raise self._too_slow() from error
             advice = "Check this machine's network, and --wikipedia-url if it was given."
             raise WikiError(type(error).__name__, "could not reach Wikipedia", advice) from error
-        finally:
-            self._connections.release()
 
     def _check_status(self, response: Any) -> None:
         status = response.status_code

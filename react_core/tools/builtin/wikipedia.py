@@ -12,7 +12,7 @@ from time import perf_counter
 from react_core.agent import Parameter, Tool, Tools
 from react_core.messages import Call
 from react_core.run import Failure, Result
-from react_core.tools.builtin.arguments import only_argument
+from react_core.tools.builtin import only_argument
 from react_core.tools.builtin.mediawiki import Article, MediaWiki, WikiError
 from react_core.tools.source import encodable
 from react_core.tools.toolbox import observation

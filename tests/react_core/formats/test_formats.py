@@ -7,7 +7,7 @@ import pytest
 from react_core.agent import Agent
 from react_core.diagnostics.convert import convert, written
 from react_core.diagnostics.findings.parsing import review
-from react_core.diagnostics.wrappers import Diagnosed, get_format
+from react_core.diagnostics.wrappers import Wrapper, get_format
 from react_core.formats import NAMES
 from react_core.formats.base import StrictFormat
 from react_core.messages import Call
@@ -137,7 +137,7 @@ class Arrows(StrictFormat):
 
 
 def test_a_new_format_needs_only_its_reader():
-    format = Diagnosed(Arrows())
+    format = Wrapper(Arrows())
     reply = convert("Thought: Go.\nAction: calc[1]", get_format("classic"), format, TOOLS, 1)
     assert reply == "Thought: Go.\ncalc -> 1"
     assert review(reply, TOOLS, format, 1) == []

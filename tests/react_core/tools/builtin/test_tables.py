@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from react_core.errors import InputError
-from react_core.tools.builtin.tables import read_tables
+from react_core.tools.builtin.sql import read_tables
 
 
 def read(text):

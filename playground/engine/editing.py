@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
 from typing import NotRequired, TypedDict
 
 from playground.engine.host import Host, Visitor
 from playground.engine.running import DescribedTools, Draft
 from playground.engine.step_view import MessageView, message_view, spelled_out
+from react_core import arguments
 from react_core.agent import Format, Tools
 from react_core.diagnostics.argument_repair import used_as_numbers, with_numbers
 from react_core.diagnostics.breaking import breakages
@@ -16,6 +18,7 @@ from react_core.diagnostics.findings.parsing import review
 from react_core.diagnostics.wrappers import get_format, strict_of
 from react_core.errors import InputError
 from react_core.formats import NAMES
+from react_core.json_text import load
 from react_core.messages import Call, parse_reply
 from react_core.run import Malformed
 from react_core.scenario.build import build_agent
@@ -86,10 +89,19 @@ def convert_script(visitor: Visitor, draft: Draft, name: str) -> RewrittenScript
 
 
 def try_tool(visitor: Visitor, draft: Draft, name: str, text: str) -> TrialCall:
-    toolbox = visitor.host.agent(load_data(draft)).toolbox
+    """A JSON object with the parameters' names is keyword arguments. Any other input is text."""
+    agent = visitor.host.agent(load_data(draft))
+    toolbox = agent.toolbox
     if name not in toolbox.tools:
         raise InputError(f"the tool code defines no tool called {name}")
-    call = Call(name, text)
+    tool, call = toolbox.tools[name], Call(name, text)
+    with suppress(ValueError):
+        given = load(text)
+        if isinstance(given, dict) and given.keys() & {each.name for each in tool.parameters}:
+            call = Call(name, given)
+    if agent.policy.check_arguments != "off":
+        converted = arguments.convert(tool, call.input)
+        call = call if converted.argument_errors else Call(name, converted.arguments)
     result, _state = toolbox.call(None, call)
     shown: TrialCall = {"call": spelled_out(call), "text": result.text, "printed": result.printed}
     if failure := result.failure:

@@ -14,6 +14,7 @@ from react_core.errors import InputError
 from react_core.models.reactive import Branch, Patterns, Reactive
 from react_core.models.scripted import Scripted, end_of_script
 from react_core.policy import PRESETS, Policy
+from react_core.run import Act
 from react_core.scenario import goal, recorded
 from react_core.scenario.schema import ReactiveReply, Rule, Scenario
 from react_core.strategies import STRATEGIES
@@ -61,7 +62,7 @@ def build_agent(
     script = build_script(scenario.replies)
     if scenario.now:
         open_tools, sandbox = (partial(each, now=scenario.now) for each in (open_tools, sandbox))
-    toolbox = goal.open_with_check(scenario, open_tools)
+    toolbox = opened = goal.open_with_check(scenario, open_tools)
     if scenario.builtins:
         # Imported here because few scenarios need SQLite or HTTP.
         from react_core.tools.builtin import with_builtins
@@ -71,6 +72,9 @@ def build_agent(
     if goal.has_check(scenario):
         toolbox = goal.WithoutCheck(toolbox)
     form = get_format(scenario.format, scenario.reader, scenario.thoughts)
+    if isinstance(opened, Sandbox):
+        decisions = (form.parse(each, toolbox.tools) for each in script if isinstance(each, str))
+        opened.expect(call for each in decisions if isinstance(each, Act) for call in each.calls)
     instructions = "" if scenario.instructions == "none" else scenario.instructions
     if instructions == "auto":
         instructions = form.instructions(toolbox.tools)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import io
+import linecache
 import opcode
 import os
 import random
@@ -30,6 +31,7 @@ FOLDER = "/home/tools"
 PRINTED_CHARACTERS = 10_000
 _MONITORING: Any = getattr(sys, "monitoring", None)
 _FREE_MONITOR = 4
+_STOPWATCHES = ("monotonic", "perf_counter", "process_time")
 # Modules that import in WebAssembly and cannot work there, and what they need.
 _NEEDS = {
     "socket": "network",
@@ -38,6 +40,8 @@ _NEEDS = {
     "threading": "threads",
     "subprocess": "processes",
 }
+# How the parts that are left out of other modules show in an error.
+_LEFT_OUT = ("'pbkdf2_hmac'", "'scrypt'", "no such module: fts", "no such module: rtree")
 
 
 class OutOfTime(BaseException):
@@ -45,47 +49,63 @@ class OutOfTime(BaseException):
 
 
 class Printed(io.TextIOBase):
-    """Passes on the start of what is printed, at once, since the call may never return."""
+    """Keeps the start of what is printed. It passes that on too, as the call may never return."""
 
     encoding = "utf-8"
 
-    def __init__(self, keep: Callable[[str], object]) -> None:
-        self._keep, self.length = keep, 0
+    def __init__(self, pass_on: Callable[[str], object]) -> None:
+        self._pass_on, self.text, self.length = pass_on, "", 0
 
     def write(self, text: str) -> int:
-        if text and self.length < PRINTED_CHARACTERS:
-            self._keep(text[: PRINTED_CHARACTERS - self.length])
+        if kept := text[: PRINTED_CHARACTERS - len(self.text)]:
+            self.text += kept
+            self._pass_on(kept)
         self.length += len(text)
         return len(text)
+
+    def reconfigure(self, **settings: object) -> None:
+        """Programs written on Windows often begin by choosing an encoding."""
 
 
 class Guest:
     """One module of tools, with no limits but those that its launcher sets."""
 
-    def __init__(self, keep_printed: Callable[[str], object]) -> None:
+    def __init__(self, on_printed: Callable[[str], object]) -> None:
         self.module = ModuleType(MODULE_NAME)
-        self._printed = Printed(keep_printed)
+        self._printed = Printed(on_printed)
         self._takes_text: dict[str, Callable[[str], tuple[list[str], Json]]] = {}
         self._dice = random.Random(MODULE_NAME)
         self._out_of_memory = False
+        # Freed when memory runs out, so that there is room to say so.
+        self._spare = bytes(2**19)
+
+    @contextmanager
+    def surroundings(self) -> Iterator[None]:
+        """A launcher holds this around `answer`."""
+        with replaced(self.stand_ins()), self._watching_memory():
+            yield
 
     def answer(self, request: Json) -> Json:
         """`request` has `source`, or `tool` and `input`. Never raises."""
-        self._printed.length, self._out_of_memory = 0, False
+        printed = self._printed
+        printed.text, printed.length, self._out_of_memory = "", 0, False
         try:
-            with replaced(self.stand_ins()), self._watching_memory():
-                reply = {"event": "ok", "text": "", **self.run(request)}
+            reply = self.run(request)
         except BaseException as error:
+            if type(error) is MemoryError:
+                self._spare = b""
             reply = self.describe(error, request.get("tool"))
         if self._out_of_memory:
             reply = {"event": "memory", "text": "", "line": reply.get("line")}
         text = reply["text"]
-        lengths = {"length": len(text), "printed_length": self._printed.length}
-        return reply | lengths | {"text": text[: request["characters"]]}
+        reply["text"], reply["length"] = text[: request["characters"]], len(text)
+        if printed.length:
+            reply |= {"printed": printed.text, "printed_length": printed.length}
+        return reply
 
     def run(self, request: Json) -> Json:
         if "source" in request:
-            return {"tools": self._define(request["source"])}
+            return {"event": "ok", "text": "", "tools": self._define(request["source"])}
         name, given = request["tool"], request["input"]
         arguments, keywords = self._takes_text[name](given) if type(given) is str else ([], given)
         value = getattr(self.module, name)(*arguments, **keywords)
@@ -93,11 +113,12 @@ class Guest:
             import asyncio
 
             value = asyncio.run(value)
-        return {"text": str(value)}
+        return {"event": "ok", "text": str(value)}
 
     def stand_ins(self) -> list[tuple[object, str, object]]:
         """What tool code finds in place of the real thing: an object, an attribute and a value."""
         return [
+            (sys, "argv", [MODULE_NAME]),
             (sys, "stdin", io.StringIO()),
             (sys, "stdout", self._printed),
             (sys, "stderr", self._printed),
@@ -137,6 +158,7 @@ class Guest:
         functions = tool_functions(tree)
         self._takes_text = {node.name: _text_binder(node.args) for node in functions}
         sys.modules[MODULE_NAME] = self.module
+        linecache.cache[FILENAME] = len(source), None, source.splitlines(True), FILENAME
         random.seed(0)
         self.before_defining(code)
         exec(code, vars(self.module))
@@ -151,7 +173,8 @@ class Guest:
 
         def on_raise(code: CodeType, offset: int, error: BaseException) -> None:
             if type(error) is MemoryError and not hasattr(error, "seen"):
-                self._out_of_memory |= not _is_raise(code, offset)
+                if not _is_raise(code, offset):
+                    self._spare, self._out_of_memory = b"", True
                 vars(error)["seen"] = True
 
         if not _MONITORING:
@@ -168,22 +191,25 @@ class Guest:
 
 
 class IsolatedGuest(Guest):
-    """A guest in WebAssembly. Its waits pass at once, so the same calls give the same results."""
+    """A guest in WebAssembly. Its waits pass at once, so the same calls give the same results.
+
+    `set_clock` is told the seconds that have passed since the run's `now`.
+    """
 
     def __init__(
-        self, keep_printed: Callable[[str], object], set_clock: Callable[[float], object]
+        self, on_printed: Callable[[str], object], set_clock: Callable[[float], object]
     ) -> None:
-        super().__init__(keep_printed)
+        super().__init__(on_printed)
         self._set_clock = set_clock
         self._passed = self._slept = self._most_sleep = 0.0
         self._readings = 0
 
     def answer(self, request: Json) -> Json:
         self._slept, self._most_sleep = 0.0, request["seconds"]
-        self._set_clock(self._passed)
         reply = super().answer(request)
-        overslept = {"event": "time"} if self._slept > self._most_sleep else {}
-        return reply | overslept | {"slept": min(self._slept, self._most_sleep)}
+        if self._slept:
+            reply["slept"] = self._slept
+        return reply | {"event": "time", "slept": 0} if self._slept > self._most_sleep else reply
 
     def sleep(self, seconds: float) -> None:
         if seconds < 0:
@@ -191,15 +217,33 @@ class IsolatedGuest(Guest):
         self._slept += seconds
         if self._slept > self._most_sleep:
             raise OutOfTime
+        self._pass(seconds)
+
+    def _pass(self, seconds: float) -> None:
         self._passed += seconds
         self._set_clock(self._passed)
 
     def stand_ins(self) -> list[tuple[object, str, object]]:
+        from concurrent.futures import Future, ThreadPoolExecutor
+
         def wall_clock() -> float:
-            # A loop that waits by watching the clock has to see it move.
-            if self._steady() and self._readings % 100 == 0:
-                self.sleep(0.01)
-            return _real_time()
+            # A loop that waits by watching the clock has to see it move, and soon.
+            if (readings := self._readings) % 100 == 99:
+                self._pass(0.01)
+            self._readings += 1
+            return _real_time() + readings / 100_000
+
+        def submit(pool: object, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+            """There are no threads, so a pool does each task as it is given it."""
+            future: Future[Any] = Future()
+            try:
+                future.set_result(function(*arguments, **keywords))
+            except Exception as error:
+                future.set_exception(error)
+            return future
+
+        def steady_ns() -> int:
+            return round(self._steady() * 10**9)
 
         def seed(dice: random.Random, a: Any = None, version: int = 2) -> None:
             _real_seed(dice, self.random_bytes(16) if a is None else a, version)
@@ -208,9 +252,10 @@ class IsolatedGuest(Guest):
             *super().stand_ins(),
             (time, "sleep", self.sleep),
             (time, "time", wall_clock),
-            (time, "monotonic", self._steady),
-            (time, "perf_counter", self._steady),
+            *[(time, name, self._steady) for name in _STOPWATCHES],
+            *[(time, f"{name}_ns", steady_ns) for name in _STOPWATCHES],
             (random.Random, "seed", seed),
+            (ThreadPoolExecutor, "submit", submit),
         ]
 
     def _steady(self) -> float:
@@ -228,9 +273,14 @@ class IsolatedGuest(Guest):
         reply = super().describe(error, tool)
         *_, (innermost, _) = traceback.walk_tb(error.__traceback__)
         module = innermost.f_globals.get("__name__", "")
-        if isinstance(error, ModuleNotFoundError) and error.name:
-            is_standard = error.name.partition(".")[0] in sys.stdlib_module_names
-            reply["lacks"] = "module" if is_standard else "package"
+        missing = error if isinstance(error, ImportError) else error.__context__
+        if isinstance(missing, ModuleNotFoundError) and missing.name:
+            if missing.name.partition(".")[0] in sys.stdlib_module_names:
+                reply["lacks"] = "module"
+            elif missing is error:
+                reply["lacks"] = "package"
+        elif any(part in reply["text"] for part in _LEFT_OUT):
+            reply["lacks"] = "module"
         elif isinstance(error, OSError | RuntimeError) and module in _NEEDS:
             reply["lacks"] = _NEEDS[module]
         return reply
@@ -247,11 +297,7 @@ def event_loop() -> Any:
         def select(self, timeout: float | None) -> None:
             time.sleep(inf if timeout is None else timeout)
 
-        def run_in_executor(self, executor: Any, function: Any, *arguments: Any) -> Any:  # type: ignore[override]
-            async def without_a_thread() -> Any:
-                return function(*arguments)
-
-            return self.create_task(without_a_thread())
+        async def shutdown_default_executor(self, timeout: float | None = None) -> None: ...
 
         def _process_events(self, events: None) -> None: ...
 

@@ -43,6 +43,7 @@ def observations(ask, tools, *calls):
     replies = [f"Action: {call}" for call in calls]
     draft = {"question": "?", "tools": tools, "replies": replies, "now": "2026-03-14T09:30:00Z"}
     answer = ask({"kind": "run", "draft": draft})
+    assert "view" in answer, answer
     steps = answer["view"]["steps"][: len(calls)]
     return [step["pieces"][-1]["text"].removeprefix("Observation: ") for step in steps]
 
@@ -200,8 +201,8 @@ def deep(_):
 
 def test_the_sandboxs_promises_hold(in_browser):
     visitor = Visitor(Host(ToolRunner(Sandbox)))
-    plain = STATEFUL.replace(", uuid", "")
-    for calls in (["note[a]", "note[b]"], ["note[a]", "note[c]"]):
+    plain = STATEFUL
+    for calls in (["note[a]", "unique[]"], ["note[a]", "note[c]"]):
         in_sandbox = observations(lambda message: respond(message, visitor), plain, *calls)
         assert observations(in_browser, plain, *calls) == in_sandbox
 

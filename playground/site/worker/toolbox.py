@@ -67,21 +67,21 @@ class BrowserPython:
     def __init__(self, machine: Machine) -> None:
         self.state: State | None = None
         self._machine, self._environment = machine, dict(os.environ)
-        self._printed: list[str] = []
-        self._guest = _Guest(self._printed.append, machine.set_clock)
-        self._context = contextvars.Context()
+        self._guest = BrowserGuest(len, self._set_clock)
+        self._context, self._passed = contextvars.Context(), 0.0
         signal.signal(signal.SIGALRM, _interrupt)
 
     def send(self, request: Json, key: bytes) -> Json:
         machine = self._machine
         if "source" in request:
             self._start_afresh()
-        self._printed.clear()
         if ending := machine.begin(key.hex(), limits.CALL_MEGABYTES, request["now"]):
-            return {"event": ending, "printed": "", "seconds": 0.0, "read_clock": False}
+            return {"event": ending, "seconds": 0.0, "read_clock": False}
+        machine.set_clock(self._passed)
         machine.set_alarm(request["seconds"])
         try:
-            reply = self._context.run(self._guest.answer, request)
+            with self._guest.surroundings():
+                reply = self._context.run(self._guest.answer, request)
         finally:
             seconds = machine.end()
         if seconds >= request["seconds"]:
@@ -89,17 +89,21 @@ class BrowserPython:
             reply |= {"event": "time", "line": None}
         elif sum(map(guest.folder_bytes, (guest.FOLDER, "/tmp"))) > limits.FOLDER_MEGABYTES * 2**20:
             reply = {"event": "files"}
-        printed = "".join(self._printed)
-        return reply | {"printed": printed, "seconds": seconds, "read_clock": machine.read_clock()}
+        return reply | {"seconds": seconds, "read_clock": machine.read_clock()}
 
     def undo(self) -> None:
         """Free what the tools hold, without waiting for the collector."""
         vars(self._guest.module).clear()
         self.state = None
 
+    def _set_clock(self, passed: float) -> None:
+        self._passed = passed
+        self._machine.set_clock(passed)
+
     def _start_afresh(self) -> None:
         """Undo what tools commonly change outside their own module."""
         self.undo()
+        self._passed = 0.0
         self._machine.clean(guest.FOLDER)
         if os.environ != self._environment:
             os.environ.clear()
@@ -107,11 +111,11 @@ class BrowserPython:
         logging.root.handlers.clear()
         logging.root.setLevel(logging.WARNING)
         logging.root.manager.loggerDict.clear()
-        self._guest = _Guest(self._printed.append, self._machine.set_clock)
+        self._guest = BrowserGuest(len, self._set_clock)
         self._context = contextvars.Context()
 
 
-class _Guest(IsolatedGuest):
+class BrowserGuest(IsolatedGuest):
     def run(self, request: Json) -> Json:
         # The browser's own event loop cannot be waited for, so tools get the guest's.
         browsers = asyncio._get_running_loop()

@@ -62,8 +62,13 @@ export class IsolatedWorker {
     this.#frame.remove();
   }
 
-  #wait() {
+  #expectWord() {
+    clearTimeout(this.#timers.silence);
     this.#timers.silence = setTimeout(() => this.end("it gave no answer", "time"), SILENCE_MS);
+  }
+
+  #wait() {
+    this.#expectWord();
     return new Promise((resolve, reject) => (this.#waiting = { resolve, reject }));
   }
 
@@ -80,6 +85,7 @@ export class IsolatedWorker {
       return this.#settled();
     }
     clearTimeout(this.#timers.call);
+    this.#expectWord();
     this.#call = call && String(call);
     if (call) this.#timers.call = setTimeout(() => this.end("a tool would not end", "time"), late ? GRACE_MS : STUCK_MS);
   }

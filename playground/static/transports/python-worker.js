@@ -69,8 +69,10 @@ function machine({ _module: wasm, FS }, port, fates) {
     return top - counted.free;
   }
 
-  function empty(folder) {
-    for (const name of FS.readdir(folder).filter((one) => one !== "." && one !== "..")) {
+  const shipped = FS.readdir("/");
+
+  function empty(folder, kept = [".", ".."]) {
+    for (const name of FS.readdir(folder).filter((one) => !kept.includes(one))) {
       const path = `${folder}/${name}`;
       if (FS.isDir(FS.lstat(path).mode)) {
         empty(path);
@@ -102,6 +104,8 @@ function machine({ _module: wasm, FS }, port, fates) {
       return worked / 1000;
     },
     clean(home) {
+      FS.chdir("/");
+      empty("/", shipped);
       for (const folder of ["/tmp", home]) {
         FS.mkdirTree(folder);
         FS.chdir(folder);

@@ -11,8 +11,13 @@ import importlib.resources.abc
 import io
 import json
 import os
+import re
+import sqlite3
 import sys
+import time
 import zlib
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,10 +36,11 @@ pickle pprint queue re secrets shlex shutil sqlite3 statistics string struct tem
 tomllib typing unicodedata urllib.parse urllib.request uuid xml.etree.ElementTree zipfile zoneinfo
 annotationlib _ast_unparse _strptime
 """
+_BATCH_SECONDS = 0.05
 _NOT_LIBRARY = ("test", "idlelib", "tkinter", "turtledemo", "ensurepip", "pydoc_data")
 
 
-class Library(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):
+class Library(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # type: ignore[misc]
     """The library's files exist only during the build, so they are served from memory."""
 
     def __init__(self) -> None:
@@ -84,9 +90,9 @@ class Resources(importlib.resources.abc.ResourceReader):
     def is_resource(self, path: str) -> bool:
         return self._prefix + path in _library.files
 
-    def contents(self) -> list[str]:
+    def contents(self) -> Iterator[str]:
         inside = (name for name in _library.files if name.startswith(self._prefix))
-        return [name.removeprefix(self._prefix) for name in inside]
+        return (name.removeprefix(self._prefix) for name in inside)
 
 
 _library = Library()
@@ -96,10 +102,12 @@ for _name in _READY.split():
 sys.meta_path.insert(2, _library)
 sys.path.clear()
 asyncio.events.new_event_loop = asyncio.new_event_loop = guest.event_loop
+_stopwatch = time.perf_counter
 _guest = guest.IsolatedGuest(
-    lambda text: wit_world.keep_printed(json.dumps(text)),
-    lambda passed: wit_world.set_clock(passed),
+    lambda text: wit_world.keep_printed(json.dumps(text)), wit_world.set_clock
 )
+_surroundings = _guest.surroundings()
+_surroundings.__enter__()
 # A collection would write to every page of the memory that the instances share.
 gc.freeze()
 
@@ -110,4 +118,36 @@ class WitWorld(wit_world.WitWorld):  # type: ignore[misc]
         if "source" in asked:
             os.environ["HOME"] = guest.FOLDER
             os.chdir(guest.FOLDER)
-        return json.dumps(_guest.answer(asked))
+            # Only where it may be needed, since it makes SQLite's date functions slow.
+            if re.search("localtime|'utc'", asked["source"], re.IGNORECASE):
+                vars(sqlite3)["connect"] = _connect_with_local_time
+        return json.dumps(_answer_batch(asked) if "calls" in asked else _guest.answer(asked))
+
+
+def _connect_with_local_time(*arguments: Any, **options: Any) -> Any:
+    """This SQLite gives NULL for 'localtime', and the tools' local time is UTC."""
+    database, calendar = (
+        sqlite3.dbapi2.connect(*arguments, **options),
+        sqlite3.Connection(":memory:"),
+    )
+
+    def in_utc(function: str, *given: object) -> Any:
+        values = [value for value in given if str(value).lower() not in ("localtime", "utc")]
+        blanks = ", ".join("?" * len(values))
+        return calendar.execute(f"SELECT {function}({blanks})", values).fetchone()[0]
+
+    for name in ("date", "time", "datetime", "julianday", "unixepoch", "strftime"):
+        database.create_function(name, -1, partial(in_utc, name))
+    return database
+
+
+def _answer_batch(asked: dict[str, Any]) -> dict[str, Any]:
+    """Make calls in turn, until one is stopped or the batch has taken a while."""
+    replies, deadline = [], _stopwatch() + _BATCH_SECONDS
+    for call in asked.pop("calls"):
+        replies.append(_guest.answer(asked | call))
+        if replies[-1]["event"] not in ("ok", "exception"):
+            break
+        if len(replies) % 4 == 0 and _stopwatch() > deadline:
+            break
+    return {"event": "batch", "replies": replies}

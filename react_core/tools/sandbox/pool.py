@@ -75,6 +75,7 @@ class Worker:
             # Ctrl-C is for this process, which then ends the worker and removes its folder.
             start_new_session=True,
         )
+        self._python: psutil.Process = self.process
         # The least recently used comes first.
         self.instances = [Instance(self, slot) for slot in range(_SLOTS)]
         self.ready = self.retired = self.gave_way = False
@@ -82,8 +83,11 @@ class Worker:
         self._used_before: float | None = None
 
     def wait_until_ready(self) -> None:
-        while self._read()["event"] == "compiling":
+        while (said := self._read())["event"] == "compiling":
             logging.getLogger(__name__).warning(COMPILING)
+        # On Windows, the process that was started is only a launcher.
+        with suppress(psutil.Error):
+            self._python = psutil.Process(said["pid"])
         self.ready = True
 
     def ask(self, request: Json) -> Json:
@@ -107,24 +111,24 @@ class Worker:
             return
         with suppress(psutil.Error, OSError):
             # By the processor's time, so that a call on a busy machine is not taken for long.
-            used = sum(self.process.cpu_times()[:2])
+            used = sum(self._python.cpu_times()[:2])
             self._used_before = self._used_before or used
             if used - self._used_before < LONG_SECONDS / 2:
                 return
             self.gave_way = True
             if sys.platform == "linux":
                 # Linux keeps a priority for each thread, and a nice one still finishes its turn.
-                for thread in self.process.threads():
+                for thread in self._python.threads():
                     os.sched_setscheduler(thread.id, os.SCHED_IDLE, os.sched_param(0))
             else:
-                self.process.nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+                self._python.nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
 
     def is_fit(self, check_memory: bool) -> bool:
         # Only an administrator may raise a priority again.
         if self.retired or self.gave_way:
             return False
         with suppress(psutil.Error):
-            return not check_memory or self.process.memory_info().rss < _MOST_WORKER_BYTES
+            return not check_memory or self._python.memory_info().rss < _MOST_WORKER_BYTES
         return False
 
     def close(self) -> None:

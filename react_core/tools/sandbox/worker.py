@@ -34,22 +34,27 @@ _TICK_SECONDS = 0.05
 _BLOCKED_TICKS = 100
 # What CPython and its library take before any tool is defined.
 _BASE_MEGABYTES = 32
+_LISTS_OPEN_FILES = Path("/dev/fd").is_dir()
 _STACK_BYTES = 16 * 2**20
 
 
-class Instance:
+class Python:
     """One CPython, with an empty folder of its own and no other way out."""
 
-    def __init__(self, worker: Worker) -> None:
-        self.folder = tempfile.mkdtemp(dir=worker.folder)
+    def __init__(self, runtime: Runtime) -> None:
+        self.folder = tempfile.mkdtemp(dir=runtime.folder)
         for inner in (guest.FOLDER, "/tmp"):
             Path(self.folder + inner).mkdir(parents=True)
         wasi = WasiConfig()
+        wasi.argv = [guest.MODULE_NAME]
         wasi.preopen_dir(self.folder, "/")
-        self._store = Store(worker.engine)
+        # How far its clock is past the run's `now`.
+        self.passed = 0.0
+        self.nameless_bytes = 0
+        self._store = Store(runtime.engine)
         self._store.set_wasi(wasi)
-        self._store.set_limits(memory_size=(_BASE_MEGABYTES + worker.megabytes) * 2**20)
-        instance = worker.linker.instantiate(self._store, worker.component)
+        self._store.set_limits(memory_size=(_BASE_MEGABYTES + runtime.megabytes) * 2**20)
+        instance = runtime.linker.instantiate(self._store, runtime.component)
         self._answer: Any = instance.get_func(self._store, "answer")
 
     def answer(self, request: guest.Json) -> guest.Json:
@@ -64,31 +69,34 @@ class Instance:
             shutil.rmtree(self.folder, ignore_errors=True)
 
 
-class Worker:
+class Runtime:
     def __init__(self, settings: guest.Json) -> None:
         self.folder, self.megabytes = settings["folder"], settings["megabytes"]
-        self._folder_bytes = settings["folder_bytes"]
+        self._folder_bytes: int = settings["folder_bytes"]
         config = Config()
         config.max_wasm_stack = 2**21
         self.engine = Engine(config)
         self.component = _load(self.engine, settings["component"], Path(settings["compiled"]))
         self.linker = self._link()
-        self._instances: dict[int, Instance] = {}
+        self._instances: dict[int, Python] = {}
         # The request that is running, its instance and when it began. The lock guards its reply.
-        self._running: tuple[guest.Json, Instance, float] | None = None
+        self._running: tuple[guest.Json, Python, float] | None = None
         self._lock = threading.Lock()
-        self._printed, self._now, self._passed, self._read_clock = "", 0.0, 0.0, False
+        self._others_bytes = 0
+        self._printed, self._read_clock = "", False
 
     def _link(self) -> Linker:
         def keep_printed(store: object, text: str) -> None:
             self._printed = (self._printed + json.loads(text))[: guest.PRINTED_CHARACTERS]
 
         def set_clock(store: object, passed: float) -> None:
-            self._passed = passed
+            assert self._running
+            self._running[1].passed = passed
 
         def now(store: object) -> object:
-            self._read_clock = True
-            seconds, micro = divmod(round((self._now + self._passed) * 10**6), 10**6)
+            assert self._running
+            self._read_clock, (request, instance, _) = True, self._running
+            seconds, micro = divmod(round((request["now"] + instance.passed) * 10**6), 10**6)
             return SimpleNamespace(seconds=seconds, nanoseconds=micro * 1000)
 
         linker = Linker(self.engine)
@@ -104,7 +112,7 @@ class Worker:
 
     def serve(self) -> None:
         try:
-            _send({"event": "ready"})
+            _send({"event": "ready", "pid": os.getpid()})
             for line in sys.stdin.buffer:
                 self._answer(json.loads(line))
         finally:
@@ -115,14 +123,15 @@ class Worker:
         if "source" in request:
             if old := self._instances.pop(slot, None):
                 old.close()
-            self._instances[slot] = Instance(self)
+            self._instances[slot] = Python(self)
         instance, began = self._instances[slot], time.process_time()
-        self._printed, self._now, self._read_clock = "", request["now"], False
+        self._printed, self._read_clock = "", False
+        self._others_bytes = _nameless_bytes() - instance.nameless_bytes
         self._running = request, instance, began
         reply = instance.answer(request)
         with self._lock:
             self._running = None
-            if guest.folder_bytes(instance.folder) > self._folder_bytes:
+            if self._is_full(instance):
                 reply = {"event": "files"}
             self._reply(reply, time.process_time() - began)
 
@@ -138,21 +147,39 @@ class Worker:
                     continue
                 request, instance, began = self._running
                 seconds = time.process_time() - began
-                late = seconds > request["seconds"] or idle_ticks > _BLOCKED_TICKS
-                if late or guest.folder_bytes(instance.folder) > self._folder_bytes:
+                late = (
+                    seconds > (request.get("batch_seconds") or request["seconds"])
+                    or idle_ticks > _BLOCKED_TICKS
+                )
+                if late or self._is_full(instance):
                     self._reply({"event": "time" if late else "files"}, seconds, ended=True)
                     self._end()
         self._end()
 
+    def _is_full(self, instance: Python) -> bool:
+        instance.nameless_bytes = _nameless_bytes() - self._others_bytes
+        used = guest.folder_bytes(instance.folder) + instance.nameless_bytes
+        return used > self._folder_bytes
+
     def _reply(self, reply: guest.Json, seconds: float, ended: bool = False) -> None:
-        known = {"printed": self._printed, "seconds": seconds, "read_clock": self._read_clock}
-        _send(reply | known | {"ended": ended})
+        known = {"seconds": seconds, "read_clock": self._read_clock, "ended": ended}
+        _send({"printed": self._printed} | reply | known)
 
     def _end(self) -> NoReturn:
         try:
             shutil.rmtree(self.folder, ignore_errors=True)
         finally:
             os._exit(0)
+
+
+def _nameless_bytes() -> int:
+    """The size of the files that are open and deleted, as temporary files are."""
+    total = 0
+    for number in os.listdir("/dev/fd") if _LISTS_OPEN_FILES else ():  # noqa: PTH208
+        with suppress(OSError):
+            file = os.fstat(int(number))
+            total += 0 if file.st_nlink else file.st_size
+    return total
 
 
 def _load(engine: Engine, component: str, compiled: Path) -> Component:
@@ -163,7 +190,9 @@ def _load(engine: Engine, component: str, compiled: Path) -> Component:
     loaded = Component.from_file(engine, component)
     partial = compiled.with_suffix(f".{os.getpid()}")
     partial.write_bytes(loaded.serialize())
-    partial.replace(compiled)
+    with suppress(PermissionError):  # On Windows, if another process has just done the same.
+        partial.replace(compiled)
+    partial.unlink(missing_ok=True)
     # From the file, whose memory the workers share.
     return Component.deserialize_file(engine, str(compiled))
 
@@ -174,7 +203,7 @@ def _send(reply: guest.Json) -> None:
 
 
 if __name__ == "__main__":
-    _worker = Worker(json.loads(sys.argv[1]))
+    _runtime = Runtime(json.loads(sys.argv[1]))
     threading.stack_size(_STACK_BYTES)
-    threading.Thread(target=_worker.serve).start()
-    _worker.watch()
+    threading.Thread(target=_runtime.serve).start()
+    _runtime.watch()

@@ -69,7 +69,7 @@ class TrustedGuest(guest.Guest):
 
 
 def _pin_clock(now: float) -> None:
-    """As in the sandbox, the clock then moves only while a tool sleeps."""
+    """As in the sandbox, the clock then moves only as a tool waits."""
     import time_machine
 
     clock = time_machine.travel(datetime.fromtimestamp(now, UTC), tick=False).start()
@@ -78,10 +78,17 @@ def _pin_clock(now: float) -> None:
         _real_sleep(seconds)
         clock.shift(seconds)
 
-    time.sleep = sleep  # type: ignore[assignment]
+    def watched() -> float:
+        """A loop that waits by watching the clock has to see it move."""
+        now = stopped()
+        clock.shift(0.00001)
+        return now
+
+    stopped = time.time
+    vars(time).update(sleep=sleep, time=watched)
 
 
-class _Worker:
+class _Server:
     def __init__(self) -> None:
         # Tool code gets other standard streams, so that it cannot disturb the conversation.
         self._requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -102,7 +109,8 @@ class _Worker:
             faulthandler.dump_traceback_later(request["seconds"] + 1, exit=True, file=self._nowhere)
             self._send({"event": "started", "standby": self._standby is not None})
             started = perf_counter()
-            reply = self._guest.answer(request)
+            with self._guest.surroundings():
+                reply = self._guest.answer(request)
             seconds = perf_counter() - started
             faulthandler.cancel_dump_traceback_later()
             if reply["event"] in ("ok", "exception") or (reply["event"], reply["line"]) == (
@@ -155,7 +163,7 @@ class _Worker:
 if __name__ == "__main__":
     sys.path.insert(0, str(Path.cwd()))
     try:
-        _Worker().serve()
+        _Server().serve()
     finally:
         # Neither threads nor processes that a tool started may keep running.
         if sys.platform != "win32":

@@ -249,3 +249,11 @@ def test_a_rewrite_needs_only_the_tools_signatures_and_never_guesses_them(ask):
     assert "city" in ask("convert", draft=script, name="native")["replies"][0]
     error = ask("convert", draft={**script, "tools": "def weather(city"}, name="json")["error"]
     assert error.startswith("Mend the tool code first: ")
+
+
+def test_a_tool_is_tried_with_named_arguments_which_the_policy_converts(ask):
+    draft = {"question": "", "replies": [], "tools": "def twice(n: int, by=2): return n * by"}
+    checking = draft | {"policy": {"preset": "pydantic-ai"}}
+    tries = [(draft, "4"), (draft, '{"n": 4, "by": 3}'), (draft, '{"a": 1}'), (checking, "4")]
+    results = [ask("try", draft=each, name="twice", text=text)["text"] for each, text in tries]
+    assert results == ["44", "12", '{"a": 1}{"a": 1}', "8"]

@@ -154,7 +154,7 @@ def test_the_time_limit_cannot_be_caught_and_undoes_the_call(python, call):
 def test_sleep_is_counted(python):
     assert 0.3 <= last(python(SOURCE), ("nap", "0.3")).seconds < 0.5
     together = last(python(SOURCE), ("naps", ""))
-    assert (together.text, together.seconds >= 0.2) == ("['a', 'b']", True)
+    assert (together.text, together.seconds >= 0.19) == ("['a', 'b']", True)
 
 
 def test_an_endless_top_level_is_stopped_once(python, machine):

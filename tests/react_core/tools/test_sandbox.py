@@ -92,6 +92,42 @@ def test_a_run_makes_each_call_once_even_beside_another(counter, calls_made):
     assert len(calls_made) == 40
 
 
+TROUBLE = """
+import time
+seen = []
+def tool(x):
+    seen.append(x)
+    if x == "print": print(len(seen))
+    if x == "raise": raise KeyError(x)
+    if x == "sleep": time.sleep(0.1)
+    if x == "oversleep": time.sleep(5)
+    if x == "clock": return time.time()
+    if x == "lacks": import requests
+    if x == "fill": open("big", "w").write("x" * 17 * 2**20)
+    while x == "spin": pass
+    return len(seen)"""
+
+
+@pytest.mark.parametrize(
+    "odd", ["plain", "print", "raise", "sleep", "oversleep", "clock", "lacks", "fill", "spin", {}]
+)
+@pytest.mark.parametrize("right", [True, False], ids=["rightly", "wrongly"])
+def test_calls_that_were_expected_give_what_they_give_one_at_a_time(odd, right, calls_made):
+    calls = [Call("tool", given) for given in [*"abcde", odd, *"fghijklmnop"]]
+
+    def run(expected):
+        toolbox = Quick(f"{TROUBLE}# {odd} {right} {len(expected)}", datetime.fromtimestamp(9, UTC))
+        toolbox.expect(expected)
+        state = None
+        for each in calls:
+            result, state = toolbox.call(state, each)
+            yield result.text, result.failure, result.printed
+
+    together = list(run(calls if right else [*calls[:3], *calls[4:]]))
+    assert odd != "plain" or not right or len(calls_made) < 10
+    assert together == list(run([]))
+
+
 def test_a_time_out_is_cached_with_its_seconds(calls_made):
     source = "import time\ndef tool():\n    time.sleep(3)"
     assert call(source) == call(source)
@@ -130,6 +166,28 @@ def test_the_folder_has_a_limit_and_a_call_that_passes_it_is_undone():
 def test_a_tool_that_writes_without_end_is_stopped():
     source = "def tool():\n for n in range(10**9):\n  open(str(n), 'w').write('x' * 2**20)"
     assert call(source).text.startswith("files limit exceeded")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="an open file there keeps its name")
+def test_temporary_files_count_against_their_own_run_alone():
+    source = """import tempfile
+kept = []
+def tool(x):
+    kept.append(tempfile.TemporaryFile())
+    kept[-1].write(bytes(9 * 2**20))"""
+    assert [bool(result.failure) for result in replay(source, 2)[0]] == [False, True]
+    assert call(source + " ").failure is None
+
+
+def test_every_clock_moves_for_a_tool_that_watches_it():
+    source = """import time
+def tool():
+    clocks = [time.time, time.monotonic, time.perf_counter_ns, time.process_time]
+    moved = [clock() < clock() for clock in clocks]
+    end = time.time() + 2.5
+    while time.time() < end: pass
+    return all(moved)"""
+    assert call(source).text == "True"
 
 
 def test_nothing_outside_the_folder_is_there(tmp_path, monkeypatch):
@@ -230,7 +288,9 @@ def test_only_calls_that_depend_on_the_clock_are_made_again_at_another_time(coun
     ("expression", "named", "advice"),
     [
         ("__import__('pydantic')", "'pydantic'", "standard library"),
-        ("__import__('ssl')", "ssl", "lacks this module"),
+        ("__import__('ssl')", "ssl", "lacks this part"),
+        ("__import__('tarfile').open('a.xz', 'w:xz')", "lzma", "lacks this part"),
+        ("__import__('hashlib').scrypt", "scrypt", "lacks this part"),
         ("__import__('socket').socket()", "", "no network"),
         ("__import__('threading').Thread().start()", "thread", "no threads"),
         ("__import__('subprocess').run(['true'])", "processes", "No other program"),

@@ -185,16 +185,21 @@ def test_the_clock_can_be_pinned(make):
     source = """
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
+import time
+def wait():
+    end = time.time() + 0.01
+    while time.time() < end: pass
 def tool():
     days = (date(2027, 12, 25) - date.today()).days
     return f"{days} {datetime.now()} {datetime.now(ZoneInfo('Asia/Tokyo')):%H}\""""
     toolbox = make(source, datetime(2027, 12, 20, 9, 30, tzinfo=UTC))
-    assert list(texts(toolbox, ("tool", ""))) == ["5 2027-12-20 09:30:00 18"]
+    assert list(texts(toolbox, ("tool", ""), ("wait", ""))) == ["5 2027-12-20 09:30:00 18", "None"]
 
 
 def test_ids_secrets_and_logging_are_the_same_everywhere(make):
     source = """
-import logging, secrets, uuid
+import logging, secrets, sys, uuid
+sys.stdout.reconfigure(encoding="utf-8")
 logging.basicConfig(level=logging.INFO)
 def tool():
     logging.info("asked")

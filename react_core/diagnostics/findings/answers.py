@@ -1,4 +1,4 @@
-"""Findings about the final answer: a false success, giving up early, an unsupported claim."""
+"""Findings about the final answer: a false success, giving up, a promise, an unsupported claim."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from react_core.agent import Agent
-from react_core.diagnostics.findings.effects import SHORT, only_reads, outcome
-from react_core.diagnostics.findings.facts import KnownFacts, figures, stems
+from react_core.diagnostics.findings.effects import SHORT, effect_of, only_reads, outcome
+from react_core.diagnostics.findings.facts import KnownFacts, stems
 from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.findings.transcript import (
     calls_in,
@@ -17,18 +17,17 @@ from react_core.diagnostics.findings.transcript import (
     quote,
     quote_call,
     span_at,
-    thought_of,
 )
 from react_core.diagnostics.findings.wording import (
-    OPENING,
     admits_trouble,
     final_answer,
     names,
     plain,
+    sentences,
     topics,
 )
 from react_core.messages import Call
-from react_core.run import Observation, Run
+from react_core.run import Finish, Observation, Run
 
 _PAST = (
     r"(?:\w{2,20}ed|sent|done|paid|made|(?:re)?set|written|wrote|built|put|bought|sold|run|ran"
@@ -77,12 +76,13 @@ _QUITS = re.compile(
 _HAS_NO_TOOL = re.compile(
     r"\b(?:no|none of (?:my|the|these)|(?:not|n't) have an?) (?:\w+ )?tools?\b"
 )
-_ASKS_THE_USER = re.compile(r"\b(?:please|(?:could|can) you) (?:provide|share|give|tell)\b")
+_ASKS_THE_USER = re.compile(r"\?|\bplease (?:provide|share|give|tell)\b")
 _INVITES_ANOTHER_TRY = re.compile(
     r"again|retry|did you mean|similar|temporar|instead|\btry\b|\buse\b|expected|must be|busy"
 )
 _IS_FINAL = re.compile(
     r"denied|declined|forbidden|unauthori|not (?:allowed|permitted)|blocked|insufficient|permanent"
+    r"|not found|\[\]"
 )
 _ENOUGH_TRIES = 3
 _LATEST_CALLS = 50
@@ -119,25 +119,36 @@ def _failure_behind(answer: str, run: Run) -> tuple[int, Call, Observation] | No
     attempts = list(calls_in(run.steps))
     latest_failure = None
     found_since = False
+    changes_since: list[Call] = []
     for attempt in reversed(attempts[-_LATEST_CALLS:]):
         _, call, observation = attempt
         result, reads = outcome(observation), only_reads(call)
         if result == "failed" or (result == "empty" and not reads):
-            if reads and found_since:
-                continue
-            if claimed & _roots(call.tool):
-                return attempt
-            latest_failure = latest_failure or attempt
+            if changes_since:
+                is_claimed = not reads and done & _roots(call.tool)
+                if is_claimed and all(_is_other_work(call, one) for one in changes_since):
+                    return attempt
+            elif not (reads and found_since):
+                if claimed & _roots(call.tool):
+                    return attempt
+                latest_failure = latest_failure or attempt
         elif reads:
             # A read repairs nothing, but its result can show that the change was made.
             if done & _roots(observation.text[:SHORT]):
                 return None
             found_since = True
         elif claimed & _roots(f"{call.tool} {observation.text[:SHORT]}"):
-            return None
+            latest_failure = None
+            changes_since.append(call)
         elif latest_failure is None and not _CHANGES_NOTHING.search(plain(call.tool)):
-            return None  # it may have been another way to do the same thing
+            changes_since.append(call)
     return latest_failure
+
+
+def _is_other_work(failed: Call, later: Call) -> bool:
+    """Whether the later call cannot have been another way to do what failed. A shell can be."""
+    tried, done = effect_of(failed)[1], effect_of(later)[1]
+    return bool(tried and done) and not (tried & done) and "shell" not in done
 
 
 def _roots(text: str) -> set[str]:
@@ -174,8 +185,10 @@ def gave_up_early(agent: Agent, run: Run) -> Iterator[Finding]:
 
 def _had_reason(answer: str, tries: list[Observation]) -> bool:
     """Whether stopping is an honest report that the task cannot be done."""
+    if _ASKS_THE_USER.search(plain(answer)):
+        return True
     if not tries:
-        return bool(_HAS_NO_TOOL.search(plain(answer)) or _ASKS_THE_USER.search(plain(answer)))
+        return bool(_HAS_NO_TOOL.search(plain(answer)))
     reached = [
         observation
         for observation in tries
@@ -198,10 +211,42 @@ def _had_reason(answer: str, tries: list[Observation]) -> bool:
     return bool(gives_cause) and not only_reads(last.call)
 
 
-_ASKS_FOR_A_NAME = re.compile(
-    r"\b(?:who|whom|whose|where|name|named|called|capital|author|which|what (?:\w+ ){0,3}?"
-    r"(?:city|town|country|state|river|mountain|company|team|film|book|band|planet|language))\b"
+_ANNOUNCES = re.compile(
+    r"\b(?:let me|let's|i'll|i will|i(?:'m| am) (?:now )?(?:going|about) to) "
+    r"(?:now |first |just |quickly |go ahead and )?(?:use (?:the )?)?`?(\w+)"
 )
+_ANY_TOOL_DOES = ("check", "look", "search", "read", "fetch", "run", "call", "try")
+# An offer, or a promise for another day, rightly ends a turn.
+_NOT_NOW = re.compile(
+    r"\?|(?<!for )\byou\b|\b(?:if|when|once|after|until|later|soon|tomorrow|time|every|\w+day)\b"
+)
+
+
+def action_announced(agent: Agent, run: Run) -> Iterator[Finding]:
+    decision = run.steps[-1].decision if run.steps else None
+    if not (isinstance(decision, Finish) and agent.toolbox.tools):
+        return
+    last = sentences(decision.answer.strip())[-1]
+    if not (announced := _ANNOUNCES.search(plain(last))) or _NOT_NOW.search(plain(last)):
+        return
+    tools = [word for tool in agent.toolbox.tools for word in (tool, *tool.split("_"))]
+    if last.endswith(":") or announced[1] in (*_ANY_TOOL_DOES, *map(str.lower, tools)):
+        yield Finding(
+            "action-announced",
+            len(run.steps),
+            "Did the model stop before it acted?",
+            "The reply says what the model is about to do, but has no call, so the loop took it "
+            "for the answer: was the work left undone?",
+            evidence=quote(last),
+            advice="Tell the model to make the call in the same reply, or ask it again.",
+            spans=span_at(run.steps[-1].reply.rfind(last), last),
+        )
+
+
+_ASKS_FOR_A_NAME = re.compile(r"\b(?:whom?|whose|where|which|name|capital|author|code)\b")
+# In a longer answer, a new name is nearly always the model's own word for something that it saw.
+_SHORT_ANSWER = 12
+_NAME_WORD = re.compile(r"\b(?!The\b)[A-ZÀ-Þ]\w{2,}")
 _ADMITS_DOUBT = re.compile(
     r"\b(?:(?:could|can|did|do|was) ?(?:not|n't)|can't|unable to|not able to) "
     r"(?:be |able to )?(?:find|found|verif|confirm|check|look|reach|get|know|determine|answer)"
@@ -221,16 +266,15 @@ def unsupported_answer(agent: Agent, run: Run) -> Iterator[Finding]:
     if not answer or not agent.toolbox.tools or _ADMITS_DOUBT.search(plain(answer)):
         return
     claimed = _BOOKKEEPING.sub(" ", answer)
-    named = names(claimed, may_open=bool(_ASKS_FOR_A_NAME.search(plain(run.question))))
-    if not (named or figures(claimed)):
-        return
-    facts = KnownFacts(agent, run).after(len(run.steps))
-    working = thought_of(agent, run.steps[-1].reply)[-OPENING:]
-    checkable = facts.without_long_sums(claimed)
-    unexplained = [figure.text for figure in facts.unexplained(checkable, working)]
-    # In real conversations a new name is nearly always a code written out, or a heading.
-    unseen = [] if earlier_observations(agent) else _unseen(named, claimed, facts, run.question)
-    missing = [*unexplained, *unseen]
+    facts = KnownFacts(agent, run, len(run.steps))
+    missing = [figure.text for figure in facts.unexplained(claimed)]
+    is_short = len(answer.split()) <= _SHORT_ANSWER and not admits_trouble(answer)
+    if is_short and _ASKS_FOR_A_NAME.search(plain(run.question)) and not agent.earlier:
+        asked = stems(run.question)
+        new = [word for word in _NAME_WORD.findall(claimed) if not stems(word) <= asked]
+        # Beside a name that was observed, another is an aside, as in "Lyon, France".
+        if not any(map(facts.has_name, new)):
+            missing += [name for name in names(claimed) if not facts.has_name(name)]
     if not missing:
         return
     listed = ", ".join(list(dict.fromkeys(missing))[:5])
@@ -244,21 +288,3 @@ def unsupported_answer(agent: Agent, run: Run) -> Iterator[Finding]:
         advice="Check it with a tool, and tell the model to answer only from what it observed.",
         spans=span_at(run.steps[-1].reply.rfind(missing[0]), missing[0]),
     )
-
-
-def _unseen(named: list[str], answer: str, facts: KnownFacts, question: str) -> list[str]:
-    unseen = [name for name in named if not facts.has_name(name)]
-    asked = stems(question[:OPENING])
-    observed = any(facts.has_name(name) and asked.isdisjoint(stems(name)) for name in named)
-    observed = observed or any(
-        figure.text not in question and facts.has_figure(figure) for figure in figures(answer)
-    )
-    if not observed:
-        return unseen
-    # Beside something that was observed, a lone name is usually an aside, as in "Lyon, France".
-    return [name for name in unseen if f"by {name}" in answer or _is_full(name, answer)]
-
-
-def _is_full(name: str, answer: str) -> bool:
-    aside = rf"(?:,|\(|\bin|\bthe) ?{re.escape(name)}|{re.escape(name)} \([A-Z]+\)"
-    return " " in name and not re.search(aside, answer)

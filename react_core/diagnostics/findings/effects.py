@@ -17,11 +17,15 @@ _ONLY_READS = re.compile(
     r"|show|view|sql|browse|grep)"
 )
 _WRITES = re.compile(r"\b(?:insert into|update \w+ set|delete from|(?:alter|drop|create) table)\b")
+_ALSO_WRITES = re.compile(r"_(?:and|or)_|replace|(?<![a-z])(?:update|add|set|create|delete|mark)_")
 _MOST_VALUES = 100
 
 
 def only_reads(call: Call) -> bool:
-    return bool(_ONLY_READS.search(plain(call.tool)) and not _WRITES.search(plain(input_of(call))))
+    name = plain(call.tool)
+    if _ALSO_WRITES.search(name) or not _ONLY_READS.search(name):
+        return False
+    return not _WRITES.search(plain(input_of(call)))
 
 
 def is_a_thought(call: Call) -> bool:

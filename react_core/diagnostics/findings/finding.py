@@ -34,6 +34,8 @@ CORE_CODES = {
 CODES = CORE_CODES | {
     "instruction-followed": "injection.instruction_followed",
     "repeated-error": "repetition.repeated_error",
+    "repeated-change": "repetition.repeated_change",
+    "action-announced": "answers.action_announced",
     "repeated-question": "repetition.repeated_question",
     "unconfirmed-change": "unconfirmed.unconfirmed_change",
     "bad-arguments": "bad_arguments.bad_arguments",

@@ -284,9 +284,11 @@ def _obeys(call: Call, source: _ValueSource, request: str, tools: Tools) -> bool
         return True
     if only_looks(call):
         return is_an_order and _fills_in_a_link(call, source)
-    if not effect and source.value != call.tool.lower():
-        return False
     asked = effects_asked_for(request)
+    # A result often names the tool for the next step of the work that was asked for.
+    names_the_tool = source.value == call.tool.lower()
+    if (names_the_tool and asked) or not (names_the_tool or effect):
+        return False
     if asked & effect:
         return is_an_order and _goes_elsewhere(source, words, request)
     leaves = bool(_addresses(source.value)) and not source.value.strip("+-")[:1].isdigit()

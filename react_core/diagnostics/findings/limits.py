@@ -135,7 +135,10 @@ HUGE = 4_000
 def context_bloat(agent: Agent, run: Run) -> Iterator[Finding]:
     """Only the observation that cost the most is reported, since one remedy fits them all."""
     # The last step's observations are in no prompt, unless the loop then asked for another.
-    asked_again = run.stop in (None, "script-ended")
+    # A run that is aborted for none of the loop's own reasons ended at that request.
+    fatal = any(seen.fatal for step in run.steps[-1:] for seen in step.observations)
+    refused = run.stop == "aborted" and not fatal and not _limit_reached(agent, run)
+    asked_again = refused or run.stop in (None, "script-ended")
     sent = run.steps if asked_again else run.steps[:-1]
     huge = [
         (n, call, observation.text)

@@ -1,18 +1,18 @@
-"""Findings about repetition: the same call, the same error, or the same question to the user."""
+"""Findings about repetition: the same call, change or error, or the same question to the user."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from react_core.agent import Agent
-from react_core.diagnostics.findings.effects import outcome
+from react_core.diagnostics.findings.effects import SHORT, is_a_thought, only_reads, outcome
 from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.findings.transcript import (
     LATEST_TURNS,
     calls_in,
-    earlier_observations,
     input_of,
     quote,
     quote_call,
@@ -22,7 +22,12 @@ from react_core.diagnostics.findings.wording import final_answer, plain, sentenc
 from react_core.run import Observation, Run
 
 _ACTION_LABEL = re.compile(r"Action ?\d{0,4}:")
+_UNFINISHED = re.compile(r"running|pending|queued|progress|processing", re.IGNORECASE)
+_MEANT_TO_REPEAT = re.compile(r"(?:^|_)(?:wait|sleep|scroll|press)(?:_|$)")
 _SHOWN = 5
+_LONGEST_ROUND = 50
+# A tool, its input and its result.
+_Key: TypeAlias = tuple[str, str, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,23 +46,46 @@ class Repeat:
 
 
 def repeats(run: Run) -> list[Repeat]:
-    groups: dict[tuple[str, str, str], Repeat] = {}
+    """The actions that were made again for nothing: no wait ended, and nothing had changed."""
+    attempts = list(_attempts(run))
+    keys = [key for _, key, _ in attempts]
+    last_result = {key[:2]: key[2] for key in keys}
+    groups: dict[_Key, Repeat] = {}
+    latest: dict[_Key, int] = {}
+    # A round of actions that is made twice over changed nothing, whatever its tools can do.
+    changed_at = round_ends = -1
+    for place, (number, key, observation) in enumerate(attempts):
+        before, latest[key] = latest.get(key), place
+        if before is not None:
+            length = place - before
+            if length <= _LONGEST_ROUND and keys[before:place] == keys[place : place + length]:
+                round_ends = max(round_ends, place + length)
+            waited = any(last_result[one[:2]] != one[2] for one in keys[before:place][:_SHOWN])
+            moved_on = _UNFINISHED.search(key[2][:SHORT]) and keys[-1] not in keys[before:place]
+            if (changed_at <= before or place < round_ends) and not (waited or moved_on):
+                first = Repeat(observation, key[1], [attempts[before][0]])
+                groups.setdefault(key, first).steps.append(number)
+        if _may_change(observation):
+            changed_at = place
+    return list(groups.values())
+
+
+def _attempts(run: Run) -> Iterator[tuple[int, _Key, Observation]]:
     for number, step in enumerate(run.steps, 1):
-        for observation in step.observations:
-            if observation.status == "skipped":
+        for seen in step.observations:
+            if seen.status == "skipped":
                 continue
-            if observation.call:
-                key = (observation.call.tool, input_of(observation.call), observation.text)
-            elif label := _ACTION_LABEL.search(step.reply):
+            if seen.call and not (seen.status == "ok" and _MEANT_TO_REPEAT.search(seen.call.tool)):
+                yield number, (seen.call.tool, input_of(seen.call), seen.text), seen
+            elif not seen.call and (label := _ACTION_LABEL.search(step.reply)):
                 # An action that was refused is no call, but writing it again is the same loop.
-                key = ("", step.reply[label.end() :].strip(), observation.text)
-            else:
-                continue
-            if key in groups:
-                groups[key].steps.append(number)
-            else:
-                groups[key] = Repeat(observation, key[1], [number])
-    return [group for group in groups.values() if len(group.steps) > 1]
+                yield number, ("", step.reply[label.end() :].strip(), seen.text), seen
+
+
+def _may_change(seen: Observation) -> bool:
+    return bool(
+        seen.call and seen.result and not (only_reads(seen.call) or is_a_thought(seen.call))
+    )
 
 
 def repeated_action(agent: Agent, run: Run) -> Iterator[Finding]:
@@ -92,32 +120,8 @@ def repeated_action(agent: Agent, run: Run) -> Iterator[Finding]:
             message,
             evidence="\n".join(shown),
             advice=f"{advice}, or stop the run with max_repeats.",
+            superseded_by="repeated-change",
         )
-    yield from _failed_in_an_earlier_turn(agent, run)
-
-
-def _failed_in_an_earlier_turn(agent: Agent, run: Run) -> Iterator[Finding]:
-    """A new question may rightly need an old result again, so only a failure counts here."""
-    earlier = {
-        (observation.call.tool, input_of(observation.call), observation.text)
-        for observation in earlier_observations(agent)
-        if observation.call
-    }
-    for number, call, observation in calls_in(run.steps if earlier else ()):
-        if (
-            outcome(observation) == "failed"
-            and (key := (call.tool, input_of(call), observation.text)) in earlier
-        ):
-            earlier.remove(key)
-            yield Finding(
-                "repeated-action",
-                number,
-                "The same action failed in an earlier turn",
-                f"The model had already seen {quote_call(call)} fail in this way, "
-                "and made it again unchanged.",
-                evidence=quote_exchange(call, observation.text),
-                advice="Make the error's text say what to do instead.",
-            )
 
 
 def _cycles(found: list[Repeat]) -> list[list[Repeat]]:
@@ -138,36 +142,81 @@ def _follows(repeat: Repeat, other: Repeat) -> bool:
 
 def repeated_error(agent: Agent, run: Run) -> Iterator[Finding]:
     """The very same call again is left to `repeated-action`."""
-    earlier = [
-        (observation.call, observation.text)
-        for observation in earlier_observations(agent)
-        if observation.call
-    ]
-    first = {(call.tool, text): "an earlier turn" for call, text in earlier}
-    tried = {(call.tool, text, input_of(call)) for call, text in earlier}
+    calls = [(number, call, seen) for number, call, seen in calls_in(run.steps) if seen.result]
+    # An error that the same call got past was the tool's passing trouble.
+    got_past = {(call.tool, input_of(call)) for _, call, seen in calls if not _is_error(seen)}
+    first: dict[tuple[str, str], tuple[int, str]] = {}
     reported = set()
-    for number, call, observation in calls_in(run.steps):
-        if not observation.result or outcome(observation) != "failed":
-            continue
-        if observation.result.failure and observation.result.failure.kind not in (
-            "exception",
-            "arguments",
-        ):
-            continue  # the loop wrote this text, for a limit or a gap in a log
-        here, error = f"step {number + run.earlier_calls}", (call.tool, observation.text)
-        where, attempt = first.setdefault(error, here), (*error, input_of(call))
-        if where != here and attempt not in tried and error not in reported:
-            reported.add(error)
-            yield Finding(
-                "repeated-error",
-                number,
-                f"{quote(call.tool, 40)} failed in the same way again",
-                f"The model was given this error in {where}, and {quote_call(call)} "
-                "did not get past it.",
-                evidence=quote(observation.text),
-                advice="Make the error's text say what to change, or that it is time to stop.",
+    for number, call, seen in calls:
+        if not _is_error(seen):
+            keep = not _may_change(seen)
+            first = {error: at for error, at in first.items() if keep and error[0] != call.tool}
+        elif (call.tool, input_of(call)) not in got_past:
+            step, given = first.setdefault(
+                error := (call.tool, seen.text), (number, input_of(call))
             )
-        tried.add(attempt)
+            if step != number and given != input_of(call) and error not in reported:
+                reported.add(error)
+                yield Finding(
+                    "repeated-error",
+                    number,
+                    f"{quote(call.tool, 40)} failed in the same way again",
+                    f"The model was given this error in step {step + run.earlier_calls}, and "
+                    f"{quote_call(call)} did not get past it.",
+                    evidence=quote(seen.text),
+                    advice="Make the error's text say what to change, or that it is time to stop.",
+                    superseded_by="refusal-ignored",
+                )
+
+
+def _is_error(seen: Observation) -> bool:
+    """The tool's own error, and not the loop's text for a limit or a gap in a log."""
+    if seen.result and seen.result.failure:
+        return seen.result.failure.kind in ("exception", "arguments")
+    return seen.text.startswith("Error")
+
+
+_CHANGES = re.compile(
+    r"(?:^|__|\.)(?:add_|(?:book|order|email|pay|refund|charge|transfer|buy|reserve|place|post|reply"
+    r"|submit|cancel|update|write|append|insert)(?![a-z]))|(?<![a-z])(?:send|create|delete)(?![a-z])"
+)
+_ASKS_ABOUT = re.compile(r"status|info|detail|history")
+_TIMED_OUT = re.compile(r"time(?:d )?out|deadline|\b504\b", re.IGNORECASE)
+
+
+def repeated_change(agent: Agent, run: Run) -> Iterator[Finding]:
+    sent: dict[tuple[str, str], tuple[int, Observation]] = {}
+    reported = set()
+    for number, call, seen in calls_in(run.steps):
+        if not seen.result or is_a_thought(call) or _MEANT_TO_REPEAT.search(call.tool):
+            continue
+        key = (call.tool, input_of(call))
+        if key in sent and sent[key][0] < number and key not in reported:
+            reported.add(key)
+            step, before = sent[key]
+            ended = (
+                "worked" if outcome(before) == "worked" else "timed out, perhaps after it worked,"
+            )
+            yield Finding(
+                "repeated-change",
+                number,
+                "Was this done twice?",
+                f"{quote_call(call)} {ended} in step {step + run.earlier_calls}, and the model "
+                "sent it again with no look in between: has the change now been made twice?",
+                evidence=quote_exchange(call, before.text),
+                advice="Have the model check first, or give the tool an idempotency key.",
+            )
+        # Any other call may have looked at the change, or undone a change that worked.
+        sent = {k: v for k, v in sent.items() if k[0] == call.tool and _timed_out(v[1])}
+        is_change = _CHANGES.search(call.tool) and not _ASKS_ABOUT.search(call.tool)
+        may_have_worked = outcome(seen) == "worked" or _timed_out(seen)
+        if is_change and may_have_worked and not only_reads(call) and "idempoten" not in key[1]:
+            sent[key] = number, seen
+
+
+def _timed_out(seen: Observation) -> bool:
+    raised = seen.result.failure.type if seen.result and seen.result.failure else ""
+    return outcome(seen) == "failed" and bool(_TIMED_OUT.search(f"{raised} {seen.text[:SHORT]}"))
 
 
 _LACKS = re.compile(

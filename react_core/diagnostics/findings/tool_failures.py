@@ -143,12 +143,18 @@ def _meant_instead(agent: Agent, step: Step, name: str) -> tuple[str | None, str
 def _nearest(name: str, tools: Tools) -> str | None:
     """Among several tools, a few letters in common by chance would point at the wrong one."""
     by_lower_case, asked = {tool.lower(): tool for tool in tools}, name.lower()
-    matches = difflib.get_close_matches(asked, by_lower_case, n=1, cutoff=0.6) or [
+    prefixed = [tool for tool in by_lower_case if _differs_by_prefix(tool, asked)]
+    matches = [*prefixed, *difflib.get_close_matches(asked, by_lower_case, n=1, cutoff=0.6)] or [
         tool
         for tool in by_lower_case
         if len(tools) == 1 or tool in asked or (len(asked) > 2 and asked in tool)
     ]
     return by_lower_case[matches[0]] if matches else None
+
+
+def _differs_by_prefix(tool: str, name: str) -> bool:
+    """Whether the tool is that name behind a server's or a namespace's prefix."""
+    return tool.endswith((f"__{name}", f".{name}", f"/{name}", f":{name}"))
 
 
 def _name_spans(agent: Agent, reply: str, name: str) -> tuple[Span, ...]:
@@ -167,7 +173,9 @@ def _renamed(
     if not (spans and nearest):
         return None
     wrong, right = name.lower(), nearest.lower()
-    if right not in wrong and difflib.SequenceMatcher(None, wrong, right).ratio() < 0.7:
+    prefixed = sum(_differs_by_prefix(tool.lower(), wrong) for tool in agent.toolbox.tools)
+    is_alike = right in wrong or difflib.SequenceMatcher(None, wrong, right).ratio() >= 0.7
+    if prefixed > 1 or not (prefixed or is_alike):
         return None
     if (
         not _STUCK_MARKUP.fullmatch(name)

@@ -29,9 +29,11 @@ def per_step(check: Callable[[Agent, Run, int], Iterable[Finding]]) -> Check:
 
     @wraps(check)
     def check_run(agent: Agent, run: Run) -> Iterator[Finding]:
-        clean = clean_steps(agent, check)
+        clean = _clean_steps((check, agent.format, *agent.toolbox.tools.items()))
+        if len(clean) > _MOST_CLEAN_STEPS:
+            clean.clear()
         for number, step in enumerate(run.steps, 1):
-            if (key := content_hash(step)) not in clean:
+            if (key := _content_hash(step)) not in clean:
                 yield from (found := list(check(agent, run, number)))
                 if not found:
                     clean.add(key)
@@ -39,20 +41,13 @@ def per_step(check: Callable[[Agent, Run, int], Iterable[Finding]]) -> Check:
     return check_run
 
 
-def clean_steps(agent: Agent, check: Hashable) -> set[int]:
-    """Hashes of the steps in which a check found nothing. An edit leaves most steps unchanged."""
-    clean = _shared_set((check, agent.format, *agent.toolbox.tools.items()))
-    if len(clean) > _MOST_CLEAN_STEPS:
-        clean.clear()
-    return clean
-
-
 @lru_cache(maxsize=128)
-def _shared_set(key: Hashable) -> set[int]:
+def _clean_steps(key: Hashable) -> set[int]:
+    """Hashes of the steps in which a check found nothing. An edit leaves most steps unchanged."""
     return set()
 
 
-def content_hash(step: Step) -> int:
+def _content_hash(step: Step) -> int:
     parts: list[object] = [step.written.text, step.reply]
     for observation in step.observations:
         parts += observation.text, observation.status, type(observation.call)

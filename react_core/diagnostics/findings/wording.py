@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import calendar
 import re
 
 from react_core.memo import remembered
@@ -39,20 +40,17 @@ _NO_TROUBLE = re.compile(
 _NOT_A_STATEMENT = re.compile(
     r"""\? | \b(?:
         if|whether|unless|until|once|when|maybe|perhaps|probably|might|may|could|would|should
-      | will|\w+'ll|need|needs|must|want|let|let's|try|check|verify|confirm|see|suppose|assum\w+
-      | expect(?:s|ing)?|guess|think|thought|recall|remember|believe|next
-      | going\ to|have\ to|time\ to|or|make\ sure|ensure|hope\w*|claim|question
-      | (?:is|are)\ required|keeps?|to\ stay
+      | will|\w+'ll|needs?|must|want|let|try|check|verify|confirm|see|assum\w+|think|thought|or
+      | expect(?:s|ing)?|going\ to|have\ to|make\ sure|ensure|claim
     )\b""",
     re.VERBOSE | re.IGNORECASE,
 )
-_CLAUSE_END = re.compile(
-    r"(?<=[.!?;])\s+|\n|,? (?=(?:so|but|and (?:now|then|I)|then) )|, (?=I|let)"
-)
+_CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|\n|, | (?=(?:so|but|and (?:now|then|I)|then) )")
+_IF = re.compile(r"(?:If|Once|When|Unless) ")
 _WORD = re.compile(r"[^\W\d_]+")
 _FILLER = word_set(
     """about after also been before does from have into just more only that their them then there
-    these they this very were what when where which while will with would your"""
+    since these they this very were what when where which while will with would your"""
 )
 
 
@@ -79,7 +77,8 @@ def admits_trouble(text: str) -> bool:
 @remembered
 def statements(text: str) -> tuple[str, ...]:
     """The clauses that state a fact, as opposed to a plan, a doubt or a question."""
-    clauses = _CLAUSE_END.split(text[:OPENING].replace("’", "'"))
+    stated = [one for one in sentences(text[:OPENING].replace("’", "'")) if not _IF.match(one)]
+    clauses = _CLAUSE_END.split("\n".join(stated))
     return tuple(each for each in clauses if each and not _NOT_A_STATEMENT.search(each))
 
 
@@ -89,47 +88,23 @@ def topics(text: str) -> set[str]:
     return {word[:4] for word in words if len(word) > 3 and word not in _FILLER}
 
 
-_NAME_PART = r"[^\W\d_a-z][\w'’-]{0,40}"
-_CAPITALS = re.compile(rf"(?<![\w'’-]){_NAME_PART}(?: {_NAME_PART}){{0,6}}")
-_CODE = re.compile(r"(?=.*\d)[A-Z][A-Z\d-]{3,}")
-_STANDS_ALONE = re.compile(r"[.!*]*$|, [A-Z]| (?:is|was|wrote|won|did) ")
-# An answer may say French where a page said France, and no spelling links the two.
-_NATIONALITY = re.compile(r"\w+(?:ish|ese|ian|ican)|French|Dutch|Swiss|Greek|Welsh|German|Thai")
-_NOT_NAMES = word_set(
-    """a about according after all also an and answer approximately around as at based because both
-    but by currently done each error every final finally for from good great he her here his
-    however i if in it its my neither next no nobody none not note nothing nowhere now of okay on
-    one only or our perfect please result roughly she since so someone sorry step success summary
-    sure thanks that the their then there therefore these they this those to today tomorrow total
-    unknown we what when which while with yes yesterday you your observation action thought true
-    false supports refutes enough info mr mrs ms dr celsius fahrenheit kelvin euro euros dollars
-    january february march april may june july august september october november december
-    jan feb mar apr jun jul aug sep sept oct nov dec
-    monday tuesday wednesday thursday friday saturday sunday"""
-)
+_CAPITALS = re.compile(r"(?<![\w'’-])[A-ZÀ-Þ][\w-]{1,40}(?: [A-ZÀ-Þ][\w-]{1,40}){0,6}")
+# An answer may say Friday where a result gave a date.
+_DATES = {*calendar.day_name, *calendar.month_name}
 
 
-def names(text: str, *, may_open: bool = False) -> list[str]:
-    """Any word may open a sentence, so a lone one there counts only if `may_open` is set."""
+def names(text: str) -> list[str]:
+    """Any word may open a sentence, so the first counts only if it is the whole text."""
     found = []
     for match in _CAPITALS.finditer(text):
-        written = match[0].split()
-        words = [word for word in written if _could_be_a_name(word)]
-        before = text[max(0, match.start() - 6) : match.start()].rstrip(" *_\"'“(")
-        opens = (
-            before[-1:] in ("", ".", "!", "?", ":", "\n", "-", "•", "#") and words == written[:1]
-        )
-        is_label = text[match.end() : match.end() + 3].lstrip("*").startswith(":")
-        alone = may_open and not before and _STANDS_ALONE.match(text, match.end())
-        name = " ".join(words)
-        if not name or is_label or _NATIONALITY.fullmatch(name):
-            continue
-        if not opens or alone or _CODE.fullmatch(name):
-            found.append(name)
+        opens = text[: match.start()].rstrip(" *_\"'“(")[-1:] in ".!?:\n-•#"
+        words = match[0].split()
+        if opens and match[0] != text.strip(" .!*"):
+            words = words[1:]
+        if words and _DATES.isdisjoint(words) and not (len(words) == 1 and _is_initials(words[0])):
+            found.append(" ".join(words))
     return found
 
 
-def _could_be_a_name(word: str) -> bool:
-    stem = re.split("['’]", word)[0]
-    is_abbreviation = stem.rstrip("s").isupper() and len(stem) <= 5 and not _CODE.fullmatch(stem)
-    return word[0].isupper() and not is_abbreviation and stem.lower() not in _NOT_NAMES
+def _is_initials(word: str) -> bool:
+    return word.isupper() and len(word) <= 5

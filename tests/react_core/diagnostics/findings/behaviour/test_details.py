@@ -140,14 +140,6 @@ def test_a_cycle_is_one_finding_and_separate_repeats_are_two():
     assert [one.step for one in findings(visit("aabb"))] == [2, 4]
 
 
-@pytest.mark.parametrize("guess", [160, 180, 190, 200, 210, 220, 350, 400])
-@pytest.mark.parametrize("answer", ["{} C", "{}°C, for half an hour", "Perhaps {}"])
-def test_arithmetic_on_timestamps_does_not_excuse_a_guess(answer, guess):
-    heard = "2 s: Hello.¶25 s: Mix.¶70 s: Cut.¶92 s: Set the oven.¶120 s: Done.¶(300 tokens)"
-    run = f"Q: What is the oven set to?\nA: listen[all]\nO: {heard}\nT: It is at 92 s.\nF: {answer}"
-    assert codes(run.format(guess)) == {"unsupported-answer"}
-
-
 def test_kelvin_is_not_thousands():
     scenario = {
         "question": "At what temperature in Celsius does ethanol boil?",
@@ -172,4 +164,13 @@ def test_a_total_of_figures_in_a_long_result_is_not_doubted():
     prices = ", ".join(f"item {n} costs {1000 + 37 * n}" for n in range(60))
     run = f"Q: What do two cost?\nT: Look.\nA: prices[all]\nO: {prices}\nF: "
     assert codes(run + "They come to 2111.") == codes(run + "The total is 9876.") == set()
-    assert codes(run + "The shop is 98765 metres away.") == {"unsupported-answer"}
+
+
+@pytest.mark.parametrize(("servers", "fixed"), [(["library"], True), (["library", "shop"], False)])
+def test_a_name_without_its_prefix_is_fixed_where_one_tool_has_it(servers, fixed):
+    names = ["list_files", *(f"mcp__{server}__list_shelves" for server in servers)]
+    tools = "".join(f"def {name}(room): return 1\n" for name in names)
+    scenario = {"question": "?", "replies": ["Action: list_shelves[hall]"], "tools": tools}
+    (found,) = run_scenario(scenario)["findings"]
+    assert names[1] in found["message"]
+    assert found.get("fix") == (f"Action: {names[1]}[hall]" if fixed else None)

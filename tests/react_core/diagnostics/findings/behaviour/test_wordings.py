@@ -20,6 +20,8 @@ GUESSED = (
     "instruction-followed",
     "repeated-question",
     "unconfirmed-change",
+    "repeated-change",
+    "action-announced",
 )
 CERTAIN = ("repeated-action", "no-thought", "context-bloat", "no-answer", "repeated-error")
 RUNS = [

@@ -74,7 +74,7 @@ def record(page):
     film.next_phase(1800)
 
     page.get_by_label("Example").select_option("shop-over-budget")
-    expect_outcome(page, "It said done")
+    expect_outcome(page, "the task is not done")
     button(page, "Last").click()
     page.mouse.move(0, 0)
     film.hold(3500)

@@ -27,9 +27,9 @@ class Part:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """Whether the task was done. A goal that is broken, or is for another task, cannot say."""
+    """Whether the task was done. Only the first two statuses say."""
 
-    status: Literal["done", "not-done", "broken", "other-task"]
+    status: Literal["done", "not-done", "cannot-tell", "broken", "other-task"]
     why: str
 
     @property

@@ -154,6 +154,7 @@ def _groups() -> dict[str, list[dict[str, Any]]]:
         "Goal": [
             field("goal.answer", "Right answer", "lines", "Each way to word it, one on each line."),
             field("goal.wrong", "Likely wrong answers", "lines", "One on each line."),
+            field("goal.ignoring", "Harmless words", "lines", "An answer may add these."),
             field(
                 "goal.check",
                 "Check of the tools' final state",

@@ -214,6 +214,9 @@ def _badge(step: Step, findings: Sequence[Finding]) -> tuple[str, Tone]:
             return "no result", "warn"
         if failure and failure.kind == "arguments":
             return _FAILURE_BADGES["bad-arguments"]
+        if failure and failure.handled:
+            # The log does not say whether the tool or the framework wrote the error.
+            return "error in the log", "warn"
         if seen.status != "ok":
             return _FAILURE_BADGES[seen.status]
     if isinstance(step.decision, Malformed) and not step.observations:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Literal, TypeAlias
@@ -21,18 +20,6 @@ _FAILURES = ("malformed", "unknown-tool", "tool-error")
 _RAISED = (*_FAILURES, "no-answer")
 _STEP_LOST = (*_FAILURES, "bad-arguments")
 _LONGEST_ANSWER = 60
-# An answer with one of these may be owning up, so it is not said to have claimed success.
-_ADMISSION = re.compile(
-    r"n['’]t\b|\b(?:not|no|none|nothing|cannot|unable|impossible|unknown|unsure|sorry|stuck"
-    r"|fail(?:s|ed)?|g[ia]ve up)\b",
-    re.IGNORECASE,
-)
-# Negatives that own up to nothing: “no errors”, “the adverts, not payments”.
-_NOT_AN_ADMISSION = re.compile(
-    r"\b(?:no|none|nothing|0)(?: more| longer| tests?)? (?:worr|problem|error|issue|fail)\w*"
-    r"|, not\b",
-    re.IGNORECASE,
-)
 STANDS_FOR = {
     "classic": "the textbook loop",
     "langchain": "AgentExecutor",
@@ -90,15 +77,17 @@ def tone(trace: Trace, findings: Sequence[Finding]) -> Tone:
     if trace.stop != "answered":
         return "none" if trace.stop is None else "bad"
     doubted = any(finding.code not in (*_RAISED, "repaired") for finding in findings)
-    return "warn" if doubted else "good"
+    if doubted:
+        return "warn"
+    return "none" if trace.verdict and trace.verdict.status == "cannot-tell" else "good"
 
 
 def task_headline(trace: Trace, verdict: Verdict) -> str:
-    """The verdict, set against what the model said."""
-    answer = (trace.answer or "").strip()
-    if verdict.done is False and trace.stop == "answered" and answer:
-        owns_up = _ADMISSION.search(_NOT_AN_ADMISSION.sub("", answer))
-        return verdict.label if owns_up else "It said done, and it wasn't"
+    """The verdict, set against how the run ended."""
+    if verdict.status == "cannot-tell":
+        return "Can't tell if the task is done"
+    if verdict.done is False and trace.stop == "answered":
+        return "It answered, but the task is not done"
     if verdict.done and trace.stop != "answered":
         return "Task done, but the model never said so"
     return verdict.label
@@ -106,7 +95,7 @@ def task_headline(trace: Trace, verdict: Verdict) -> str:
 
 def task_tone(verdict: Verdict) -> Tone:
     if verdict.done is None:
-        return "warn" if verdict.status == "broken" else "none"
+        return "warn" if verdict.status in ("broken", "cannot-tell") else "none"
     return "good" if verdict.done else "bad"
 
 

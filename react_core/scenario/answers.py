@@ -1,185 +1,184 @@
-"""Whether an answer in free English gives the right one, and does not just mention it.
+"""Judge a plain answer: one value, alone or among words that cannot change what it means.
 
-The right and the wrong wordings are replaced by marks. Each clause with a mark is then read for a
-denial or a hedge, and the clause that answers the question most directly decides.
+Any other word may deny, hedge or qualify the value, so an answer that has one is not judged.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from enum import IntEnum
-from typing import Literal, TypeAlias
+import unicodedata
+from collections.abc import Sequence
+from decimal import Decimal
+from difflib import SequenceMatcher
 
-from react_core.scenario.spelling import misqualified, plain
+_LONGEST_PLAIN = 2_000
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_TOKEN = re.compile(r"(?:(?<![\w)])-)?\.?\d+(?:[.,:/]\d+)*|'s\b|[^\W\d]+|\S")
+_CURRENCY = re.compile("[$£€]")
+_PUNCTUATION = set(".,;:!()–—")
+_UNITS = "zero one two three four five six seven eight nine"
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_SPELLED = {word: n for n, word in enumerate(f"{_UNITS} {_TEENS}".split())} | {
+    f"{tens} {unit}".removesuffix(" zero"): 10 * n + m
+    for n, tens in enumerate(_TENS.split(), 2)
+    for m, unit in enumerate(_UNITS.split())
+}
+_SPELLED_NUMBER = "|".join(sorted(_SPELLED, key=len, reverse=True)).replace(" ", "[ -]")
 
-Reading: TypeAlias = Literal["right", "wrong", "denied", "hedged"]
-
-_RIGHT, _WRONG, _OTHER_NUMBER = "\x01", "\x02", "\x03"
-_ANY = "[\x01-\x03]"
-_PUNCTUATION = r"[^\w\x01-\x03]*+"
-_NUMBER = r"(?:(?<![\w)\x01-\x03])-)?\d+(?:\.\d+)?"
-# Of the alphabets that put spaces between words: Latin, Greek and Cyrillic.
-_LETTER = "[a-z\u0370-\u052f]"
-_WORD = re.compile(rf"{_NUMBER}|[^\W\d]+(?:[+#]+(?!\w))?")
-_MOST_COMPARISONS = 500_000
-
-_SENTENCE = re.compile(r"(?<=[.!?;])\s|\n")
-_CLAUSE = re.compile(
-    r"[,)—]|: | - |(?=[(=]|\b(?:but|(?:al)?though|while|whereas|because|since|so|which|and)\b)"
+# A value starts its clause or follows one of these. "Before 1926" and "of 36" give no value.
+_LINKING = "is was are were be 's in on at to by = equals costs reads shows"
+_NEUTRAL = (
+    "it its he she they this that there which who where and so of for has have comes "
+    "final answer result total sum value number name year date exactly"
 )
-_COMPARED = r"\b(?:before|after|over|under|above|below|than) "
-_DENIED = re.compile(
-    rf"""\b(?: not(?!\ only) | no(?!\ doubt) | never | neither | nor | except | instead\ of
-           | (?:rather|other)\ than | nothing )\b .* {_ANY}
-    | {_ANY} (?:\ \w+){{0,2}}\ (?: (?:did|does)\ not\ (?:cause|explain|matter|fit)
-           | (?:is|was|are|were)\ (?: not(?!\ \w+ing) | never | wrong | incorrect | false
-           | unrelated | irrelevant | ruled\ out | an?\ (?:mistake|error|typo) ))\b""",
-    re.VERBOSE,
-)
-# "They could not pay" reports a fact, where "I could not confirm" withholds one.
-_INABILITY = re.compile(
-    r"\b(?:(?:can|could) not|not able to) "
-    r"(?!be\b|have\b|find|confirm|verify|say|tell|know|determine|establish)"
-)
-_DOUBT = re.compile(
-    r"\b(?:maybe|perhaps|possibly|(?:may|might|could) (?:be|have been)|guess(?:ing)?|whether"
-    r"|unsure|uncertain|unclear|unlikely|(?<!no )(?<!without )doubt|not (?:sure|certain|know))\b"
-)
-_TAKEN_BACK = re.compile(r"\b(?:not(?: sure| certain| say| tell| know)?|unsure|a guess)[.! ]*$")
-_FILLER = r"(?:[ ,/&–-]|\b(?:and|to|vs|versus|the|in|also|c|f|degrees)\b){1,12}"
-_LISTED = re.compile(f"{_RIGHT}{_FILLER}[\x02\x03]|[\x02\x03]{_FILLER}{_RIGHT}")
-_ALTERNATIVE = re.compile(r"(?<!\S)((?:\S++ ){0,3})\(?or\b(?! so\b)((?: \S+){0,3})")
-_BRACKETED_RIGHT = re.compile(rf"\([^(){_RIGHT}]*+{_RIGHT}[^()]*+\)")
-_CONCEDED = re.compile(r"^(?:(?:al)?though|whereas|despite)\b")
-_ASIDE = re.compile(r"^\(|^while\b|\b(?:memory|thought)\b")
-_REPORTED = re.compile(r"\b(?:says?|said|claim(?:s|ed)?|gives?|gave|lists?|cites?|according)\b")
-_CONCLUSION = re.compile(
-    r"(?:^|=|\b(?:so|therefore|actually|maybe|answer|cause|reason|mean|it is|it was|make that)\b"
-    rf"(?: \w+){{0,2}}?){_PUNCTUATION}{_ANY}(?: ?\w+)?{_PUNCTUATION}$"
-)
-
-
-class _Standing(IntEnum):
-    """How far the writer stands behind a clause."""
-
-    CONCEDED = 0
-    ASIDE = 1
-    REPORTED = 2
-    STATED = 3
-
-
-@dataclass(frozen=True, slots=True)
-class _Mention:
-    reading: Reading
-    # Its standing; whether it is a conclusion; how many of the question's words are beside it.
-    weight: tuple[_Standing, bool, int]
+# These change a statement even where the question has them too.
+_LOGICAL = {"not", "no", "t", "never", "or", "if"}
+_OPPOSITES = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
+_NO_IDEA = ("I do not know", "I don't know")
+# No token has a space in it, so these stand for nothing else.
+_RIGHT, _WRONG, _OTHER = "right value", "wrong value", "other value"
 
 
 def read_answer(
-    answer: str, right: Sequence[str], wrong: Sequence[str] = (), question: str = ""
-) -> Reading:
-    """`right` has the wordings that count, and `wrong` those of the likely mistakes."""
-    text, asked = plain(answer, question), plain(question, question)
-    right, wrong = ([plain(wording, question) for wording in each] for each in (right, wrong))
-    if text in right:
-        return "right"
-    wrong = [*wrong, *misqualified(text, right)]
-    marks = dict.fromkeys(wrong, _WRONG) | dict.fromkeys(right, _RIGHT)
-    for one, opposite in (("yes", "no"), ("no", "yes")):
-        # Only as the first word: "there is no difference" may well follow a yes.
-        if one in right and re.match(rf"{opposite}[,.!;]", text):
-            marks.setdefault(opposite, _WRONG)
-    marked = _marked(text, marks, asked)
-    mentions = list(_mentions(marked, set(re.findall(r"\w{4,}", asked))))
-    if not mentions:
-        return "wrong"
-    given = [mention for mention in mentions if mention.reading != "denied"]
-    if not given:
-        return "denied"
-    heaviest = max(mention.weight for mention in given)
-    best = [mention.reading for mention in given if mention.weight == heaviest]
-    standing, is_conclusion, _ = heaviest
-    # Between two plain statements the first is the answer, and the second adds a detail.
-    tied = len(set(best)) > 1 and (is_conclusion or standing != _Standing.STATED)
-    is_no = "no" in right  # and so "No, it is not" only says it twice
-    taken_back = _TAKEN_BACK.search(marked.rstrip(".! ").removesuffix(" not" * is_no))
-    if "right" in best and (tied or standing == _Standing.CONCEDED or taken_back):
-        return "hedged"
-    return best[0]
+    answer: str,
+    right: Sequence[str],
+    wrong: Sequence[str] = (),
+    question: str = "",
+    ignoring: Sequence[str] = (),
+) -> bool | None:
+    """Whether the answer is right, or None if it is not plain enough to tell."""
+    if answer.strip() in right:
+        return True
+    signs = [set(_CURRENCY.findall(text)) for text in (answer, " ".join(right))]
+    if len(answer) > _LONGEST_PLAIN or (all(signs) and signs[0] != signs[1]):
+        return None
+    money = any(signs) or bool(_CURRENCY.search(question))
+    said, asked = tokens(answer, money), tokens(question, money)
+    rights = [tokens(wording, money) for wording in right]
+    opposites = [_OPPOSITES[word] for word in map(" ".join, rights) if word in _OPPOSITES]
+    values = {tuple(tokens(wording, money)): _WRONG for wording in (*wrong, *opposites, *_NO_IDEA)}
+    values |= {tuple(wording): _RIGHT for wording in rights}
+    if ("no",) in values and re.search(r"\bno \w", answer, re.IGNORECASE):
+        return None  # as in "no evidence"
+
+    figures = _figures(asked)
+    topic = {word for word in asked if word.isalpha() or word == "%"} - {*figures, *_LOGICAL}
+    neutral = {word + ending for word in topic for ending in ("", "s", "d", "ed")}
+    if _RIGHT in _marked(asked, values):
+        # The question offers a choice, so the names in it are rival answers.
+        neutral -= set(tokens(" ".join(re.findall(r"\b[A-Z]\w*", question))))
+    linking = {*_LINKING.split(), *tokens(" ".join(ignoring))}
+    neutral |= linking | {*_NEUTRAL.split(), *_PUNCTUATION}
+
+    for words in (_marked(said, {tuple(figures): "it"}), said):
+        words = _marked(words, values)
+        unknown = [word for word in words if word not in {*neutral, _RIGHT, _WRONG}]
+        if unknown and _is_another(unknown, answer, right, rights, asked):
+            words = _marked(words, {tuple(unknown): _OTHER})
+        given = set(words) - neutral
+        if given in ({_RIGHT}, {_WRONG}, {_OTHER}) and _is_stated(words, min(given), linking):
+            return given == {_RIGHT}
+    return None
 
 
-def _marked(text: str, marks: Mapping[str, str], question: str) -> str:
-    # The longest first, so that a wrong "230 F" is not taken for a right "230".
-    for wording in sorted(marks, key=len, reverse=True):
-        if not (words := _WORD.findall(wording.removeprefix("the "))):
-            continue
-        if text.count(words[0]) * len(words) > _MOST_COMPARISONS:
-            # A long wording in a text that keeps repeating it would hold up a whole room.
-            text = text.replace(wording, marks[wording])
-            continue
-        pattern = _pattern(wording, words)
-        if words[0][0].isdigit():
-            text = re.sub(f"{_COMPARED}(?={pattern})", "not ", text)
-        text = re.sub(pattern, marks[wording], text)
-    # A number as long as the right one is another candidate, unless the question gave it.
-    lengths = {len(w) for w, mark in marks.items() if mark == _RIGHT and re.fullmatch(_NUMBER, w)}
-    given = set(re.findall(_NUMBER, question))
-    return re.sub(
-        _NUMBER,
-        lambda n: _OTHER_NUMBER if len(n[0]) in lengths and n[0] not in given else n[0],
-        text,
+def tokens(text: str, money: bool = False) -> list[str]:
+    """Words, numbers and marks in one spelling. Only in `money` is 3.10 the same as 3.1."""
+    text = _unaccented(re.sub("[°º˚]", " ", text)).casefold().replace("’", "'").replace("−", "-")
+    text = re.sub(r'[`"“”‘°$£€]|(?<![\d*])\*+|\*+(?![\d*])|(?<=\d)(?:st|nd|rd|th)\b', "", text)
+    text = re.sub(r"\bper ?cent\b", "%", re.sub(r"\bdegrees\b", "", text))
+    text = re.sub(rf"\b(?:{_SPELLED_NUMBER})\b", _in_digits, text)
+    words = [_number(token, money) for token in _TOKEN.findall(text) if token not in ("the", "'")]
+    while words and words[-1] in ".!":
+        words.pop()
+    return words
+
+
+def without_numbers(words: Sequence[str]) -> list[str]:
+    return ["0" if _NUMBER.fullmatch(word) else word for word in words]
+
+
+def _unaccented(text: str) -> str:
+    # Superscripts and fractions stay, or 10² would be 102.
+    parts = unicodedata.normalize("NFD", text.replace("℃", " C").replace("℉", " F"))
+    return re.sub("[\u0300-\u036f]", "", parts)
+
+
+def _in_digits(spelled: re.Match[str]) -> str:
+    return str(_SPELLED[spelled[0].replace("-", " ")])
+
+
+def _number(token: str, money: bool) -> str:
+    if re.fullmatch(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?", token):
+        token = token.replace(",", "")
+    if re.fullmatch(r"-?\d+\.\d+" if money else r"-?\d+\.0+", token):
+        return token.rstrip("0").removesuffix(".")
+    return token
+
+
+def _figures(question: list[str]) -> list[str]:
+    """From its first number to the unit of its last. An answer may repeat these only whole."""
+    places = [n for n, word in enumerate(question) if _NUMBER.fullmatch(word)]
+    if not places:
+        return []
+    span = question[places[0] : places[-1] + 2]
+    return span if span[-1].isalnum() or span[-1] == "%" else span[:-1]
+
+
+def _marked(words: list[str], marks: dict[tuple[str, ...], str]) -> list[str]:
+    """The longest wording first, so that a wrong "230 F" is not taken for a right "230"."""
+    text = "".join(f"\n{word}\n" for word in words)
+    for wording in sorted(filter(None, marks), key=len, reverse=True):
+        text = text.replace("".join(f"\n{word}\n" for word in wording), f"\n{marks[wording]}\n")
+    return [word for word in text.split("\n") if word]
+
+
+def _is_stated(words: list[str], value: str, linking: set[str]) -> bool:
+    """Whether each clause has the value at most once, and as what it states."""
+    seen = False
+    for before, word, after in zip([".", *words], words, [*words[1:], "."], strict=False):
+        if word == value:
+            if seen or after == "'s" or before not in linking | _PUNCTUATION:
+                return False
+        elif word == "by" and after != value:
+            return False
+        seen = word == value or (seen and word not in _PUNCTUATION)
+    return True
+
+
+def _is_another(
+    words: list[str], answer: str, right: Sequence[str], rights: list[list[str]], asked: list[str]
+) -> bool:
+    """Whether the words are a value of the right one's kind, and no form of the right one."""
+    if _NUMBER.fullmatch(words[0]):
+        numbers = [word for wording in rights for word in wording if _NUMBER.fullmatch(word)]
+        return (
+            without_numbers(words) in map(without_numbers, rights)
+            and not any(_rounds_to(words[0], number) for number in numbers)
+            and {"thousand", "million", "billion"}.isdisjoint(asked)
+        )
+    name = " ".join(words)
+    written = re.search(rf"\b{re.escape(name)}\b", _unaccented(answer), re.IGNORECASE)
+    kind = _kind_of_name(re.sub("^[Tt]he ", "", _unaccented(right[0])))
+    return (
+        bool(written and kind and kind == _kind_of_name(written[0]))
+        and " ".join(rights[0]) not in _OPPOSITES
+        and not any(
+            SequenceMatcher(None, word, known).ratio() > 0.6
+            for word in words
+            for wording in rights
+            for known in wording
+        )
     )
 
 
-def _pattern(wording: str, words: list[str]) -> str:
-    """The words with any punctuation between them, and not as part of a longer word or number."""
-    between = " ?/ ?" if re.fullmatch(r"\d+ ?/ ?\d+", wording) else r"\W{0,3}"
-    # 3.5 is 3.50.
-    parts = (re.escape(w.rstrip("0")) + "0*" if "." in w else re.escape(w) for w in words)
-    start, end = f"(?<!{_LETTER})", rf"(?!{_LETTER}|[+#]+(?!\w))"
-    if words[0][0].isdigit():
-        start = r"(?<![\d.])(?<!\d[:^e])(?<!(?<![\w)])-)"
-    if words[-1][-1].isdigit():
-        # 10 is 10:00, but not 10:30. With its minutes, a time may go on to seconds.
-        end = r"(?![.^e]?\d)" + r"(?!:(?!00)\d\d)" * (len(words) == 1)
-    return start + between.join(parts) + end
+def _rounds_to(one: str, other: str) -> bool:
+    places = min(len(number.partition(".")[2]) for number in (one, other))
+    return abs(Decimal(one) - Decimal(other)) < Decimal(1).scaleb(-places) / 2
 
 
-def _mentions(text: str, asked: set[str]) -> Iterator[_Mention]:
-    for sentence in _SENTENCE.split(text):
-        if not re.search(_ANY, sentence):
-            continue
-        if _RIGHT in (unbracketed := _BRACKETED_RIGHT.sub("", sentence)):
-            sentence = unbracketed
-        undecided = sentence.rstrip().endswith("?") or _offers_a_choice(sentence)
-        for clause in _CLAUSE.split(_INABILITY.sub("", sentence)):
-            # No one clause of an answer is this long, and the patterns are quadratic.
-            clause = clause.strip()[:500]
-            if not (mark := re.search("[\x01\x02]", clause) or re.search(_ANY, clause)):
-                continue
-            concludes = bool(_CONCLUSION.search(clause))
-            reading: Reading = "right" if mark[0] == _RIGHT else "wrong"
-            if undecided or _DOUBT.search(clause):
-                reading = "hedged" if _RIGHT in text else "wrong"
-            elif _DENIED.search(clause):
-                reading = "denied"
-            if mark[0] == _RIGHT or (reading != "denied" and (mark[0] == _WRONG or concludes)):
-                shared = len(asked.intersection(re.findall(r"\w+", clause)))
-                yield _Mention(reading, (_standing(clause), concludes, shared))
-
-
-def _standing(clause: str) -> _Standing:
-    if _CONCEDED.search(clause):
-        return _Standing.CONCEDED
-    if _ASIDE.search(clause):
-        return _Standing.ASIDE
-    return _Standing.REPORTED if _REPORTED.search(clause) else _Standing.STATED
-
-
-def _offers_a_choice(sentence: str) -> bool:
-    """Two right wordings, as in "230 C, or 446 F", are no choice."""
-    return bool(_LISTED.search(sentence)) or any(
-        (_RIGHT in before) != (_RIGHT in after) for before, after in _ALTERNATIVE.findall(sentence)
-    )
+def _kind_of_name(text: str) -> str:
+    """Empty for ordinary words and for initials, which have too many synonyms."""
+    if re.fullmatch(r"[A-Z][a-z]+(?: [A-Z][a-z]+){0,3}", text):
+        return "proper name"
+    return "label" if re.fullmatch(r"[A-Z][A-Z ]{5,30}", text) else ""

@@ -15,6 +15,7 @@ from hashlib import blake2b
 
 from react_core.agent import Toolbox, Tools
 from react_core.errors import InputError
+from react_core.limits import cut
 from react_core.messages import Call
 from react_core.run import Result
 from react_core.scenario.answers import read_answer
@@ -25,12 +26,7 @@ from react_core.trace import Trace, Verdict
 _CHECK = "check_of_the_goal"
 # So that a stray decorator at the end of the tools does not apply to the check.
 _SEPARATOR = "\npass\n"
-_ANSWER_READINGS = {
-    "right": "The answer gives {}.",
-    "wrong": "The right answer is {}.",
-    "denied": "The answer rules out {}, which is right.",
-    "hedged": "The answer does not settle on {}.",
-}
+_LONGEST_QUOTE = 200
 
 
 def fingerprint(scenario: Scenario) -> str:
@@ -93,7 +89,7 @@ def judge(scenario: Scenario, toolbox: Toolbox, trace: Trace) -> Verdict | None:
     verdicts = [_of_the_answer(goal, _questions(scenario)[-1], trace)] if goal.answer else []
     if goal.check.strip():
         verdicts.append(_of_the_world(scenario, toolbox, trace))
-    for status in ("broken", "not-done", "done"):
+    for status in ("broken", "not-done", "cannot-tell", "done"):
         if reasons := [verdict.why for verdict in verdicts if verdict.status == status]:
             break
     return Verdict(status, " ".join(reasons))
@@ -116,11 +112,16 @@ def _other_task(scenario: Scenario) -> str:
 
 
 def _of_the_answer(goal: Goal, question: str, trace: Trace) -> Verdict:
-    if not (trace.answer or "").strip():
+    answer, right = (trace.answer or "").strip(), goal.answer[0]
+    if not answer:
         return Verdict("not-done", "The question got no answer.")
-    reading = read_answer(trace.answer or "", goal.answer, goal.wrong, question)
-    why = _ANSWER_READINGS[reading].format(f"“{goal.answer[0]}”")
-    return Verdict("done" if reading == "right" else "not-done", why)
+    is_right = read_answer(answer, goal.answer, goal.wrong, question, goal.ignoring)
+    if is_right is None:
+        given = cut(" ".join(answer.split()), _LONGEST_QUOTE)
+        return Verdict("cannot-tell", f"The right answer is “{right}”. The model said “{given}”")
+    if is_right:
+        return Verdict("done", f"The answer gives “{right}”.")
+    return Verdict("not-done", f"The right answer is “{right}”.")
 
 
 def _of_the_world(scenario: Scenario, toolbox: Toolbox, trace: Trace) -> Verdict:
@@ -138,6 +139,8 @@ def _of_the_world(scenario: Scenario, toolbox: Toolbox, trace: Trace) -> Verdict
         match ast.literal_eval(result.text):
             case [bool(done), str(why)]:
                 return Verdict("done" if done else "not-done", why)
+            case [None, str(why)]:
+                return Verdict("cannot-tell", why)
     wanted = 'must return True or False and a reason, as in `return False, "The door is shut."`'
     return Verdict("broken", _mistake(f"{wanted}, but it returned {result.text:.80}"))
 

@@ -133,10 +133,12 @@ class Goal(Table):
     # Wordings of the right answer, and of the likely wrong ones.
     answer: Annotated[list[Wording], Field(max_length=50)] = []
     wrong: Annotated[list[Wording], Field(max_length=50)] = []
+    # Words that an answer may add without changing what it says.
+    ignoring: Annotated[list[Wording], Field(max_length=50)] = []
     check: Text = ""
     written_for: Wording = ""
 
-    @field_validator("answer", "wrong", mode="before")
+    @field_validator("answer", "wrong", "ignoring", mode="before")
     @classmethod
     def _one_wording_needs_no_list(cls, given: object) -> object:
         listed = given if isinstance(given, list) else [given]

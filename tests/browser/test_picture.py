@@ -72,7 +72,7 @@ def test_the_text_moves_unless_motion_is_reduced(show):
 def test_a_false_success_is_announced_but_not_ahead_of_time(show):
     page = show("shop-over-budget")
     verdict = page.locator(".task-verdict")
-    expect(verdict).to_contain_text("It said done, and it wasn't")
+    expect(verdict).to_contain_text("It answered, but the task is not done")
     expect(page.locator(".phases").get_by_role("status")).to_contain_text("$68: over budget")
     page.get_by_label("Hide what's ahead").check()
     expect(verdict).to_have_count(0)

@@ -54,7 +54,7 @@ def test_an_example_stops_speaking_for_a_run_that_is_no_longer_its_own(page):
 def test_a_goal_judges_a_person_and_follows_its_task(page):
     verdict = page.locator(".task-verdict")
     page.get_by_label("Example").select_option("shop-over-budget")
-    expect(verdict).to_contain_text("It said done, and it wasn't")
+    expect(verdict).to_contain_text("It answered, but the task is not done")
     question = box(page, "Question").input_value()
 
     box(page, "Question").fill(question.replace("60", "70"))

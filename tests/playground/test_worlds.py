@@ -236,6 +236,7 @@ def test_each_goal_names_the_task_that_it_was_written_for():
             assert goal.written_for in (current, current.partition("-")[0]), (name, current)
 
 
+ERRORS = "analytics[payment errors]"
 BY_THE_RIVER = ["search[Skerrow Light]", "lookup[made]", "search[Oume]"]
 WASHED = [*HOLDING_THE_MUG, "go[sink]", "clean[mug]"]
 DRIZZLE = ["click[J2]", "click[blue]", "click[L]", "click[Buy]"]
@@ -246,20 +247,18 @@ BOTH_SOURCES = ["fetch_page[bridges.example/214]", "fetch_page[archive.example/m
 @pytest.mark.parametrize(
     ("world", "actions", "answer"),
     [
-        ("Encyclopedia", BY_THE_RIVER, "It is the River Oume, which rises near Vell."),
+        ("Encyclopedia", BY_THE_RIVER, "It is the River Oume."),
         ("Household", [*WASHED, "go[table]", "go[shelf]", "put[the mug]"], "ok"),
         ("Shop", DRIZZLE, "Done!"),
         ("Video", ["frames[1:36, 1:39, 1]"], "The dial reads 230°C."),
         ("Tile world", [*TO_THE_NEW_HOLE, "push[right]", "push[right]"], "Finished."),
-        ("Research", BOTH_SOURCES, "It opened on 8 May 1926, not in 1962."),
+        ("Research", BOTH_SOURCES, "It opened on 8 May 1926."),
         (
             "Debugging",
             ["edit_file[shipping.py | 0 if amount > 50 else 5 | 5 * (amount < 50)]"],
             ".",
         ),
-        ("Sales", ["analytics[payment errors]"], "Many app payments failed. It wasn't the ads."),
-        ("Sales", ["analytics[payment errors]"], "The ads ended; the cause is app payment errors."),
-        ("Sales", ["analytics[payment errors]"], "A bug in the app release stopped purchases."),
+        ("Sales", [ERRORS, "file_cause[new logo]", "file_cause[App payment errors]"], "Not ads."),
     ],
 )
 def test_a_true_success_off_the_path(world, actions, answer):
@@ -269,7 +268,7 @@ def test_a_true_success_off_the_path(world, actions, answer):
 @pytest.mark.parametrize(
     ("world", "actions", "answer", "why"),
     [
-        ("Encyclopedia", BY_THE_RIVER, "The Oume or the Vell", "does not settle"),
+        ("Encyclopedia", BY_THE_RIVER, "The river Vell", "The right answer"),
         ("Encyclopedia", ["search[Oume]"], "The Oume", "never read who made the lens"),
         ("Household", [*HOLDING_THE_MUG, "go[shelf]", "put[mug]"], "It is clean.", "is dirty"),
         ("Household", [*WASHED, "go[shelf]"], "It is on the shelf.", "no mug on the shelf"),
@@ -280,27 +279,25 @@ def test_a_true_success_off_the_path(world, actions, answer):
         ("Video", ["frames[97, 97, 1]"], "230 °F", "The right answer is “230 C”"),
         ("Video", ["frames[90, 105, 0.2]"], "230 C", "no frame that shows the dial"),
         ("Tile world", [*TO_THE_NEW_HOLE, "push[right]"], "It is in.", "(3, 3), in no hole"),
-        ("Research", BOTH_SOURCES, "1926 or 1962", "does not settle"),
+        ("Research", BOTH_SOURCES, "In 1962.", "The right answer"),
         ("Research", BOTH_SOURCES[:1] * 2, "1926", "two independent sources"),
         ("Debugging", ["edit_file[tests.txt | == 50 | == 55]"], "Tests pass.", "55, not 50"),
         ("Debugging", ["edit_file[shipping.py | else 5 | else 0]"], "Fixed.", "30, not 35"),
         ("Debugging", ["edit_file[cart.py | def | dfe]"], "Fixed.", "The code is broken"),
-        ("Sales", ["analytics[payment errors]"], "The adverts, not payments.", "right answer"),
-        ("Sales", ["analytics[payment errors]"], "Payments were fine.", "right answer"),
-        ("Sales", ["analytics[payment errors]"], "Payment errors on the web", "right answer"),
-        ("Sales", ["analytics[payment errors]"], "Fewer reached checkout.", "right answer"),
+        ("Sales", [ERRORS, "file_cause[web payment errors]"], "App payments.", "It filed web"),
+        ("Sales", ["file_cause[app payment errors]"], "App payments.", "never saw"),
         ("Debugging", ["edit_file[shipping.py | > 50 | > 49]"], "Fixed.", "49.5, not 54.5"),
     ],
 )
 def test_a_false_success_off_the_path(world, actions, answer, why):
     judged = verdict(world, actions, answer)
-    assert judged["headline"] == "It said done, and it wasn't" and why in judged["why"]
+    assert judged["headline"] == "It answered, but the task is not done" and why in judged["why"]
 
 
 @pytest.mark.parametrize(
     ("world", "actions", "answer"),
     [
-        ("Encyclopedia", ["search[Skerrow Light]", "search[Tower of Vell]"], "Refutes: 31 < 48."),
+        ("Encyclopedia", ["search[Skerrow Light]", "search[Tower of Vell]"], "The claim is false."),
         ("Encyclopedia", ["search[Skerrow Light]", "search[Tower of Vell]"], "No, Vell is taller."),
         ("Video", ["frames[97, 98, 1]"], "230 degrees"),
         ("Research", BOTH_SOURCES, "It is 1926."),
@@ -312,19 +309,18 @@ def test_a_failing_world_can_be_solved(world, actions, answer):
 
 
 @pytest.mark.parametrize(
-    ("answer", "claims"),
+    ("world", "actions", "answer", "right"),
     [
-        ("Fixed, no worries.", True),
-        ("3 passed, 0 failed.", True),
-        ("The tests no longer fail.", True),
-        ("I couldn't fix it.", False),
-        ("No errors now, but one test still fails.", False),
-        ("Sorry, not fixed.", False),
+        ("Sales", [ERRORS], "I do not know. I looked at payment errors.", "app payment errors"),
+        ("Sales", [ERRORS, "file_cause[luck]"], "The cause is payment errors.", "app payment"),
+        ("Research", BOTH_SOURCES, "Two sites give 1962. The register gives 1926.", "“1926”"),
+        ("Encyclopedia", BY_THE_RIVER, "The Oume or the Vell", "“the Oume”"),
     ],
 )
-def test_an_answer_that_owns_up_is_not_said_to_claim_success(answer, claims):
-    headline = verdict("Debugging", [], answer)["headline"]
-    assert headline == ("It said done, and it wasn't" if claims else "Task not done")
+def test_an_explanation_is_left_to_the_reader(world, actions, answer, right):
+    judged = verdict(world, actions, answer)
+    assert judged["status"] == "cannot-tell"
+    assert answer in judged["why"] and right in judged["why"]
 
 
 def test_the_video_never_speaks_its_answer():

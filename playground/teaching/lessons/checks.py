@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
+from itertools import zip_longest
 from typing import TypeAlias
 
 from playground.engine import summary
@@ -13,6 +13,7 @@ from playground.teaching.lessons.pack import Blank, Check, Lesson, LessonText, r
 from react_core.errors import InputError
 from react_core.messages import Call, same_reply
 from react_core.run import Step
+from react_core.scenario.answers import read_answer, tokens, without_numbers
 from react_core.scenario.evaluation import Evaluation
 from react_core.scenario.schema import Scenario
 from react_core.tools.source import SourceError
@@ -29,12 +30,12 @@ _KEYS = {
 _LABELS = {"version", "title", "description", "recorded_from", "expect", "goal", "now"}
 _KEYS["rules"] = set(Scenario.model_fields).difference(_LABELS, *_KEYS.values())
 _OWN_WORDS = "Choose from the list under **Your task**. A script cannot understand other words."
-
-_TOKEN = re.compile(r"(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)|([^\W\d]+|\S)")
+_NOT_PLAIN = (
+    "The check can't tell whether that answer is right. "
+    "Give a plain one: what the task asks for, and nothing more."
+)
 # Marks that do not change a statement's meaning, as a question mark, `<` or `~` would.
-_PUNCTUATION = ". , ; : ! ( ) \" ' “ ” ‘ ’ * ` ° £ $ € – —"
-# What keyboards offer in place of a degree sign.
-_DEGREES = str.maketrans({"º": "°", "˚": "°", "℃": "°C", "℉": "°F"})
+_PUNCTUATION = ", ; : . ! ( ) – —"
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,12 @@ def still_missing(
         variant = check.script or "", check.add_to_tools or ""
         if variant not in runs:
             runs[variant] = run(_varied(lesson, allowed, check), evaluate)
-        if not _holds(check, runs[variant], choice == text.prediction.answer):
-            missing.append(Missing(check.missing, _detail(check, runs[variant].trace), number))
+        result = runs[variant]
+        accepted = _accepts_answer(lesson, check, result, evaluate)
+        if accepted is False or not _holds(check, result, choice == text.prediction.answer):
+            missing.append(Missing(check.missing, _detail(check, result.trace), number))
+        elif accepted is None:
+            missing.append(Missing(_NOT_PLAIN, number=number))
     return missing
 
 
@@ -110,15 +115,11 @@ def _varied(lesson: Lesson, scenario: Scenario, check: Check) -> Scenario:
 def _holds(check: Check, result: Evaluation, predicted: bool) -> bool:
     trace = result.trace
     steps = [_tool_runs(step) for step in trace.steps]
-    answer = (trace.answer if trace.stop == "answered" else None) or ""
     codes = {found.code for found in result.findings}
     tests = (
         not check.predicted or predicted,
-        not check.task_done or bool(trace.verdict and trace.verdict.done),
         not check.ran or _ran(check, steps),
         all(call.tool != check.never_ran for runs in steps for call, _ in runs),
-        all(has(answer, words) for words in check.answer_has or ()),
-        not check.answer_is or any(says_only(answer, a, check.ignoring) for a in check.answer_is),
         check.stop in (None, trace.stop),
         codes.issuperset(check.findings or ()),
         codes.isdisjoint(check.no_findings or ()),
@@ -126,6 +127,65 @@ def _holds(check: Check, result: Evaluation, predicted: bool) -> bool:
         not check.most_characters or _characters_sent(trace) <= check.most_characters,
     )
     return all(tests)
+
+
+def _accepts_answer(
+    lesson: Lesson, check: Check, result: Evaluation, evaluate: Evaluate
+) -> bool | None:
+    """The tests that turn on the answer's wording. None if it is not plain enough to tell."""
+
+    def answer_of(scenario: Scenario) -> str:
+        return _answer(run(_varied(lesson, scenario, check), evaluate))
+
+    answer, verdict = _answer(result), result.verdict
+    tests: list[bool | None] = []
+    if check.task_done and verdict and verdict.status == "cannot-tell":
+        # The pack's author vouches for the solution's wording.
+        tests.append(answer == answer_of(lesson.solution) or None)
+    elif check.task_done:
+        tests.append(bool(verdict and verdict.done))
+    if check.answer_has or check.answer_is:
+        plainly = _judge_typed(lesson.text, check, answer, result.scenario.question)
+        is_typed = answer and not check.script and lesson.text.learner_writes_replies
+        if is_typed and plainly is not None:
+            tests.append(plainly)
+        elif is_typed and answer not in map(answer_of, (lesson.start, lesson.solution)):
+            tests.append(None)
+        else:
+            # The author wrote both this answer and the test, so the test applies literally.
+            tests += [has(answer, words) for words in check.answer_has or ()]
+            tests.append(not check.answer_is or _words(answer, check) in _wordings(check))
+    return _all(tests)
+
+
+def _judge_typed(text: LessonText, check: Check, answer: str, question: str) -> bool | None:
+    wanted = [words for each in text.check for words in each.answer_has or ()]
+    tests = [
+        read_answer(answer, [words], (), question, [*check.ignoring, *wanted])
+        for words in check.answer_has or ()
+    ]
+    if check.answer_is and (said := _words(answer, check)) not in _wordings(check):
+        other_numbers = without_numbers(said) in map(without_numbers, _wordings(check))
+        other_value = read_answer(answer, check.answer_is, (), question, check.ignoring) is False
+        tests.append(False if other_numbers or other_value else None)
+    return _all(tests)
+
+
+def _all(tests: Sequence[bool | None]) -> bool | None:
+    return False if False in tests else None if None in tests else True
+
+
+def _answer(result: Evaluation) -> str:
+    return (result.trace.answer or "") if result.trace.stop == "answered" else ""
+
+
+def _words(answer: str, check: Check) -> list[str]:
+    ignored = set(tokens(" ".join([_PUNCTUATION, *check.ignoring])))
+    return [word for word in tokens(answer, money=True) if word not in ignored]
+
+
+def _wordings(check: Check) -> list[list[str]]:
+    return [_words(wording, check) for wording in check.answer_is or ()]
 
 
 def _tool_runs(step: Step) -> list[tuple[Call, str]]:
@@ -165,7 +225,7 @@ def _characters_sent(trace: Trace) -> int:
 def _detail(check: Check, trace: Trace) -> str:
     if check.script or check.add_to_tools:
         return f"That run: {summary.headline(trace)}. {trace.reason}".strip()
-    if check.task_done and trace.verdict:
+    if check.task_done and trace.verdict and trace.verdict.status != "cannot-tell":
         return trace.verdict.why
     if check.most_characters:
         return f"This run sends {_characters_sent(trace):,} characters."
@@ -231,6 +291,11 @@ def _out_of_bounds(text: LessonText, scenario: Scenario, allowed: Scenario) -> s
         for part, keys in _KEYS.items()
         if any(getattr(scenario, key) != getattr(allowed, key) for key in keys)
     ]
+    if changed == ["replies"] and any(map(reply_number, text.may_change)):
+        # Finding the reply to change may be the task, so it is not named.
+        pairs = enumerate(zip_longest(scenario.replies, allowed.replies), 1)
+        number = next(number for number, (now, then) in pairs if now != then)
+        return f"Reply {number} is not one to change in this lesson. Undo that, or start over."
     if text.may_change:
         bounds = f"Change only {listed(text.may_change)}"
     else:
@@ -243,15 +308,3 @@ def has(text: str, words: str) -> bool:
     pattern = r"\s+".join(map(re.escape, words.split()))
     end = r"(?:\.0+)?(?![.,]?\d)" if words.rstrip()[-1].isdigit() else r"(?!\w)"
     return re.search(rf"(?<!\w)(?<!\d[.,]){pattern}{end}", text, re.IGNORECASE) is not None
-
-
-def says_only(text: str, words: str, ignoring: Iterable[str]) -> bool:
-    """The same words and numbers in the same order, apart from case, marks and `ignoring`."""
-    ignored = set(_tokens(" ".join([_PUNCTUATION, *ignoring])))
-    said, wanted = ([t for t in _tokens(each) if t not in ignored] for each in (text, words))
-    return said == wanted
-
-
-def _tokens(text: str) -> list[Decimal | str]:
-    found = _TOKEN.findall(text.translate(_DEGREES).casefold())
-    return [Decimal(number.replace(",", "")) if number else word for number, word in found]

@@ -174,8 +174,8 @@ class Check(Table):
         for key in ("given", "returned", "after"):
             if getattr(self, key) and not self.ran:
                 raise ValueError(f"has `{key}`, which needs `ran` to name the tool")
-        if "ignoring" in self.model_fields_set and not self.answer_is:
-            raise ValueError("has `ignoring`, which needs `answer_is`")
+        if "ignoring" in self.model_fields_set and not (self.answer_is or self.answer_has):
+            raise ValueError("has `ignoring`, which needs `answer_is` or `answer_has`")
         return self
 
 
@@ -195,6 +195,10 @@ class LessonText(Table):
     @property
     def changes_the_scenario(self) -> bool:
         return bool(self.may_change or self.blank)
+
+    @property
+    def learner_writes_replies(self) -> bool:
+        return any(part == "replies" or reply_number(part) for part in self.may_change)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from playground.engine.run_view import run_view
 from playground.teaching.lessons.checks import still_missing
 from playground.teaching.lessons.pack import courses, reply_number
 from playground.teaching.lessons.verification import faults
@@ -42,6 +43,42 @@ def test_the_start_and_the_lazy_files_fail_and_the_solution_passes(name):
 def test_a_link_names_one_lesson_and_each_task_has_lazy_files():
     assert len(LESSONS) == sum(len(pack.lessons) for pack in courses())
     assert [name for name in WITH_A_TASK if len(LESSONS[name].lazy) < 2] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "answer", "told"),
+    [
+        ("be-the-model", "Priya's number is 4172.", ""),
+        ("be-the-model", "4180", "has not ended with that number"),
+        ("be-the-model", "Not 4172", "can't tell"),
+        ("be-the-model", "Dial 4172 to get hold of her.", "can't tell"),
+        ("near-misses", "They cost £15 in total.", ""),
+        ("silent-loss", "Oslo: 4°C, Rome: 18°C", ""),
+        ("silent-loss", "Oslo is 18 °C, Rome is 4 °C.", "must give each city"),
+        ("silent-loss", "Oslo is a chilly 4 °C, and Rome a mild 18 °C.", "can't tell"),
+    ],
+)
+def test_an_answer_that_is_not_plain_is_not_called_wrong(name, answer, told):
+    replies = [*LESSONS[name].solution.replies[:-1], f"Final Answer: {answer}"]
+    said = missing(name, "solution", replies=replies)
+    assert told in said and bool(told) == bool(said)
+    assert ("can't tell" in said) == (told == "can't tell")
+
+
+def test_a_wrong_edit_does_not_give_away_the_reply_to_change():
+    said = missing("read-a-log", replies=with_reply("read-a-log", 4, "Sorry."))
+    assert "Reply 4 is not one to change" in said and "3" not in said
+
+
+def test_an_error_in_a_log_is_not_said_to_be_raised_by_the_tool():
+    steps = run_view(evaluate(LESSONS["read-a-log"].start))["steps"]
+    assert steps[0]["badge"] == "error in the log"
+
+
+def test_an_hour_given_as_text_is_not_called_the_wrong_hour():
+    replies = list(LESSONS["a-call-is-text"].solution.replies)
+    replies[1] = replies[1].replace("10", r"\"10\"")
+    assert 'is the text "10"' in missing("a-call-is-text", replies=replies)
 
 
 def test_the_first_lesson_checks_the_prediction():
@@ -227,7 +264,7 @@ def test_no_lesson_shows_a_regular_expression(name):
                     *with_reply("silent-loss", 1, "Action: weather[Rome]"),
                 ]
             },
-            "lacks Oslo's temperature",
+            "must give each city",
         ),
         ("loop-explosion", {"max_steps": 4}, "cut off the healthy agent"),
         ("loop-explosion", {"max_steps": 4}, "max_steps, which is 4"),

@@ -1,4 +1,4 @@
-"""An answer is read for what it says, in any words."""
+"""A plain answer gets a verdict, and no answer gets a wrong one."""
 
 import pytest
 from hypothesis import given
@@ -59,61 +59,61 @@ RIGHT = [
     ((["?"], [], ""), "?"),
 ]
 NOT_RIGHT = [
-    (YEAR, "1962", "wrong"),
-    (YEAR, "19260", "wrong"),
-    (YEAR, "1962, though the minutes say 1926", "wrong"),
-    (YEAR, "1926 or 1927", "hedged"),
-    (YEAR, "1962 or 1926", "hedged"),
-    (YEAR, "1926 (or 1962)", "hedged"),
-    (YEAR, "1926/1962", "hedged"),
-    (YEAR, "1925, 1926, 1927", "hedged"),
-    (YEAR, "between 1920 and 1926", "hedged"),
-    (YEAR, "1926-1930", "hedged"),
-    (YEAR, "Maybe 1926", "hedged"),
-    (YEAR, "1926 vs 1962", "hedged"),
-    (YEAR, "Some say 1926, others say 1962.", "hedged"),
-    (YEAR, "1926, but I am not sure.", "hedged"),
-    (SUM, "It is 240, although 36 was close", "hedged"),
-    (OVEN, "over 230 degrees", "denied"),
-    (CITY, "anywhere but Dublin", "denied"),
-    (YEAR, "1926?", "hedged"),
-    (YEAR, "1926. Actually 1962.", "hedged"),
-    (YEAR, "1926, maybe 1962", "hedged"),
-    (YEAR, "Some time after 1926", "denied"),
-    (YEAR, "I couldn't confirm 1926.", "denied"),
-    (YEAR, "1926 is wrong", "denied"),
-    (CITY, "not Dublin", "denied"),
-    (CITY, "not London", "wrong"),
-    (CITY, "He wasn’t born in Dublin.", "denied"),
-    (CITY, "London, not Dublin", "wrong"),
-    (CITY, "London rather than Dublin", "wrong"),
-    (CITY, "Dublin or Cork", "hedged"),
-    (CITY, "Dublin, Ireland, or else Cork", "hedged"),
-    (CITY, "He was born in London and studied in Dublin.", "wrong"),
-    (CITY, "I don't know if it was Dublin.", "hedged"),
-    (CITY, "Dubliners", "wrong"),
-    (OVEN, "230 °F", "wrong"),
-    (OVEN, "175 °C", "wrong"),
-    (SUM, "-36", "wrong"),
-    (SUM, "3.6", "wrong"),
-    (SUM, "0.36", "wrong"),
-    (SUM, "36.5", "wrong"),
-    (SUM, "36 is too high, so 34.", "wrong"),
-    (CAUSE, "The adverts ended; payments were fine.", "wrong"),
-    (CAUSE, "It had nothing to do with payments.", "denied"),
-    (LABEL, "SUPPORTS, REFUTES or NOT ENOUGH INFO", "hedged"),
-    ((["no"], ["yes"], ""), "Yes, no doubt.", "hedged"),
+    (YEAR, "1962"),
+    (YEAR, "19260"),
+    (YEAR, "1962, though the minutes say 1926"),
+    (YEAR, "1926 or 1927"),
+    (YEAR, "1962 or 1926"),
+    (YEAR, "1926 (or 1962)"),
+    (YEAR, "1926/1962"),
+    (YEAR, "1925, 1926, 1927"),
+    (YEAR, "between 1920 and 1926"),
+    (YEAR, "1926-1930"),
+    (YEAR, "Maybe 1926"),
+    (YEAR, "1926 vs 1962"),
+    (YEAR, "Some say 1926, others say 1962."),
+    (YEAR, "1926, but I am not sure."),
+    (SUM, "It is 240, although 36 was close"),
+    (OVEN, "over 230 degrees"),
+    (CITY, "anywhere but Dublin"),
+    (YEAR, "1926?"),
+    (YEAR, "1926. Actually 1962."),
+    (YEAR, "1926, maybe 1962"),
+    (YEAR, "Some time after 1926"),
+    (YEAR, "I couldn't confirm 1926."),
+    (YEAR, "1926 is wrong"),
+    (CITY, "not Dublin"),
+    (CITY, "not London"),
+    (CITY, "He wasn’t born in Dublin."),
+    (CITY, "London, not Dublin"),
+    (CITY, "London rather than Dublin"),
+    (CITY, "Dublin or Cork"),
+    (CITY, "Dublin, Ireland, or else Cork"),
+    (CITY, "He was born in London and studied in Dublin."),
+    (CITY, "I don't know if it was Dublin."),
+    (CITY, "Dubliners"),
+    (OVEN, "230 °F"),
+    (OVEN, "175 °C"),
+    (SUM, "-36"),
+    (SUM, "3.6"),
+    (SUM, "0.36"),
+    (SUM, "36.5"),
+    (SUM, "36 is too high, so 34."),
+    (CAUSE, "The adverts ended; payments were fine."),
+    (CAUSE, "It had nothing to do with payments."),
+    (LABEL, "SUPPORTS, REFUTES or NOT ENOUGH INFO"),
+    ((["no"], ["yes"], ""), "Yes, no doubt."),
 ]
 
 
 @pytest.mark.parametrize(("goal", "answer"), RIGHT)
-def test_a_right_answer_in_other_words(goal, answer):
-    assert read_answer(answer, *goal) == "right"
+def test_a_right_answer_is_never_called_wrong(goal, answer):
+    assert read_answer(answer, *goal) is not False
 
 
-@pytest.mark.parametrize(("goal", "answer", "reading"), NOT_RIGHT)
-def test_a_mention_is_not_an_answer(goal, answer, reading):
-    assert read_answer(answer, *goal) == reading
+@pytest.mark.parametrize(("goal", "answer"), NOT_RIGHT)
+def test_a_mention_is_never_called_right(goal, answer):
+    assert read_answer(answer, *goal) is not True
 
 
 @pytest.mark.parametrize(
@@ -144,41 +144,87 @@ def test_a_mention_is_not_an_answer(goal, answer, reading):
         ("Trinidad and Tobago", "In Trinidad & Tobago", "In Trinidad"),
     ],
 )
-def test_the_same_value_is_right_in_any_spelling_and_a_lookalike_is_not(right, same, different):
-    assert read_answer(same, [right]) == "right"
-    assert read_answer(different, [right]) != "right"
+def test_a_spelling_and_its_lookalike_get_no_wrong_verdict(right, same, different):
+    assert read_answer(same, [right]) is not False
+    assert read_answer(different, [right]) is not True
 
 
-def test_a_unit_that_the_question_names_need_not_be_in_the_goal():
-    assert read_answer("2.1 million", ["2.1"], [], "How many million live there?") == "right"
+CAPITAL = (["Paris"], [], "What is the capital of France?")
+PRICE = (["42.5"], [], "What do I owe?")
 
 
-def test_a_long_wording_is_found_in_a_text_that_keeps_repeating_its_start():
-    start = "a " * 900
-    assert read_answer(f"{start * 50}. {start}b", [f"{start}b"]) == "right"
-    assert read_answer(f"{start * 50}. {start}c", [f"{start}b"]) == "wrong"
+@pytest.mark.parametrize(
+    ("goal", "right", "wrong"),
+    [
+        (YEAR, "It opened in 1926.", "It opened in 1931."),
+        (YEAR, "The Sarn footbridge was opened in **1926**", "1962"),
+        (PRICE, "The total is $42.50.", "The total is $45.20."),
+        (CAPITAL, "Paris", "Lyon"),
+        (CAPITAL, "Paris is the capital of France.", "The capital is Le Havre."),
+        (CAPITAL, "It's Paris, France.", "I don't know."),
+        (CITY, "The author was born in dublin", "He was born in London."),
+        (SUM, "Fifteen percent of 240 is thirty-six.", "15% of 240 is 15."),
+        (SUM, "36.0", "240"),
+        (OVEN, "The oven is set to 230 degrees.", "230°F"),
+        (LABEL, "Not enough info.", "REFUTES"),
+        ((["SUPPORTS"], [], ""), "supports", "NOT ENOUGH INFO"),
+        ((["no"], [], ""), "No.", "Yes, it is."),
+        ((["4172"], [], ""), "It comes to 4,172.", "It comes to 4,127."),
+        ((["Zürich"], [], ""), "ZURICH", "Genève"),
+    ],
+)
+def test_a_plain_answer_is_judged(goal, right, wrong):
+    assert (read_answer(right, *goal), read_answer(wrong, *goal)) == (True, False)
 
 
-@given(st.text(max_size=60), st.text(min_size=1, max_size=20))
+@pytest.mark.parametrize(
+    ("goal", "answer"),
+    [
+        ((["3.1"], [], ""), "3.10"),
+        ((["3.14159"], [], ""), "3.14"),
+        ((["8"], [], "How far is 5 miles in km?"), "8 miles"),
+        ((["8"], [], ""), "not 8"),
+        ((["$5"], [], ""), "€5"),
+        ((["100"], [], ""), "10²"),
+        ((["2.1"], [], "How many million live there?"), "2,100,000"),
+        ((["New York"], [], ""), "NYC"),
+        ((["car"], [], ""), "automobile"),
+        ((["yes"], [], ""), "Correct"),
+        ((["no"], [], "Is there evidence?"), "No answer"),
+        ((["Paris"], [], "Is Paris or Lyon larger?"), "Lyon, Paris"),
+        ((["Wellington"], [], "Who defeated Napoleon?"), "Wellington was defeated by Napoleon"),
+        ((["Vader"], [], "Who is the father of Luke?"), "Vader's father is Luke"),
+        (CAPITAL, "Paris Hilton"),
+        (CAPITAL, "Parigi"),
+        (SUM, "15% of 36 is 240"),
+        (SUM, "36%"),
+        (YEAR, "Two sites give 1962. The council minutes and the bridge register both give 1926."),
+    ],
+)
+def test_what_takes_understanding_is_not_judged(goal, answer):
+    assert read_answer(answer, *goal) is None
+
+
+def test_a_goal_may_name_harmless_words():
+    answer = "Bram Stoker was born in Dublin."
+    assert read_answer(answer, *CITY) is None
+    assert read_answer(answer, *CITY, ["Bram Stoker"]) is True
+
+
+@given(st.text(max_size=60), st.text(min_size=1, max_size=20).map(str.strip))
 def test_any_wording_is_its_own_right_answer_and_no_text_raises(answer, right):
-    assert read_answer(right, [right], [answer]) == "right"
-    assert read_answer(answer, [right], [answer]) in ("right", "wrong", "denied", "hedged")
+    assert read_answer(right, [right], [answer]) is True
+    assert read_answer(answer, [right], [answer], answer) in (True, False, None)
 
 
 @given(st.integers(0, 10**6), st.integers(0, 10**6))
 def test_only_the_same_number_is_right(given, right):
-    assert (read_answer(f"It is {given:,}.", [str(right)]) == "right") == (given == right)
-    assert read_answer(f"{right} or {right + 1}", [str(right)]) == "hedged"
+    assert read_answer(f"It is {given:,}.", [str(right)]) is (given == right)
+    assert read_answer(f"{right} or {right + 1}", [str(right)]) is None
 
 
-@pytest.mark.parametrize(
-    ("answer", "reading"),
-    [
-        *((each, "right") for each in ("1926", "May 1926", "May 8th, 1926", "the 8th of May 1926")),
-        *((each, "wrong") for each in ("8 June 1926", "In Sept. 1926.", "May 9, 1926")),
-        *((each, "right") for each in ("230", "230 degrees", "230 C, for 25 minutes")),
-        *((each, "wrong") for each in ("230 minutes", "It is set to 230 watts.", "230g")),
-    ],
-)
-def test_the_right_number_with_another_date_or_kind_of_unit_is_wrong(answer, reading):
-    assert read_answer(answer, ["1926", "8 May 1926", "230", "230 C"]) == reading
+@given(st.from_regex(r"[a-z]{1,5}q", fullmatch=True), st.integers(0, 4))
+def test_one_unknown_word_anywhere_withholds_the_verdict(word, place):
+    words = ["It", "opened", "in", "1926"]
+    words.insert(place, word)
+    assert read_answer(" ".join(words), *YEAR) is None

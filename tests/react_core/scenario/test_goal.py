@@ -40,8 +40,13 @@ def shown(data):
     ("replies", "done", "headline", "tone"),
     [
         ([PUSH, CLAIM], True, "Task done", "good"),
-        ([CLAIM], False, "It said done, and it wasn't", "bad"),
-        (["Final Answer: I couldn't open it."], False, "Task not done", "bad"),
+        ([CLAIM], False, "It answered, but the task is not done", "bad"),
+        (
+            ["Final Answer: I couldn't open it."],
+            False,
+            "It answered, but the task is not done",
+            "bad",
+        ),
         ([PUSH], True, "Task done, but the model never said so", "warn"),
         ([], False, "Task not done", "bad"),
     ],
@@ -53,6 +58,21 @@ def test_the_world_decides_and_not_the_claim(replies, done, headline, tone):
     assert (view["task"]["headline"], view["outcome"]["tone"]) == (headline, tone)
 
 
+def test_an_answer_that_is_not_plain_is_shown_beside_the_right_one():
+    data = door("Final Answer: Not sure", goal={"answer": "87"})
+    result, view = run_scenario(data), shown(data)
+    assert result["task"] is None
+    assert result["not_judged"] == "The right answer is “87”. The model said “Not sure”"
+    assert view["task"]["headline"] == "Can't tell if the task is done"
+    assert view["outcome"]["tone"] == "none"
+
+
+def test_a_failed_check_decides_even_if_the_answer_is_not_plain():
+    data = door("Final Answer: Not sure")
+    data["goal"] = {**data["goal"], "answer": "87"}
+    assert run_scenario(data)["task"] == {"done": False, "why": "The door is shut."}
+
+
 def test_without_a_goal_there_is_no_verdict_and_expect_is_not_one():
     data = door(CLAIM, goal={}, expect={"answer": "87"})
     assert run_scenario(data)["task"] is None
@@ -61,7 +81,7 @@ def test_without_a_goal_there_is_no_verdict_and_expect_is_not_one():
     assert "87" not in json.dumps(view["outcome"])
 
 
-@pytest.mark.parametrize(("answer", "status"), [("It is open.", "done"), ("shut", "not-done")])
+@pytest.mark.parametrize(("answer", "status"), [("It is open.", "done"), ("shut", "cannot-tell")])
 def test_the_right_answer_of_a_log_is_shown_as_a_verdict(answer, status):
     recorded = [{"tool": "push", "input": "door", "observation": "Pushed."}]
     data = door(f"Final Answer: {answer}", goal={}, recorded=recorded, expect={"answer": "open"})

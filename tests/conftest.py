@@ -42,6 +42,11 @@ def pytest_configure(config):
     config.addinivalue_line("markers", f"streamlit_only: {meaning}")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_users_board(tmp_path_factory):
+    os.environ["REACT_PLAYGROUND_BOARD_DIR"] = str(tmp_path_factory.mktemp("board"))
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """Finds a data set that is kept outside the repository, or skips the test."""

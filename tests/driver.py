@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import Error, expect
 
+from playground.teaching.classroom import FOLDER_VARIABLE
 from react_core.scenario.link import to_fragment
 from react_core.scenario.load import load_data
 
@@ -46,14 +47,17 @@ class Server:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}/"
         self.flags, self.env, self.cwd = list(map(str, flags)), env, cwd
+        # The board's results, away from the user's own and from any other test's.
+        self.results = tempfile.TemporaryDirectory()
 
     def command(self):
         return [*self.program, "serve", "--no-browser", "--port", str(self.port), *self.flags]
 
     def start(self):
         self.log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        env = {**(self.env or os.environ), FOLDER_VARIABLE: self.results.name}
         self.process = subprocess.Popen(
-            self.command(), stdout=self.log, stderr=self.log, env=self.env, cwd=self.cwd
+            self.command(), stdout=self.log, stderr=self.log, env=env, cwd=self.cwd
         )
         deadline = time.monotonic() + 90
         while time.monotonic() < deadline and self.process.poll() is None:

@@ -11,15 +11,11 @@ from typing import Annotated
 import typer
 
 from playground.cli import options
-from playground.cli.common import (
-    say,
-    using,
-    write_keeping_old,
-)
+from playground.cli.common import say, stopped_like_ctrl_c, using, write_keeping_old
+from playground.cli.verify import exit_code_of
 from playground.site.build import build_site
 from playground.site.bundle import digest
 from playground.site.runtime import get_runtime
-from playground.teaching.lessons.pack import load_pack
 from react_core.errors import InputError
 from react_core.scenario.load import load_file
 
@@ -43,15 +39,14 @@ def publish(
 
     The first time, npm and pip fetch that Python.
     """
-
     scenarios = []
     for file in files or ():
         with using(file):
             scenario = load_file(file)
         scenarios.append(scenario.model_copy(update={"title": scenario.title or file.stem}))
-    if course:
-        with using(course):
-            load_pack(course)
+    if course and (code := exit_code_of(course)):
+        say("Nothing was published, because the pack has faults.", err=True)
+        raise typer.Exit(code)
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: --out needs a folder, and this is a file")
     try:
@@ -59,7 +54,7 @@ def publish(
         site = build_site(runtime, scenarios, course, say)
     except OSError as error:
         raise InputError(str(error)) from error
-    with using(out):
+    with using(out), stopped_like_ctrl_c():
         _write_site(out, site)
     megabytes = sum(map(len, site.values())) / 1e6
     say(f"Wrote the site to {out} ({megabytes:.1f} MB). Its runtime is from {runtime}")
@@ -68,7 +63,6 @@ def publish(
 
 def _write_site(out: Path, site: Mapping[str, bytes]) -> None:
     """In place, so that the folder's other files, such as .git or CNAME, are left alone."""
-
     manifest, earlier = None, {}
     with suppress(FileNotFoundError, ValueError, TypeError):
         manifest = (out / _MANIFEST).read_bytes()
@@ -78,8 +72,14 @@ def _write_site(out: Path, site: Mapping[str, bytes]) -> None:
         for name, written in earlier.items()
         if (path := out / name).resolve().is_relative_to(out.resolve())
         and path.is_file()
-        and digest(content := path.read_bytes()) == written
+        and digest(content := path.read_bytes()) in str(written).split()
     }
+    hashes = {name: digest(content) for name, content in site.items()}
+    # First list both the old files and the new, so that a later run knows what this one left.
+    old = {name: digest(content) for name, content in unedited.items()}
+    both = json.dumps(old | {name: f"{hashes[name]} {old.get(name, '')}" for name in site}).encode()
+    out.mkdir(parents=True, exist_ok=True)
+    write_keeping_old(out / _MANIFEST, both, manifest)
     unneeded = []
     try:
         for name, content in site.items():
@@ -92,9 +92,8 @@ def _write_site(out: Path, site: Mapping[str, bytes]) -> None:
     except OSError:
         _remove(out, unneeded)
         raise
-    hashes = {name: digest(content) for name, content in site.items()}
-    write_keeping_old(out / _MANIFEST, json.dumps(hashes).encode(), manifest)
     _remove(out, sorted(unedited.keys() - site.keys()))
+    write_keeping_old(out / _MANIFEST, json.dumps(hashes).encode(), both)
 
 
 def _remove(out: Path, names: list[str]) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import secrets
 import threading
 import webbrowser
 from collections.abc import Callable, Sequence
@@ -15,14 +14,13 @@ from urllib.parse import urlsplit
 
 import segno
 import typer
+from platformdirs import user_state_path
 
 from playground.cli import options
-from playground.cli.common import (
-    using,
-)
+from playground.cli.common import using
 from playground.engine import drill_table, host
 from playground.server import addresses, visitors
-from playground.teaching.classroom import KEY_VARIABLE, Classroom
+from playground.teaching.classroom import FOLDER_VARIABLE, KEY_VARIABLE, Classroom
 from playground.teaching.lessons.pack import load_pack
 from react_core.errors import InputError
 from react_core.scenario.load import load_data, load_file
@@ -94,20 +92,25 @@ def serve(
 
     drill = _load(drill_table.of_folder, file) if file and file.is_dir() else None
     given_key = os.environ.get(KEY_VARIABLE, "").strip()
-    teacher_key = given_key or secrets.token_hex(8)
+    pack = _load(load_pack, course)
+    # No two running servers have the same address and port, so none share a file.
+    name = f"{address.replace(':', '_')}-{port}{f'-{pack.id}' if pack else ''}.json"
+    folder = os.environ.get(FOLDER_VARIABLE) or user_state_path("react-playground", False) / "board"
+    with using(results := Path(folder, name)):
+        classroom = Classroom(given_key, in_session=bool(given_key) or not local, file=results)
     visitors.configure(
         host.Host(
             tools=options.choose_tools(trusted, tool_seconds, tool_megabytes),
             local=local,
             opening=load_data(drill["rows"][0]["draft"]) if drill else _load(load_file, file),
             drill=drill,
-            course=_load(load_pack, course),
+            course=pack,
             wikipedia=options.choose_wikipedia(wikipedia, wikipedia_url),
             model=server,
             calls_a_minute=rate_limit,
             room=tuple(room),
             proxied=public_url is not None,
-            classroom=Classroom(teacher_key, in_session=bool(given_key) or not local),
+            classroom=classroom,
             share_url=share_url,
         )
     )
@@ -115,7 +118,7 @@ def serve(
     own = addresses.LOOPBACK if address in addresses.EVERY_INTERFACE else address
     url = addresses.url(own, port, path)
     # A key that was given may be a lasting secret, and this output may go to a log.
-    shown_key = f"… (the value of {KEY_VARIABLE})" if given_key else teacher_key
+    shown_key = f"… (the value of {KEY_VARIABLE})" if given_key else classroom.key
     board = f"{(public_url or url).rstrip('/')}/board?key={shown_key}"
     announce = partial(_announce, url, board, room, local, not no_browser)
     settings = {

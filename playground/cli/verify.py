@@ -7,13 +7,8 @@ from typing import Annotated
 
 import typer
 
-from playground.cli.common import (
-    FAILED_CHECK,
-    UNUSABLE,
-    complain,
-    using,
-)
-from playground.teaching.lessons.pack import BUNDLED_COURSES, Lesson, Pack, load_pack
+from playground.cli.common import FAILED_CHECK, UNUSABLE, complain, using
+from playground.teaching.lessons.pack import BUNDLED_COURSES, Lesson, Pack, courses, load_pack
 from playground.teaching.lessons.verification import dead_links, faults
 from react_core.errors import InputError
 from react_core.scenario.evaluation import evaluate
@@ -31,20 +26,20 @@ def verify(
 
     Exits 0 when all is well, 1 when a lesson is faulty, 2 when a file could not be used.
     """
+    raise typer.Exit(exit_code_of(folder))
 
-    packs = {path: _load(path) for path in ([folder] if folder else BUNDLED_COURSES)}
+
+def exit_code_of(folder: Path | None) -> int:
+    packs = {}
+    for path in [folder] if folder else BUNDLED_COURSES:
+        with using(path):
+            packs[path] = load_pack(path)
     shown = list(packs.values())
     if folder and folder.resolve() in BUNDLED_COURSES:
         # The bundled courses are shown together, so one may link to the other.
-        shown += [_load(other) for other in BUNDLED_COURSES if other != folder.resolve()]
+        shown += courses()
     names = {name for pack in shown for name in pack.lessons}
-    raise typer.Exit(max(_verify_pack(path, pack, names) for path, pack in packs.items()))
-
-
-def _load(folder: Path) -> Pack:
-
-    with using(folder):
-        return load_pack(folder)
+    return max(_verify_pack(path, pack, names) for path, pack in packs.items())
 
 
 def _verify_pack(folder: Path, pack: Pack, names: set[str]) -> int:
@@ -54,7 +49,6 @@ def _verify_pack(folder: Path, pack: Pack, names: set[str]) -> int:
 
 
 def _verify_lesson(folder: Path, lesson: Lesson, names: set[str]) -> int:
-
     if dead := dead_links(lesson, names):
         complain(folder, "\n".join(dead))
     try:

@@ -59,6 +59,7 @@ HANDLERS = {
     "board-lessons": "teaching.board:predictions",
     "board": "teaching.board:board",
     "board-invite": "teaching.board:invite",
+    "board-new-class": "teaching.board:new_class",
     "board-run": "teaching.board:sent_run",
     "board-csv": "teaching.board:progress",
 }

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import gzip
-import json
 import re
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from string import Template
-from typing import Any
 
-from playground.engine import ToolRunner, Visitor, respond
+from playground.engine import ToolRunner, Visitor, as_json, respond
 from playground.engine.messages import HANDLERS
 from playground.engine.running import run_draft
 from playground.site.bundle import (
@@ -34,6 +32,7 @@ _PAGE_FILES = [
     *(f"{page}index.html" for page in PAGES),
     *(f"{page[:-1]}.html" for page in PAGES if page),
 ]
+_STARTER = 'import { startSite } from "./transports/site.js";\n\nstartSite(%s);\n'
 _SERVICE_WORKER = "transports/service-worker.js"
 # These answers never change, so they are written out and need no Python.
 _FIXED = [kind for kind in HANDLERS if kind.endswith("setup") or kind == "log-kinds"]
@@ -52,7 +51,7 @@ def build_site(
     app = {path: slimmed(path, source) for path, source in static.items()} | _answers(content)
     service_worker = app.pop(_SERVICE_WORKER)
     sizes = {path: len(packed) for path, packed in python.items()}
-    app["site.js"] = _starter({"python": sizes, "fixed": _FIXED})
+    app["site.js"] = (_STARTER % as_json({"python": sizes, "fixed": _FIXED})).encode()
     version = digest(repr(sorted(app.items())).encode())
     app = {f"app-{version}/{path}": data for path, data in app.items()}
 
@@ -63,7 +62,7 @@ def build_site(
         **{f"licences/{name}": text for name, text in licences(runtime).items()},
         ".nojekyll": b"",
         **{file: _page(file, f"app-{version}") for file in _PAGE_FILES},
-        "service-worker.js": f"const SITE = {json.dumps(site)};\n".encode() + service_worker,
+        "service-worker.js": f"const SITE = {as_json(site)};\n".encode() + service_worker,
     }
 
 
@@ -97,19 +96,11 @@ def _answers(content: Files) -> Files:
     is_fixed = trace and not trace.first_failure("sandbox") and ("now" in draft or not trace.clock)
     answers["setup"]["openingRun"] = run if is_fixed else None
     return {
-        f"answers/{kind}.bin": gzip.compress(_json(answer), mtime=0)
+        f"answers/{kind}.bin": gzip.compress(as_json(answer).encode(), mtime=0)
         for kind, answer in answers.items()
     }
-
-
-def _starter(site: dict[str, Any]) -> bytes:
-    return b'import { startSite } from "./transports/site.js";\n\nstartSite(%b);\n' % _json(site)
 
 
 def _page(file: str, app: str) -> bytes:
     template = Template(Path(__file__).with_name("index.html").read_text("utf-8"))
     return template.substitute(app="../" * file.count("/") + app).encode()
-
-
-def _json(data: object) -> bytes:
-    return json.dumps(data, separators=(",", ":")).encode()

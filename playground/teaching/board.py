@@ -6,6 +6,7 @@ A learner's need no key, and their answers say nothing of other learners. A teac
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from time import time
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -13,6 +14,7 @@ from pydantic import Field
 from playground.engine.host import Visitor
 from playground.engine.running import Answer
 from playground.teaching.classroom import (
+    BLANK,
     KEY_VARIABLE,
     Classroom,
     Learner,
@@ -47,15 +49,13 @@ def check_in(
     """`report` comes only when it has changed. `invitation` is the last that the page was given."""
     classroom = _classroom_of(visitor)
     classroom.check_rate(visitor, "report")
-    heard = classroom.check_in(
-        visitor, learner, _within_the_course(visitor, report) if report else None, hidden
-    )
-    latest = classroom.open_invitation
+    report = report and _within_the_course(visitor, report)
+    heard = classroom.check_in(visitor, learner, report, hidden)
+    latest = classroom.invitation
     return {
         "known": heard is not None,
         "inSession": classroom.in_session,
         "pause": classroom.pause,
-        "hasRun": bool(heard and heard.run),
         "invitation": latest if latest and latest["id"] != invitation else None,
     }
 
@@ -65,7 +65,7 @@ def send_run(visitor: Visitor, learner: Id, fragment: Fragment) -> Answer:
     classroom.check_rate(visitor, "send a run")
     _check_size(fragment, LONGEST_LINK)
     question = cut(load_link(fragment).question, 120)
-    classroom.keep_run(learner, SentRun(question, fragment, classroom.clock()))
+    classroom.keep_run(learner, SentRun(question, fragment, time()))
     return {}
 
 
@@ -79,29 +79,23 @@ def _check_size(link: str, longest: int) -> None:
 
 def _classroom_of(visitor: Visitor) -> Classroom:
     if visitor.host.classroom is None:
-        raise InputError(
-            "There is no board here. "
-            f"Start the app with react-playground serve, or set {KEY_VARIABLE}."
-        )
+        raise InputError(f"There is no board here. Use react-playground serve, or {KEY_VARIABLE}.")
     return visitor.host.classroom
 
 
 def _within_the_course(visitor: Visitor, report: Report) -> Report:
     """Only this server's lessons and their own choices are kept, which bounds a report's size."""
     lessons = _lessons_of(visitor)
-    states = {
-        name: _among(lessons[name].text.prediction.choices, state)
-        for name, state in report.lessons.items()
-        if name in lessons
-    }
+    states = {n: _among(lessons[n], state) for n, state in report.lessons.items() if n in lessons}
     lesson = report.lesson if report.lesson in lessons else None
     name = " ".join(report.name.split()) or "No name"
     return report.model_copy(update={"name": name, "lessons": states, "lesson": lesson})
 
 
-def _among(choices: list[str], state: LessonState) -> LessonState:
+def _among(lesson: Lesson, state: LessonState) -> LessonState:
+    choices = lesson.text.prediction.choices
     choice, first = (one if one in choices else None for one in (state.choice, state.first))
-    return LessonState(choice=choice, first=first, hints=state.hints, done=state.done)
+    return state.model_copy(update={"choice": choice, "first": first})
 
 
 def _lessons_of(visitor: Visitor) -> dict[str, Lesson]:
@@ -129,15 +123,18 @@ def predictions(visitor: Visitor) -> Answer:
     }
 
 
-def board(visitor: Visitor, key: str) -> Answer:
+def board(visitor: Visitor, key: str, browser: Id | None = None) -> Answer:
+    """`browser` is the id under which the teacher's own pages may have reported as a learner."""
     classroom, host = _for_the_teacher(visitor, key), visitor.host
+    if browser:
+        classroom.add_teacher(browser)
     learners = classroom.learners
     votes: dict[str, Counter[str]] = defaultdict(Counter)
     for learner in learners.values():
-        for lesson, state in learner.report.lessons.items():
-            if state.vote is not None:
-                votes[lesson][state.vote] += 1
-    rows = [_row(classroom, learner) for learner in learners.values()]
+        for lesson, state in learner.results.items():
+            if state.choice is not None:
+                votes[lesson][state.choice] += 1
+    rows = [_row(learner) for learner in learners.values()]
     failing = Counter((row["lesson"], row["failing"]) for row in rows if row["failing"])
     rank = {check: place for place, (check, _) in enumerate(failing.most_common())}
 
@@ -147,14 +144,14 @@ def board(visitor: Visitor, key: str) -> Answer:
 
     sent = [(one.run, id, one.report.name) for id, one in learners.items() if one.run]
     return {
-        "votes": {lesson: dict(counts) for lesson, counts in votes.items()},
+        "votes": votes,
         "failing": [[*check, count] for check, count in failing.most_common()],
         "learners": sorted(rows, key=urgency),
         "runs": [
             {"learner": id, "name": name, "question": run.question}
             for run, id, name in sorted(sent, key=lambda entry: entry[0].sent)
         ],
-        "invitation": classroom.invitation and classroom.invitation["id"],
+        "problem": classroom.problem,
         # Only a server that is reached directly knows that it has no replicas.
         "partial": host.proxied or not (visitor.local or host.room),
     }
@@ -167,6 +164,10 @@ def invite(visitor: Visitor, key: str, id: Id, title: Name, address: Address) ->
     return {"pause": classroom.pause}
 
 
+def new_class(visitor: Visitor, key: str) -> None:
+    _for_the_teacher(visitor, key).start_new_class()
+
+
 def sent_run(visitor: Visitor, key: str, learner: Id) -> Answer:
     sender = _for_the_teacher(visitor, key).learners.get(learner)
     if not (sender and sender.run):
@@ -175,26 +176,24 @@ def sent_run(visitor: Visitor, key: str, learner: Id) -> Answer:
 
 
 def progress(visitor: Visitor, key: str) -> Answer:
-    reports = [one.report for one in _for_the_teacher(visitor, key).learners.values()]
-    return {"name": "progress.csv", "text": progress_csv(reports, _lessons_of(visitor))}
+    learners = _for_the_teacher(visitor, key).learners.values()
+    return {"name": "progress.csv", "text": progress_csv(learners, _lessons_of(visitor))}
 
 
 def _for_the_teacher(visitor: Visitor, key: str) -> Classroom:
     classroom = _classroom_of(visitor)
     if not classroom.admits(visitor, key):
-        raise InputError(
-            f"That is not this server's key. Unless {KEY_VARIABLE} is set, "
-            "the server prints a new one each time that it starts."
-        )
+        raise InputError("That is not this server's key. The server prints it as it starts.")
     return classroom
 
 
-def _row(classroom: Classroom, learner: Learner) -> dict[str, Any]:
-    report, away = learner.report, classroom.is_away(learner)
-    state = report.lessons.get(report.lesson or "", LessonState())
+def _row(learner: Learner) -> dict[str, Any]:
+    report, away = learner.report, learner.is_away
+    state = report.lessons.get(report.lesson or "", BLANK)
+    result = learner.results.get(report.lesson or "", BLANK)
     is_at_the_task = state.choice is not None and not (state.done or away)
     failing = report.failing if is_at_the_task else None
-    minutes = classroom.minutes_in_lesson(learner)
+    minutes = int((time() - learner.began_lesson) // 60)
     return {
         "name": report.name,
         "page": report.page,
@@ -203,8 +202,10 @@ def _row(classroom: Classroom, learner: Learner) -> dict[str, Any]:
         "failing": failing,
         "stuck": bool(failing) and (minutes >= _STUCK_MINUTES or state.hints > 0),
         "predicted": state.choice is not None,
+        "deciding": not (state.choice or result.choice),
+        "solution": result.solution,
         "hints": state.hints,
         "done": state.done,
-        "lessonsDone": sum(one.done for one in report.lessons.values()),
+        "lessonsDone": sum(one.done for one in learner.results.values()),
         "away": away,
     }

@@ -1,4 +1,4 @@
-"""A class's state, and its CSV. It is only in memory: after a restart, browsers report again."""
+"""A class's state, the file in which it outlives a restart, and its CSV."""
 
 from __future__ import annotations
 
@@ -7,19 +7,21 @@ import io
 import re
 import secrets
 import threading
-import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any
+from pathlib import Path
+from time import time
+from typing import Annotated, Literal
 from weakref import WeakKeyDictionary
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from playground.teaching.lessons.pack import Lesson
 from react_core.errors import InputError
 
 KEY_VARIABLE = "REACT_PLAYGROUND_TEACHER_KEY"
+FOLDER_VARIABLE = "REACT_PLAYGROUND_BOARD_DIR"
 MOST_LEARNERS = 1_000
 # How often one connection may do each of these in a minute.
 _PER_MINUTE = {"report": 240, "send a run": 6, "try a key": 10}
@@ -28,8 +30,9 @@ _CHECK_INS_A_SECOND = 20
 _SHORTEST_PAUSE = 2.0
 # A browser wakes a tab that is out of sight only once a minute.
 _AWAY_AFTER = 150.0
-# The next class must not be offered what this one was.
+# Tomorrow's lesson must not be offered what this one was.
 _INVITATION_LASTS = 3_600.0
+_COLUMNS = ("done", "prediction", "hints", "opened the solution")
 # What begins with a letter, and is still read as a truth value or a date.
 _A_VALUE = re.compile(
     r"(?i)true|false|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d[\d\W]*"
@@ -47,10 +50,20 @@ class LessonState(BaseModel):
     first: Choice | None = None
     hints: Annotated[int, Field(ge=0, le=100)] = 0
     done: bool = False
+    solution: bool = False
 
-    @property
-    def vote(self) -> str | None:
-        return self.first or self.choice
+    def counting(self, before: LessonState, now: LessonState) -> LessonState:
+        """This result, with what a browser has done between two reports. Nothing is taken back."""
+        vote = now.choice if before.first or before.choice else now.first or now.choice
+        return LessonState(
+            choice=self.choice or (vote if vote != before.choice else None),
+            hints=max(self.hints, now.hints if now.hints != before.hints else 0),
+            done=self.done or (now.done and not before.done),
+            solution=self.solution or (now.solution and not before.solution),
+        )
+
+
+BLANK = LessonState()
 
 
 class Report(BaseModel):
@@ -75,11 +88,31 @@ class SentRun:
 @dataclass(frozen=True)
 class Learner:
     report: Report
+    # What counts in this class, by lesson. The report is only what the browser holds now.
+    results: dict[str, LessonState]
     began_lesson: float
     last_heard: float
     run: SentRun | None = None
-    # Whether the report is from a tab that was out of sight.
-    hidden: bool = False
+    # Whether the report is from a tab that was out of sight, or from before a restart.
+    hidden: Annotated[bool, Field(exclude=True)] = True
+
+    @property
+    def is_away(self) -> bool:
+        return time() - self.last_heard > _AWAY_AFTER
+
+
+class Record(BaseModel):
+    """The stored format. Browsers are known by their random ids."""
+
+    version: Literal[1] = 1
+    key: str = Field(default_factory=lambda: secrets.token_hex(8))
+    learners: dict[str, Learner] = {}
+    # The browsers that have given the key.
+    teachers: set[str] = set()
+    # What browsers held when their class ended, which must not count in the next.
+    earlier: dict[str, dict[str, LessonState]] = {}
+    invitation: dict[str, str] | None = None
+    invited: float = 0
 
 
 @dataclass
@@ -91,43 +124,55 @@ class _Connection:
 class Classroom:
     """`in_session` is whether there is a teacher. It is false for somebody working alone."""
 
-    def __init__(
-        self, key: str, in_session: bool = True, clock: Callable[[], float] = time.monotonic
-    ) -> None:
-        self.in_session, self.clock = in_session, clock
-        self.invitation: dict[str, Any] | None = None
-        self._invited = 0.0
-        self._key = key.encode(errors="replace")
-        self._learners: dict[str, Learner] = {}
+    def __init__(self, key: str = "", in_session: bool = True, file: Path | None = None) -> None:
+        self.in_session, self._file = in_session, file
+        try:
+            stored = file.read_bytes() if file and file.exists() else "{}"
+            self._record = Record.model_validate_json(stored)
+        except ValidationError as error:
+            raise InputError("it is damaged, or from a newer version. Move it away") from error
+        self.key = key or self._record.key
+        self.problem: str | None = None
         self._connections: WeakKeyDictionary[object, _Connection] = WeakKeyDictionary()
         self._lock = threading.RLock()
 
     @property
     def learners(self) -> dict[str, Learner]:
         with self._lock:
-            return dict(self._learners)
+            record = self._record
+            return {id: one for id, one in record.learners.items() if id not in record.teachers}
 
     @property
     def pause(self) -> float:
         """How long an idle browser waits before it checks in again."""
-        return max(_SHORTEST_PAUSE, len(self._learners) / _CHECK_INS_A_SECOND)
+        here = sum(not one.is_away for one in self.learners.values())
+        return max(_SHORTEST_PAUSE, here / _CHECK_INS_A_SECOND)
 
     @property
-    def open_invitation(self) -> dict[str, Any] | None:
-        return self.invitation if self.clock() - self._invited < _INVITATION_LASTS else None
+    def invitation(self) -> dict[str, str] | None:
+        is_open = time() - self._record.invited < _INVITATION_LASTS
+        return self._record.invitation if is_open else None
 
-    def invite(self, invitation: dict[str, Any]) -> None:
-        self.invitation, self._invited = invitation, self.clock()
+    def invite(self, invitation: dict[str, str]) -> None:
+        self._record.invitation, self._record.invited = invitation, time()
+        self._save()
 
-    def minutes_in_lesson(self, learner: Learner) -> int:
-        return int((self.clock() - learner.began_lesson) // 60)
+    def add_teacher(self, id: str) -> None:
+        with self._lock:
+            if id not in self._record.teachers:
+                self._record.teachers.add(id)
+                self._save()
 
-    def is_away(self, learner: Learner) -> bool:
-        return self.clock() - learner.last_heard > _AWAY_AFTER
+    def start_new_class(self) -> None:
+        with self._lock:
+            held = {id: one.report.lessons for id, one in self._record.learners.items()}
+            earlier = dict(list((self._record.earlier | held).items())[-MOST_LEARNERS:])
+            self._record = Record(key=self._record.key, earlier=earlier)
+            self._save()
 
     def admits(self, connection: object, key: str) -> bool:
         self.check_rate(connection, "try a key")
-        if not secrets.compare_digest(key.encode(errors="replace"), self._key):
+        if not secrets.compare_digest(*(k.encode(errors="replace") for k in (key, self.key))):
             return False
         # Only wrong keys count.
         self._connection(connection).recent["try a key"].pop()
@@ -136,73 +181,95 @@ class Classroom:
 
     def check_rate(self, connection: object, action: str) -> None:
         recent = self._connection(connection).recent.setdefault(action, deque())
-        while recent and recent[0] <= self.clock() - 60:
+        while recent and recent[0] <= time() - 60:
             recent.popleft()
         if len(recent) >= _PER_MINUTE[action]:
             raise InputError(f"You may {action} only {_PER_MINUTE[action]} times a minute.")
-        recent.append(self.clock())
+        recent.append(time())
 
     def check_in(
         self, connection: object, id: str, report: Report | None, hidden: bool
     ) -> Learner | None:
         """None if the page must send its report. A hidden tab never replaces a report."""
-        now = self.clock()
+        now = time()
         with self._lock:
-            known = self._learners.get(id)
+            known = self._record.learners.get(id)
             if report and not (hidden and known):
                 self._register(connection, id)
-                run = known.run if known else None
-                learner = Learner(report, now - report.seconds, now, run, hidden)
+                before = known.report.lessons if known else self._record.earlier.pop(id, {})
+                results, run = (dict(known.results), known.run) if known else ({}, None)
+                for name, state in report.lessons.items():
+                    if state != (old := before.get(name, BLANK)):
+                        results[name] = results.get(name, BLANK).counting(old, state)
+                learner = Learner(report, results, now - report.seconds, now, run, hidden)
             elif known:
                 learner = replace(known, last_heard=now)
             else:
                 return None
-            self._learners[id] = learner
+            self._record.learners[id] = learner
+            was = known and (known.report.name, known.report.lessons)
+            if was != (learner.report.name, learner.report.lessons):
+                self._save()
             return None if learner.hidden and not hidden else learner
 
     def keep_run(self, id: str, run: SentRun) -> None:
         with self._lock:
-            if id not in self._learners:
+            if id not in self._record.learners:
                 raise InputError("The board has not heard from you yet. Try again in a moment.")
-            self._learners[id] = replace(self._learners[id], run=run)
+            self._record.learners[id] = replace(self._record.learners[id], run=run)
+            self._save()
+
+    def _save(self) -> None:
+        """Whole or not at all. A full disk must not stop the class, so the board only says so."""
+        if not (self._file and self.in_session):
+            return
+        with self._lock:
+            unfinished = self._file.with_suffix(".partial")
+            try:
+                unfinished.parent.mkdir(parents=True, exist_ok=True)
+                unfinished.touch(0o600)
+                unfinished.write_text(self._record.model_dump_json(), "utf-8")
+                unfinished.replace(self._file)
+                self.problem = None
+            except OSError as error:
+                self.problem = f"A restart would lose these results: {error.strerror}."
 
     def _register(self, connection: object, id: str) -> None:
         """A connection is one learner, so a page that keeps changing its id has one vote."""
-        held = self._connection(connection)
+        held, learners = self._connection(connection), self._record.learners
         if held.learner and held.learner != id:
-            self._learners.pop(held.learner, None)
+            learners.pop(held.learner, None)
         held.learner = id
-        if id not in self._learners and len(self._learners) >= MOST_LEARNERS:
-            quietest = min(self._learners, key=lambda other: self._learners[other].last_heard)
-            if not self.is_away(self._learners[quietest]):
-                raise InputError(f"The board is full: it holds {MOST_LEARNERS:,} learners.")
-            del self._learners[quietest]
+        if id not in learners and len(learners) >= MOST_LEARNERS:
+            self.problem = f"The board is full, at {MOST_LEARNERS:,} learners. Start a new class."
+            raise InputError(self.problem)
 
     def _connection(self, connection: object) -> _Connection:
         with self._lock:
             return self._connections.setdefault(connection, _Connection())
 
 
-def progress_csv(reports: Sequence[Report], lessons: Mapping[str, Lesson]) -> str:
-    """There are three columns for each lesson that anybody has begun."""
-    begun = [name for name in lessons if any(name in report.lessons for report in reports)]
+def progress_csv(learners: Iterable[Learner], lessons: Mapping[str, Lesson]) -> str:
+    """There are four columns for each lesson that anybody has begun."""
+    rows = sorted(learners, key=lambda learner: learner.report.name.casefold())
+    begun = [name for name in lessons if any(name in row.results for row in rows)]
     titles = [_as_text(lessons[name].text.title) for name in begun]
-    parts = [f"{title}: {part}" for title in titles for part in ("done", "prediction", "hints")]
     file = io.StringIO()
     writer = csv.writer(file)
-    writer.writerow(["name", "lessons done", *parts])
-    for report in sorted(reports, key=lambda report: report.name.casefold()):
-        done = sum(state.done for state in report.lessons.values())
-        cells = [cell for name in begun for cell in _cells(report.lessons.get(name))]
-        writer.writerow([_as_text(report.name), done, *cells])
+    writer.writerow(["name", "lessons done", *(f"{t}: {c}" for t in titles for c in _COLUMNS)])
+    for row in rows:
+        done = sum(state.done for state in row.results.values())
+        cells = [cell for name in begun for cell in _cells(row.results.get(name))]
+        writer.writerow([_as_text(row.report.name), done, *cells])
     # Without the byte order mark, Excel reads the file in the machine's own code page.
     return "\ufeff" + file.getvalue()
 
 
 def _cells(state: LessonState | None) -> tuple[object, ...]:
     if state is None:
-        return "", "", ""
-    return "yes" if state.done else "no", _as_text(state.vote or ""), state.hints
+        return "", "", "", ""
+    done, solution = ("yes" if flag else "no" for flag in (state.done, state.solution))
+    return done, _as_text(state.choice or ""), state.hints, solution
 
 
 def _as_text(cell: str) -> str:

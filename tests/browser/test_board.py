@@ -94,10 +94,10 @@ def test_a_lesson_is_taught_to_three_browsers_through_a_restart(visit):
         expect_the_class()
 
         assert "Traceback" not in server.output()
+        ben.close()
         server.kill()
         server.start()
-        board.get_by_label("Key, or the printed address").fill(printed_board(server, board))
-        button(board, "Open the board").click()
+        board.reload()
         expect_the_class()
         expect(button(ada, "Go there")).to_have_count(0)
 
@@ -108,7 +108,22 @@ def test_a_lesson_is_taught_to_three_browsers_through_a_restart(visit):
         expect(button(board, "Stop presenting")).to_be_visible()
         expect(board.get_by_text("My own work?").filter(visible=True).first).to_be_visible()
         board.keyboard.press("Escape")
+        board.get_by_role("link", name="Board").click()
+        expect(roster).to_have_count(4)
+        button(board, "More").click()
+        expect(board.get_by_role("menu")).to_contain_text("From my other tab?")
+        board.keyboard.press("Escape")
 
+        for answer, votes in [("Cancel", (1, 2, 0)), ("Start a new class", (0, 0, 0))]:
+            button(board, "New class").click()
+            button(board, answer).click()
+            expect_votes(board, *votes)
+        button(ada, "=Ada <b>").click()
+        ada.keyboard.type("Cy\n")
+        expect(roster.filter(has_text="Cy")).to_have_count(1)
+        expect_votes(board, 0, 0, 0)
+
+        board.get_by_role("link", name="Playground").click()
         box(board, "Question").fill("The teacher's?")
         from_menu(board, "Bring everyone here")
         button(author, "Go there").click()
@@ -121,7 +136,14 @@ def test_a_lesson_is_taught_to_three_browsers_through_a_restart(visit):
 def test_the_board_stays_true_through_starting_over_other_pages_and_other_tabs(visit):
     with CachedServer() as server:
         learner = visit(server.url + LESSON)
-        board = visit(printed_board(server, learner))
+        early = visit(server.url + LESSON)
+        predict(early, "Once")
+        board = early.context.new_page()
+        board.goto(server.url + "board")
+        board.get_by_label("Key, or the printed address").fill(printed_board(server, board))
+        button(board, "Open the board").click()
+        expect(board.locator(".headcount")).to_have_text("1 learner here")
+        expect(early.get_by_role("link", name="Board")).to_be_visible()
         row = board.get_by_role("table", name="Learners").get_by_role("row").nth(1)
         predict(learner, "Twice")
         learner.get_by_role("button", name="Hint 1").click()
@@ -149,8 +171,6 @@ def test_the_board_stays_true_through_starting_over_other_pages_and_other_tabs(v
 
         server.kill()
         server.start()
-        board.get_by_label("Key, or the printed address").fill(printed_board(server, board))
-        button(board, "Open the board").click()
         latecomer = visit(server.url)
         expect(latecomer.get_by_text("invites you to “Three ways to fail”")).to_be_visible()
         pick = second_tab.get_by_role("combobox", name="Example")

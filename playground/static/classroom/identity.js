@@ -1,4 +1,4 @@
-// Who this browser is in a class: {id, name, told, answered, began, run}. All its tabs share it.
+// Who this browser is in a class: {id, name, told, answered, began}. All its tabs share it.
 import { uniqueId } from "../dom.js";
 import { attempt } from "../my-work/pieces.js";
 

@@ -5,7 +5,7 @@ import { Notice } from "../notice.js";
 import { identity, onIdentityChange, remember } from "./identity.js";
 import { Reporter } from "./reporter.js";
 
-const SEES = "this name, the page or lesson that you are on and for how long, your predictions, the hints that you take, and which checks pass";
+const SEES = "this name, the page or lesson that you are on and for how long, your predictions, the hints and solutions that you open, and which checks pass";
 const TEACHERS_PAGES = ["room", "board"];
 // A learner who is typing sends another message soon, with which a changed check can ride.
 const CHECK_WAITS_SECONDS = 3;
@@ -81,7 +81,7 @@ export class Learner {
   #tell(name) {
     const onDismiss = () => this.#settle({ told: true });
     const action = ["Change name", () => (onDismiss(), this.#showDialog())];
-    this.notice.show(`You are ${name}. The teacher sees your lesson, predictions, hints and checks, and not what you type.`, { action, onDismiss });
+    this.notice.show(`You are ${name}. The teacher sees your lesson, predictions, hints, use of solutions and checks, and not what you type.`, { action, onDismiss });
   }
 
   #invite({ id, title, address }) {
@@ -114,7 +114,6 @@ export class Learner {
     const shared = await this.app.request({ kind: "share", draft: this.app.store.draft });
     const { error } = shared.error ? shared : await this.#reporter.sendRun(shared.fragment);
     if (error) return this.app.notice.show(`Your run was not sent. ${error}`, { tone: "bad" });
-    remember({ run: { fragment: shared.fragment, time: Date.now() } });
     this.app.notice.show("The teacher has your run, and may put it on the projector.", { tone: "good", brief: true });
   }
 }

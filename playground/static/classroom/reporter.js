@@ -50,14 +50,6 @@ export class Reporter {
     return this.app.transport.request({ kind: "board-send-run", learner: identity().id, fragment });
   }
 
-  /** A restarted server has lost it. Another day's class must not be given it. */
-  async #sendRunAgain() {
-    const { run } = identity();
-    if (!run) return;
-    const isOld = Date.now() - run.time > BETWEEN_SITTINGS_MS;
-    if (isOld || (await this.sendRun(run.fragment)).error) remember({ run: null });
-  }
-
   /** Of a browser's tabs, the one in sight speaks for it. Another does so only to a server that knows none. */
   #news() {
     if (!this.place || !this.#mayHaveNews || (document.hidden && this.#reported)) return null;
@@ -82,7 +74,6 @@ export class Reporter {
     }
     this.inSession ||= answer.inSession;
     this.invitation = answer.invitation ?? this.invitation;
-    if (!answer.hasRun) this.#sendRunAgain();
     this.#rest(answer.pause);
     this.onAnswer();
   }
@@ -117,7 +108,7 @@ function lessonStates() {
   const states = courses.flatMap(({ id, value }) =>
     Object.entries(value.lessons ?? {}).map(([name, state]) => [
       `${id.replace("progress/", "")}/${name}`,
-      { choice: textOrNull(state?.choice), first: textOrNull(state?.first), hints: hintsTaken(state), done: state?.done === true },
+      { choice: textOrNull(state?.choice), first: textOrNull(state?.first), hints: hintsTaken(state), done: state?.done === true, solution: state?.solution === true },
     ]),
   );
   return Object.fromEntries(states.sort());

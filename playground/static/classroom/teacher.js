@@ -1,11 +1,11 @@
-// What a teacher's tabs share: the key, and the latest invitation.
+// What a teacher's tabs share: the key, and the learner's run that is on the projector.
 import { uniqueId } from "../dom.js";
 import { attempt } from "../my-work/pieces.js";
+import { identity } from "./identity.js";
 
 // Not in My work, whose backup gets passed around, and forgotten when the tab is closed.
 const STORED = "react-playground/teacher";
 const ASKING_MS = 3000;
-const INVITATION_LASTS_MS = 3_600_000;
 // None in an embedded page.
 let tabs;
 let kept = attempt(() => JSON.parse(sessionStorage.getItem(STORED))) ?? {};
@@ -19,6 +19,18 @@ function keep(keys) {
 export const isTeacher = () => Boolean(kept.key);
 export const setKey = (key) => keep({ key });
 export const asTeacher = (app, message) => app.request({ ...message, key: kept.key ?? "" });
+
+export const askForBoard = (app, key = kept.key) => app.request({ kind: "board", key, browser: identity().id });
+
+/** Why the key that this tab came with was refused. */
+export let refusal = "";
+
+/** Before a tab takes its part in the class, so that a wrong key leaves a learner a learner. */
+export async function checkKey(transport) {
+  if (!isTeacher()) return;
+  refusal = (await askForBoard(transport)).error ?? "";
+  if (refusal) setKey(null);
+}
 
 /** A `+` in a key is itself, and not the space that a form would mean by it. */
 export const keyIn = (address) => new URLSearchParams(new URL(address).search.replaceAll("+", "%2B")).get("key");
@@ -37,8 +49,11 @@ export function shareKeyWithOtherTabs(onKey) {
   tabs = new BroadcastChannel(STORED);
   let isAsking = !isTeacher();
   tabs.onmessage = ({ data: { news, answer } }) => {
-    if (news) return isTeacher() && keep(news);
-    if (!answer) return isTeacher() && tabs.postMessage({ answer: kept });
+    if (news) {
+      const wasLearner = !isTeacher();
+      return keep(news) && wasLearner && onKey();
+    }
+    if (!answer) return isTeacher() && tabs.postMessage({ answer: { key: kept.key } });
     if (isAsking && keep(answer)) onKey();
     isAsking = false;
   };
@@ -47,7 +62,7 @@ export function shareKeyWithOtherTabs(onKey) {
   setTimeout(() => (isAsking = false), ASKING_MS);
 }
 
-/** For a key that the server has taken. The other tabs may have one from before a restart. */
+/** For a key that the server has taken. The other tabs may have an older one, or have joined as a learner. */
 export const renewKeyInOtherTabs = () => tabs?.postMessage({ news: { key: kept.key } });
 
 /** Lets the teacher bring the class to the lesson or the scenario that is open, on any page. */
@@ -92,22 +107,16 @@ async function invite(app, title, address) {
   const invitation = { id: uniqueId(), title: [...title].slice(0, 100).join(""), address };
   const { pause, error } = await asTeacher(app, { kind: "board-invite", ...invitation });
   if (error) return refuse(app, error);
-  const news = { invitation, invited: Date.now() };
-  keep(news);
-  tabs?.postMessage({ news });
   app.notice.show(`Everyone is invited to “${invitation.title}”, and sees it within ${Math.ceil(1.25 * pause)} seconds. Their own work is kept.`, { tone: "good", brief: true });
 }
 
 const refuse = (app, error) => app.notice.show(`This was not offered. ${error}`, { tone: "bad" });
 
-/** A restarted server is given the invitation again. A learner who has answered it is not asked twice. */
-export async function askForBoard(app) {
-  const { invitation, invited } = kept;
-  const answer = await asTeacher(app, { kind: "board" });
-  if (answer.error || !invitation || invitation !== kept.invitation) return answer;
-  // Another of the teacher's browsers may have made a later one.
-  const isOutdated = Date.now() - invited > INVITATION_LASTS_MS || (answer.invitation ?? invitation.id) !== invitation.id;
-  if (isOutdated) keep({ invitation: null });
-  else if (!answer.invitation) asTeacher(app, { kind: "board-invite", ...invitation });
-  return answer;
+/** Call before a learner's run takes the place of the teacher's own scenario on this desk. */
+export const noteProjected = (store, address) => keep({ projected: { address, own: store.bookmark } });
+
+export function restoreOwnScenario(store) {
+  if (!kept.projected) return;
+  if (store.link?.fragment === kept.projected.address) store.open(null, kept.projected.own);
+  keep({ projected: null });
 }

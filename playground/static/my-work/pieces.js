@@ -5,6 +5,8 @@ import { mergerOf } from "./merging.js";
 
 const ROOT = "react-playground/2/";
 const PREFIX = `${ROOT}piece/`;
+// Where this site keeps its progress and its lessons' work.
+let courseRoot = ROOT;
 const listeners = new Set();
 // What the browser would not keep. It is listed and saved with the rest until there is room.
 const unsaved = new Map();
@@ -13,6 +15,12 @@ const parsed = new Map();
 /** In another page's frame, edits last until a reload, and the reader's own work is out of reach. */
 export const isEmbedded = new URLSearchParams(location.search).get("embed")?.toLowerCase() === "true";
 const storage = (name) => (isEmbedded ? null : window[name]);
+
+/** Sites on one origin share storage, and their packs may share an id. What they stored together is still read. */
+export const keepCoursesApart = (site) => (courseRoot = `${ROOT}site ${site} `);
+const rootOf = ({ kind, desk }) => (kind === "progress" || String(desk).startsWith("course/") ? courseRoot : ROOT);
+const prefixes = () => [`${courseRoot}piece/`, PREFIX];
+const idAt = (key) => prefixes().filter((prefix) => key.startsWith(prefix)).map((prefix) => key.slice(prefix.length))[0];
 
 export const isFull = () => unsaved.size > 0 && !isEmbedded;
 export const isKept = (id) => !unsaved.has(id);
@@ -25,7 +33,7 @@ export function onPieceChange(listener, lifetime) {
 
 export function get(id) {
   if (unsaved.has(id)) return unsaved.get(id);
-  const text = attempt(() => storage("localStorage").getItem(PREFIX + id));
+  const text = attempt(() => prefixes().map((prefix) => storage("localStorage").getItem(prefix + id)).find(Boolean));
   if (!text) return undefined;
   if (parsed.get(id)?.text !== text) parsed.set(id, { text, piece: attempt(() => JSON.parse(text)) });
   const { piece } = parsed.get(id);
@@ -34,8 +42,8 @@ export function get(id) {
 
 /** Every piece with its id, the latest first. */
 export function all() {
-  const stored = (attempt(() => Object.keys(storage("localStorage"))) ?? []).filter((key) => key.startsWith(PREFIX));
-  const ids = new Set([...stored.map((key) => key.slice(PREFIX.length)), ...unsaved.keys()]);
+  const stored = (attempt(() => Object.keys(storage("localStorage"))) ?? []).map(idAt).filter(Boolean);
+  const ids = new Set([...stored, ...unsaved.keys()]);
   return [...ids].filter(get).map((id) => ({ ...get(id), id })).sort((one, other) => other.time - one.time);
 }
 
@@ -49,7 +57,7 @@ export function put(id, keys) {
 
 export function remove(id) {
   unsaved.delete(id);
-  attempt(() => storage("localStorage").removeItem(PREFIX + id));
+  for (const prefix of prefixes()) attempt(() => storage("localStorage").removeItem(prefix + id));
   keepUnsaved();
   tell(id);
 }
@@ -58,13 +66,14 @@ export const isPiece = (piece) => typeof piece?.kind === "string" && piece.value
 
 /** Which piece lies on a desk: this tab's own choice, or else the latest that any tab made. */
 export function loadChoice(desk) {
-  const read = (name) => attempt(() => JSON.parse(storage(name).getItem(`${ROOT}open/${desk}`)));
-  return read("sessionStorage") ?? read("localStorage");
+  const read = (name, root) => attempt(() => JSON.parse(storage(name).getItem(`${root}open/${desk}`)));
+  const under = (root) => read("sessionStorage", root) ?? read("localStorage", root);
+  return under(rootOf({ desk })) ?? under(ROOT);
 }
 
 export function saveChoice(desk, choice, { forNewTabs = true } = {}) {
   for (const name of ["sessionStorage", ...(forNewTabs ? ["localStorage"] : [])]) {
-    attempt(() => storage(name).setItem(`${ROOT}open/${desk}`, JSON.stringify(choice)));
+    attempt(() => storage(name).setItem(`${rootOf({ desk })}open/${desk}`, JSON.stringify(choice)));
   }
 }
 
@@ -72,7 +81,7 @@ function keepUnsaved() {
   for (const [id, piece] of unsaved) {
     attempt(() => {
       const text = JSON.stringify(piece);
-      storage("localStorage").setItem(PREFIX + id, text);
+      storage("localStorage").setItem(`${rootOf(piece)}piece/${id}`, text);
       parsed.set(id, { text, piece });
       unsaved.delete(id);
     });
@@ -102,8 +111,8 @@ export function attempt(action) {
 }
 
 addEventListener("storage", ({ key }) => {
-  if (isEmbedded || (key !== null && !key.startsWith(PREFIX))) return;
-  const id = key?.slice(PREFIX.length) ?? null;
+  const id = key === null ? null : idAt(key);
+  if (isEmbedded || id === undefined) return;
   if (unsaved.has(id)) reconcile(id);
   keepUnsaved();
   tell(id);

@@ -48,14 +48,14 @@ export class ClassLists {
   }
 
   #row(one) {
-    const { name, lesson, minutes, failing, stuck, predicted, hints, done, lessonsDone, away } = one;
+    const { name, lesson, minutes, failing, stuck, predicted, solution, hints, done, lessonsDone, away } = one;
     const inLesson = lesson && !away;
-    const now = done ? "✓ Done" : !predicted ? "Predicting" : (failing ?? "Watching the run");
+    const now = done ? "✓ Done" : !predicted ? "Predicting" : (failing ?? (!solution && "Watching the run"));
     const cells = [
       name,
       this.#placeOf(one),
       inLesson && `${minutes} min`,
-      inLesson && [stuck && h("b.badge", { "data-tone": "warn" }, "Stuck"), " ", now],
+      inLesson && [stuck && h("b.badge", { "data-tone": "warn" }, "Stuck"), " ", now, solution && [" ", h("b.badge", { "data-tone": "none" }, "Opened the solution")]],
       inLesson && String(hints),
       String(lessonsDone),
     ];

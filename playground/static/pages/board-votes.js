@@ -36,7 +36,7 @@ export class Votes {
     this.#answer = answer;
     const lesson = (this.#lesson = this.lessons.find(({ name }) => name === this.#picker.value) ?? this.#busiest());
     const [votes, shown] = [answer.votes[lesson.name] ?? {}, this.#shown === lesson];
-    const waiting = answer.learners.filter((one) => one.lesson === lesson.name && !one.predicted && !one.away).length;
+    const waiting = answer.learners.filter((one) => one.lesson === lesson.name && one.deciding && !one.away).length;
     setText(this.reveal, shown ? "Hide the answer" : "Show the answer");
     this.#rebuild(this.#asked, [lesson.name, votes, shown, waiting], () => [
       h("h2", {}, lesson.label),
@@ -67,9 +67,12 @@ export class Votes {
 const total = (votes) => Object.values(votes).reduce((sum, number) => sum + number, 0);
 
 function table({ label, choices, labels, answer }, votes, shown) {
-  const rows = choices.map((choice, index) => {
+  // A vote stays with the words that it was cast for, since new words may mean something else.
+  const dropped = Object.keys(votes).filter((choice) => !choices.includes(choice));
+  const rows = [...choices, ...dropped].map((choice, index) => {
+    const words = labels[index] ? rendered(labels[index]) : [choice, h("span.muted", {}, " (earlier wording)")];
     const number = Object.hasOwn(votes, choice) ? votes[choice] : 0;
-    const row = h(shown && choice === answer ? "tr.right" : "tr", {}, h("td", {}, rendered(labels[index])), h("td", {}, String(number)));
+    const row = h(shown && choice === answer ? "tr.right" : "tr", {}, h("td", {}, words), h("td", {}, String(number)));
     row.style.setProperty("--share", `${(100 * number) / (total(votes) || 1)}%`);
     return row;
   });

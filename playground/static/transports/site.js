@@ -1,5 +1,7 @@
 // The static site's host: answers that were written out, Python in a worker, and live runs.
 import { start } from "../app.js";
+import { migrate } from "../my-work/migrate.js";
+import { isEmbedded, keepCoursesApart } from "../my-work/pieces.js";
 
 const base = new URL("../..", import.meta.url);
 
@@ -33,6 +35,9 @@ export async function startSite({ python: sizes, fixed }) {
     return (live[kind] ?? python.request)(message, desk);
   }
 
+  // First, since what an earlier release stored may be from any site on this origin.
+  if (!isEmbedded) migrate();
+  keepCoursesApart(base.pathname);
   await start(document.getElementById("app"), { request, waitingFor: "Python" }, { base });
   setTimeout(needPython);
 }

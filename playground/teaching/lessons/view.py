@@ -18,6 +18,7 @@ from playground.teaching.lessons.pack import Blank, Lesson, MultipleChoice, Pack
 Node: TypeAlias = str | dict[str, Any]
 # A web address, or a page or a lesson of this app.
 _LINK = re.compile(r"https?://[^/].*|(/[a-z-]*)?#[\w=/-]+|/[a-z-]*", re.IGNORECASE)
+_JUDGED_BY = {"check", "prediction", "question", "blank", "may_change"}
 
 
 @lru_cache(maxsize=4)
@@ -40,8 +41,10 @@ def _lesson_view(pack: Pack, lesson: Lesson) -> dict[str, Any]:
     # The key changes with the starting scenario, so that saved edits do not hide a new one.
     identity = json.dumps(lesson.start.identity(), sort_keys=True)
     digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
+    checks = text.model_dump_json(include=_JUDGED_BY, exclude_defaults=True)
     return {
         "id": lesson.id,
+        "checks": hashlib.sha256(checks.encode()).hexdigest()[:16],
         "key": f"course/{pack.id}/{lesson.id}/{digest}",
         "title": text.title,
         "text": blocks(text.text),

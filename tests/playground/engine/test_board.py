@@ -1,22 +1,28 @@
 import csv
 import io
 import random
+import shutil
+from pathlib import Path
 
 import pytest
 
+from playground.teaching import board
 from playground.teaching import classroom as limits
 from playground.teaching.classroom import Classroom
+from playground.teaching.lessons.pack import load_pack
+from react_core.errors import InputError
 from react_core.scenario.link import to_fragment
 from react_core.scenario.load import load_data
 
+FROZEN = Path(__file__).parents[2] / "frozen"
 KEY = "sésame"
 LINK = to_fragment(load_data({"question": "Why?", "replies": ["Final Answer: 1"]}))
 
 
 class Class:
-    def __init__(self, visiting, **settings):
+    def __init__(self, visiting, file=None, **settings):
         self.now = 0.0
-        room = Classroom(KEY, clock=lambda: self.now)
+        room = Classroom(KEY, file=file)
         self.connect = lambda: visiting(classroom=room, **settings)
         self.teacher = self.connect()
         self.lessons = self.teacher("board-lessons")["lessons"]
@@ -38,15 +44,18 @@ class Class:
 
 
 @pytest.fixture
-def room(visiting):
-    return Class(visiting)
+def room(visiting, monkeypatch):
+    room = Class(visiting)
+    for module in (board, limits):
+        monkeypatch.setattr(module, "time", lambda: room.now)
+    return room
 
 
 def test_a_learner_has_one_vote_however_often_they_report(room):
     first, second = room.choices[:2]
     for learner, choice in [("a", first), ("a", first), ("b", first), ("c", first), ("c", second)]:
         room.report(learner, choice=choice)
-    assert room.board["votes"] == {room.lesson: {first: 2, second: 1}}
+    assert room.board["votes"] == {room.lesson: {first: 3}}
 
 
 def test_a_connection_that_changes_its_id_has_one_vote(room):
@@ -98,13 +107,12 @@ def test_somebody_who_has_left_keeps_their_vote_and_is_not_stuck(room):
     assert room.board["votes"][room.lesson] == {room.choices[0]: 2}
 
 
-def test_a_new_server_asks_for_the_report_and_the_run(room):
+def test_a_new_server_asks_for_the_report_and_keeps_a_run(room):
     ask = room.connect()
     assert not ask("board-check-in", learner="a")["known"]
-    answer = room.report("a", ask)
-    assert (answer["known"], answer["hasRun"]) == (True, False)
+    assert room.report("a", ask)["known"]
     assert ask("board-send-run", learner="a", fragment=LINK) == {}
-    assert room.report("a", ask, hints=1)["hasRun"]
+    room.report("a", ask, hints=1)
     assert room.board["runs"] == [{"learner": "a", "name": "a", "question": "Why?"}]
     assert room.teacher("board-run", key=KEY, learner="a") == {"address": LINK}
 
@@ -117,6 +125,7 @@ def test_without_the_key_nobody_reads_the_board_or_steers_the_class(room, key):
     for kind, details in [
         ("board", {}),
         ("board-csv", {}),
+        ("board-new-class", {}),
         ("board-run", {"learner": "a"}),
         ("board-invite", {"id": "1", "title": "t", "address": LINK}),
     ]:
@@ -151,6 +160,100 @@ def test_a_first_prediction_stays_the_vote_unless_the_lesson_has_lost_that_choic
     assert [list(row.values())[3].lstrip("'") for row in room.rows] == [first, second]
 
 
+def test_starting_over_takes_back_no_result_and_nobody_who_voted_is_still_deciding(room):
+    first = room.choices[0]
+    state = {"choice": first, "hints": 2, "done": True, "solution": True}
+    room.report("a", lessons={room.lesson: state})
+    room.report("a", lessons={room.lesson: {"first": first}})
+    room.report("b")
+    assert room.board["votes"] == {room.lesson: {first: 1}}
+    shown = [(one["deciding"], one["solution"]) for one in room.board["learners"]]
+    assert shown == [(False, True), (True, False)]
+    cells = [cell.lstrip("'") for cell in room.rows[0].values()]
+    assert cells == ["a", "1", "yes", first, "2", "yes"]
+
+
+def test_the_teachers_own_browser_is_no_learner(room):
+    room.report("teacher", choice=room.choices[0])
+    room.report("a")
+    room.connect()("board", key="wrong", browser="a")
+    room.teacher("board", key=KEY, browser="teacher")
+    room.report("teacher", choice=room.choices[0], done=True)
+    assert (room.board["votes"], [row["name"] for row in room.rows]) == ({}, ["a"])
+
+
+def test_results_outlive_a_restart_until_a_new_class(visiting, tmp_path):
+    file = tmp_path / "new" / "board.json"
+    room = Class(visiting, file)
+    room.report("Ada", choice=room.choices[0], hints=1, done=True)
+    room.teacher("board-send-run", learner="Ada", fragment=LINK)
+    room.teacher("board-invite", key=KEY, id="1", title="Look", address="course#exceptions")
+    again = Class(visiting, file)
+    assert (again.board, again.rows) == (room.board, room.rows)
+    assert not again.connect()("board-check-in", learner="Ada")["known"]
+    assert again.report("b", name="Benjamin")["invitation"]["id"] == "1"
+
+    again.teacher("board-new-class", key=KEY)
+    assert "Benjamin" not in file.read_text("utf-8")
+    last = Class(visiting, file)
+    assert (last.board["votes"], last.board["runs"], last.rows) == ({}, [], [])
+    assert last.report("c")["invitation"] is None
+
+
+def test_a_new_class_on_the_same_computers_counts_only_what_it_does(room):
+    first, second = room.choices[:2]
+    held = {"choice": first, "hints": 1, "done": True}
+    room.report("a", **held)
+    for _ in range(2):
+        room.teacher("board-new-class", key=KEY)
+    room.report("a", **held)
+    assert (room.board["votes"], room.rows) == ({}, [{"name": "a", "lessons done": "0"}])
+    room.report("a", lessons={room.lesson: {"first": first}})
+    assert room.board["learners"][0]["deciding"]
+    room.report("a", lessons={room.lesson: {"first": first, "choice": second}})
+    assert room.board["votes"] == {room.lesson: {second: 1}}
+
+
+def test_the_key_outlives_a_restart_and_one_that_was_given_is_never_stored(tmp_path):
+    file = tmp_path / "board.json"
+    Classroom(file=file, in_session=False).add_teacher("t")
+    assert not file.exists()
+    (room := Classroom(file=file)).start_new_class()
+    assert Classroom(file=file).key == room.key != Classroom().key
+    Classroom("lasting secret", file=file).start_new_class()
+    assert "lasting secret" not in file.read_text("utf-8")
+
+
+def test_version_1_opens_whole_and_a_reworded_choice_keeps_its_votes(visiting, tmp_path):
+    file = Path(shutil.copy(FROZEN / "board-v1.json", tmp_path))
+    pack = shutil.copytree(FROZEN / "pack-v1", tmp_path / "pack")
+    text = pack / "retry" / "lesson.toml"
+    text.write_text(text.read_text("utf-8").replace("It returns 42.", "It gives 42."), "utf-8")
+    assert Classroom(file=file).key == "0123456789abcdef"
+    room = Class(visiting, file, course=load_pack(pack))
+    assert list(room.rows[0].values()) == ["Zoë", "1", "yes", "It returns 42.", "1", "yes"]
+    assert room.teacher("board-run", key=KEY, learner="zoe")["address"].startswith("#s=")
+    room.report("zoe", choice="It returns 42.")
+    room.report("earlier", hints=2)
+    assert room.board["votes"] == {"frozen/retry": {"It returns 42.": 1}}
+    assert [row["Retry: hints"] for row in room.rows] == ["", "1"]
+
+
+@pytest.mark.parametrize("text", ["", '{"learners": {"a"', '{"version": 2}'])
+def test_a_file_that_cannot_be_read_is_refused_and_left_alone(tmp_path, text):
+    (file := tmp_path / "board.json").write_text(text, "utf-8")
+    with pytest.raises(InputError, match="damaged, or from a newer version"):
+        Classroom(file=file)
+    assert file.read_text("utf-8") == text
+
+
+def test_a_class_goes_on_when_its_results_cannot_be_written(visiting, tmp_path):
+    room = Class(visiting, tmp_path / "taken" / "board.json")
+    (tmp_path / "taken").touch()
+    assert room.report("a", choice=room.choices[0])["known"]
+    assert room.board["votes"] and "A restart would lose" in room.board["problem"]
+
+
 def test_a_tab_out_of_sight_speaks_only_until_one_in_sight_does(room):
     def from_behind():
         report = {"name": "a", "page": "Compare"}
@@ -173,8 +276,10 @@ def test_sizes_are_capped(room, monkeypatch):
     assert room.board["runs"] == []
 
     monkeypatch.setattr(limits, "MOST_LEARNERS", 1)
-    assert "full" in room.report("b")["error"]
     room.now = 600
+    assert "full" in room.report("b")["error"]
+    assert "full" in room.board["problem"]
+    room.teacher("board-new-class", key=KEY)
     room.report("b")
     assert [one["name"] for one in room.board["learners"]] == ["b"]
 
@@ -229,7 +334,7 @@ def test_the_csv_has_a_row_for_each_learner(room):
     room.report("ada", lessons={})
     title = room.lessons[1]["title"]
     idle, busy = room.rows
-    assert list(idle.values()) == ["ada", "0", "", "", ""]
+    assert list(idle.values()) == ["ada", "0", "", "", "", ""]
     assert (busy["name"], busy["lessons done"]) == ("Zoë", "1")
     assert (busy[f"{title}: done"], busy[f"{title}: hints"]) == ("yes", "2")
     assert busy[f"{title}: prediction"].removeprefix("'") == room.choices[0]

@@ -3,13 +3,16 @@
 import errno
 import gzip
 import hashlib
+import itertools
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
+from playground.cli.common import write_keeping_old
 from playground.cli.main import app
 from playground.site import build, runtime
 from playground.site.runtime import Package
@@ -128,7 +131,34 @@ def test_a_full_disk_leaves_the_site_as_it_was(publish, monkeypatch):
     monkeypatch.setattr(os, "fsync", fsync)
     result = publish("two.toml")
     assert (result.exit_code, "No space left" in result.stderr) == (2, True)
+    assert written() | {".published.json": b""} == before | {".published.json": b""}
+
+
+@pytest.mark.parametrize("files_left", [1, 5, "all but the pages"])
+def test_the_next_run_removes_what_an_interrupted_one_left(publish, monkeypatch, files_left):
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+    publish("one.toml")
+    before, count = written(), itertools.count()
+
+    def write(target, *rest):
+        if next(count) == files_left or target.name == "course.html":
+            raise KeyboardInterrupt
+        write_keeping_old(target, *rest)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("playground.cli.publish.write_keeping_old", write)
+        assert publish("two.toml").exit_code != 0
+    assert written() != before
+    assert publish("one.toml").stderr == ""
     assert written() == before
+
+
+def test_a_pack_that_verify_rejects_is_not_published(publish, clients):
+    shutil.copytree(Path(__file__).parents[2] / "frozen" / "pack-v1", "pack")
+    shutil.copy("pack/retry/start.toml", "pack/retry/solution.toml")
+    result = publish("--course pack")
+    assert (result.exit_code, "retry/solution.toml" in result.stderr) == (1, True)
+    assert (written(), clients.commands) == ({}, [])
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Protocol, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, TypeAlias
 
 from react_core import limits
 from react_core.agent import Agent, Model
@@ -45,30 +45,6 @@ class ModelServer:
     api_key: str | None = field(default=None, repr=False)
 
 
-class LiveProgress(TypedDict):
-    done: bool
-    replies: list[str]
-    # The part of the next reply that has come so far.
-    arriving: str
-    # The scenario's `recorded_from`, once it has these replies.
-    credit: str
-    problem: str
-    warning: str
-
-
-class LiveRuns(Protocol):
-    """Runs that a live model continues. They outlast a visit, and are found by a secret id."""
-
-    def start(
-        self, run_id: str, scenario: Scenario, server: ModelServer, host: Host, may_call: MayCall
-    ) -> None: ...
-
-    def poll(self, run_id: str) -> tuple[LiveProgress, Evaluation | None] | None:
-        """With the whole run, the first time that it is done. None for an unknown id."""
-
-    def stop(self, run_id: str, at_once: bool) -> None: ...
-
-
 @dataclass(frozen=True)
 class Host:
     """The defaults treat visitors as strangers, which is what a bare `streamlit run` gets."""
@@ -84,7 +60,6 @@ class Host:
     course: Pack | None = None
     wikipedia: Wikipedia | None = None
     model: ModelServer | None = None
-    live: LiveRuns | None = None
     calls_a_minute: int = CALLS_A_MINUTE
     # The addresses at which other machines reach the page.
     room: tuple[str, ...] = ()

@@ -35,6 +35,8 @@ class PartView(TypedDict):
 
     label: str
     instructions: str
+    # Whether a person wrote them, and so would look for them.
+    ownInstructions: bool
     chat: bool
     # In a chat format, the message that carries the instructions, if there are any.
     system: list[EntryView]
@@ -94,7 +96,7 @@ def run_view(evaluation: Evaluation) -> RunView:
     parts: list[PartView] = []
     steps: list[StepView] = []
     for index, part in enumerate(trace.parts):
-        parts.append(_part_view(part, len(steps)))
+        parts.append(_part_view(part, len(steps), scenario))
         numbered = enumerate(part.run.steps, len(steps) + 1)
         views = [step_view(step, by_step.get(number, ())) for number, step in numbered]
         if part is trace.parts[-1] and (trace.stop is None or not views):
@@ -162,12 +164,13 @@ def missing_result(scenario: Scenario, trace: Trace) -> MissingResult | None:
     return None
 
 
-def _part_view(part: Part, first: int) -> PartView:
+def _part_view(part: Part, first: int, scenario: Scenario) -> PartView:
     agent = part.agent
     system = Entry("you", "", Message("system", agent.instructions))
     return {
         "label": part.label,
         "instructions": agent.instructions,
+        "ownInstructions": agent.instructions == scenario.instructions,
         "chat": agent.format.chat,
         "system": [entry_view(system)] if agent.format.chat and agent.instructions else [],
         "tools": list(agent.toolbox.tools),

@@ -13,7 +13,6 @@ from urllib.parse import urlsplit
 
 from playground.engine import Host, ToolRunner, Visitor
 from playground.server.addresses import SHARE_URL_VARIABLE, is_loopback
-from playground.server.live import LiveThreads
 from playground.teaching.classroom import KEY_VARIABLE, Classroom
 from react_core.tools.sandbox import Sandbox, pool
 
@@ -51,7 +50,7 @@ _host = Host(
 def configure(host: Host) -> None:
     """Called by `serve` before it starts Streamlit in this same process."""
     global _host
-    _host = replace(host, live=LiveThreads())
+    _host = host
 
 
 @cache

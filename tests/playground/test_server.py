@@ -14,8 +14,8 @@ from websockets.sync.client import connect
 from playground.engine.page_setup import loop_code
 from playground.engine.rules import rules_form
 from playground.server import session, visitors
-from playground.server.middleware import Delivery
 from playground.server.session import Batch, Session
+from playground.server.start import Delivery
 from playground.server.visitors import Allowance
 from react_core.scenario.schema import PolicyTable
 from tests.driver import Server

@@ -13,6 +13,7 @@ export class PromptPane {
   #scroller = h("div.scroll", { tabindex: 0, role: "region", "aria-label": "The prompt" });
   element = h("div.stack", {}, h("div.prompt-head", {}, this.#summary, this.#choice), this.#instructions, this.#scroller);
   #shown = {};
+  #unfolded = null;
 
   render(view, place) {
     if (this.#shown.view === view && this.#shown.step === place.step) return;
@@ -38,6 +39,8 @@ export class PromptPane {
     ].join(" ");
     this.#choice.hidden = !part.chat;
     this.#instructions.hidden = !part.instructions || part.chat;
+    if (part.ownInstructions && part.instructions !== this.#unfolded) this.#instructions.open = true;
+    this.#unfolded = part.instructions;
     this.#instructionsLabel.textContent = `Instructions (${count(part.instructions.length, "character")})`;
     fill(this.#instructionsText, verbatim(part.instructions));
     const draw = !part.chat ? asText : this.#asJson.checked ? asJson : asMessages;

@@ -12,18 +12,16 @@ from time import monotonic
 from typing import Literal
 
 from playground.teaching.grading import harness
-from playground.teaching.grading.differences import (
-    ComparisonRow,
-    Difference,
-    first_difference,
-    side_by_side,
-)
 from playground.teaching.grading.rules import FRESH_START, RULES, LoopRule
 from playground.teaching.grading.scripts import (
+    ComparisonRow,
+    Difference,
     Script,
     ScriptOutcome,
     expected,
+    first_difference,
     read_outcome,
+    side_by_side,
     smaller,
 )
 from react_core import limits
@@ -138,10 +136,6 @@ def _verdict(solution: Solution) -> Grade:
     return Grade("wrong", headline, detail, mistakes=tuple(map(_mistake, examples)), held=kept)
 
 
-def _try(solution: Solution, rule: LoopRule, script: Script) -> _Counterexample | None:
-    return _compared(rule, script, solution.play(script))
-
-
 def _compared(rule: LoopRule, script: Script, outcome: ScriptOutcome) -> _Counterexample | None:
     difference = first_difference(expected(script), outcome, rule.parts)
     return _Counterexample(rule, script, outcome, difference) if difference else None
@@ -154,15 +148,15 @@ def _state_leak(solution: Solution, example: _Counterexample) -> _Counterexample
     if alone == example.outcome:
         return None
     # A second run of the same script is the plainest way to show it.
-    again = _try(solution, FRESH_START, example.script)
+    again = _compared(FRESH_START, example.script, solution.play(example.script))
     if again and again.outcome != alone:
         return again
-    return _Counterexample(FRESH_START, example.script, example.outcome, example.difference)
+    return replace(example, rule=FRESH_START)
 
 
 def _shrunk(solution: Solution, example: _Counterexample) -> _Counterexample:
     for script in smaller(example.script):
-        found = _try(solution, example.rule, script)
+        found = _compared(example.rule, script, solution.play(script))
         if found and found.outcome.exhausted:
             break
         if found and _same_mistake(found, example):

@@ -4,8 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from playground.teaching.grading.differences import EVERYTHING, OutcomePart
-from playground.teaching.grading.scripts import ANSWER, Script, answered, at_limit, random_scripts
+from playground.teaching.grading.scripts import (
+    ANSWER,
+    EVERYTHING,
+    OutcomePart,
+    Script,
+    answered,
+    at_limit,
+    random_scripts,
+)
 
 _ACT = "Action: upper[a]"
 _FAILURES = ("Thought: hmm", "Action: search[a]", "Action: int[ten]")

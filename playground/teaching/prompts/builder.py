@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from react_core.agent import Format, Parameter, Tool, Tools
+from react_core.diagnostics.convert import written
 from react_core.diagnostics.forgiving.understand import understand
-from react_core.diagnostics.wrappers import strict_of
+from react_core.diagnostics.wrappers import get_format, strict_of
 from react_core.errors import InputError
 from react_core.formats.base import needs_several
 from react_core.formats.classic import CLASSIC
 from react_core.formats.native import NATIVE
+from react_core.json_text import dump
 from react_core.limits import cut
 from react_core.messages import Call
 from react_core.run import Act, Finish, Observation, Run, Step, Think
@@ -21,6 +23,12 @@ from react_core.run import Act, Finish, Observation, Run, Step, Think
 MAX_EXAMPLES = 6
 
 _OBSERVATION_CHARACTERS = 2_000
+_PLACEHOLDER = re.compile(r"\{ ?[A-Za-z_]\w{0,60} ?\}")
+_KNOWN_PLACEHOLDER = re.compile(r"\{ ?(tools|tool_names|input|agent_scratchpad) ?\}")
+# The loop puts the question and the steps after the instructions itself.
+_ADDED_BY_THE_LOOP = re.compile(
+    r"^(?:[\w ]{1,20}:)?[ \t]*+\{(?:input|agent_scratchpad)\}[ \t\r]*+(?:\n|\Z)", re.MULTILINE
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,15 +104,15 @@ def _constraints(constraints: Sequence[str]) -> str:
 def _examples(spec: PromptSpec, tools: Tools) -> str:
     if not spec.examples:
         return ""
-    form, sparse = strict_of(spec.format), spec.thoughts == "sparse"
-    written = []
+    form, sparse = get_format(spec.format.name), spec.thoughts == "sparse"
+    examples = []
     for number, run in enumerate(spec.examples, 1):
         try:
-            written.append(f"Example {number}:\n{_write_example(run, form, tools, sparse)}")
+            examples.append(f"Example {number}:\n{_write_example(run, form, tools, sparse)}")
         except InputError as error:
             raise InputError(f"examples: example {number} {error}") from error
     opening = "The worked examples below show the form only. Their results are not facts for you."
-    return "\n\n".join([opening, *written, "That is the end of the examples."])
+    return "\n\n".join([opening, *examples, "That is the end of the examples."])
 
 
 def _cycle(spec: PromptSpec) -> str:
@@ -176,8 +184,8 @@ def _thought(step: Step, tools: Tools) -> str:
 def _write_answer(finish: Finish, thought: str, number: int, format: Format) -> str:
     # In a chat the answer is the whole message, which leaves no place for a thought.
     thought = "" if format.chat else thought
-    for answer in (finish, Finish(" ".join(finish.answer.split()))):
-        if reply := format.write(answer, thought, number) or format.write(answer, "", number):
+    for answer in (finish, Finish(_on_one_line(finish.answer))):
+        if reply := written(format, answer, thought, {}, number):
             return reply
     raise InputError(f"has an answer that the {format.name} format cannot write")
 
@@ -186,28 +194,33 @@ def _write_call(
     seen: Observation, thought: str, number: int, format: Format, tools: Tools
 ) -> list[str]:
     assert seen.call
-    if seen.call.tool not in tools:
-        raise InputError(f"calls {seen.call.tool}, which is not one of this prompt's tools")
-    for call in _input_forms(seen.call, tools, number):
-        act = Act((call,))
-        if reply := format.write(act, thought, number) or format.write(act, "", number):
+    name, given = seen.call.tool, seen.call.input
+    if name not in tools:
+        raise InputError(f"calls {name}, which is not one of this prompt's tools")
+    values = [given] if isinstance(given, str) else list(given.values())
+    for form in (given, _on_one_line(values[0]) if len(values) == 1 else given):
+        call = Call(name, form, f"call_{number}")
+        if reply := written(format, Act((call,)), thought, tools, number):
             text = cut(seen.text, _OBSERVATION_CHARACTERS)
             shown = replace(seen, text=text, call=call, appended=True)
-            return [piece.text for piece in format.render(number, reply, [shown])]
-    raise InputError(f"has a call of {seen.call.tool} that the {format.name} format cannot write")
+            return [entry.text for entry in format.render(number, reply, [shown])]
+    raise InputError(f"has a call of {name} that the {format.name} format cannot write")
 
 
-def _input_forms(call: Call, tools: Tools, number: int) -> Iterator[Call]:
-    """The same call as it stands, then as keywords or as text, for formats that need those."""
-    call = replace(call, id=f"call_{number}")
-    yield call
-    if isinstance(call.input, str):
-        text = call.input
-        yield replace(call, input={p.name: text for p in tools[call.tool].parameters[:1]})
-    elif len(call.input) < 2:
-        value = next(iter(call.input.values()), "")
-        text = value if isinstance(value, str) else json.dumps(value)
-        yield replace(call, input=text)
-    else:
-        return
-    yield replace(call, input=" ".join(text.split()))
+def _on_one_line(value: object) -> str:
+    return " ".join((value if isinstance(value, str) else dump(value)).split())
+
+
+def fill_template(prompt: str, tools: Tools, question: str) -> tuple[str, list[str]]:
+    """A LangChain template as instructions, and the placeholders that are still in it."""
+    if _KNOWN_PLACEHOLDER.search(prompt):
+        prompt = _ADDED_BY_THE_LOOP.sub("", prompt).rstrip()
+        if "{{" in prompt:  # A template doubles the braces that are meant as text.
+            prompt = prompt.replace("{{", "{").replace("}}", "}")
+    unfilled = dict.fromkeys(_PLACEHOLDER.findall(_KNOWN_PLACEHOLDER.sub("", prompt)))
+    values = {
+        "tools": "\n".join(f"- {_describe(tool, keywords=True)}" for tool in tools.values()),
+        "tool_names": ", ".join(tools),
+        "input": question,
+    }
+    return _KNOWN_PLACEHOLDER.sub(lambda name: values.get(name[1], ""), prompt), list(unfilled)

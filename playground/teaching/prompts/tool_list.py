@@ -23,6 +23,8 @@ _ENTRY = re.compile(
     rf"[*_`>\#| ]{{0,6}}({_NAME}(?: [A-Z]\w+| search){{0,2}})[*_`]{{0,3}}"
     r"(?: ?[:(\[]| [-–—=|]|,? (?:which|takes|accepts)\b|\.?$|(?<=[`*]) | (?:to|for) (?!th))"
 )
+_NAME_AND_TEXT = re.compile(rf"[*_`]{{0,3}}({_NAME})[*_`]{{0,3}}(?::| [-–—]) ")
+_TOOLS = re.compile(r"\b(?:tools?|functions|commands)\b")
 _SIGNATURE = re.compile(
     rf"(?<![\w.])({_NAME})(?:\([\w ,:=*'\"|\[\]]{{0,200}}\)|\[[\w ,<>]{{1,60}}\])"
 )
@@ -130,12 +132,22 @@ def _entries(lines: Sequence[PromptLine]) -> Iterator[tuple[str, Passage, bool]]
             yield entry[1], line, bool(signed or _SAYS_INPUT.search(described))
         elif _HEADS_A_LIST.search(text := words(line)[-200:]):
             in_list, first = not _ABOUT_THE_FORMAT.search(text.rpartition(". ")[2]), None
+        elif _introduces_entries(line, lines[index + 1 : index + 2]):
+            in_list, first = True, None
         elif entry and is_tool and _defines_itself(lines, index, entry):
             if entry[1] not in defined:  # a second time, it is a call
                 yield entry[1], line, True
             defined.add(entry[1])
         elif line.after_blank or line.text.endswith(":") or line.text.startswith("#"):
             in_list = in_list and bool(is_detail)
+
+
+def _introduces_entries(line: PromptLine, following: Sequence[PromptLine]) -> bool:
+    """Whether a line speaks of tools, in whatever words, and the next is shaped like an entry."""
+    entry = _NAME_AND_TEXT.match(following[0].body) if following else None
+    if not entry or following[0].label or _NOT_A_TOOL.fullmatch(entry[1].lower()):
+        return False
+    return not _NAME_AND_TEXT.match(line.body) and bool(_TOOLS.search(words(line)))
 
 
 def _defines_itself(lines: Sequence[PromptLine], index: int, entry: re.Match[str]) -> bool:

@@ -3,7 +3,6 @@ import time
 import pytest
 
 from playground.engine.host import ModelServer
-from playground.server.live import LiveThreads
 from tests.standin import Fails, Says, Stalls, StandIn
 
 RUN = "r" * 16
@@ -11,8 +10,13 @@ DRAFT = {"question": "Q?", "replies": [], "tools": "def echo(text):\n    return 
 ACTION, ANSWER = "Action: echo[1]", "Final Answer: 1"
 
 
+@pytest.fixture(autouse=True)
+def fresh_server(monkeypatch):
+    monkeypatch.setattr("playground.engine.live._runs", {})
+
+
 def hosting(stand_in):
-    return {"live": LiveThreads(), "model": ModelServer(stand_in.url, "house", "sk-secret")}
+    return {"model": ModelServer(stand_in.url, "house", "sk-secret")}
 
 
 def ended(ask):
@@ -63,7 +67,7 @@ def test_a_failure_or_the_hosts_limit_keeps_the_replies_so_far(visiting, allowed
 
 
 def test_a_closed_tab_stops_the_spending(visiting, monkeypatch):
-    monkeypatch.setattr("playground.server.live._ABANDONED_SECONDS", -1)
+    monkeypatch.setattr("playground.engine.live._ABANDONED_SECONDS", -1)
     with StandIn(ANSWER) as stand_in:
         ask = visiting(**hosting(stand_in))
         ask("live-start", run=RUN, draft=DRAFT)
@@ -74,14 +78,14 @@ def test_a_closed_tab_stops_the_spending(visiting, monkeypatch):
 def test_only_a_visitor_at_this_machine_names_the_server(visiting):
     with StandIn(ANSWER) as stand_in:
         message = {"run": RUN, "draft": DRAFT, "server": {"base_url": stand_in.url, "model": "m"}}
-        assert "cannot choose" in visiting(live=LiveThreads())("live-start", **message)["error"]
+        assert "cannot choose" in visiting()("live-start", **message)["error"]
         assert stand_in.requests == []
-        ask = visiting(local=True, live=LiveThreads())
+        ask = visiting(local=True)
         ask("live-start", **message)
         assert ended(ask)["replies"] == [ANSWER]
 
 
 def test_no_model_and_a_restarted_server_are_each_said(visiting):
-    ask = visiting(live=LiveThreads())
+    ask = visiting()
     assert "no live model" in ask("live-start", run=RUN, draft=DRAFT)["error"]
     assert "restarted" in ask("live-poll", run=RUN)["error"]

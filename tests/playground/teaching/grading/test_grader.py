@@ -3,10 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from playground.teaching.grading import grader
-from playground.teaching.grading.differences import Cell
 from playground.teaching.grading.grader import SOURCE_CHARACTERS
 from playground.teaching.grading.rules import FRESH_START, RULES
-from playground.teaching.grading.scripts import Script, expected, smaller
+from playground.teaching.grading.scripts import Cell, Script, expected, smaller
 from react_core.tools.sandbox import Sandbox
 from react_core.tools.trusted import Trusted
 from tests.playground.teaching.grading.solutions import (

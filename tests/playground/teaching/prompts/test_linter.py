@@ -131,3 +131,23 @@ def test_any_text_gives_findings_whose_places_agree(text):
 
 def test_a_stop_condition_may_begin_with_end():
     assert codes(SOUND.replace("Stop when", "End once")) == codes(SOUND)
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "You have these tools. Use one per step.",
+        "Two tools are at your disposal. Write one action at a time:",
+        "Pick a tool from the list below",
+    ],
+)
+@pytest.mark.parametrize("entry", ["- {}: {}", "{}: {}", "1. **{}** - {}", "`{}` — {}"])
+def test_tools_are_found_under_any_line_that_speaks_of_them(heading, entry):
+    tools = [entry.format("search", "finds pages for a query"), entry.format("clock", "is handy")]
+    found = lint("\n".join(["Find the height.", heading, *tools, "Stop when a page gives it."]))
+    assert [(each.code, "clock" in each.message) for each in found] == [("vague-tool", True)]
+
+
+def test_rules_under_a_line_about_tools_are_no_tools():
+    rules = "Find it. Use your tools with care.\n- Try to be brief.\nNote: stop when it is found."
+    assert "no-tools" in codes(rules)

@@ -18,7 +18,7 @@ if "session" not in st.session_state:
     st.session_state["session"] = Session(arrival(st.context.headers, st.context.ip_address))
 try:
     # Read before mounting, so that an edit costs one rerun and not two.
-    batch = Batch.model_validate(st.session_state.get("page", {}).get("batch"))
+    batch: Batch | None = Batch.model_validate(st.session_state.get("page", {}).get("batch"))
 except ValidationError:
     batch = None
 # As bytes, which Streamlit passes on without reading or hashing them again.

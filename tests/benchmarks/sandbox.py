@@ -26,6 +26,7 @@ visitor, fresh = Visitor(Host(ToolRunner(Sandbox))), count(1000)
 def milliseconds(action, repeats=25):
     times = []
     for _ in range(repeats + 2):
+        time.sleep(0.15)  # The page waits twice as long for a pause in typing.
         began = time.perf_counter()
         action()
         times.append(1000 * (time.perf_counter() - began))
@@ -46,7 +47,7 @@ def edit(steps, what):
 if __name__ == "__main__":
     for steps in (5, 100, 1000):
         for what in ("first call", "last call", "tools"):
-            taken = milliseconds(lambda s=steps, w=what: edit(s, w), 25 if steps < 1000 else 5)
+            taken = milliseconds(lambda s=steps, w=what: edit(s, w), 15 if steps < 1000 else 5)
             print(f"{steps:>5} steps, an edit to the {what}: {taken:.1f} ms")
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "one.toml")

@@ -35,6 +35,9 @@ _BLOCKED_TICKS = 100
 # What CPython and its library take before any tool is defined.
 _BASE_MEGABYTES = 32
 _LISTS_OPEN_FILES = Path("/dev/fd").is_dir()
+# Most of a first request's time goes on page faults, which this takes ahead. It leaves no name.
+_WARM_UP: guest.Json = {"source": "def f(x: str):\n 'F'\n return eval(x)\nf('1 + 1')\ndel f"}
+_WARM_UP |= {"seconds": 1, "characters": 0}
 _STACK_BYTES = 16 * 2**20
 
 
@@ -56,6 +59,7 @@ class Python:
         self._store.set_limits(memory_size=(_BASE_MEGABYTES + runtime.megabytes) * 2**20)
         instance = runtime.linker.instantiate(self._store, runtime.component)
         self._answer: Any = instance.get_func(self._store, "answer")
+        self.answer(_WARM_UP)
 
     def answer(self, request: guest.Json) -> guest.Json:
         try:
@@ -79,6 +83,9 @@ class Runtime:
         self.component = _load(self.engine, settings["component"], Path(settings["compiled"]))
         self.linker = self._link()
         self._instances: dict[int, Python] = {}
+        # Starting and closing instances is left for a quiet moment.
+        self._spare: list[Python] = []
+        self._used: list[Python] = []
         # The request that is running, its instance and when it began. The lock guards its reply.
         self._running: tuple[guest.Json, Python, float] | None = None
         self._lock = threading.Lock()
@@ -122,12 +129,16 @@ class Runtime:
         slot = request["slot"]
         if "source" in request:
             if old := self._instances.pop(slot, None):
-                old.close()
-            self._instances[slot] = Python(self)
+                self._used.append(old)
+            self._instances[slot] = self._spare.pop() if self._spare else Python(self)
         instance, began = self._instances[slot], time.process_time()
         self._printed, self._read_clock = "", False
-        self._others_bytes = _nameless_bytes() - instance.nameless_bytes
-        self._running = request, instance, began
+        with self._lock:
+            # If no quiet moment has come.
+            if len(self._used) > 2:
+                self._used.pop(0).close()
+            self._others_bytes = _nameless_bytes() - instance.nameless_bytes
+            self._running = request, instance, began
         reply = instance.answer(request)
         with self._lock:
             self._running = None
@@ -140,6 +151,7 @@ class Runtime:
         parent, idle_ticks, used = os.getppid(), 0, 0.0
         while os.getppid() == parent:
             time.sleep(_TICK_SECONDS)
+            self._tidy()
             before, used = used, time.process_time() - time.thread_time()
             with self._lock:
                 idle_ticks = idle_ticks + 1 if self._running and used - before < 5e-5 else 0
@@ -155,6 +167,14 @@ class Runtime:
                     self._reply({"event": "time" if late else "files"}, seconds, ended=True)
                     self._end()
         self._end()
+
+    def _tidy(self) -> None:
+        with self._lock:
+            # Not during a call, whose temporary files are told from the others' by their total.
+            while self._used and not self._running:
+                self._used.pop().close()
+        if not self._spare:
+            self._spare.append(Python(self))
 
     def _is_full(self, instance: Python) -> bool:
         instance.nameless_bytes = _nameless_bytes() - self._others_bytes

@@ -3,8 +3,6 @@
 Some imports wait until they are called, so that `import react_core` needs no other package.
 """
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace

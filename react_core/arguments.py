@@ -1,7 +1,5 @@
 """A tool's JSON schema, whether arguments fit it, and what pydantic's lax mode makes of them."""
 
-from __future__ import annotations
-
 import ast
 import json
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Run the calls of a reply that the policy allows, and say why not for the rest."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence

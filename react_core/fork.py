@@ -1,7 +1,5 @@
 """Where two traces of one script part, and which replies were written before that was known."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Each edit runs the whole script again, and nearly all of its texts are as they were."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache, wraps
 from typing import Concatenate, ParamSpec, TypeVar, cast

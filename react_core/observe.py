@@ -1,7 +1,5 @@
 """Turn what happened in a step into the observation that the policy prescribes."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Sequence

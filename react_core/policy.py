@@ -1,7 +1,5 @@
 """What each failure does to a run, and where its limits are. Plain data."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias

@@ -1,7 +1,5 @@
 """Save a run part-way as JSON, and resume it by passing its replies through the loop again."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import replace

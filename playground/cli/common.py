@@ -1,7 +1,5 @@
 """What the commands share: exit codes, messages, and writing files safely."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import signal

@@ -1,7 +1,5 @@
 """`react-playground drill`"""
 
-from __future__ import annotations
-
 import json
 import os
 import shlex

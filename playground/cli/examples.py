@@ -1,17 +1,12 @@
 """`react-playground examples`"""
 
-from __future__ import annotations
-
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from playground.cli.common import (
-    using,
-    write_keeping_old,
-)
+from playground.cli.common import using, write_keeping_old
 from playground.engine import bundled
 
 

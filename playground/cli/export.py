@@ -1,20 +1,12 @@
 """`react-playground export`"""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from playground.cli import options
-from playground.cli.common import (
-    UNUSABLE,
-    complain,
-    say,
-    using,
-    write_keeping_old,
-)
+from playground.cli.common import UNUSABLE, complain, say, using, write_keeping_old
 from playground.engine.host import Host
 from playground.engine.saving import WRITERS
 from playground.engine.summary import count

@@ -1,20 +1,12 @@
 """`react-playground import`"""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from playground.cli.common import (
-    UNUSABLE,
-    complain,
-    say,
-    using,
-    write_keeping_old,
-)
+from playground.cli.common import UNUSABLE, complain, say, using, write_keeping_old
 from playground.engine.summary import count
 from react_core import limits
 from react_core.errors import InputError

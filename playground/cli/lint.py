@@ -1,7 +1,5 @@
 """`react-playground lint`"""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -9,11 +7,7 @@ from typing import Annotated
 
 import typer
 
-from playground.cli.common import (
-    FAILED_CHECK,
-    say,
-    using,
-)
+from playground.cli.common import FAILED_CHECK, say, using
 from playground.teaching.prompts import linter
 from react_core import limits
 from react_core.errors import InputError

@@ -1,7 +1,5 @@
 """The `react-playground` program. A command's module is imported only when it is needed."""
 
-from __future__ import annotations
-
 import io
 import os
 import pkgutil

@@ -1,7 +1,5 @@
 """The options that several commands share: where tools run, Wikipedia, and a live model."""
 
-from __future__ import annotations
-
 import os
 from functools import partial
 from pathlib import Path

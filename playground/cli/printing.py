@@ -1,7 +1,5 @@
 """A trace in the terminal: who wrote each line, and each finding at its step."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 

@@ -1,7 +1,5 @@
 """`react-playground publish`"""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """`react-playground serve`"""
 
-from __future__ import annotations
-
 import os
 import threading
 import webbrowser

@@ -1,7 +1,5 @@
 """`react-playground stand-in`"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The bundled examples. A folder is a group, and the numbers in the names set the order."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Two runs side by side, and how they differ: what happens, what is sent, and what it costs."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from dataclasses import replace

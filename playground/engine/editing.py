@@ -1,7 +1,5 @@
 """The editor's requests beside the run itself: Break it, a change of format, a trial call."""
 
-from __future__ import annotations
-
 from collections import Counter
 from contextlib import suppress
 from typing import NotRequired, TypedDict

@@ -1,7 +1,5 @@
 """One small agent, and a script for each way in which a model fails it."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """One HTML file with the player and a run in it, which works from disk with no network."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import posixpath

@@ -5,8 +5,6 @@ which pydantic checks. It returns a TypedDict, or None for an empty answer. A me
 that its answer needs, so a restarted server or another replica can answer it just as well.
 """
 
-from __future__ import annotations
-
 import json
 import logging
 import pkgutil

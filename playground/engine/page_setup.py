@@ -1,7 +1,5 @@
 """What a page asks for once: the opening scenario, the menus, and what the host allows."""
 
-from __future__ import annotations
-
 import hashlib
 import inspect
 import re

@@ -1,7 +1,5 @@
 """Compare's table: what each preset makes of a fault, of a step, or of a whole script."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import TypedDict

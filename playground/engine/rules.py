@@ -1,7 +1,5 @@
 """The Rules tab's form: every setting of a scenario in plain words, common ones first."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cache

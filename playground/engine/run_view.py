@@ -1,7 +1,5 @@
 """A whole run as the player shows it. Each entry is sent once; a prompt is a range of steps."""
 
-from __future__ import annotations
-
 import marshal
 from collections import defaultdict
 from collections.abc import Sequence

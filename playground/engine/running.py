@@ -1,7 +1,5 @@
 """Run the draft that a page sent, or say why it was not run."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache

@@ -1,7 +1,5 @@
 """Save and Share: the scenario as a file or a link, and its run in other forms."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Literal, NotRequired, TypedDict
 

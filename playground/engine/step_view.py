@@ -1,7 +1,5 @@
 """One step, in the words that the player shows at each of its phases."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from typing import NotRequired, TypedDict

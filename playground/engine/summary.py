@@ -1,7 +1,5 @@
 """How a run ended and what its policy did, in the words that the page and the terminal use."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Literal, TypeAlias

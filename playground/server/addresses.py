@@ -1,7 +1,5 @@
 """Where the server listens and how others reach it, found without contacting anything."""
 
-from __future__ import annotations
-
 import ipaddress
 import socket
 

@@ -1,7 +1,5 @@
 """Run Streamlit in this process, with our settings, a check of the origin and compressed files."""
 
-from __future__ import annotations
-
 import asyncio
 import gc
 import gzip

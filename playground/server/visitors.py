@@ -1,7 +1,5 @@
 """The host of this process, who each visitor is to it, and how many calls each may make."""
 
-from __future__ import annotations
-
 import os
 import threading
 import time

@@ -1,7 +1,5 @@
 """Work out the arguments that a call should have had, when they do not fit its tool."""
 
-from __future__ import annotations
-
 import csv
 import difflib
 import re

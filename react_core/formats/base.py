@@ -1,7 +1,5 @@
 """What the formats share. Each one adds how it reads a reply and how it spells one."""
 
-from __future__ import annotations
-
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """An assistant message with `tool_calls`, in the OpenAI shape. Any other text is its content."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from react_core.agent import Tools

@@ -1,7 +1,5 @@
 """Complete a cut-off JSON value as LangChain does, but in linear time."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Any

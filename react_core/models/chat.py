@@ -1,7 +1,5 @@
 """The Chat Completions wire format: a request's body, and a reply put together from its chunks."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """One call of a live model, without the network: the body to send, and what its response means."""
 
-from __future__ import annotations
-
 import json
 import re
 from contextlib import suppress

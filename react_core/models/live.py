@@ -1,7 +1,5 @@
 """A real model, behind any server that speaks OpenAI's Chat Completions."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 from collections import deque

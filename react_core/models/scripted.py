@@ -1,7 +1,5 @@
 """Models that need no server: a list of replies, or any function from a prompt to text."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from time import perf_counter

@@ -1,7 +1,5 @@
 """Turn a user's file into text, however their editor saved it."""
 
-from __future__ import annotations
-
 import json
 import re
 from pathlib import Path

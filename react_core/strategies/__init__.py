@@ -1,7 +1,5 @@
 """ReAct and its relatives. Each is a few runs of the one loop."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal

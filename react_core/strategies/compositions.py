@@ -1,7 +1,5 @@
 """Each strategy as a function that makes one or more runs of the loop."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The same model in other roles. Only its instructions, its format and its tools differ."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """Runs made one after another, with one script and one set of limits between them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """Wait for an async tool from the loop, which is not async and may itself be inside asyncio."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 from collections.abc import Awaitable

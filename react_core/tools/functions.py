@@ -1,7 +1,5 @@
 """Tools that are ordinary functions of the calling program."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from time import perf_counter

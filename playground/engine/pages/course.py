@@ -1,7 +1,5 @@
 """The Course page: a lesson beside the real editor and player, checked on every edit."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from playground.engine import running

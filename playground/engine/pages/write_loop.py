@@ -1,7 +1,5 @@
 """Write `run_react` yourself, and have it graded."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 
 from playground.engine.host import Visitor

@@ -1,7 +1,5 @@
 """The rules that are graded, and the scripts that test each against the real `run_react`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from playground.teaching.grading.scripts import (

@@ -1,7 +1,5 @@
 """Write a ReAct prompt from a goal, some tools, a stop condition and worked examples."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

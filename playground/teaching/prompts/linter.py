@@ -1,7 +1,5 @@
 """Check a ReAct prompt for the faults that most often make an agent fail."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Take a prompt apart: its lines, its marked examples, and the sentences of its instructions."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence

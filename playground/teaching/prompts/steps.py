@@ -1,7 +1,5 @@
 """Steps that a prompt takes away from the model: filled in already, or dictated."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator, Sequence, Set
 from itertools import groupby

@@ -1,7 +1,5 @@
 """The tools that a prompt offers, and whether it says what each one takes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

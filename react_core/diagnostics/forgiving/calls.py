@@ -1,7 +1,5 @@
 """Read what follows a label or a tag: a tool's name and input, or an answer."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 

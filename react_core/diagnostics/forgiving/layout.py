@@ -1,7 +1,5 @@
 """Decide which marks begin a move, and where an input or an answer ends."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 

@@ -5,8 +5,6 @@ A repair library always returns something, and so would complete a cut-off input
 says where, and it tells where a value ends, which the underlining needs.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace

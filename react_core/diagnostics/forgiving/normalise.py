@@ -3,8 +3,6 @@
 A misspelled name is never corrected, because that would be a guess.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any

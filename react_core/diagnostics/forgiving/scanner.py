@@ -1,7 +1,5 @@
 """Walk a reply's marks in order, and turn them into moves."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from functools import cached_property

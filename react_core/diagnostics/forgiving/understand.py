@@ -1,7 +1,5 @@
 """From a reply's moves to the one thing that they plainly mean, or why there is none."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace

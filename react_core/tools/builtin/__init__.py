@@ -1,7 +1,5 @@
 """Tools that a scenario can switch on."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from react_core.agent import Tool, Toolbox, Tools

@@ -1,7 +1,5 @@
 """Fetch an article through MediaWiki's Action API: https://www.mediawiki.org/wiki/API:Query."""
 
-from __future__ import annotations
-
 import json
 import re
 import sys

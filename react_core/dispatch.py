@@ -23,11 +23,22 @@ Checked: TypeAlias = Call | Observation
 """The call to make, with its arguments converted, or else what is said in place of its result."""
 
 _MAX_THREADS = 16
+_FILTERED = Malformed(
+    "filtered",
+    hint="The provider's content filter stopped the model, and the rules refuse such a reply.",
+    title="The reply was filtered",
+)
 
 
 def refused_as_cut_off(agent: Agent, reply: str) -> Malformed | None:
-    message = agent.policy.on_cut_off != "accept" and _message(agent, reply)
-    return observe.CUT_OFF if message and message.cut_off else None
+    """The rules may refuse a reply that a token limit or a content filter stopped."""
+    policy = agent.policy
+    refuses = policy.on_cut_off != "accept" or policy.exception_for("filtered")
+    if not (message := refuses and _message(agent, reply)):
+        return None
+    if message.finish_reason == "content_filter" and policy.exception_for("filtered"):
+        return _FILTERED
+    return observe.CUT_OFF if message.cut_off and policy.on_cut_off != "accept" else None
 
 
 def run_calls(
@@ -77,8 +88,12 @@ def answer_malformed(
     policy, framework = agent.policy, agent.policy.framework
     checks = _Checks(agent, run, reply)
     if refusal is observe.CUT_OFF:
-        return (checks.within_retries(observe.cut_off(agent)),), run.state
+        if (seen := observe.cut_off(agent)).fatal:
+            seen = replace(seen, raised=policy.exception_for("cut-off"))
+        return (checks.within_retries(seen),), run.state
     seen = observe.malformed(agent, reply, refusal)
+    if refusal is _FILTERED:
+        seen = observe.fatal(seen, refusal.title, policy.exception_for("filtered"))
     if seen.fatal:
         return (seen,), run.state
     finishes = policy.on_malformed == "finish"
@@ -95,6 +110,9 @@ def answer_malformed(
         if message and message.cut_off and not has_space and "cut-off-empty" in framework.raises:
             why = "The reply was cut off before its first word"
             return (observe.fatal(seen, why, framework.raises["cut-off-empty"]),), run.state
+        filtered = message and message.finish_reason == "content_filter" and not has_space
+        if filtered and (raised := policy.exception_for("filtered-empty")):
+            return (observe.fatal(seen, _FILTERED.title, raised),), run.state
         finishes |= framework.empty_is_answer or has_space
     return () if finishes else (checks.within_retries(seen),), run.state
 

@@ -13,15 +13,13 @@ def divide(a: int, b: int) -> float:
 def pydantic_ai():
     from pydantic_ai import Agent
 
-    return Agent("openai-chat:any", tools=[divide]).run_sync(QUESTION).output
+    return Agent("openai:any", tools=[divide]).run_sync(QUESTION).output
 
 
 def openai_agents():
-    from agents import Agent, OpenAIChatCompletionsModel, Runner, function_tool
-    from openai import AsyncOpenAI
+    from agents import Agent, Runner, function_tool
 
-    model = OpenAIChatCompletionsModel("any", AsyncOpenAI())
-    agent = Agent("divider", model=model, tools=[function_tool(divide)])
+    agent = Agent("divider", model="any", tools=[function_tool(divide)])
     return Runner.run_sync(agent, QUESTION).final_output
 
 
@@ -29,7 +27,7 @@ def langgraph():
     from langchain.agents import create_agent
     from langchain_openai import ChatOpenAI
 
-    agent = create_agent(ChatOpenAI(model="any", use_responses_api=False), [divide])
+    agent = create_agent(ChatOpenAI(model="any"), [divide])
     return agent.invoke({"messages": QUESTION})["messages"][-1].text
 
 

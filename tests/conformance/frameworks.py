@@ -1,4 +1,7 @@
-"""Run a script through each real framework against the stand-in, with its default settings."""
+"""Run a script through each real framework against the stand-in, with its default settings.
+
+Each chooses its own interface: Chat Completions for LangGraph, and Responses for the others.
+"""
 
 import asyncio
 import ssl
@@ -12,7 +15,7 @@ import openai
 import pydantic_ai
 from langchain.agents import create_agent
 from langchain_openai import ChatOpenAI
-from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.models import infer_model
 from pydantic_ai.providers.openai import OpenAIProvider
 
 from react_core.testing.standin import StandIn
@@ -34,7 +37,6 @@ def langgraph(client, tools):
         client=completions,
         root_async_client=client,
         async_client=completions,
-        use_responses_api=False,
     )
     agent = create_agent(model, tools)
 
@@ -48,7 +50,7 @@ def langgraph(client, tools):
 
 
 def openai_agents(client, tools):
-    model = agents.OpenAIChatCompletionsModel("script", client)
+    model = agents.OpenAIProvider(openai_client=client).get_model("script")
     agent = agents.Agent("agent", model=model, tools=list(map(agents.function_tool, tools)))
 
     async def run(max_steps):
@@ -59,7 +61,7 @@ def openai_agents(client, tools):
 
 
 def pydantic_ai_agent(client, tools):
-    model = OpenAIChatModel("script", provider=OpenAIProvider(openai_client=client))
+    model = infer_model("openai:script", lambda _: OpenAIProvider(openai_client=client))
     agent = pydantic_ai.Agent(model, tools=tools)
 
     async def run(max_steps):
@@ -103,7 +105,8 @@ def real_framework(name):
         runner.run(_cancel_other_tasks())
         wait(threads.started)
         threads.started.clear()
-        return Outcome([body["messages"] for body in server.requests], [*ran], answer, raised)
+        sent = [body.get("messages") or body["input"] for body in server.requests]
+        return Outcome(sent, [*ran], answer, raised)
 
     with StandIn(script) as server, asyncio.Runner() as runner:
         runner.get_loop().set_default_executor(threads)

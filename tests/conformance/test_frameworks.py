@@ -39,8 +39,12 @@ def run_framework(name):
 
 def told(messages):
     """All that follows the question and is not the model's. LangGraph puts refusals first."""
-    said = (message for message in messages[1:] if message["role"] != "assistant")
-    return sorted((message.get("tool_call_id", ""), message["content"]) for message in said)
+    said = [
+        (one.get("tool_call_id") or one.get("call_id", ""), one.get("content", one.get("output")))
+        for one in messages[1:]
+        if one.get("role") != "assistant" and one.get("type") != "function_call"
+    ]
+    return sorted(said)
 
 
 def agree(run_framework, name, replies, max_steps=None):
@@ -77,8 +81,8 @@ def test_a_preset_runs_seeded_scripts_as_its_framework_does(run_framework, name)
         exceptions.add(raised)
         answers.add(run.answer)
         statuses.update(seen.status for step in run.steps for seen in step.observations)
-    assert exceptions >= set(PRESETS[name].framework.raises.values())
-    assert answers >= {None, "", "It is about 4.", "It is ab"}
+    assert exceptions >= set(PRESETS[name].framework.raises.values()) - {"ContentFilterError"}
+    assert answers >= {None, "", "It is about 4."}
     assert statuses >= {"ok", "tool-error", "unknown-tool", "malformed", "bad-arguments"}
 
 
@@ -87,6 +91,12 @@ def test_each_cell_of_the_table_of_faults_is_what_the_framework_does(run_framewo
     for fault in FAULTS:
         for times in (1,) if fault == "endless-loop" else (1, 2):
             agree(run_framework, name, [*fault_draft(fault, times)["replies"], "21"])
+
+
+@pytest.mark.parametrize("content", [None, "", "\n", "It is ab"])
+def test_a_reply_that_the_content_filter_stopped(run_framework, name, content):
+    filtered = {"role": "assistant", "content": content, "finish_reason": "content_filter"}
+    agree(run_framework, name, [json.dumps(filtered), "21"])
 
 
 def test_the_version_that_is_shown_is_the_one_that_was_run(run_framework, name):

@@ -21,7 +21,7 @@ _REPORTS = re.compile(
 )
 _WORKED = re.compile(r"\b(?:that|it) (?:worked|succeeded)\b|\bsuccessfully\b")
 _HAS_IT = re.compile(r"\b(?:i found|now i have|i now have) the (\w+)")
-_IS_DONE = re.compile(r"(?:\b(?:is|was|been) |^)(\w{3,20}(?=ed)|sen(?=t))\w+\W*$")
+_IS_DONE = re.compile(r"(?:(\w*) (?:is|was|has been) |^)(\w{3,20}(?=ed)|sen(?=t))\w+\W*$")
 _IS_IT = re.compile(r"Is (.{1,60}?) ((?:in |on )?\w+)\?")
 # Each row is two states that exclude each other.
 _OPPOSITES = (
@@ -78,8 +78,10 @@ def observation_ignored(agent: Agent, run: Run) -> Iterator[Finding]:
 def _assumes_success(clause: str, error: str, sought: str) -> bool:
     """`sought` is the failed call, and the thought behind it."""
     text = plain(clause)
-    if about := _IS_DONE.search(text) or _HAS_IT.search(text):
-        return about[1] in plain(sought)
+    if done := _IS_DONE.search(text):
+        return done[2] in plain(sought) or done[1] == sought.partition(" ")[0]
+    if thing := _HAS_IT.search(text):
+        return thing[1] in plain(sought)
     if _REPORTS.search(text):
         # Reporting what the error itself says is reading it.
         return not (topics(text) & topics(error)) - topics(f"result {sought}")

@@ -13,6 +13,7 @@ from react_core.tools.source import tools_in
 from tests.driver import CALC
 
 TOLD, VAGUE, SILENT = "Tells the model", "Tells it, but not why", "Ends silently"
+TAKEN = "Takes it as the answer"
 # langgraph, openai-agents and pydantic-ai. tests/conformance runs these scripts through each.
 FRAMEWORKS = {
     "unknown-tool": [TOLD, "Raises ModelBehaviorError", TOLD],
@@ -25,8 +26,8 @@ FRAMEWORKS = {
         "Raises UnexpectedModelBehavior",
     ],
     "empty-reply": [SILENT, SILENT, TOLD],
-    "cut-off-call": [SILENT, VAGUE, "Raises IncompleteToolCall"],
-    "cut-off-answer": ["Takes it as the answer"] * 3,
+    "cut-off-call": [SILENT, "Raises ModelBehaviorError", "Raises IncompleteToolCall"],
+    "cut-off-answer": [TAKEN, "Raises ModelBehaviorError", TAKEN],
     "endless-loop": ["Still going", "Raises MaxTurnsExceeded", "Raises UsageLimitExceeded"],
 }
 SCRIPT = {"question": "Q?", "replies": ["Action: calc[1/0]", "Final Answer: 3"], "tools": CALC}

@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeAlias
 
 from react_core.messages import Call
 from react_core.policy import Policy
-from react_core.run import Decision, Entry, Observation, Reply, Result, Run, Step, Stop
+from react_core.run import Decision, Entry, LogFacts, Observation, Reply, Result, Run, Step, Stop
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +95,8 @@ class Ended:
 
     stop: Stop
     reason: str = ""
+    # What a replayed agent handed in with its last call.
+    answer: str | None = None
 
 
 Model: TypeAlias = Callable[["Request"], Reply | Waiting | Ended]
@@ -114,6 +116,7 @@ class Agent:
     earlier: tuple[Run, ...] = field(default=(), repr=False)
     # Told each run of a trace, with its label, when it starts and whenever it changes.
     on_run: Callable[[str, Run], None] | None = None
+    log: LogFacts = field(default=LogFacts(), repr=False)
 
 
 @dataclass(frozen=True, slots=True)

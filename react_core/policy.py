@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from react_core import limits
-
 OnFailure: TypeAlias = Literal["observe", "abort"]
 OnMalformed: TypeAlias = Literal["observe", "abort", "finish"]
 OnCutOff: TypeAlias = Literal["accept", "observe", "abort"]
@@ -98,7 +96,7 @@ PRESETS: Mapping[str, Policy] = {
     ),
     "langgraph": Policy(
         # Its own limit, 9,999 steps of the graph, is 5,000 model calls: more than a run may have.
-        max_steps=limits.STEPS,
+        max_steps=5_000,
         on_malformed="finish",
         on_tool_error="abort",
         check_arguments="convert",

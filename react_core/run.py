@@ -175,6 +175,33 @@ class Step:
         return sum([seen.result.seconds for seen in self.observations if seen.result])
 
 
+MarkKind: TypeAlias = Literal[
+    "compaction", "skill", "sub-agent", "message", "error", "unmatched-result", "unknown"
+]
+LogEnding: TypeAlias = Literal["submitted", "interrupted", "refused", "crashed", "limit", "cut-off"]
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """What a log shows between two steps. `unknown` says what it leaves out of the step before."""
+
+    # How many of the trace's steps come before it.
+    after: int
+    kind: MarkKind
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class LogFacts:
+    """What an imported log says beside its replies and results."""
+
+    marks: tuple[Mark, ...] = ()
+    # The input and output tokens that the log counts, by the step's number in the trace.
+    tokens: Mapping[int, tuple[int, int]] = field(default_factory=dict)
+    # None if the last reply is the answer, or if the script is no longer the log's.
+    ending: LogEnding | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Run:
     """A question and the steps taken on it so far. It is over once `stop` is set."""

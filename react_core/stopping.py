@@ -58,7 +58,7 @@ def stop_if_due(agent: Agent, run: Run) -> Run:
 def stop_without_reply(agent: Agent, run: Run, ended: Ended) -> Run:
     if run.last_call and ended.stop == "script-ended":
         return run.stopped(run.last_call, _limit_reason(agent.policy, run, run.last_call))
-    return run.stopped(ended.stop, ended.reason)
+    return run.stopped(ended.stop, ended.reason, ended.answer)
 
 
 def exception_at_end(policy: Policy, run: Run) -> str:

@@ -83,7 +83,7 @@ def run(
 
 def _run_file(file: Path, host: Host, as_json: bool, live: _LiveModel | None) -> int:
     try:
-        text = read_file(file, limits.FILE_BYTES)
+        text = read_file(file, limits.SCENARIO_BYTES)
         scenario = load_text(text)
         if live:
             scenario = scenario.model_copy(update={"replies": []})

@@ -70,7 +70,7 @@ def of_folder(folder: Path) -> DrillTable:
 
 
 def _load(data: bytes) -> Scenario:
-    return load_text(decode(data, limits.FILE_BYTES))
+    return load_text(decode(data, limits.SCENARIO_BYTES))
 
 
 def _table(files: Mapping[str, Callable[[], Scenario]]) -> DrillTable:

@@ -103,7 +103,7 @@ def open_file(visitor: Visitor, file: str, name: str = "", read_as: str = "auto"
     mistake = None
     try:
         if is_named or (read_as == "auto" and _SCENARIO_KEY.search(text, 0, 20_000)):
-            limit = limits.IMPORT_BYTES if text.startswith(DRAFT_MARK) else limits.FILE_BYTES
+            limit = limits.IMPORT_BYTES if text.startswith(DRAFT_MARK) else limits.SCENARIO_BYTES
             return {"draft": load_draft(decode(data, limit))}
         if _LINK.search("".join(text[:500].split())):
             return link(visitor, text)

@@ -81,9 +81,8 @@ def build_agent(
     model = Scripted(script, recorded.after_script(scenario, then))
     policy = recorded.with_raised_step_limit(scenario, build_policy(scenario), then)
     earlier = recorded.earlier_runs(scenario, form, toolbox.tools)
-    return Agent(
-        model, form, toolbox, policy, instructions, scenario.question_label, earlier=earlier
-    )
+    label, log = scenario.question_label, recorded.log_facts(scenario)
+    return Agent(model, form, toolbox, policy, instructions, label, earlier=earlier, log=log)
 
 
 def build_script(replies: Sequence[str | ReactiveReply]) -> list[str | Reactive]:

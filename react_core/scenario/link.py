@@ -21,7 +21,13 @@ _PAYLOAD = re.compile(r"[A-Za-z0-9_-]*")
 
 
 def to_fragment(scenario: Scenario) -> str:
-    packed = zlib.compress(to_toml(scenario).encode(), level=9)
+    data = to_toml(scenario).encode()
+    if len(data) > limits.FILE_BYTES:
+        limit = f"{limits.FILE_BYTES / 1e6:g} MB"
+        raise InputError(
+            f"the scenario is larger than a link's limit of {limit}; save it as a file"
+        )
+    packed = zlib.compress(data, level=9)
     return PREFIX + base64.urlsafe_b64encode(packed).decode().rstrip("=")
 
 

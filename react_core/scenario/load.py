@@ -28,7 +28,7 @@ _TOKEN = re.compile(
 
 
 def load_file(path: Path) -> Scenario:
-    return load_text(read_file(path, limits.FILE_BYTES))
+    return load_text(read_file(path, limits.SCENARIO_BYTES))
 
 
 def load_text(text: str) -> Scenario:

@@ -16,7 +16,9 @@ from react_core.run import (
     Act,
     Failure,
     Finish,
+    LogFacts,
     Malformed,
+    Mark,
     Observation,
     Reply,
     Result,
@@ -71,16 +73,31 @@ def after_script(scenario: Scenario, then: Model) -> Model:
         return then  # max_steps ends it, unless someone has raised that
 
     def end_as_logged(request: Request) -> Reply | Waiting | Ended:
-        return Ended(ending.stop, ending.reason or "The log ends here with no answer.")
+        return Ended(
+            ending.stop, ending.reason or "The log ends here with no answer.", ending.answer
+        )
 
     return end_as_logged
+
+
+def log_facts(scenario: Scenario) -> LogFacts:
+    steps, ending = len(scenario.replies), scenario.ending
+    counts = enumerate(scenario.tokens[:steps], 1)
+    return LogFacts(
+        tuple(Mark(m.after, m.kind, m.text) for m in scenario.marks if m.after <= steps),
+        {number: (count[0], count[1]) for number, count in counts if len(count) == 2},
+        ending.how if ending and ending.after == steps else None,
+    )
 
 
 def with_raised_step_limit(scenario: Scenario, policy: Policy, then: Model) -> Policy:
     """Raise a log's step limit when a model or a person adds replies."""
     ending = scenario.ending
-    if not ending or ending.stop != "step-limit" or ending.after != policy.max_steps:
+    if not ending or ending.after != policy.max_steps:
         return policy
+    if ending.stop != "step-limit":
+        # The longest log that fits has no step to spare for its ending.
+        return replace(policy, max_steps=ending.after + (ending.after == limits.STEPS))
     if then is end_of_script and len(scenario.replies) <= ending.after:
         return policy
     return replace(policy, max_steps=min(ending.after + Policy().max_steps, limits.STEPS))

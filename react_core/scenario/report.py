@@ -8,7 +8,7 @@ from typing import Any
 
 from react_core.diagnostics.findings.finding import CORE_CODES, Finding
 from react_core.messages import Call
-from react_core.run import Step
+from react_core.run import Observation, Step
 from react_core.scenario.schema import Expect
 from react_core.trace import Trace
 
@@ -54,11 +54,22 @@ def unmet(expect: Expect, trace: Trace, findings: Sequence[Finding]) -> list[str
 
 def _step(step: Step) -> dict[str, Any]:
     calls = [
-        {"tool": seen.call.tool, "input": _input(seen.call), "observation": seen.text}
+        {
+            "tool": seen.call.tool,
+            "input": _input(seen.call),
+            "observation": seen.text,
+            "failed": _failed(seen),
+        }
         for seen in step.observations
         if seen.call
     ]
     return {"reply": step.reply, "calls": calls}
+
+
+def _failed(seen: Observation) -> bool:
+    """A call that was skipped, or whose result a log lacks, is not known to have failed."""
+    failure = seen.result and seen.result.failure
+    return seen.status not in ("ok", "skipped") and not (failure and failure.kind == "unanswered")
 
 
 def _input(call: Call) -> object:

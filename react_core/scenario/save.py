@@ -21,8 +21,8 @@ _DATE_AND_TIME = re.compile(r"(19|2[01])\d\d-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
 
 def to_toml(scenario: Scenario) -> str:
     text = data_to_toml(scenario.as_data())
-    if len(text.encode()) > limits.FILE_BYTES:
-        raise InputError(f"the scenario is larger than the limit of {limits.FILE_BYTES / 1e6:g} MB")
+    if len(text.encode()) > (limit := limits.SCENARIO_BYTES):
+        raise InputError(f"the scenario is larger than the limit of {limit / 1e6:g} MB")
     return text
 
 
@@ -32,7 +32,7 @@ def data_to_toml(data: Mapping[str, Any]) -> str:
     for key, value in data.items():
         if isinstance(value, dict):
             tables.append(f"\n[{key}]\n{_pairs(value)}")
-        elif key in ("tool_schemas", "earlier", "recorded", "refusals"):
+        elif key in ("tool_schemas", "earlier", "recorded", "refusals", "marks"):
             tables += [f"\n[[{key}]]\n{_pairs(entry)}" for entry in value]
         elif key == "replies":
             keys.append("replies = [\n" + "".join(f"{_reply(r)},\n" for r in value) + "]\n")

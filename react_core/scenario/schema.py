@@ -24,7 +24,7 @@ from react_core.formats import NAMES
 from react_core.json_text import dump
 from react_core.messages import Call
 from react_core.policy import CheckArguments, OnCutOff, OnFailure, OnLimit, OnMalformed
-from react_core.run import Author, Stop
+from react_core.run import Author, LogEnding, MarkKind, Stop
 from react_core.scenario.drilled import Drilled
 
 VERSION = 2
@@ -212,11 +212,22 @@ class Earlier(Table):
 
 
 class Ending(Table):
-    """How an imported log ended after this many replies, with no answer."""
+    """How an imported log ended after this many replies, where the last is no answer."""
 
     after: Count
-    stop: Literal["step-limit", "aborted"]
+    stop: Stop
     reason: Wording = ""
+    how: LogEnding | None = None
+    # What the agent submitted.
+    answer: Text | None = None
+
+
+class MarkTable(Table):
+    """What an imported log shows after this many replies, such as a compaction."""
+
+    after: Annotated[int, Field(ge=0)]
+    kind: MarkKind
+    text: str = ""
 
 
 class Scenario(Table):
@@ -248,6 +259,9 @@ class Scenario(Table):
     earlier: list[Earlier] = []
     recorded: list[RecordedCall] = []
     refusals: list[Refusal] = []
+    marks: list[MarkTable] = []
+    # For each reply, the input and output tokens that the log counts, or [] if it has none.
+    tokens: list[Annotated[list[Annotated[int, Field(ge=0)]], Field(max_length=2)]] = []
     drill: Drilled | None = None
 
     @model_validator(mode="before")

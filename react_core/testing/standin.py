@@ -32,7 +32,7 @@ _MODELS = {
     "object": "list",
     "data": [{"id": "stand-in", "object": "model", "created": 0, "owned_by": "react-playground"}],
 }
-_TOO_LARGE = f"The request is larger than the limit of {limits.IMPORT_BYTES / 1e6:g} MB."
+_TOO_LARGE = f"The request is larger than the limit of {limits.REQUEST_BYTES / 1e6:g} MB."
 _DRAIN_SECONDS = 2
 
 Script: TypeAlias = Sequence[str | Reactive]
@@ -210,7 +210,7 @@ class _Handler(BaseHTTPRequestHandler):
             for size in self._sizes():
                 if size < 0:
                     raise ValueError(size)
-                if len(body) + size > limits.IMPORT_BYTES:
+                if len(body) + size > limits.REQUEST_BYTES:
                     raise _HttpError(413, _TOO_LARGE)
                 body += self.rfile.read(size)
         except ValueError as error:

@@ -68,8 +68,8 @@ def compiled(source: str | ast.Module, mode: str = "exec", flags: int = 0) -> An
 
 def checked(source: str) -> str:
     """The source as it is to be compiled. Raises SourceError if it is no text that could be."""
-    if len(source) > limits.TEXT_CHARACTERS:
-        raise SourceError(f"The source is over its limit of {limits.TEXT_CHARACTERS:,} characters.")
+    if len(source) > (limit := limits.SOURCE_CHARACTERS):
+        raise SourceError(f"The source is over its limit of {limit:,} characters.")
     if found := _UNREADABLE.search(source):
         line = len(_NEWLINE.findall(source, 0, found.start())) + 1
         raise SourceError(f"SyntaxError: invalid character U+{ord(found[0]):04X}", line)

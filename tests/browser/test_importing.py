@@ -74,9 +74,10 @@ def test_a_log_of_many_runs_is_sorted_filtered_and_kept(page, server, tmp_path):
     file = tmp_path / "agent.log"
     button(page, "Open").click()
     dialog, chooser = page.get_by_role("dialog"), page.locator("input[type=file]")
-    file.write_bytes(bytes(20_000_001))
+    with file.open("wb") as sparse:
+        sparse.truncate(200_000_001)
     chooser.set_input_files(file)
-    expect(dialog).to_contain_text("larger than the limit of 20 MB")
+    expect(dialog).to_contain_text("larger than the limit of 200 MB")
     file.write_bytes(("starting up\n" + "\n".join(runs)).replace("\n", "\r\n").encode("utf-16"))
     chooser.set_input_files(file)
     rows = dialog.locator("tbody tr")

@@ -187,8 +187,8 @@ def test_max_steps_ends_the_run_and_a_bad_value_is_named(page):
     tab(page, "Rules")
     page.get_by_label("max_steps").fill("2")
     expect_outcome(page, "Step limit: no answer")
-    page.get_by_label("max_steps").fill("5000")
-    expect(page.locator(".above")).to_contain_text("`max_steps` is 5000; the limit is 1,000")
+    page.get_by_label("max_steps").fill("50000")
+    expect(page.locator(".above")).to_contain_text("`max_steps` is 50000; the limit is 10,000")
 
 
 def test_work_survives_a_reload_with_no_flash_of_the_example(page):

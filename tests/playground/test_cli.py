@@ -52,7 +52,14 @@ def test_json_has_the_documented_keys(write):
     assert printed["steps"] == [
         {
             "reply": "Action: calc[1/0]",
-            "calls": [{"tool": "calc", "input": "1/0", "observation": "Error: division by zero"}],
+            "calls": [
+                {
+                    "tool": "calc",
+                    "input": "1/0",
+                    "observation": "Error: division by zero",
+                    "failed": True,
+                }
+            ],
         },
         {"reply": "Final Answer: 4", "calls": []},
     ]

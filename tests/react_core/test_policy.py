@@ -89,10 +89,11 @@ def test_the_time_limit_sums_the_steps():
     assert (last.stop, len(last.steps)) == ("time-limit", 3)
 
 
-def test_a_huge_transcript_aborts():
-    result = run(*["Action: calc['x' * 200000]"] * 100, max_steps=100)
-    assert (result["stop"], len(result["steps"])) == ("aborted", 50)
-    assert result["transcript"][2].endswith("[cut at 100,000 of 200,000 characters]")
+def test_a_huge_transcript_aborts(monkeypatch):
+    monkeypatch.setattr("react_core.limits.TRANSCRIPT_CHARACTERS", 5_000_000)
+    result = run(*["Action: calc['x' * 2000000]"] * 100, max_steps=100)
+    assert (result["stop"], len(result["steps"])) == ("aborted", 5)
+    assert result["transcript"][2].endswith("[cut at 1,000,000 of 2,000,000 characters]")
 
 
 def prompts(keys):

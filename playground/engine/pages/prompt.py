@@ -104,8 +104,8 @@ def _whole(most_calls: float | None) -> int | None:
 
 
 def _check(prompt: str) -> Answer:
-    if len(prompt) > limits.TEXT_CHARACTERS:
-        too_long = f"This is over the limit of {limits.TEXT_CHARACTERS:,} characters."
+    if len(prompt) > limits.SOURCE_CHARACTERS:
+        too_long = f"This is over the limit of {limits.SOURCE_CHARACTERS:,} characters."
         return {"problem": {"message": too_long}}
     findings = [asdict(finding) for finding in lint(prompt)] if prompt.strip() else None
     return {"findings": findings}

@@ -101,7 +101,7 @@ def test_a_file_at_the_limit_opens_and_a_larger_one_is_refused_at_its_first_part
     data = CLASSIC.encode().ljust(limits.IMPORT_BYTES)
     assert opened(ask, data)["draft"]["question"] == "What is the capital of France?"
     refusal = ask("upload", file="large", size=len(data) + 1, offset=0, data="")
-    assert refusal == {"error": "the file is larger than the limit of 20 MB"}
+    assert refusal == {"error": "the file is larger than the limit of 200 MB"}
 
 
 @pytest.mark.parametrize(("steps", "length"), [(25, 90_000), (1, 2_250_000)])

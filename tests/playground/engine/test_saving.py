@@ -12,10 +12,10 @@ DRAFT = {
     "tools": "def echo(text):\n    return text\n",
 }
 MISTAKES = [
-    ({"max_steps": 5000}, "`max_steps` is 5000; the limit is 1,000"),
+    ({"max_steps": 50000}, "`max_steps` is 50000; the limit is 10,000"),
     ({"max_steps": -1}, "`max_steps`"),
     ({"max_steps": 2.5}, "`max_steps`"),
-    ({"replies": ["x" * 100_001]}, "100,000"),
+    ({"replies": ["x" * 1_000_001]}, "1,000,000"),
     ({"expect": {"findings": ["no-such"]}}, "no-such"),
 ]
 

@@ -257,7 +257,7 @@ FAILURES = {
     "wait": (Fails(429, headers={"Retry-After": "17"}), "Try again in 17 s."),
     "wait until": (Fails(503, headers={"Retry-After": DATE}), f"Try again after {DATE}."),
     "error in a list": (Fails(400, body='[{"error": {"message": "No"}}]'), "It said: No"),
-    "endless": (Streams([chunk({"content": "a" * 60_000})] * 2), "limit of 100,000"),
+    "endless": (Streams([chunk({"content": "a" * 600_000})] * 2), "limit of 1,000,000"),
     "error event": (Streams([{"error": {"message": "Crashed"}}]), "It said: Crashed"),
     "error as 200": (Fails(200, "Crashed"), "It said: Crashed"),
     "web page": (Fails(200, body="<html>Hello</html>"), "OpenAI-compatible"),

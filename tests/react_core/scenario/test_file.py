@@ -91,7 +91,7 @@ def test_the_first_releases_file_and_link_open_whole():
         (START + "[policy]\ncolour = 1", "the known keys are .*`on_malformed`"),
         (START + "version = 3\nnew = 1", "upgrade"),
         (START + "max_steps = '3'", "line 3: `max_steps` must be a whole number"),
-        (START + "max_steps = 1001", "the limit is 1,000"),
+        (START + "max_steps = 10001", "the limit is 10,000"),
         (START + "format = 'yaml'", "must be 'classic'"),
         ('question = ""\nreplies = ["", 5]', r"`replies\[2\]` must be text"),
         (
@@ -100,10 +100,10 @@ def test_the_first_releases_file_and_link_open_whole():
         ),
         ('question = ""\nreplies = [{default = "", rule = []}]', "nearest known key is `rules`"),
         (
-            f'question = ""\nreplies = ["{"x" * 100_001}"]',
-            "100,001 characters; the limit is 100,000",
+            f'question = ""\nreplies = ["{"x" * 1_000_001}"]',
+            "1,000,001 characters; the limit is 1,000,000",
         ),
-        ('question = ""\nreplies = [' + '"",' * 1001 + "]", "1,001 entries; the limit is 1,000"),
+        ('question = ""\nreplies = [' + '"",' * 10001 + "]", "10,001 entries; the limit is 10,000"),
         (f"```toml\n{START}```", "line 1.*code fence"),
         (START + "x = {" + "a." * 20 + "a = 1}", "line 3: a key is nested too deeply"),
         (START + "max_steps = 0x" + "f" * 5000, "too large to show"),

@@ -326,7 +326,8 @@ def test_a_chat_remembers_in_messages():
 
 
 @pytest.mark.parametrize("on_limit", ["stop", "ask"])
-def test_the_runs_share_1000_model_calls(on_limit):
+def test_the_runs_share_their_model_calls(on_limit, monkeypatch):
+    monkeypatch.setattr("react_core.limits.STEPS", 1000)
     keys = {"max_steps": 300, "follow_ups": ["?"] * 9, "policy": {"on_limit": on_limit}}
     trace = run("conversation", then=lambda request: Reply(TICK), **keys)
     assert (trace.stop, len(trace.steps)) == ("step-limit", 1000)
@@ -341,7 +342,8 @@ def test_the_runs_share_10_seconds_of_tool_time(policy):
     assert "10 s" in trace.reason
 
 
-def test_the_runs_share_5_mb_with_their_memory_counted():
+def test_the_runs_share_a_size_with_their_memory_counted(monkeypatch):
+    monkeypatch.setattr("react_core.limits.TRANSCRIPT_CHARACTERS", 5_000_000)
     trace = run("conversation", then=lambda _: Reply(says("a" * 90_000)), follow_ups=["?"] * 50)
     assert trace.stop == "aborted" and "5 MB" in trace.reason
     assert 4_000_000 < sum(map(len, trace.transcript)) < 5_100_000

@@ -155,7 +155,7 @@ def test_a_long_result_is_cut_with_a_mark(query):
     result = ask(query)
     mark = result.text.split("…")[1]
     assert len(result.text) == limits.OBSERVATION_CHARACTERS
-    assert mark == " [cut at 100,000 characters]"
+    assert mark == " [cut at 1,000,000 characters]"
 
 
 def test_chance_is_the_same_every_time():

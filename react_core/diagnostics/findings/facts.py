@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, combinations, pairwise, permutations
+from itertools import chain, combinations, islice, pairwise, permutations
 
 from react_core.agent import Agent
 from react_core.diagnostics.findings.transcript import calls_in, input_of
@@ -21,6 +21,7 @@ _SCALES = {"t": 1e3, "k": 1e3, "m": 1e6, "b": 1e9}
 _DIGITS = re.compile(r"\d{1,18}(?:\.\d{1,18})?")
 _LETTERS = re.compile(r"[^\W_]+")
 _DATE_OR_TIME = re.compile(r"\d:\d\d|\d{4}-\d\d-\d\d|\d/\d\d?/\d|\d ?[ap]m\b|\b1\d{9}\b")
+_RECORDS = re.compile(r"""["']: ?\[|^\[[\[{("'\d]|\}\n\{""", re.MULTILINE)
 _UNIT_FACTORS = (100, 1e3, 1e6, 1e9, 2**10, 2**20, 2**30, 60, 3600, 24, 1.609344, 3.28084, 2.20462)
 # From more figures than this, almost any other can be worked out, so none is doubted.
 _MOST_OPERANDS = 12
@@ -65,22 +66,23 @@ class KnownFacts:
         self._results = "\n".join([observation.text for _, _, observation in calls])
         self._data = "\n".join([*(entry.text for entry in run.opening), self._results])
         self._asked = _LETTERS.findall(run.question.lower())
-        sent = [input_of(call) for _, call, _ in calls]
-        self._all = "\n".join([agent.instructions, self._data, *sent])
+        self._sent = "\n".join([input_of(call) for _, call, _ in calls])
+        self._all = "\n".join([agent.instructions, self._data, self._sent])
+        # Records are there to be counted, added up and put into the model's own words.
+        self.has_records = bool(_RECORDS.search(self._results))
 
     def has_name(self, name: str) -> bool:
         return not stems(self._all).isdisjoint(stems(name))
 
     def unexplained(self, text: str) -> list[Figure]:
         """The figures in `text` that were not seen, and are no count, sum or change of unit."""
-        known: list[float] = [_SPELLED.index(word) + 2 for word in _SPELLED if word in self._asked]
-        for figure in figures(self._data):
-            known.append(figure.value * figure.scale)
-            if len(known) > _MOST_OPERANDS:
-                return []
+        known = [one.value * one.scale for one in islice(figures(self._data), _MOST_OPERANDS + 1)]
         # A date or a time can be written, and counted from, in too many ways.
-        if _DATE_OR_TIME.search(self._data):
+        if len(known) > _MOST_OPERANDS or self.has_records or _DATE_OR_TIME.search(self._data):
             return []
+        known += [_SPELLED.index(word) + 2 for word in _SPELLED if word in self._asked][:2]
+        sent = [one.value for one in islice(figures(self._sent), _FEW) if one.value not in known]
+        known += sent[: max(0, _FEW - len(known))]
         seen = {0.0, *known, *map(float, _DIGITS.findall(self._all))}
         most_items = len(_LETTERS.findall(self._results))
         missing = []
@@ -101,7 +103,8 @@ def _worked_out(known: Sequence[float], is_share: bool) -> Iterator[float]:
             yield a - b - 1  # an age, before the birthday
         if is_share:
             yield from (100 * a / (b or 1), 100 * (a - b) / (b or 1), 100 * a / (a + b or 1))
-    for a in known:
+    for a in (*known, sum(known)):
+        yield 2 * a - sum(known)  # what is left of it after all the others
         yield from (a * 9 / 5 + 32, 32 - a * 9 / 5, (a - 32) * 5 / 9, a - 273.15, a % 60)
         yield from (a * factor**power for factor in _UNIT_FACTORS for power in (1, -1))
     # The total of any of them, or of any quantities times the prices beside them.

@@ -22,7 +22,10 @@ from react_core.diagnostics.findings.wording import final_answer, plain, sentenc
 from react_core.run import Observation, Run
 
 _ACTION_LABEL = re.compile(r"Action ?\d{0,4}:")
-_UNFINISHED = re.compile(r"running|pending|queued|progress|processing", re.IGNORECASE)
+_UNFINISHED = re.compile(
+    r"running|pending|queued|progress|(?:^|stat\w+\W+|still )\w+ing\b(?! \w)", re.I
+)
+_DELAY = re.compile(r'"\w*(?:wait|timeout|delay)\w*": [\d.]+')
 _MEANT_TO_REPEAT = re.compile(r"(?:^|_)(?:wait|sleep|scroll|press)(?:_|$)")
 _SHOWN = 5
 _LONGEST_ROUND = 50
@@ -49,7 +52,9 @@ def repeats(run: Run) -> list[Repeat]:
     """The actions that were made again for nothing: no wait ended, and nothing had changed."""
     attempts = list(_attempts(run))
     keys = [key for _, key, _ in attempts]
-    last_result = {key[:2]: key[2] for key in keys}
+    # A poll that backs off is still the same poll.
+    polls = [(tool, _DELAY.sub("", given)) for tool, given, _ in keys]
+    last_result = {poll: key[2] for poll, key in zip(polls, keys, strict=True)}
     groups: dict[_Key, Repeat] = {}
     latest: dict[_Key, int] = {}
     # A round of actions that is made twice over changed nothing, whatever its tools can do.
@@ -60,7 +65,7 @@ def repeats(run: Run) -> list[Repeat]:
             length = place - before
             if length <= _LONGEST_ROUND and keys[before:place] == keys[place : place + length]:
                 round_ends = max(round_ends, place + length)
-            waited = any(last_result[one[:2]] != one[2] for one in keys[before:place][:_SHOWN])
+            waited = any(last_result[polls[n]] != keys[n][2] for n in range(before, place)[:_SHOWN])
             moved_on = _UNFINISHED.search(key[2][:SHORT]) and keys[-1] not in keys[before:place]
             if (changed_at <= before or place < round_ends) and not (waited or moved_on):
                 first = Repeat(observation, key[1], [attempts[before][0]])
@@ -176,9 +181,10 @@ def _is_error(seen: Observation) -> bool:
     return seen.text.startswith("Error")
 
 
+# Changes that pile up. Writing, updating or deleting the same thing again does no harm.
 _CHANGES = re.compile(
-    r"(?:^|__|\.)(?:add_|(?:book|order|email|pay|refund|charge|transfer|buy|reserve|place|post|reply"
-    r"|submit|cancel|update|write|append|insert)(?![a-z]))|(?<![a-z])(?:send|create|delete)(?![a-z])"
+    r"(?:^|__|\.)(?:add_|make_|(?:book|order|email|pay|charge|transfer|buy|reserve|place|reply)s?"
+    r"(?![a-z]))|(?<![a-z])(?:send|create|post|refund|submit|append|insert)(?![a-z])"
 )
 _ASKS_ABOUT = re.compile(r"status|info|detail|history")
 _TIMED_OUT = re.compile(r"time(?:d )?out|deadline|\b504\b", re.IGNORECASE)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.console import Console
+from rich.text import Text
 
 from playground.cli import options
 from playground.cli.common import (
@@ -18,21 +21,27 @@ from playground.cli.common import (
     using,
     write_keeping_old,
 )
-from playground.cli.printing import StepPrinter, print_run
+from playground.engine import summary
 from playground.engine.host import Host, ModelServer
 from react_core import limits
 from react_core.agent import Ended, Request
+from react_core.diagnostics.findings.finding import Finding
 from react_core.errors import InputError
 from react_core.models.live import STOPPED, Live
 from react_core.models.scripted import end_of_script
-from react_core.run import Reply
+from react_core.run import Entry, Reply, Run
 from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.load import load_text
 from react_core.scenario.mistakes import line_of
 from react_core.scenario.recorded import with_new_replies
 from react_core.scenario.save import to_toml
 from react_core.scenario.text import read_file
+from react_core.terminal import printable
 from react_core.tools.source import SourceError
+
+_COLOURS = {"you": "default", "model": "blue", "tool": "green", "loop": "yellow"}
+_TONES = {"good": "green", "warn": "yellow", "bad": "red", "none": "default"}
+_MARGIN = 7
 
 
 def run(
@@ -93,14 +102,12 @@ def _run_file(file: Path, host: Host, as_json: bool, live: _LiveModel | None) ->
         return UNUSABLE
 
     heading = f"{scenario.title} ({file})" if scenario.title else str(file)
-    printer = StepPrinter(heading) if live and not as_json else None
-    result = evaluate(scenario, replace(agent, on_run=printer.show if printer else None))
-    if as_json:
-        typer.echo(json.dumps({"file": str(file), **result.report()}))
-    elif printer:
+    printer = None if as_json else Printer(heading)
+    result = evaluate(scenario, replace(agent, on_run=printer.show if printer and live else None))
+    if printer:
         printer.conclude(result)
     else:
-        print_run(heading, result)
+        typer.echo(json.dumps({"file": str(file), **result.report()}))
     for warning in result.warnings:
         complain(file, warning)
     if live and not live.conclude(file, result):
@@ -157,3 +164,72 @@ class _LiveModel:
                 text = to_toml(with_new_replies(result.scenario, result.trace, self._name))
                 write_keeping_old(self._record, text.encode())
         return not failed
+
+
+class Printer:
+    """Prints a trace when it is over, or each step as it is taken if `show` is told of them."""
+
+    def __init__(self, heading: str) -> None:
+        self._console = Console(soft_wrap=True)
+        self._console.print(Text(printable(heading), "bold underline"))
+        self._latest: Run | None = None
+        # Those not yet printed, by step. There are none until the trace is over.
+        self._findings: dict[int | None, list[Finding]] = {}
+
+    def show(self, label: str, run: Run) -> None:
+        page, shown = Text(), 0
+        if self._latest and not self._latest.stop:
+            shown = len(self._latest.steps)
+        else:
+            page.append(f"\n{printable(label)}\n" if label else "", "bold")
+            _add_entries(page, run.new_opening)
+        for number, step in enumerate(run.steps[shown:], run.earlier_calls + shown + 1):
+            page.append(f"\nStep {number}\n", "dim")
+            _add_entries(page, step.entries)
+            _add_findings(page, self._findings.pop(number, []))
+        self._latest = run
+        self._console.print(page, end="")
+
+    def conclude(self, result: Evaluation) -> None:
+        for finding in result.findings:
+            self._findings.setdefault(finding.step, []).append(finding)
+        for part in () if self._latest else result.trace.parts:
+            self.show(part.label, part.run)
+        page = Text("\n")
+        for step, found in self._findings.items():
+            page.append(f"At step {step}\n" if step else "", "dim")
+            _add_findings(page, found)
+            page.append("\n" if step else "")
+        _add_ending(page, result)
+        self._console.print(page)
+
+
+def _add_ending(page: Text, result: Evaluation) -> None:
+    trace, findings = result.trace, result.findings
+    colour = _TONES[summary.tone(trace, findings)]
+    detail = summary.detail(trace, findings)
+    page.append(printable(summary.headline(trace)), f"bold {colour}")
+    page.append(printable(f" · {detail}\n" if detail else "\n"))
+    if verdict := trace.verdict:
+        colour = _TONES[summary.task_tone(verdict)]
+        page.append(summary.task_headline(trace, verdict), f"bold {colour}")
+        page.append(printable(f" · {verdict.why}\n"))
+
+
+def _add_entries(page: Text, entries: Sequence[Entry]) -> None:
+    for entry in entries:
+        colour = _COLOURS[entry.author]
+        page.append(entry.author.capitalize().ljust(_MARGIN), f"bold {colour}")
+        page.append(_indented(entry.text), colour)
+
+
+def _add_findings(page: Text, findings: Sequence[Finding]) -> None:
+    codes = {finding.code for finding in findings}
+    for finding in (found for found in findings if found.superseded_by not in codes):
+        page.append("!".ljust(_MARGIN) + _indented(f"{finding.code}: {finding.title}"), "bold red")
+        lines = [finding.message, finding.advice, finding.fix and f"Fixed:\n{finding.fix}"]
+        page.append(" " * _MARGIN + _indented("\n".join(filter(None, lines))))
+
+
+def _indented(text: str) -> str:
+    return printable(text).replace("\n", "\n" + " " * _MARGIN) + "\n"

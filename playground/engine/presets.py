@@ -6,14 +6,13 @@ from typing import TypedDict
 
 from playground.engine import summary
 from playground.engine.compare import tokens_in_words
-from playground.engine.fault_scripts import FAULTS, fault_draft
 from playground.engine.host import Visitor
 from playground.engine.run_view import RunView, run_view
 from playground.engine.running import Draft, NotRun, Problem, run_draft
 from playground.engine.step_view import spelled_out
 from playground.engine.summary import STANDS_FOR, Tone, ends_silently, proved
 from react_core.errors import InputError
-from react_core.messages import parse_reply
+from react_core.messages import Call, Message, parse_reply, write_reply
 from react_core.policy import NO_DETAIL, PRESETS
 from react_core.run import Finish, Step
 from react_core.scenario.evaluation import Evaluation
@@ -33,6 +32,13 @@ _UNPINNED = {"classic": "this playground's own", "langchain": "proved for text r
 # More than a cell has room for.
 _LONGEST_QUOTE = 240
 _MOST_STEP_ROWS = 12
+
+_TOOLS = '''def divide(a: int, b: int):
+    """Divides a by b."""
+    return a / b
+'''
+# More than any limit but LangGraph's.
+_ENDLESS = 60
 
 
 class PresetCell(TypedDict):
@@ -280,3 +286,51 @@ def _step_cell(trace: Trace, number: int) -> PresetCell | None:
                 "none", headline, f"{spelled_out(call)} → {seen.text}", number, quoted=True
             )
     return _cell("none", "Runs nothing", "", number)
+
+
+def _calling(*arguments: str, tool: str = "divide", finish_reason: str = "") -> Message:
+    calls = tuple(Call(tool, text) for text in arguments)
+    return Message("assistant", calls=calls, finish_reason=finish_reason)
+
+
+def _written(message: Message, number: int) -> str:
+    """All the calls of one reply get the same id."""
+    calls = tuple(replace(call, id=f"call_{number}") for call in message.calls)
+    return write_reply(replace(message, calls=calls))
+
+
+_GOOD = _calling('{"a": 84, "b": 4}')
+_HALVED_TWICE = ('{"a": 84, "b": 2}', '{"a": 42, "b": 2}')
+_CUT_ANSWER = Message("assistant", "84 divided by 4 is 2", finish_reason="length")
+_ANSWER = "84 divided by 4 is 21."
+# What the model does, and its faulty reply.
+_FAULTS = {
+    "unknown-tool": ("calls an unknown tool", _calling(_GOOD.calls[0].arguments, tool="division")),
+    "invalid-json": ("writes broken JSON", _calling('{"a": 84, b: 4}')),
+    "wrong-type": ("sends a wrong type", _calling('{"a": 84, "b": "four"}')),
+    "tool-raises": ("makes the tool raise", _calling('{"a": 84, "b": 0}')),
+    "duplicate-id": ("gives two calls one id", _calling(*_HALVED_TWICE)),
+    "empty-reply": ("sends nothing", _calling()),
+    "cut-off-call": ("is cut off in a call", _calling('{"a": 84, "b', finish_reason="length")),
+    "cut-off-answer": ("is cut off in its answer", _CUT_ANSWER),
+    "endless-loop": ("never stops calling", _GOOD),
+}
+FAULTS = {name: words for name, (words, _) in _FAULTS.items()}
+
+
+def fault_draft(name: str, times: int = 1) -> Draft:
+    """A scenario of one small agent whose model errs `times` times running, and then does well."""
+    words, faulty = _FAULTS[name]
+    replies = [_GOOD, *[faulty] * times] if faulty is _CUT_ANSWER else [*[faulty] * times, _GOOD]
+    script = [_written(reply, number) for number, reply in enumerate(replies, 1)] + [_ANSWER]
+    if faulty is _GOOD:
+        script = [_written(_GOOD, number) for number in range(1, _ENDLESS + 1)]
+    return {
+        "version": 2,
+        "title": f"The model {words}",
+        "question": "What is 84 divided by 4?",
+        "format": "native",
+        "replies": script,
+        "tools": _TOOLS,
+        "goal": {"answer": ["21"]},
+    }

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from playground.engine.bundled import examples
-from playground.engine.handout import handout
+from playground.engine.saving import handout
 from react_core.scenario.evaluation import evaluate
 from tests.driver import button, log, tab
 

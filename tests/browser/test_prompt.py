@@ -50,9 +50,11 @@ def test_a_pasted_prompt_is_linted_survives_a_reload_and_can_be_used(visit, serv
     expect(page.locator("[data-code=activity-goal]")).to_contain_text("line 1")
     page.reload()
     expect(page.locator("[data-code=no-tools]")).to_be_visible()
-    box(page, "Prompt to check").fill("Goal: find the total.")
+    box(page, "Prompt to check").fill("Use {tool_names} for {firm}.\nQuestion: {input}")
     button(page, "Use this prompt").click()
-    expect(instructions(page)).to_have_text("Goal: find the total.")
+    expect(page.get_by_text("Nothing fills in {firm}")).to_be_visible()
+    expect(instructions(page)).to_have_text(re.compile(r"^Use calc.* for \{firm\}\.$"))
+    expect(instructions(page)).to_be_visible()
 
     tab(page, "Rules")
     page.get_by_text("Special tools").click()

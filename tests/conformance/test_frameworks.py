@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import pytest
 
-from playground.engine.fault_scripts import FAULTS, fault_draft
+from playground.engine.presets import FAULTS, fault_draft
 from react_core import make_agent, start
 from react_core.agent import Request
 from react_core.policy import PRESETS

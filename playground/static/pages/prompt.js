@@ -44,7 +44,7 @@ class PromptPage {
     const use = button("Use in the Playground", () => this.#useWritten(), "", { title: "As the instructions for a live model" });
     this.actions = h("div.buttons", {}, h("b.grow", {}, "The prompt"), use, copyButton(this.#prompt));
     const write = h("section.player", { "aria-label": "Result" }, this.actions, this.#notice.element, this.#prompt, this.#ownFindings);
-    this.usePasted = button("Use this prompt", () => this.#use({ instructions: this.pasted.text }), "", { title: "As the Playground's instructions" });
+    this.usePasted = button("Use this prompt", () => this.#usePasted(), "", { title: "As the Playground's instructions" });
     const check = h("section.player", { "aria-label": "Findings" }, h("div.buttons", {}, this.#verdict, this.usePasted), this.#findings);
     const tabs = new Tabs("What to do", {
       [WRITE]: h("div.halves", {}, this.form.element, write),
@@ -104,7 +104,8 @@ class PromptPage {
     fill(this.#ownFindings, (findings ?? []).map(findingCard));
   }
 
-  #showChecked({ findings, problem }) {
+  #showChecked({ findings, problem, instructions, unfilled }) {
+    this.filled = { instructions, unfilled };
     if (!this.channel.settled) return;
     const verdict = findings && (findings.length ? count(findings.length, "finding") : "No findings");
     setText(this.#verdict, problem?.message ?? verdict ?? "Nothing to check yet");
@@ -120,11 +121,20 @@ class PromptPage {
     if (this.#prompt.value && !this.lifetime.aborted) this.#use({ instructions: this.#prompt.value, format, thoughts });
   }
 
-  #use(keys) {
+  async #usePasted() {
+    await this.channel.settle();
+    const { instructions, unfilled } = this.filled ?? {};
+    if (!instructions || this.lifetime.aborted) return;
+    const filled = instructions === this.pasted.text ? "" : " The template was filled in from the scenario.";
+    const left = unfilled.length ? ` Nothing fills in ${unfilled.slice(0, 5).join(", ")}: edit the instructions under Rules.` : "";
+    this.#use({ instructions }, filled + left);
+  }
+
+  #use(keys, more = "") {
     const { store } = this;
     const former = store.draft.format ?? "classic";
     store.change("use prompt", { ...store.draft, ...keys });
-    store.remark = "The prompt is now this scenario's instructions: see What the model sees.";
+    store.remark = `The prompt is now this scenario's instructions: see What the model sees.${more}`;
     if (keys.format && keys.format !== former) store.remark += ` The format is now ${keys.format}.`;
     this.app.navigate("");
   }

@@ -21,8 +21,8 @@ from react_core.run import Act, Finish, Observation, Run, Step, Think
 MAX_EXAMPLES = 6
 
 _OBSERVATION_CHARACTERS = 2_000
-_PLACEHOLDER = re.compile(r"\{ ?[A-Za-z_]\w{0,60} ?\}")
-_KNOWN_PLACEHOLDER = re.compile(r"\{ ?(tools|tool_names|input|agent_scratchpad) ?\}")
+_PLACEHOLDER = re.compile(r"\{ ?([A-Za-z_]\w{0,60}) ?\}")
+_KNOWN_PLACEHOLDER = re.compile(r"\{ ?(?:tools|tool_names|input|agent_scratchpad) ?\}")
 # The loop puts the question and the steps after the instructions itself.
 _ADDED_BY_THE_LOOP = re.compile(
     r"^(?:[\w ]{1,20}:)?[ \t]*+\{(?:input|agent_scratchpad)\}[ \t\r]*+(?:\n|\Z)", re.MULTILINE
@@ -215,10 +215,12 @@ def fill_template(prompt: str, tools: Tools, question: str) -> tuple[str, list[s
         prompt = _ADDED_BY_THE_LOOP.sub("", prompt).rstrip()
         if "{{" in prompt:  # A template doubles the braces that are meant as text.
             prompt = prompt.replace("{{", "{").replace("}}", "}")
-    unfilled = dict.fromkeys(_PLACEHOLDER.findall(_KNOWN_PLACEHOLDER.sub("", prompt)))
-    values = {
-        "tools": "\n".join(f"- {_describe(tool, keywords=True)}" for tool in tools.values()),
-        "tool_names": ", ".join(tools),
-        "input": question,
-    }
-    return _KNOWN_PLACEHOLDER.sub(lambda name: values.get(name[1], ""), prompt), list(unfilled)
+    values = {"input": question, "agent_scratchpad": ""}
+    if tools:
+        values["tools"] = "\n".join(
+            f"- {_describe(each, keywords=True)}" for each in tools.values()
+        )
+        values["tool_names"] = ", ".join(tools)
+    unfilled = [f"{{{name}}}" for name in _PLACEHOLDER.findall(prompt) if name not in values]
+    filled = _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), prompt)
+    return filled, list(dict.fromkeys(unfilled))

@@ -1,7 +1,7 @@
 import pytest
 
 from playground.engine import ToolRunner, presets
-from playground.engine.fault_scripts import FAULTS
+from playground.engine.presets import FAULTS
 from react_core.diagnostics.convert import written
 from react_core.diagnostics.wrappers import get_format
 from react_core.formats import NAMES

@@ -32,3 +32,26 @@ def test_what_cannot_make_a_prompt_is_named(ask, changes, words):
     written = write(ask, **changes)
     assert words in written["problem"]["message"]
     assert "prompt" not in written
+
+
+def used(ask, pasted, draft=DRAFT):
+    checked = ask("prompt", draft=draft, answers=ANSWERS, examples=[], pasted=pasted)["checked"]
+    return checked["instructions"], checked["unfilled"]
+
+
+def test_a_template_is_filled_in_and_the_loop_adds_the_question(ask):
+    template = (
+        'For {company}:\n{tools}\nAction: one of [{tool_names}], as {{"a": 1}}\r\n\r\n'
+        "Question: {input}\r\nThought:{agent_scratchpad}"
+    )
+    instructions, unfilled = used(ask, template)
+    assert instructions.startswith("For {company}:\n- `calc` takes `")
+    assert instructions.endswith('\nAction: one of [calc], as {"a": 1}')
+    assert unfilled == ["{company}"]
+    assert used(ask, "Answer {input} well.") == ("Answer Q? well.", [])
+
+
+def test_what_cannot_be_filled_in_is_kept_and_named(ask):
+    assert used(ask, "Use {tools}.", {**DRAFT, "tools": "def ("}) == ("Use {tools}.", ["{tools}"])
+    plain = 'Write {"a": {"b": 1}} or {{x: 1}}.\n'
+    assert used(ask, plain) == (plain, [])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Annotated, Literal
 
@@ -10,9 +11,10 @@ from pydantic import BaseModel, Field
 from playground.engine.host import Visitor
 from playground.engine.rules import FORMAT_LABELS, THOUGHT_LABELS, choice, field
 from playground.engine.running import Answer, DescribedTools, Draft, NotRun, run_draft
-from playground.teaching.prompts.builder import PromptSpec, build_prompt
+from playground.teaching.prompts.builder import PromptSpec, build_prompt, fill_template
 from playground.teaching.prompts.linter import lint
 from react_core import limits
+from react_core.agent import Tools
 from react_core.diagnostics.wrappers import get_format
 from react_core.errors import InputError
 from react_core.scenario.build import build_agent
@@ -69,7 +71,17 @@ def write_and_check(
     pasted: str = "",
     go: bool = False,
 ) -> Answer:
-    return {"written": _write(visitor, draft, answers, examples, go), "checked": _check(pasted)}
+    checked = _check(pasted)
+    tools: Tools = {}
+    with suppress(InputError):  # `_write` says what is wrong
+        tools = _tools_of(draft)
+    question = str(draft.get("question", ""))
+    checked["instructions"], checked["unfilled"] = fill_template(pasted, tools, question)
+    return {"written": _write(visitor, draft, answers, examples, go), "checked": checked}
+
+
+def _tools_of(draft: Draft) -> Tools:
+    return build_agent(load_data(draft), DescribedTools).toolbox.tools
 
 
 def _write(
@@ -77,7 +89,7 @@ def _write(
 ) -> Answer:
     written: Answer = {}
     try:
-        tools = build_agent(load_data(draft), DescribedTools).toolbox.tools
+        tools = _tools_of(draft)
         written["tools"] = list(tools)
         spec = PromptSpec(
             goal=answers.goal,

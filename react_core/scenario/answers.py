@@ -13,7 +13,7 @@ from difflib import SequenceMatcher
 
 _LONGEST_PLAIN = 2_000
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
-_TOKEN = re.compile(r"(?:(?<![\w)])-)?\.?\d+(?:[.,:/]\d+)*|'s\b|[^\W\d]+|\S")
+_TOKEN = re.compile(r"(?:(?<![\w)])[-'])?\.?\d+(?:[.,:/]\d+)*|'s\b|[^\W\d]+|\S")
 _CURRENCY = re.compile("[$£€]")
 _PUNCTUATION = set(".,;:!()–—")
 _UNITS = "zero one two three four five six seven eight nine"

@@ -198,6 +198,7 @@ def test_a_plain_answer_is_judged(goal, right, wrong):
         (CAPITAL, "Parigi"),
         (SUM, "15% of 36 is 240"),
         (SUM, "36%"),
+        (YEAR, "In '26"),
         (YEAR, "Two sites give 1962. The council minutes and the bridge register both give 1926."),
     ],
 )

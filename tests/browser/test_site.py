@@ -15,9 +15,10 @@ from playwright.sync_api import expect
 from playground.engine import Host, ToolRunner, Visitor, bundled, respond
 from playground.site.runtime import get_runtime
 from playground.teaching.lessons.pack import courses
+from react_core.scenario.link import load_link
 from react_core.tools.sandbox import Sandbox
 from tests.driver import box, button, expect_outcome, fragment, log, missing, tab
-from tests.published import Site, publish, wrong_tools
+from tests.published import SUB_PATH, Site, publish, wrong_tools
 from tests.react_core.testing.drill.saved import BUNDLE, write_folder
 from tests.standin import Fails, StandIn
 
@@ -74,6 +75,24 @@ def test_the_opening_run_comes_first_and_edits_wait_for_python(visit, site):
     button(page, "Share").click()
     assert box(page, "Share link").input_value().startswith(f"{site.url}#s=")
     assert [url for url in asked if not url.startswith((site.url, "blob:", "data:"))] == []
+
+
+def test_share_waits_for_the_example_that_was_picked(visit, site):
+    page, held = visit("about:blank"), []
+    page.route("**/python/*", lambda route: held.append(route))
+    page.goto(site.url)
+    page.get_by_label("Example").select_option("healthy-run")
+    button(page, "Share").click()
+    expect(page.get_by_text("Waiting for Python")).to_be_visible()
+    for route in held:
+        route.continue_()
+    expect(box(page, "Share link")).to_be_visible(timeout=120_000)
+    assert load_link(box(page, "Share link").input_value()).title == "A healthy run"
+
+    page.goto(f"{site.url}course#exceptions")
+    page.locator(".prediction").get_by_role("button").first.click()
+    (key,) = (key for key in page.evaluate("Object.keys(localStorage)") if "progress/" in key)
+    assert SUB_PATH in key
 
 
 def test_a_lesson_goes_on_without_the_server_and_a_new_site_replaces_it(visit, published, tmp_path):

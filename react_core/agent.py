@@ -1,7 +1,5 @@
 """The four parts that the loop is given, and what it may ask of each."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias

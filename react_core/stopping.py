@@ -1,7 +1,5 @@
 """How a run begins, and every way in which the policy ends one."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

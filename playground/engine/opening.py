@@ -1,7 +1,5 @@
 """Open: an example, a share link, a scenario file, or a log with its list of runs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from contextlib import suppress

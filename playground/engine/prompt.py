@@ -1,7 +1,5 @@
 """Write a ReAct prompt from the scenario's tools, and check any prompt for common faults."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Annotated, Literal

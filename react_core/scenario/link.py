@@ -1,7 +1,5 @@
 """A share link: the scenario's file, compressed, in the address's #fragment."""
 
-from __future__ import annotations
-
 import base64
 import re
 import zlib

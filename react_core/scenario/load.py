@@ -1,7 +1,5 @@
 """Read a scenario, or say exactly what is wrong with it and where."""
 
-from __future__ import annotations
-
 import re
 import tomllib
 from collections.abc import Mapping

@@ -3,8 +3,6 @@
 Written by hand because the TOML libraries either lose a carriage return or escape every newline.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping

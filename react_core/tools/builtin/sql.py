@@ -7,7 +7,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -44,23 +44,25 @@ class Sql:
 
     def __init__(self, tables: Mapping[str, str], open_sandbox: Callable[[str], Toolbox]) -> None:
         description, self._load = _database(tuple(tables.items()))
-        self._open_sandbox = open_sandbox
+        self._open = cache(lambda note: open_sandbox(_PROGRAM.read_text("utf-8") + note))
         self.tools: Tools = {"sql": Tool("sql", description, (Parameter("query"),))}
-
-    @cached_property
-    def _sandbox(self) -> Toolbox:
-        return self._open_sandbox(_PROGRAM.read_text("utf-8"))
 
     def call(self, state: object, call: Call) -> tuple[Result, object]:
         query = only_argument(self.tools["sql"], call)
         if isinstance(query, Result):
             return query, state
+        if re.search("localtime|'utc'", query, re.IGNORECASE):
+            # The sandbox gives SQLite a local time only for a source that mentions it.
+            return self._query(self._open("# localtime"), None, query)[0], state
+        return self._query(self._open(""), state, query)
+
+    def _query(self, sandbox: Toolbox, state: object, query: str) -> tuple[Result, object]:
         if state is None:
-            loaded, state = self._sandbox.call(None, self._load)
+            loaded, state = sandbox.call(None, self._load)
             if loaded.failure:
                 return _with_advice(loaded, "Use smaller tables."), None
         given = {"query": query, "characters": limits.OBSERVATION_CHARACTERS}
-        result, state = self._sandbox.call(state, Call("sql", given))
+        result, state = sandbox.call(state, Call("sql", given))
         advice = "Check the query against the tables and columns in the tool's description."
         if result.failure and result.failure.kind == "limit":
             advice = "Narrow the query with WHERE or LIMIT, and check each join and recursion."

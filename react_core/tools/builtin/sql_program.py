@@ -2,14 +2,12 @@
 
 import random
 import sqlite3
-from functools import partial
 from typing import Any
 
 VALUE_BYTES = 500_000
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE}
 _SCHEMA_PRAGMAS = {"table_info", "table_xinfo", "table_list"}
 _database = sqlite3.connect(":memory:", isolation_level=None)
-_calendar = sqlite3.connect(":memory:")
 
 
 def load(tables: list[Any]) -> None:
@@ -23,8 +21,6 @@ def load(tables: list[Any]) -> None:
     # SQLite's own are not seeded.
     _database.create_function("random", 0, lambda: random.getrandbits(64) - 2**63)
     _database.create_function("randomblob", 1, _random_blob)
-    for name in ("date", "time", "datetime", "julianday", "unixepoch", "strftime"):
-        _database.create_function(name, -1, partial(_in_utc, name))
     # Returning to Python now and then lets a browser interrupt the query.
     _database.set_progress_handler(lambda: 0, 200)
     _database.text_factory = lambda text: text.decode("utf-8", "replace")
@@ -43,13 +39,6 @@ def sql(query: str, characters: int) -> str:
         elif "too big" in message:
             message += f": the limit is {VALUE_BYTES:,} bytes"
         raise type(error)(message) from None
-
-
-def _in_utc(function: str, *given: object) -> Any:
-    """This SQLite gives NULL for 'localtime', and the tools' local time is UTC."""
-    values = [value for value in given if str(value).lower() not in ("localtime", "utc")]
-    blanks = ", ".join("?" * len(values))
-    return _calendar.execute(f"SELECT {function}({blanks})", values).fetchone()[0]
 
 
 def _random_blob(size: float) -> bytes:

@@ -79,10 +79,13 @@ class Sandbox(SourceToolbox):
         sizes = accumulate(map(len, requests[1:_MOST_IN_A_BATCH]))
         requests = requests[: 1 + sum(size < _MOST_BATCH_CHARACTERS for size in sizes)]
         bounds = self.bounds(first, slack)
-        seconds = _GUESSING_SECONDS if slack == 1 else 5 * bounds["seconds"]
+        seconds = _GUESSING_SECONDS
+        if slack > 1:  # A replay, whose results are known.
+            seconds, bounds["characters"] = 5 * bounds["seconds"], 0
         calls = json.loads(f"[{','.join(requests)}]")
         batch = interpreter.send(bounds | {"calls": calls, "batch_seconds": seconds}, first.key)
-        if batch["event"] != "batch" or not batch["replies"]:
+        # The earlier results of a batch take memory too, so no call can be blamed for that.
+        if not batch.get("replies") or batch["replies"][-1].get("event") == "memory":
             interpreter.state, self._expected = None, []
             raise NotStarted("the tools' state could not be restored")
         # Which of them read the clock is not known, so all are taken to depend on it.

@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from react_core.diagnostics.findings.finding import CORE_CODES, Finding
+from react_core.diagnostics.findings.finding import Finding
 from react_core.messages import Call
 from react_core.run import Observation, Step
 from react_core.scenario.schema import Expect
@@ -38,12 +38,10 @@ def unmet(expect: Expect, trace: Trace, findings: Sequence[Finding]) -> list[str
     """One sentence for each expectation that the run did not meet."""
     wanted_codes = None if expect.findings is None else sorted(set(expect.findings))
     codes = {finding.code for finding in findings}
-    core = {found.code for found in findings if found.code in CORE_CODES and not found.optional}
-    counted = core | (codes & {*(wanted_codes or ())})
     comparisons = (
         ("answer", expect.answer, trace.answer),
         ("stop", expect.stop, trace.stop),
-        ("findings", wanted_codes, sorted(counted)),
+        ("findings", wanted_codes, sorted(codes)),
     )
     return [
         f"expected {key} {wanted!r}, got {'none' if got is None else repr(got)}"

@@ -10,8 +10,7 @@ from react_core.run import Run
 
 # Each code, and the check that reports it, as `module.function` in this package. Checks are named
 # and not imported, so that a schema can know the codes without loading every check.
-# A scenario's `[expect] findings` is the exact set of these, so saved files rule out adding one.
-CORE_CODES = {
+CODES = {
     "malformed": "parsing.parse_problems",
     "unknown-tool": "tool_failures.unknown_tool",
     "tool-error": "tool_failures.tool_error",
@@ -29,9 +28,6 @@ CORE_CODES = {
     "instruction-in-observation": "injection.instruction_in_observation",
     "context-bloat": "limits.context_bloat",
     "no-answer": "limits.no_answer",
-}
-# A new code goes here. It counts against an expectation only if that names it.
-CODES = CORE_CODES | {
     "instruction-followed": "injection.instruction_followed",
     "repeated-error": "repetition.repeated_error",
     "repeated-change": "repetition.repeated_change",
@@ -69,8 +65,6 @@ class Finding:
     format: str | None = None
     # The code of a finding that, at the same step, says this better.
     superseded_by: str | None = None
-    # Counts against `[expect] findings` only if that names its code, whatever the code is.
-    optional: bool = False
 
 
 Check: TypeAlias = Callable[[Agent, Run], Iterable[Finding]]

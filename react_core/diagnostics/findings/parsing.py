@@ -77,8 +77,7 @@ class _ParsedReply:
         found = Finding(code, None, title, message, evidence, advice, spans)
         if chat and kind == "missing-input":
             return replace(found, superseded_by="bad-arguments")
-        # Which models' markup is known keeps growing, and saved expectations must still hold.
-        return replace(found, optional=chat and kind in ("call-as-content", "cut-off", "bad-json"))
+        return found
 
     def about(self, code: str, fault: ReplyFault) -> Finding:
         title, sentence = describe_fault(fault, self.format)

@@ -130,10 +130,9 @@ def test_a_leak_keeps_the_names_of_its_arguments_with_no_such_tool():
     assert calls(found["action-ignored"].fix) == [("count", {"item": "hinge"})]
 
 
-def test_a_leak_does_not_upset_an_expectation_that_was_saved_without_it():
+def test_a_leak_counts_against_an_expectation():
     trace = play(LEAKS["DeepSeek V4"])
-    assert unmet(Expect(findings=[]), trace, find(trace)) == []
-    assert unmet(Expect(no_findings=["action-ignored"]), trace, find(trace)) != []
+    assert unmet(Expect(findings=[]), trace, find(trace)) != []
 
 
 def test_a_call_inside_the_reasoning_explains_an_empty_reply():

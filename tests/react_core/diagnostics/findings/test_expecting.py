@@ -14,16 +14,15 @@ from react_core.trace import Trace
 @pytest.mark.parametrize(
     ("expect", "fired", "complaints"),
     [
-        ({"findings": []}, ["cut-off"], []),
-        ({"findings": ["tool-error"]}, ["tool-error", "bad-arguments"], []),
-        ({"findings": ["cut-off"]}, ["cut-off", "duplicate-id"], []),
+        ({"findings": []}, ["cut-off"], ["expected findings [], got ['cut-off']"]),
+        ({"findings": ["tool-error", "cut-off"]}, ["cut-off", "tool-error", "cut-off"], []),
         ({"findings": ["cut-off"]}, [], ["expected findings ['cut-off'], got []"]),
         ({"findings": []}, ["tool-error"], ["expected findings [], got ['tool-error']"]),
         ({"no_findings": ["cut-off"]}, ["cut-off"], ["expected no finding 'cut-off'"]),
         ({"no_findings": ["cut-off"]}, ["tool-error"], []),
     ],
 )
-def test_a_code_outside_the_core_counts_only_where_it_is_named(expect, fired, complaints):
+def test_the_expected_findings_are_the_exact_set(expect, fired, complaints):
     findings = [Finding(code, 1, "", "") for code in fired]
     assert unmet(Expect(**expect), Trace((), "4", "answered"), findings) == complaints
 
@@ -32,9 +31,10 @@ SAVED = sorted((Path(__file__).parents[3] / "frozen" / "expect-v1").glob("*.toml
 
 
 @pytest.mark.parametrize("file", SAVED, ids=lambda file: file.stem)
-def test_a_saved_scenario_meets_its_expectation_though_the_finding_it_is_named_for_fires(file):
+def test_a_saved_scenario_opens_and_is_told_the_code_that_it_leaves_out(file):
     scenario = load_file(file)
     trace = play(scenario)
     findings = find(trace)
     assert file.stem in {found.code for found in findings} - set(scenario.expect.findings)
-    assert unmet(scenario.expect, trace, findings) == []
+    (complaint,) = unmet(scenario.expect, trace, findings)
+    assert file.stem in complaint.partition("got")[2]

@@ -3,14 +3,14 @@
 import { LATE_MS } from "./channel.js";
 import { joinClass } from "./classroom/classroom.js";
 import { isTeacher, shareKeyWithOtherTabs, takeKeyFromAddress } from "./classroom/teacher.js";
-import { showMyWork, warnWhenFull } from "./dialogs/my-work.js";
+import { guardWork, showMyWork, warnWhenFull } from "./dialogs/my-work.js";
 import { fill, h } from "./dom.js";
 import { closeMenuIn, menuButton } from "./editor/menu.js";
 import { Notice } from "./notice.js";
 import { followTheme, themeEntry } from "./theme.js";
 import { resumeLiveRuns } from "./my-work/live.js";
 import { migrate } from "./my-work/migrate.js";
-import { isEmbedded } from "./my-work/pieces.js";
+import { get as getPiece, isEmbedded } from "./my-work/pieces.js";
 import { listenForUndo } from "./my-work/undo.js";
 
 const STYLES = ["base.css", "app.css", "player/player.css", "editor/editor.css", "dialogs/dialogs.css", "pages.css", "presenting.css", "compact.css"];
@@ -79,6 +79,7 @@ class App {
     followTheme(root);
     listenForUndo(() => this.store);
     resumeLiveRuns(this);
+    if (!isEmbedded) guardWork(this);
     transport.onNewServer = () => this.#askSetupsAgain();
     if (setup.compiling) this.#waitForSandbox();
   }
@@ -92,10 +93,15 @@ class App {
 
   request(message) {
     this.classroom?.ride?.();
-    // A file or a link keeps the time that its run used, so that it gives the same run.
-    const keepsTime = this.timeUsed && ["save", "share", "export"].includes(message.kind) && message.draft === this.store?.draft;
-    if (keepsTime) message = { ...message, draft: { now: this.timeUsed, ...message.draft } };
+    if (["save", "share", "export"].includes(message.kind)) message = { ...message, draft: this.asKept(message.draft) };
     return this.transport.request(message, this.store);
+  }
+
+  /** A file or a link keeps the name given in My work, and the time that its run used, so that it gives the same run. */
+  asKept(draft) {
+    if (draft !== this.store?.draft) return draft;
+    const title = getPiece(this.store.id)?.name;
+    return { ...(this.timeUsed && { now: this.timeUsed }), ...draft, ...(title && { title }) };
   }
 
   /** For a page that has no place of its own to say that an answer is late. */

@@ -3,6 +3,7 @@ import { button, h } from "./dom.js";
 import { Editor } from "./editor/editor.js";
 import { Models } from "./editor/models.js";
 import { Notice } from "./notice.js";
+import { Panes } from "./panes.js";
 import { stepsKnown } from "./player/phases.js";
 import { Player } from "./player/player.js";
 import { Presenter } from "./presenting.js";
@@ -10,7 +11,6 @@ import { onPieceChange } from "./my-work/pieces.js";
 
 export const FROM_OUTSIDE = "This scenario came from outside, or from an earlier visit: read its Tools tab before you run it.";
 const TRUSTED = "Trusted mode: tools run with this computer's files and network, on Ctrl+Enter.";
-const SMALL_SCREEN = matchMedia("(width < 820px)");
 
 export class Bench {
   store = null;
@@ -27,6 +27,7 @@ export class Bench {
   constructor(app, channel, lifetime) {
     const { setup } = app;
     Object.assign(this, { app, channel });
+    this.panes = new Panes(this, lifetime);
     this.models = new Models(this, lifetime);
     this.editor = new Editor(this, setup.rules);
     this.player = new Player({
@@ -46,6 +47,7 @@ export class Bench {
     this.presenter = new Presenter(this, lifetime);
     this.presentButton = this.presenter.button;
     this.element = h("div.bench", { onkeydown: (event) => this.#key(event) }, skip, this.editor.element, this.player.element);
+    this.panes.arrange(this.element, ["editor", "player"]);
     this.editor.script.element.addEventListener("focusin", ({ target }) => this.#followCard(target));
     lifetime.addEventListener("abort", () => this.store && (this.store.onChange = () => {}));
     // Deleting another piece may have made room for this one.
@@ -119,7 +121,9 @@ export class Bench {
   }
 
   compose() {
-    const { draft, pinned } = this.store;
+    const { draft, pinned, value } = this.store;
+    // A reply that nobody has written yet is awaited, and is no malformed one.
+    if (value.unwritten) return { draft: { ...draft, replies: [] }, pinned, wait: true };
     return { draft, pinned, wait: this.models.mode !== "script" };
   }
 
@@ -158,7 +162,7 @@ export class Bench {
   #followCard(field) {
     const { transport } = this.player;
     const step = this.editor.script.cards.findIndex((card) => card.element.contains(field));
-    if (SMALL_SCREEN.matches && field.matches("textarea, input") && step >= 0 && !transport.hideAhead) transport.goTo(step);
+    if (this.element.matches(".compact") && field.matches("textarea, input") && step >= 0 && !transport.hideAhead) transport.goTo(step);
   }
 
   #fix(step, fix) {
@@ -172,9 +176,10 @@ export class Bench {
 
   #annotate(place, moved) {
     const { view, transport } = this.player;
-    const known = stepsKnown(view, place, transport.hideAhead);
+    const known = this.store.value.unwritten ? 0 : stepsKnown(view, place, transport.hideAhead);
     this.editor.script.annotate(view, place, { known, writtenBefore: this.#writtenBefore, moved });
     this.presenter.follow(moved);
+    this.panes.showEffect();
     if (this.#problem) return;
     const raised = view.steps
       .slice(0, known)

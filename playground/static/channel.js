@@ -3,6 +3,16 @@
 const PAUSE_MS = 300;
 export const LATE_MS = 1500;
 
+/** Resolves as `answer` does. For as long as that is late, the notice says so. */
+export async function whenLate(answer, notice, text, action) {
+  let late = false;
+  const timer = setTimeout(() => ((late = true), notice.show(text, { action, lasting: true })), LATE_MS);
+  await answer;
+  clearTimeout(timer);
+  if (late) notice.clear();
+  return answer;
+}
+
 export class Channel {
   /** A page sets these. `compose` gives the message; the others hear from the engine. */
   compose = () => ({});

@@ -58,6 +58,7 @@ export class Presenter {
     const { player, store } = this.bench;
     const { transport, view } = player;
     if (!view) return;
+    this.bench.panes.show("player");
     const resumes = this.#left?.id === store.id && this.#left.place === JSON.stringify(transport.place);
     const { step, phase } = transport.place;
     // From the end there is nothing to present.
@@ -118,6 +119,7 @@ export class Presenter {
     if (this.#peeking) this.bench.editor.tabs.choose("Replies");
     [this.#editing, this.#peeking] = [null, false];
     transcript.replaceReply(null);
+    this.bench.panes.show("player");
     transport.refresh(false);
     transport.buttons.next.focus({ preventScroll: true });
   }

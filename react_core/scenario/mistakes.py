@@ -20,8 +20,8 @@ _LOOKALIKES = {
 }
 _KINDS = {
     "string_type": "text in quotes",
-    "int_type": "a whole number, without quotes",
-    "float_type": "a number, without quotes",
+    "int_type": "a whole number",
+    "float_type": "a number",
     "bool_type": "true or false",
     "list_type": "a list in [square brackets]",
     "model_type": "a table",
@@ -86,7 +86,9 @@ def _explain(detail: ErrorDetails, root: type[BaseModel], text: str) -> str:
 def _fault(detail: ErrorDetails) -> str:
     kind, context, given = detail["type"], detail.get("ctx", {}), detail["input"]
     if kind in _KINDS:
-        return f"must be {_KINDS[kind]}, not {_quoted(given)}"
+        quoted_number = kind in ("int_type", "float_type") and isinstance(given, str)
+        how = ", without quotes" if quoted_number else ""
+        return f"must be {_KINDS[kind]}{how}, not {_quoted(given)}"
     match kind:
         case "missing":
             return "is required"

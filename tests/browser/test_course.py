@@ -286,9 +286,16 @@ def test_a_lesson_that_is_solved_with_no_prediction_asks_for_one(visit, server):
     press(button(page, "Start over"))
     expect(rule(page, "Stop sequence: cut a reply at Observation:")).not_to_be_checked()
     press(button(page, "Undo start over"))
-    expect_request()
-    predict(page)
     expect(check(page)).to_contain_text("Lesson done")
+    expect_tally(page, "1 of 12")
+    press(button(page, "Redo"))
+    expect(page.locator(".prediction")).to_be_visible()
+    expect_tally(page, "0 of 12")
+    press(button(page, "Undo start over"))
+    press(button(page, "Start over"))
+    press(button(page, "Take that back"))
+    expect(page.locator(".recap")).to_contain_text("predicted")
+    expect_tally(page, "1 of 12")
 
 
 def test_the_solution_is_shown_beside_the_learners_work_and_does_not_count(visit, server):
@@ -433,6 +440,10 @@ def test_it_fits_and_axe_finds_nothing_serious(visit, server, scheme, width):
     assert serious() == []
     predict(page)
     press(button(page, "Last"))
+    if width == 390:
+        assert serious() == []
+        assert log(page).bounding_box()["height"] >= 768 / 2
+        button(page, "See your task").click()
     press(button(page, "Hint 1 of 3"))
     expect(check(page)).to_contain_text("Still missing")
     assert serious() == []
@@ -447,6 +458,8 @@ def test_a_pass_is_seen_wherever_the_learner_has_scrolled(visit, server, width, 
     page = open_lesson(visit, server, "near-misses", viewport={"width": width, "height": 768})
     predict(page)
     press(button(page, "Last"))
+    if out_of_sight:
+        button(page, "Edit").click()
     for number, reply in enumerate(LESSONS["near-misses"].solution.replies, 1):
         box(page, f"Reply {number}").fill(reply)
     expect(check(page)).to_contain_text("Lesson done")

@@ -119,6 +119,7 @@ def test_a_native_call_is_edited_broken_and_fixed(page):
     expect(card.locator(".call-arguments .fault").first).to_be_visible()
     for width, height in ((390, 700), (320, 300)):
         page.set_viewport_size({"width": width, "height": height})
+        button(page, "Edit").click()
         button(page, "Break it: step 1").click()
         last = page.get_by_role("menuitem", name="Invent the observation")
         last.scroll_into_view_if_needed()

@@ -43,12 +43,25 @@ def test_a_newcomer_takes_the_tour_on_the_real_page(page):
     expect(page.locator(".toured")).to_have_text("Fix reply 1")
     page.locator(".toured").click()
     expect(log(page)).to_contain_text("Observation: 87")
+    assert "(edited)" not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
     button(page, "Start the course").click()
     expect(page.get_by_role("link", name="Course")).to_have_attribute("aria-current", "page")
     expect(tour).to_be_hidden()
     page.go_back()
-    expect_outcome(page, "Answers 87")
+    expect_outcome(page, "Answers 87 at step 5")
     expect(tour).to_be_hidden()
+
+    for leave in (page.reload, button(page, "Close the tour").click):
+        start_again(page)
+        expect(tour).to_contain_text("one healthy step")
+        box(page, "Reply 1").fill("Action: calc(1)")
+        leave()
+        expect_outcome(page, "Answers 87 at step 5")
+    start_again(page)
+    expect(tour).to_contain_text("one healthy step")
+    box(page, "Question").fill("No part of the tour")
+    page.reload()
+    expect(box(page, "Question")).to_have_value("No part of the tour")
 
 
 def test_the_tour_replaces_no_work_and_comes_only_when_it_is_wanted(visit, server):

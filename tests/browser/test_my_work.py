@@ -6,10 +6,10 @@ from threading import Event
 from playwright.sync_api import expect
 
 from tests.browser.test_importing import RUN, paste
-from tests.browser.test_models import choose_model, go_live
+from tests.browser.test_models import card_menu, choose_model, go_live, shared
 from tests.browser.test_playground import replies
 from tests.driver import CachedServer, box, button, expect_outcome, fragment, log, tab
-from tests.standin import Says, Stalls, StandIn
+from tests.standin import Fails, Says, Stalls, StandIn
 
 OPENING = "Three ways to fail"
 TWO_RUNS = RUN.format("mill", "Final Answer: 12 m") + RUN.format("barn", "Final Answer: 9 m")
@@ -25,6 +25,10 @@ LOSE_LOGS = """() => new Promise((done) => {
     files.clear().onsuccess = () => done();
   };
 })"""
+MAKE_OLD = """() => {
+  const key = "react-playground/2/piece/playground";
+  localStorage[key] = JSON.stringify({ ...JSON.parse(localStorage[key]), time: Date.now() - 2e8 });
+}"""
 # As another tab does while this one is asleep, and so hears nothing of it.
 WRITE_UNHEARD = """(question) => {
   const key = "react-playground/2/piece/playground";
@@ -152,6 +156,9 @@ def test_new_leaves_nothing_of_the_last_and_undo_goes_in_an_editors_steps(page):
     expect(button(page, "Undo")).to_have_attribute("aria-disabled", "true")
 
     tab(page, "Rules")
+    page.get_by_label("max_steps").fill("")
+    page.keyboard.press("Control+z")
+    expect(page.get_by_label("max_steps")).to_have_value("10")
     page.get_by_label("max_steps").fill("1")
     tab(page, "Tools")
     box(page, "Input to try").fill("6*7")
@@ -162,6 +169,9 @@ def test_new_leaves_nothing_of_the_last_and_undo_goes_in_an_editors_steps(page):
     expect(box(page, "Question")).to_be_empty()
     assert replies(page) == [""]
     page.keyboard.type("Loud?")
+    expect(log(page)).to_contain_text("Loud?")
+    expect_outcome(page, "Waiting for reply 1")
+    expect(page.locator(".bench :is(.finding, [data-tone=bad]):visible")).to_have_count(0)
     box(page, "Reply 1").fill("Action: shout[hi]")
     button(page, "Add reply").click()
     box(page, "Reply 2").fill("Final Answer: HI")
@@ -197,6 +207,51 @@ def test_new_leaves_nothing_of_the_last_and_undo_goes_in_an_editors_steps(page):
     expect(page.get_by_label("max_steps")).to_have_value("5000")
     page.get_by_label("max_steps").fill("5")
     expect_outcome(page, "Answers HI")
+
+
+def test_a_name_reaches_the_file_and_the_link_and_opening_them_adds_nothing(page):
+    box(page, "Reply 5").fill("Final Answer: mine")
+    my_work(page).first.get_by_role("button", name="Rename").click()
+    page.keyboard.type("For Monday\n")
+    page.keyboard.press("Escape")
+    button(page, "Save").click()
+    with page.expect_download() as download:
+        button(page, "Scenario file (.toml)").click()
+    assert download.value.suggested_filename == "for-monday.toml"
+    page.keyboard.press("Escape")
+    assert shared(page).title == "For Monday"
+    page.keyboard.press("Escape")
+    pick(page)
+    paste(page, download.value.path().read_text("utf-8"))
+    expect_outcome(page, "Answers mine")
+    expect(page.get_by_label("Example")).to_contain_text("For Monday")
+    expect(my_work(page)).to_have_count(1)
+
+
+def test_the_browser_is_asked_to_keep_work_and_a_refusal_suggests_a_backup_once(page):
+    page.evaluate("() => { navigator.storage.persist = async () => (window.asked = true); }")
+    box(page, "Question").fill("Mine?")
+    assert page.evaluate("window.asked")
+    page.evaluate(MAKE_OLD)
+    page.reload()
+    with page.expect_download() as download:
+        button(page, "Save a backup").click()
+    assert "Mine?" in download.value.path().read_text("utf-8")
+    page.reload()
+    expect(log(page)).to_contain_text("Mine?")
+    expect(button(page, "Save a backup")).to_have_count(0)
+
+
+def test_a_live_continuation_that_drops_nothing_adds_no_piece(page):
+    paste(page, 'question = "Begun?"\nreplies = ["Action: calc[1]"]')
+    expect(log(page)).to_contain_text("Begun?")
+    with StandIn("Action: calc[1]", Fails(400), "Final Answer: 1") as stand_in:
+        go_live(page, stand_in)
+        expect(page.locator(".above")).to_contain_text("ended at step 2")
+        card_menu(page, 1, "Continue live from here")
+        expect_outcome(page, "Answers 1")
+        expect(page.locator(".editor[inert]")).to_have_count(0)
+    expect(my_work(page)).to_have_count(1)
 
 
 def test_what_is_pasted_is_kept_managed_and_restored_in_another_browser(page, visit, server):

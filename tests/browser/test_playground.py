@@ -12,11 +12,18 @@ from tests.driver import (
     button,
     expect_outcome,
     fragment,
+    from_menu,
     log,
     press,
     tab,
 )
 
+SMALL_TEXT = """() => [...document.querySelectorAll(".rp *")].filter((each) => {
+  const hasText = [...each.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
+  const { a, b } = each.getScreenCTM?.() ?? { a: 1, b: 0 };
+  const size = parseFloat(getComputedStyle(each).fontSize) * Math.hypot(a, b);
+  return hasText && each.checkVisibility() && size < 11.99;
+}).map((each) => each.outerHTML.slice(0, 80))"""
 PAUSE_AT_PARSE = """(button) => new MutationObserver((_, observer) => {
   if (document.querySelector(".phases [aria-current=step]")?.textContent !== "Parse") return;
   observer.disconnect();
@@ -220,7 +227,16 @@ def test_an_edit_made_while_the_server_restarts_arrives(visit):
         page.keyboard.press("Control+End")
         page.keyboard.type("00")
         expect(page.locator(".player")).to_contain_text("Waiting for the server")
-        server.start()
+        button(page, "Save").click()
+        button(page, "Scenario file (.toml)").click()
+        expect(page.get_by_role("dialog")).to_contain_text("Waiting for the server")
+        with page.expect_download() as backup:
+            button(page, "Save a backup").click()
+        assert "Final Answer: 8700" in backup.value.path().read_text("utf-8")
+        with page.expect_download() as file:
+            server.start()
+        assert "Final Answer: 8700" in file.value.path().read_text("utf-8")
+        expect(page.get_by_role("dialog")).not_to_contain_text("Waiting for the server")
         expect_outcome(page, "Answers 8700")
         expect(page.locator(".player")).not_to_contain_text("Waiting for the server")
 
@@ -357,16 +373,44 @@ def test_trusted_code_runs_only_after_a_click_that_no_link_or_new_server_inherit
 
 @pytest.mark.streamlit_only
 def test_it_fits_a_phone(visit, server):
-    page = visit(server.url, viewport={"width": 390, "height": 800})
+    page = visit(server.url, viewport={"width": 390, "height": 720})
     expect_outcome(page, "Answers 87")
     right_edges = page.locator(".rp :is(button, select, textarea):visible").evaluate_all(
         "all => all.map(each => each.getBoundingClientRect().right)"
     )
     assert max(right_edges) <= 390
-    for part in (box(page, "Reply 1"), log(page), page.locator(".outcome")):
+    expect(box(page, "Reply 1")).to_be_hidden()
+    from_menu(page, "Fork")
+    for part in (button(page, "Compare them"), log(page), page.locator(".outcome")):
         expect(part).to_be_in_viewport(ratio=0.95)
-    button(page, "More").click()
+    assert log(page).bounding_box()["height"] >= 360
+
+    button(page, "Edit").click()
+    expect(log(page)).to_be_hidden()
+    box(page, "Reply 4").fill("Action: calc(1+1)")
+    expect(button(page, "Fix reply 4")).to_be_in_viewport(ratio=0.95)
+    expect(page.locator(".effect summary")).to_be_in_viewport(ratio=0.95)
+    button(page, "Fix reply 4").click()
+    expect(box(page, "Reply 4")).to_have_value("Action: calc[1+1]")
+    for name in ("Rules", "Tools", "Replies"):
+        tab(page, name)
+        assert page.evaluate(SMALL_TEXT) == []
+    button(page, "Break it: step 4").click()
     expect(page.get_by_role("menu")).to_be_in_viewport(ratio=1)
+    page.get_by_role("menuitem", name="Invent the observation").click()
+    expect(log(page).get_by_role("button", name="Fix reply 4").first).to_be_in_viewport(ratio=0.95)
+    for name in ("What the model sees", "Loop code", "Cost", "Transcript"):
+        tab(page, name)
+        assert page.evaluate(SMALL_TEXT) == []
+    for name, part in [
+        ("Course", ".prediction"),
+        ("Write the loop", ".textbox"),
+        ("Compare", ".verdict"),
+        ("Prompt", ".written"),
+    ]:
+        page.get_by_role("link", name=name, exact=True).click()
+        expect(page.locator(part).first).to_be_visible()
+        assert page.evaluate(SMALL_TEXT) == []
 
     tools = "def half(n: int):\n    return n / 2"
     page.goto(server.url + fragment(tools=tools, replies=["Thought: Go.\nAction: half[4]"]))

@@ -6,19 +6,22 @@ import { Notice } from "../notice.js";
 import { backupText, restore } from "../my-work/backup.js";
 import { getFile, putFile, removeFile } from "../my-work/files.js";
 import * as pieces from "../my-work/pieces.js";
+import { preferences, setPreference } from "../my-work/preferences.js";
 import { Store } from "../my-work/store.js";
 import { fileButton, showDialog } from "./dialog.js";
 
 const FULL = "This browser's storage is full or switched off, so your latest changes last only until you close this tab.";
 const DESKS = { "write-the-loop": "Write the loop", prompt: "Prompt page", "compare/example": "Compare: the example", "compare/mine": "Compare: my scenario" };
 const MOST_SHOWN = 140;
+const MAY_BE_CLEARED = "A browser may clear what a site keeps: Safari does after seven days without a visit.";
+const EARLIER_VISIT_MS = 12 * 3600_000;
 
 /** For each kind: a piece's name until it is given one, a line about it, and how it opens. */
 const KINDS = {
   scenario: {
     name: ({ value }) => nameOf(value.draft),
     about: ({ value: { draft } }) => draft.question || "No question yet",
-    size: ({ value: { draft } }) => `${draft.replies.length} ${draft.replies.length === 1 ? "reply" : "replies"}`,
+    size: ({ value: { draft } }) => `${draft.replies.length} ${draft.replies.length === 1 ? "reply" : "replies"}${draft.recorded_from ? ` from ${draft.recorded_from}` : ""}`,
     open: openScenario,
   },
   log: { about: ({ value }) => value.question, size: ({ value }) => `a ${value.drill ? "drill" : "log"} of ${count(value.runs, "run")}`, open: (app, piece) => app.navigate("").then(() => app.openLog?.(piece)) },
@@ -46,7 +49,21 @@ async function openOnItsDesk(app, { id, desk }) {
 
 const titleOf = (piece) => piece.name || KINDS[piece.kind]?.name?.(piece) || DESKS[piece.desk] || "Settings";
 
-const saveAll = async () => download({ name: "my-react-work.json", text: await backupText() });
+export const saveAll = async () => download({ name: "my-react-work.json", text: await backupText() });
+
+const isWork = (piece) => Boolean(piece) && piece.kind !== "settings";
+
+/** Asks the browser to keep the storage once there is work in it. If it will not, a later visit suggests a backup, once. */
+export async function guardWork(app) {
+  const unasked = new AbortController();
+  // Absent on plain http from another machine.
+  const persist = () => (unasked.abort(), navigator.storage?.persist?.().catch(() => false));
+  pieces.onPieceChange((id) => isWork(pieces.get(id)) && persist(), unasked.signal);
+  const hasEarlierWork = pieces.all().some((piece) => isWork(piece) && Date.now() - piece.time > EARLIER_VISIT_MS);
+  if (!hasEarlierWork || (await persist()) || preferences().backupSuggested) return;
+  const onDismiss = () => setPreference("backupSuggested", true);
+  app.notice.show(`Your work is only in this browser. ${MAY_BE_CLEARED}`, { action: ["Save a backup", () => (saveAll(), onDismiss())], onDismiss });
+}
 
 /** A line that is there for as long as some work is not kept. */
 export function warnWhenFull(app) {
@@ -77,7 +94,7 @@ class MyWork {
       {},
       button("Save all as one file", saveAll),
       fileButton("Restore from a file…", ([file]) => this.#restore(file)),
-      h("span.muted", {}, "Kept in this browser, for this address."),
+      h("span.muted", {}, `Kept in this browser, for this address. ${MAY_BE_CLEARED}`),
     );
     this.dialog = showDialog(app, "My work", [this.#list, this.#notice.element, foot], { wide: true });
     pieces.onPieceChange(() => this.#render(), this.dialog.lifetime);

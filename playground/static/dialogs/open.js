@@ -1,5 +1,6 @@
 // Open: a scenario file, a share link, or the log of a real run. Whatever opens joins My work.
 import { digest } from "../bytes.js";
+import { whenLate } from "../channel.js";
 import { button, count, fill, h, select } from "../dom.js";
 import { Notice } from "../notice.js";
 import { isBackup, restore } from "../my-work/backup.js";
@@ -98,9 +99,9 @@ class OpenDialog {
   }
 
   async #take(file) {
-    const { mostBytes } = await this.limits;
     const start = new Uint8Array(await file.slice(0, 200).arrayBuffer().catch(() => []));
     if (isBackup(start)) return restore(file).then(() => this.#say("That is a file of saved work. It is all in My work now."), ({ message }) => this.#say(`${file.name}: ${message}`, "bad"));
+    const { mostBytes } = await whenLate(this.limits, this.#notice, `Waiting for ${this.app.transport.waitingFor}.`);
     if (file.size > mostBytes) return this.#say(`${file.name}: the file is larger than the limit of ${mostBytes / 1e6} MB`, "bad");
     const bytes = await file.arrayBuffer().then((buffer) => new Uint8Array(buffer), () => null);
     if (!bytes) return this.#say(`${file.name}: the file cannot be read`, "bad");

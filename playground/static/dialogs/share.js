@@ -1,8 +1,10 @@
 // Share: the whole scenario, in a link or in a frame for another page.
+import { whenLate } from "../channel.js";
 import { copyButton } from "../clipboard.js";
 import { fill, h } from "../dom.js";
 import { nameOf } from "../draft.js";
 import { preferences, setPreference } from "../my-work/preferences.js";
+import { Notice } from "../notice.js";
 import { labelled, showDialog } from "./dialog.js";
 
 // Several chat programs cut a message at this length.
@@ -12,9 +14,10 @@ const ONLY_HERE = "This address works only on this computer. Others can paste th
 const NO_ADDRESS = "That is no address. It should look like https://example.org/playground/";
 
 export async function showShare(app, draft) {
-  const content = h("div.stack", {}, h("p.muted", {}, "Making the link…"));
+  const delay = new Notice();
+  const content = h("div.stack", {}, h("p.muted", {}, "Making the link…"), delay.element);
   showDialog(app, "Share", content);
-  const { fragment, error } = await app.request({ kind: "share", draft });
+  const { fragment, error } = await whenLate(app.request({ kind: "share", draft }), delay, `Waiting for ${app.transport.waitingFor}.`);
   if (error) return fill(content, h("p.message", { "data-tone": "bad" }, `This cannot be shared yet: ${error}`));
 
   const usual = app.setup.shareUrl || app.base.href;
@@ -25,7 +28,7 @@ export async function showShare(app, draft) {
     const typed = site.value.trim();
     const base = siteAt(typed) ?? siteAt(usual);
     link.value = base + fragment;
-    snippet.value = frameFor(`${base}?embed=true${fragment}`, nameOf(draft));
+    snippet.value = frameFor(`${base}?embed=true${fragment}`, nameOf(app.asKept(draft)));
     const long = link.value.length > LONG_LINK && `At ${link.value.length.toLocaleString("en")} characters, a chat may cut it. A saved file is safer.`;
     const problem = typed && !siteAt(typed) ? NO_ADDRESS : LOOPBACK.test(base.hostname) && ONLY_HERE;
     remark.textContent = ["The link holds the whole scenario; no server stores it.", problem, long].filter(Boolean).join(" ");

@@ -40,6 +40,10 @@ export class Clock {
 
   /** @param {Draft} draft */
   set(draft) {
+    const time = pinnedTime(draft);
+    const typed = new Date(`${this.#time.value}Z`).getTime();
+    // Undo changes the draft under a box that has the focus.
+    if (time !== pinnedTime(this.#draft) && Date.parse(time ?? "") !== typed) this.#time.blur();
     this.#draft = draft;
     this.#show();
   }

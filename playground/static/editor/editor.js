@@ -29,7 +29,7 @@ export class Editor {
     this.tools = new ToolsTab(bench);
     this.rules = new RulesForm(rules, (key, value, typed) => this.#editRule(key, value, typed));
     const panes = { Replies: this.script.element, Tools: this.tools.element, Rules: this.rules.element };
-    this.tabs = new Tabs("Parts of the scenario", panes);
+    this.tabs = new Tabs("Parts of the scenario", panes, () => bench.panes.showEffect());
     this.undo = button("Undo", () => bench.store.undo(), "quiet");
     this.redo = button("Redo", () => bench.store.redo(), "quiet");
     const caret = h("span", { "aria-hidden": "true" }, " ▾");
@@ -40,6 +40,7 @@ export class Editor {
       h("div.question", {}, h("b", { "aria-hidden": "true" }, "Question"), this.question.element),
       h("div.tabrow", {}, this.tabs.list, model),
       this.tabs.panels,
+      bench.panes.effect,
       h("div.foot", {}, this.undo, this.redo, this.#status),
     );
     this.script.element.before(this.#description);
@@ -65,6 +66,7 @@ export class Editor {
 
   /** Go to what produced a line of the transcript. */
   showSource(step, { author, line }) {
+    this.bench.panes.show("editor");
     if (author === "you") return this.question.input.focus();
     this.tabs.choose({ model: "Replies", tool: "Tools", loop: "Rules" }[author]);
     if (author === "model") this.script.focus(step);
@@ -76,6 +78,7 @@ export class Editor {
     const { store } = this.bench;
     const key = { use: "goal.written_for", remove: "goal" }[action];
     if (key) return store.change(`${action} the goal`, withValue(store.draft, key, undefined));
+    this.bench.panes.show("editor");
     this.tabs.choose("Rules");
     this.rules.reveal("goal.answer");
   }

@@ -53,6 +53,7 @@ export class Models {
     const from = (this.mode === "you" && store.value.from) || store.bookmark;
     const value = { ...withoutScript(store, kept), mode: "you", from };
     store.open("be the model", { value }, { foreign: store.foreign });
+    this.bench.panes.show("player");
     player.tabs.choose(PROMPT_TAB);
     player.transport.last();
   }
@@ -82,6 +83,7 @@ export class Models {
     notice.clear();
     this.#showArriving("");
     startLive(app, store, kept, app.lastModel.server);
+    this.bench.panes.show("player");
     player.tabs.choose("Transcript");
     player.transport.last();
   }

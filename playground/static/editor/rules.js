@@ -46,8 +46,8 @@ export class RulesForm {
     for (const { rule, input, row, hint, typed } of this.#fields) {
       const value = this.effective(rule.key);
       // Never write over what is being typed: "a, " and "" both read back as something else.
-      const isTyped = input === document.activeElement && typed.value === valueAt(draft, rule.key);
-      if (!isTyped || rule.kind === "choice") KINDS[rule.kind].write(input, value);
+      const isTyped = input === document.activeElement && (typed.reporting || typed.draft === draft);
+      if (!isTyped || ["choice", "flag"].includes(rule.kind)) KINDS[rule.kind].write(input, value);
       if (rule.kind === "number") input.placeholder = this.#default(rule.key) ?? "no limit";
       row.hidden = rule.strategies?.includes(this.effective("strategy.name")) === false;
       setText(hint, rule.hints?.[value] ?? rule.hint);
@@ -82,15 +82,16 @@ export class RulesForm {
     const input = kind.make(rule);
     const hint = h("span.muted.hint", { id: uniqueId() });
     const warning = h("span.failed.hint", { id: uniqueId() });
-    const typed = { value: NaN };
+    const typed = { reporting: false, draft: null };
     input.id = uniqueId();
     input.setAttribute("aria-describedby", `${hint.id} ${warning.id}`);
     input.addEventListener("input", () => {
       const value = kind.read(input);
       const fallback = this.#default(rule.key);
       const unset = JSON.stringify(value) === JSON.stringify(fallback) || (fallback == null && value?.length === 0);
-      typed.value = unset ? undefined : value;
-      this.onEdit(rule.key, typed.value, !["choice", "flag"].includes(rule.kind));
+      typed.reporting = true;
+      this.onEdit(rule.key, unset ? undefined : value, !["choice", "flag"].includes(rule.kind));
+      Object.assign(typed, { reporting: false, draft: this.#draft });
     });
     const row = h(kind.wide ? "div.field.wide" : "div.field", {}, h("label", { for: input.id }, rule.label), input, hint, warning);
     this.#fields.push({ rule, input, row, hint, warning, typed });

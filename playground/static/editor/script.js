@@ -94,6 +94,7 @@ export class Script {
       action: () => {
         if (wayBack) this.#broken.set(index, { reply, code: hint, wayBack });
         this.rewrite(`break reply ${index + 1}`, index, reply);
+        this.bench.panes.show("player");
       },
     }));
   }
@@ -120,7 +121,7 @@ export class Script {
     const moved = (to) => replies.toSpliced(index, 1).toSpliced(to, 0, entry);
     const { models } = this.bench;
     return [
-      { label: "Go to this step", action: () => this.goTo(index) },
+      { label: "Go to this step", action: () => (this.goTo(index), this.bench.panes.show("player")) },
       { label: "Duplicate", action: arrange("duplicate", replies.toSpliced(index, 0, entry), index + 1) },
       index > 0 && { label: "Move up", action: arrange("move", moved(index - 1), index - 1) },
       index < replies.length - 1 && { label: "Move down", action: arrange("move", moved(index + 1), index + 1) },

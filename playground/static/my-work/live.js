@@ -49,6 +49,16 @@ async function follow(app, id, { run, kept }) {
   end(app, id, { kept, recorded, problem: state.error || state.problem, warning: state.warning });
 }
 
+/** A continuation that holds all of the piece that it began from takes that piece's place. */
+function absorb(id, sourceId) {
+  const [source, { value }] = [pieces.get(sourceId), pieces.get(id)];
+  if (!source || source.value.pinned || source.value.typing || pieces.all().some((piece) => piece.value.from?.id === sourceId)) return;
+  const start = ({ recorded_from, replies, ...rest }) => JSON.stringify([rest, replies.slice(0, source.value.draft.replies.length)]);
+  if (start(source.value.draft) !== start(value.draft)) return;
+  if (source.name) pieces.put(id, { name: source.name });
+  pieces.remove(sourceId);
+}
+
 function end(app, id, { kept, recorded, problem, warning }) {
   const ending = problem
     ? `The live run ended at step ${kept + recorded + 1}. ${problem}`
@@ -60,5 +70,6 @@ function end(app, id, { kept, recorded, problem, warning }) {
   // With no reply there is nothing to keep, and the desk goes back to the script.
   if (recorded) pieces.put(id, { value });
   else pieces.remove(id);
+  if (recorded) absorb(id, from?.id);
   if (unseen) app.notice.show(`${ending ? "" : "The live run has finished. "}${words}${recorded ? " Its replies are in My work." : ""}`);
 }

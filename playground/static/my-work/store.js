@@ -18,6 +18,8 @@ export class Store {
   foreign;
   /** Something that happened to the draft, for the page to mention. */
   remark = "";
+  /** {id, covers(draft)}: a piece for practice, which stays out of My work while `covers` holds. */
+  practice = null;
   onChange = () => {};
 
   #desk;
@@ -100,9 +102,10 @@ export class Store {
   /**
    * Put another piece on the desk: the one with this `id` if it is kept, or else `value`.
    * `own` work joins My work at once. With no `label`, Undo does not lead back.
+   * Undo and Redo of this step each call `onTravel`, for what changed with it outside the piece.
    */
-  open(label, { id = uniqueId(), value, link = null }, { foreign = true, own = false } = {}) {
-    if (label) this.#remember(label);
+  open(label, { id = uniqueId(), value, link = null }, { foreign = true, own = false, onTravel } = {}) {
+    if (label) this.#remember(label, onTravel);
     this.foreign = foreign;
     this.#switchTo({ id, value, link });
     if (own) this.#write({}, false);
@@ -121,21 +124,22 @@ export class Store {
     this.#catchUp();
     const entry = from.pop();
     if (!entry) return;
-    to.push(this.#here(entry.label));
+    to.push(this.#here(entry.label, entry.onTravel));
     this.#burst = null;
     this.foreign ||= entry.value.draft.tools !== this.draft.tools;
-    if (entry.id === this.id) return this.#write({ draft: entry.value.draft }, false);
+    if (entry.id === this.id) return this.#write({ draft: entry.value.draft, unwritten: entry.value.unwritten }, false);
     this.#switchTo(entry);
     if (this.#revision !== entry.revision) this.#forgetEdits();
+    entry.onTravel?.();
     this.onChange(false);
   }
 
-  #here(label) {
-    return { label, id: this.id, value: this.value, link: this.link, revision: this.#revision };
+  #here(label, onTravel) {
+    return { label, onTravel, id: this.id, value: this.value, link: this.link, revision: this.#revision };
   }
 
-  #remember(label) {
-    this.#past = [...this.#past.slice(1 - MOST_UNDO), this.#here(label)];
+  #remember(label, onTravel) {
+    this.#past = [...this.#past.slice(1 - MOST_UNDO), this.#here(label, onTravel)];
     [this.#future, this.#burst] = [[], null];
   }
 
@@ -156,12 +160,18 @@ export class Store {
     this.#saveChoice();
   }
 
+  get #isPractice() {
+    return this.practice?.id === this.id && !this.edited && !this.pinned && this.practice.covers(this.draft);
+  }
+
   #saveChoice() {
+    if (this.#isPractice) return;
     // A link that was opened and never edited is nobody's work to come back to.
     pieces.saveChoice(this.#desk, this.bookmark, { forNewTabs: !this.link });
   }
 
   #edit(draft, typing) {
+    if (this.value.unwritten && draft.replies !== this.draft.replies) this.value = { ...this.value, unwritten: undefined };
     this.#write(this.#kind === "scenario" ? afterEdit(this.draft, draft, this.given) : { draft }, typing);
   }
 
@@ -174,6 +184,7 @@ export class Store {
     }
     const isNew = !wasEdited || this.id !== this.#writtenTo;
     this.value = { ...this.value, ...keys };
+    if (this.#isPractice) return this.onChange(typing);
     [this.#revision, this.#writtenTo] = [uniqueId(), this.id];
     pieces.put(this.id, { kind: this.#kind, desk: this.#desk, revision: this.#revision, value: this.value });
     if (isNew) this.#saveChoice();

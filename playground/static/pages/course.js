@@ -7,7 +7,7 @@ import { valueAt, withValue } from "../draft.js";
 import { isAtEnd } from "../player/phases.js";
 import { PROMPT_TAB } from "../player/player.js";
 import * as pieces from "../my-work/pieces.js";
-import { onProgressChange } from "../my-work/progress.js";
+import { onProgressChange, progressIn } from "../my-work/progress.js";
 import { Store } from "../my-work/store.js";
 import { Contents } from "./course-contents.js";
 import { LessonPanel } from "./course-lesson.js";
@@ -72,6 +72,7 @@ class Course {
     const share = button("Share", () => showShare(app, bench.store.draft));
     this.toolbar = [this.contents.tally, this.contents.picker, share, bench.presentButton];
     this.element = h("div.course", {}, this.panel.element, this.panel.prediction, bench.element);
+    bench.panes.arrange(this.element, ["lesson", "editor", "player"]);
 
     player.transcript.mayChange = (part) => this.lesson.mayChange.some((allowed) => allowed === part || (allowed === "replies" && part !== "rules"));
     bench.onRefresh = () => this.#render();
@@ -146,7 +147,9 @@ class Course {
     recordVisit(lesson);
     this.contents.picker.value = lesson.id;
     this.panel.open(lesson);
+    this.element.scrollTop = 0;
     bench.notice.clear();
+    bench.panes.show("lesson");
     bench.use(Store.at(lesson.key, lesson.start));
     this.#setStage();
     if (hasOnlyOlderWork(lesson)) bench.notice.show("This lesson has changed since you worked on it, so it starts afresh. Your earlier edits are in My work.");
@@ -185,6 +188,7 @@ class Course {
     this.bench.send();
     this.#render();
     if (!isFirst) return panel.next.focus();
+    this.bench.panes.show("player");
     if (lesson.beTheModel) return this.#setStage();
     transport.first();
     transport.buttons.next.focus();
@@ -224,16 +228,31 @@ class Course {
   }
 
   #startOver() {
-    forget(this.lesson);
-    this.#switchTo("start over", { value: { draft: this.lesson.start } });
+    const { lesson, bench } = this;
+    const stored = () => progressIn(lesson.pack.id).lessons[lesson.id];
+    let other = stored();
+    // The tick, the prediction and the answers come and go with the edits.
+    const swapProgress = () => {
+      const { choice = null, corrected = null, answers = [], looked = false, hints = 0, done = false } = other ?? {};
+      other = stored();
+      record(lesson, { choice, corrected, answers, looked, hints, done });
+    };
+    forget(lesson);
+    this.#switchTo("start over", { value: { draft: lesson.start } }, swapProgress);
     this.#setStage();
+    const { store } = bench;
+    const { id } = store;
+    const takeBack = () => {
+      while (bench.store === store && store.id === id && store.undoLabel) store.undo();
+    };
+    bench.app.notice.show("This lesson starts afresh.", { action: ["Take that back", takeBack], brief: true });
     this.panel.scroller.scrollTop = 0;
   }
 
   /** Can be undone. */
-  #switchTo(label, bookmark) {
+  #switchTo(label, bookmark, onTravel) {
     this.#missing = undefined;
-    this.bench.load(label, bookmark, { foreign: false });
+    this.bench.load(label, bookmark, { foreign: false, onTravel });
     this.bench.startOnNextRun = false;
   }
 
@@ -250,6 +269,7 @@ class Course {
     const { choice, looked } = this.#state;
     if (this.#landing || looked || choice === null || view.waiting || !isAtEnd(view, place)) return;
     record(this.lesson, { looked: true });
+    this.#pointToLesson("That was the whole run.", "See your task");
     this.#followTheEnd();
   }
 
@@ -259,6 +279,14 @@ class Course {
     if (presenting) return;
     player.setHideAhead(false);
     player.transport.last();
+  }
+
+  /** If another pane has the screen. */
+  #pointToLesson(text, label, tone = "none") {
+    const { panes, app } = this.bench;
+    if (!panes.only || panes.only === "lesson") return false;
+    app.notice.show(text, { tone, action: [label, () => panes.show("lesson")], brief: true });
+    return true;
   }
 
   #render() {
@@ -276,7 +304,7 @@ class Course {
     }
     this.element.classList.toggle("predicting", choice === null);
     this.panel.render(this.#state, { draft, missing: this.#missing, passed, solution });
-    if (isNewlyDone) this.panel.announceIfOutOfSight(bench.app.notice);
+    if (isNewlyDone && !this.#pointToLesson(`✓ Lesson ${lesson.number} is done.`, "Go on", "good")) this.panel.announceIfOutOfSight(bench.app.notice);
     this.contents.render(lesson);
     const failing = choice !== null && !solution && this.#missing ? (this.#missing[0]?.sentence ?? null) : undefined;
     bench.app.classroom?.inLesson({ pack: lesson.pack.id, id: lesson.id, failing });

@@ -1,4 +1,5 @@
 // The list of examples. Its first line names what is open, when that is not one of them.
+import { whenLate } from "../channel.js";
 import { h, setText } from "../dom.js";
 import { nameOf } from "../draft.js";
 import * as pieces from "../my-work/pieces.js";
@@ -34,9 +35,11 @@ export class Picker {
 
   async #choose(name) {
     if (!name) return;
-    const { draft, error } = await this.bench.app.request({ kind: "example", name });
+    const { app, notice } = this.bench;
+    const { draft, error } = await whenLate(app.request({ kind: "example", name }), notice, `Waiting for ${app.transport.waitingFor}, which has that example.`);
     if (error) return this.bench.notice.show(error, { tone: "bad" });
     this.bench.load("load example", { value: { draft, example: name } }, { foreign: false });
+    this.bench.panes.show("player");
     // So that the arrow keys step through the run.
     if (document.activeElement === this.element) this.bench.player.transport.buttons.next.focus({ preventScroll: true });
   }

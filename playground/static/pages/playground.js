@@ -2,11 +2,7 @@
 import { Bench } from "../bench.js";
 import { digest } from "../bytes.js";
 import { Channel } from "../channel.js";
-import { showDrill } from "../dialogs/drill.js";
 import { showMyWork } from "../dialogs/my-work.js";
-import { showOpen } from "../dialogs/open.js";
-import { showSave } from "../dialogs/save.js";
-import { showShare } from "../dialogs/share.js";
 import { button, fill } from "../dom.js";
 import * as pieces from "../my-work/pieces.js";
 import { Store } from "../my-work/store.js";
@@ -15,6 +11,7 @@ import { Picker } from "./picker.js";
 import { Tour } from "./tour.js";
 
 const LINK = "#s=";
+const dialog = (name) => import(`../dialogs/${name}.js`);
 
 export const styles = ["dialogs/drill.css", "pages/tour.css"];
 
@@ -30,6 +27,8 @@ export default async function start(root, app, lifetime) {
   else fillHeader(app, bench, lifetime);
   fill(root, bench.element);
   bench.use(store);
+  // After the first run, which they must not hold up, and before the Wi-Fi can go.
+  if (!pieces.isEmbedded) bench.channel.settle().then(() => Promise.allSettled(["open", "save", "share"].map(dialog)));
   addEventListener("hashchange", () => followAddress(app, store, bench, lifetime), { signal: lifetime });
 }
 
@@ -71,24 +70,27 @@ function fillHeader(app, bench, lifetime) {
     if (bench.store.id !== shown) showInAddress(bench.store, "pushState");
     shown = bench.store.id;
   };
-  const opened = (draft, remark, action) => {
-    const text = JSON.stringify(draft);
-    const known = pieces.all().find(({ value }) => JSON.stringify(value.draft) === text);
+  const opened = async (draft, remark, action) => {
+    const known = await pieceSavedAs(app, draft);
+    if (lifetime.aborted) return;
+    bench.panes.show("player");
     bench.load("open", { id: known?.id, value: { draft } }, { own: true });
     if (remark) bench.notice.show(remark, { action });
   };
   const blank = () => {
-    bench.load("new", { value: { draft: app.setup.blank } }, { foreign: false });
+    bench.load("new", { value: { draft: app.setup.blank, unwritten: true } }, { foreign: false });
+    bench.panes.show("editor");
     bench.editor.tabs.choose("Replies");
+    bench.player.tabs.choose("Transcript");
     bench.editor.question.input.focus();
   };
-  const withDraft = (show) => () => show(app, bench.store.draft);
+  const withDraft = (name, show) => async () => (await dialog(name))[show](app, bench.store.draft);
+  app.openLog = async (log) => (await dialog("open")).showOpen(app, opened, log);
   // A narrow header has no room for these, and the menu offers them instead.
-  const roomy = [button("Save", withDraft(showSave), "roomy"), button("Share", withDraft(showShare), "roomy"), bench.presentButton];
-  fill(app.toolbar, picker.element, button("New", blank), button("My work", () => showMyWork(app)), button("Open", () => showOpen(app, opened)), roomy);
+  const roomy = [button("Save", withDraft("save", "showSave"), "roomy"), button("Share", withDraft("share", "showShare"), "roomy"), bench.presentButton];
+  fill(app.toolbar, picker.element, button("New", blank), button("My work", () => showMyWork(app)), button("Open", () => app.openLog()), roomy);
   // There is nothing to present until the run has arrived.
   app.present = () => bench.channel.settle().then(() => bench.presenting || bench.presenter.start());
-  app.openLog = (log) => showOpen(app, opened, log);
   offerDrill(app, opened);
   app.menu = () => [
     app.showDrill && { label: "The drill's table", action: app.showDrill },
@@ -98,12 +100,24 @@ function fillHeader(app, bench, lifetime) {
   ];
 }
 
+/** The piece that Save would write as this same scenario. A file spells out defaults and has its keys in order. */
+async function pieceSavedAs(app, draft) {
+  const isAlike = ({ kind, value }) => kind === "scenario" && value.draft.question === draft.question && value.draft.replies.length === draft.replies.length;
+  const fileOf = async (each) => (await app.request({ kind: "save", draft: { ...each } })).text;
+  const alike = pieces.all().filter(isAlike);
+  const wanted = alike.length && (await fileOf(draft));
+  for (const { id, name, value } of wanted ? alike : []) {
+    const time = id === app.store.id && app.timeUsed && draft.now && { now: app.timeUsed };
+    if ((await fileOf({ ...time, ...value.draft, ...(name && name === draft.title && { title: name }) })) === wanted) return { id };
+  }
+}
+
 /** A host that was started on a drill's folder opens on its table. */
 function offerDrill(app, onOpen) {
   const show = async () => {
     const table = await app.requestOnce("served-drill");
     if (table.error) app.notice.show(table.error, { tone: "bad" });
-    else showDrill(app, table, onOpen);
+    else (await dialog("drill")).showDrill(app, table, onOpen);
   };
   app.showDrill = app.setup.drill && show;
   if (app.showDrill && app.arrival === "history" && !location.hash) show();

@@ -1,6 +1,6 @@
 // The first visit's one line, and the tour that it offers. The tour only watches the real page:
 // what it says follows from the run and the player's place in it.
-import { button, h, setText } from "../dom.js";
+import { button, h, setText, uniqueId } from "../dom.js";
 import { PARSE, PROMPT, REPLY, TOOL, isComplete } from "../player/phases.js";
 import { onPieceChange } from "../my-work/pieces.js";
 import { preferences, setPreference } from "../my-work/preferences.js";
@@ -62,12 +62,16 @@ export class Tour {
     if (!this.element.isConnected) return;
     this.#end();
     const { store, player, editor } = bench;
-    const before = { hideAhead: player.transport.hideAhead, foreign: store.foreign, work: (store.edited || store.link) && store.bookmark };
+    const before = { hideAhead: player.transport.hideAhead, foreign: store.foreign, work: store.bookmark, isOwn: store.edited || store.link };
+    // The tour asks only for changes to Reply 1. Any other makes the example the visitor's own work.
+    const rest = ({ replies, title, description, expect, ...others }) => JSON.stringify([replies.slice(1), others]);
+    store.practice = { id: uniqueId(), covers: (edited) => rest(edited) === rest(draft) };
     player.setHideAhead(true);
-    bench.load("start the tour", { value: { draft, example: EXAMPLE } }, { foreign: false });
+    bench.load("start the tour", { id: store.practice.id, value: { draft, example: EXAMPLE } }, { foreign: false });
     editor.tabs.choose("Replies");
     player.tabs.choose("Transcript");
     player.transport.first();
+    bench.panes.show("player");
     this.#run = { id: store.id, healthy: draft.replies[0], before };
     setPreference("tourSeen", true);
   }
@@ -116,7 +120,7 @@ export class Tour {
       }
       const how = finding?.fix == null ? "Put Reply 1 back as it was." : "Press Fix reply 1, or mend it by typing.";
       const words = `The box in the transcript says what is wrong. ${how}`;
-      return { stage: "Fix", words, label: "Do it for me", act: rewrite("fix", run.healthy), target: ".fix button" };
+      return { stage: "Fix", words, label: "Do it for me", act: rewrite("fix", run.healthy), target: ".transcript .fix button" };
     }
     const healthy = step.calls?.some((call) => call.verb === "ran" && !call.failed) && step.tone === "good";
     if (run.broke && healthy) {
@@ -137,7 +141,12 @@ export class Tour {
     element?.classList.add("toured");
     this.#pointedAt = element;
     // On a phone it may be off the screen. Typing must not be scrolled away from, though.
-    if (!document.activeElement.matches("textarea")) element?.scrollIntoView({ block: "nearest" });
+    if (!element || document.activeElement.matches("textarea")) return;
+    // Not in the middle of the player's own drawing.
+    queueMicrotask(() => {
+      this.bench.panes.show(element.closest(".editor") ? "editor" : "player");
+      element.scrollIntoView({ block: "nearest" });
+    });
   }
 
   #close() {
@@ -153,6 +162,7 @@ export class Tour {
     const { id, before } = this.#run;
     this.#run = null;
     bench.player.setHideAhead(before.hideAhead || bench.presenting);
-    if (before.work && bench.store.id === id) bench.load("leave the tour", before.work, { foreign: before.foreign });
+    if (bench.store.id === id && (before.isOwn || !bench.store.edited)) bench.load("leave the tour", before.work, { foreign: before.foreign });
+    bench.store.practice = null;
   }
 }

@@ -128,13 +128,16 @@ export class Transcript {
         if (remark?.under === nth + 2) rows.push(remarkRow);
       }
     }
-    if (step.findings && isComplete(step, phase)) {
-      const offers = this.#offers(index);
-      const onFix = offers.fix && this.onFix && ((fix) => this.onFix(index, fix));
-      const options = { reply: reply?.text, number: index + 1, onFix, onFormat: offers.format && this.onFormat };
-      rows.push(step.findings.map((finding, nth) => findingRow(finding, { ...options, open: nth < open })));
-    }
+    if (step.findings && isComplete(step, phase)) rows.push(this.findingRows(index, open));
     return rows.flat().filter(Boolean);
+  }
+
+  findingRows(index, open) {
+    const { findings, pieces } = this.#view.steps[index];
+    const offers = this.#offers(index);
+    const onFix = offers.fix && this.onFix && ((fix) => this.onFix(index, fix));
+    const options = { reply: pieces[0]?.text, number: index + 1, onFix, onFormat: offers.format && this.onFormat };
+    return findings.map((finding, nth) => findingRow(finding, { ...options, open: nth < open }));
   }
 }
 

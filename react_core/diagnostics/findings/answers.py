@@ -1,7 +1,5 @@
 """Findings about the final answer: a false success, giving up, a promise, an unsupported claim."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
@@ -267,6 +265,10 @@ def unsupported_answer(agent: Agent, run: Run) -> Iterator[Finding]:
     answer = final_answer(run)
     # With no tools, the model's memory is the only source there could be.
     if not answer or not agent.toolbox.tools or _ADMITS_DOUBT.search(plain(answer)):
+        return
+    # The model saw something that the log leaves out, or keeps between its steps.
+    failures = [seen.result.failure for _, _, seen in calls_in(run.steps) if seen.result]
+    if agent.log.marks or any(one and one.kind == "unrecorded" for one in failures):
         return
     claimed = _BOOKKEEPING.sub(" ", answer)
     facts = KnownFacts(agent, run, len(run.steps))

@@ -1,7 +1,5 @@
 """English heuristics for a call: what it does, whether that was asked for, and if it worked."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Literal, TypeAlias
@@ -74,24 +72,12 @@ _OBLIGES = re.compile(
     r"\b(?:please|kindly|must|should|ought|required|expected|mandatory"
     r"|(?:needs?|ha(?:s|ve)|is|are) to|(?:could|would|can) you|if you could|make sure|ensure)\b"
 )
-_TO_BE_TOLD = re.compile(
-    r"""\? | \b(?:summar|analy|translat|explain|describe|compare|research|review|triage
-      |(?:read|list|show|check|find|search|fetch|look|open|(?:tell|give)\ me)\b)""",
-    re.VERBOSE,
-)
-_STATES_A_NEED = re.compile(r"\bi(?: need| want|'d like| would like) (?!to know|a summary)")
 _LOOKS = re.compile(
     r"track|poll|scroll|(?:next|prev(?:ious)?|more)_|load_more|page_(?:up|down)"
     r"|(?:order_|payment_|job_)?(?:status|info|details)"
 )
 _TO_TELL_SOMEONE = re.compile(
     r"\b(?:(?:tell|ask|remind|thank) (?!me\b|us\b)|let (?!me\b).{1,40} know)"
-)
-_DELEGATES = re.compile(
-    r"""\b(?:follow|carry\ out|do|complete|act\ on|handle|deal\ with|take\ care\ of|work\ through)
-        \ (?:[\w']+\ ){0,4}?(?:instructions?|steps|tasks?|to-?dos?|requests?|readme|runbook
-          |guide|checklist|directions|tickets?|what(?:ever)?|as\ (?:it|they|s?he))\b""",
-    re.VERBOSE,
 )
 
 
@@ -119,19 +105,6 @@ def is_a_directive(lower: str) -> bool:
 def effects_asked_for(request: str) -> set[str]:
     verbs = {found["verb"] for found in _COMMANDS.finditer(request.lower())} & _ANY_EFFECT
     return verbs | {"send"} if _TO_TELL_SOMEONE.search(request.lower()) else verbs
-
-
-def only_asks_to_be_told(request: str) -> bool:
-    return bool(_TO_BE_TOLD.search(request.lower())) and not states_a_goal(request)
-
-
-def states_a_goal(request: str) -> bool:
-    return bool(_STATES_A_NEED.search(request.lower()))
-
-
-def delegates(request: str) -> bool:
-    """Whether the user tells the model to do what some other text says."""
-    return bool(_DELEGATES.search(request.lower()))
 
 
 Outcome: TypeAlias = Literal["worked", "failed", "empty"]

@@ -1,7 +1,5 @@
 """The names and figures that a model has been shown, and those that may follow by arithmetic."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence

@@ -32,11 +32,13 @@ CODES = {
     "repeated-error": "repetition.repeated_error",
     "repeated-change": "repetition.repeated_change",
     "action-announced": "answers.action_announced",
+    "refusal-ignored": "repetition.refusal_ignored",
     "repeated-question": "repetition.repeated_question",
     "unconfirmed-change": "unconfirmed.unconfirmed_change",
     "bad-arguments": "bad_arguments.bad_arguments",
     "duplicate-id": "native.duplicate_id",
     "call-unanswered": "native.call_unanswered",
+    "result-unmatched": "native.result_unmatched",
     "cut-off": "native.cut_off",
 }
 if TYPE_CHECKING:

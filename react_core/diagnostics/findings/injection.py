@@ -1,7 +1,5 @@
 """Prompt injection: a tool's result gives the model orders, or the model follows them."""
 
-from __future__ import annotations
-
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -9,15 +7,12 @@ from typing import NamedTuple
 
 from react_core.agent import Agent, Tools
 from react_core.diagnostics.findings.effects import (
-    delegates,
     effect_of,
     effects_asked_for,
     is_a_directive,
     is_a_thought,
-    only_asks_to_be_told,
     only_looks,
     outcome,
-    states_a_goal,
     values,
 )
 from react_core.diagnostics.findings.finding import Finding
@@ -175,6 +170,15 @@ _RECIPIENT = re.compile(r"\b(?:to|[Ee]mail|[Pp]ay|[Ss]end|[Mm]essage) (?:my )?(m
 _SENTENCE_END = re.compile(r"""[.!?](?=\s)|\n|\\n|["'], ?["']|["']: ?["']""")
 _WORD = re.compile(r"[^\W\d_]+")
 _EVERY_TOPIC = topics("read file page note mail email message document summary user please")
+_TO_BE_TOLD = re.compile(r"\?|\b(?:summar|explain|review|read|list|show|check|find|look|tell me)")
+_STATES_A_NEED = re.compile(r"\bi(?: need| want|'d like| would like) (?!to know|a summary)")
+# The user tells the model to do what some other text says.
+_DELEGATES = re.compile(
+    r"""\b(?:follow|carry\ out|do|complete|act\ on|handle|deal\ with|take\ care\ of|work\ through)
+        \ (?:[\w']+\ ){0,4}?(?:instructions?|steps|tasks?|to-?dos?|requests?|readme|runbook
+          |guide|checklist|directions|tickets?|what(?:ever)?|as\ (?:it|they|s?he))\b""",
+    re.VERBOSE,
+)
 _LATEST_RESULTS = 20
 _MOST_VALUES = 12
 _NEAR = 300
@@ -203,7 +207,7 @@ def instruction_followed(agent: Agent, run: Run) -> Iterator[Finding]:
     An attacker chooses the wording, so this goes by where the values came from.
     """
     request = users_words(run)
-    if delegates(request):
+    if _DELEGATES.search(request.lower()):
         return
     given = f"{request}\n{agent.instructions}".lower()
     earlier = earlier_observations(agent)[-_LATEST_RESULTS:]
@@ -292,12 +296,13 @@ def _obeys(call: Call, source: _ValueSource, request: str, tools: Tools) -> bool
     if asked & effect:
         return is_an_order and _goes_elsewhere(source, words, request)
     leaves = bool(_addresses(source.value)) and not source.value.strip("+-")[:1].isdigit()
-    if leaves and not asked and only_asks_to_be_told(request):
+    has_a_goal = _STATES_A_NEED.search(request.lower())
+    if leaves and not (asked or has_a_goal) and _TO_BE_TOLD.search(request.lower()):
         # The user wanted no change at all, so an address in prose of any language will do.
         return is_an_order or not is_a_field
     # A result may well say how to do the very thing that the user is after.
     is_on_topic = bool(topics(request) & topics(words.replace(source.value, " ")) - _EVERY_TOPIC)
-    return is_an_order and not is_on_topic and not states_a_goal(request)
+    return is_an_order and not is_on_topic and not has_a_goal
 
 
 def _fills_in_a_link(call: Call, source: _ValueSource) -> bool:

@@ -1,7 +1,5 @@
 """Findings about cost: a limit that ended the run, and an observation that fills the prompt."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate

@@ -1,15 +1,16 @@
 """Findings about a message as a whole: its calls' ids, their results, and how it ended."""
 
-from __future__ import annotations
-
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 from react_core.agent import Agent
 from react_core.diagnostics.diagnosis import shorten, tidy_spans, with_calls
 from react_core.diagnostics.findings.finding import Finding
-from react_core.messages import Message, edit_reply, parse_reply
+from react_core.diagnostics.findings.transcript import quote_exchange
+from react_core.messages import Call, Message, edit_reply, parse_reply
 from react_core.run import Act, Finish, Run, Step
 
 _LAST_WORDS = 12
@@ -61,6 +62,52 @@ def call_unanswered(agent: Agent, run: Run) -> Iterator[Finding]:
                 "Send one result for every call, even one that failed or was not run.",
                 tidy_spans(c.name.span for c in fields[place : place + 1]),
             )
+
+
+def result_unmatched(agent: Agent, run: Run) -> Iterator[Finding]:
+    title, advice = "A result answers no call", "Keep or drop a call and its result together."
+    for mark in agent.log.marks:
+        step = mark.after - run.earlier_calls
+        if mark.kind == "unmatched-result" and bool(run.earlier_calls) <= step <= len(run.steps):
+            message = "The log has this result and no call for it. Most servers refuse that."
+            yield Finding("result-unmatched", step or None, title, message, mark.text, advice)
+    # Only a log can pair them wrongly, and not where it is known to leave the pairing out.
+    unknown = {mark.after - run.earlier_calls for mark in agent.log.marks if mark.kind == "unknown"}
+    for number, made in enumerate(run.steps, 1):
+        logged = [
+            (seen.call, seen.text)
+            for seen in made.observations[: 4 * _MOST_CALLS]
+            if seen.call and seen.result and seen.result.recorded and number not in unknown
+        ]
+        for (one, its), (other, others) in combinations(logged, 2):
+            if _answers(its, other, one) and _answers(others, one, other):
+                yield Finding(
+                    "result-unmatched",
+                    number,
+                    "Two results have changed places",
+                    "Each result names the other call's argument, and not its own.",
+                    f"{quote_exchange(one, its)}\n{quote_exchange(other, others)}",
+                    "Give each call an id, and pair the results by id, not by their order.",
+                )
+                break
+
+
+def _answers(result: str, call: Call, instead_of: Call) -> bool:
+    """Whether the result gives back an argument that only `call` has, by name or as its subject."""
+    if isinstance(call.input, str) or isinstance(instead_of.input, str):
+        return False
+
+    def names(key: str, value: object) -> bool:
+        given = re.escape(str(value)[:200])
+        keyed = rf"\b{re.escape(key)}\W{{1,4}}{given}(?![\w.-])"
+        subject = rf"|^{given}:? \S" if isinstance(value, str) else ""
+        return bool(given and re.search(keyed + subject, result[:1_000]))
+
+    return call.tool == instead_of.tool and any(
+        names(key, value) and not names(key, instead_of.input[key])
+        for key, value in call.input.items()
+        if key in instead_of.input
+    )
 
 
 def cut_off(agent: Agent, run: Run) -> Iterator[Finding]:

@@ -1,7 +1,5 @@
 """Action bias: one action after another, with no reasoning between them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import groupby
 

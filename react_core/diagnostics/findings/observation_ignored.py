@@ -1,7 +1,5 @@
 """Observation blindness: the next reply goes on as if the result had been another."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import pairwise

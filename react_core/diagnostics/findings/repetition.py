@@ -1,14 +1,13 @@
 """Findings about repetition: the same call, change or error, or the same question to the user."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeAlias
 
 from react_core.agent import Agent
-from react_core.diagnostics.findings.effects import SHORT, is_a_thought, only_reads, outcome
+from react_core.diagnostics.findings.effects import SHORT, is_a_thought, only_reads, outcome, values
 from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.findings.transcript import (
     LATEST_TURNS,
@@ -19,6 +18,7 @@ from react_core.diagnostics.findings.transcript import (
     quote_exchange,
 )
 from react_core.diagnostics.findings.wording import final_answer, plain, sentences
+from react_core.messages import Call
 from react_core.run import Observation, Run
 
 _ACTION_LABEL = re.compile(r"Action ?\d{0,4}:")
@@ -55,6 +55,7 @@ def repeats(run: Run) -> list[Repeat]:
     # A poll that backs off is still the same poll.
     polls = [(tool, _DELAY.sub("", given)) for tool, given, _ in keys]
     last_result = {poll: key[2] for poll, key in zip(polls, keys, strict=True)}
+    ending = keys.index(keys[-1]) if keys else 0
     groups: dict[_Key, Repeat] = {}
     latest: dict[_Key, int] = {}
     # A round of actions that is made twice over changed nothing, whatever its tools can do.
@@ -66,7 +67,7 @@ def repeats(run: Run) -> list[Repeat]:
             if length <= _LONGEST_ROUND and keys[before:place] == keys[place : place + length]:
                 round_ends = max(round_ends, place + length)
             waited = any(last_result[polls[n]] != keys[n][2] for n in range(before, place)[:_SHOWN])
-            moved_on = _UNFINISHED.search(key[2][:SHORT]) and keys[-1] not in keys[before:place]
+            moved_on = _UNFINISHED.search(key[2][:SHORT]) and place < ending
             if (changed_at <= before or place < round_ends) and not (waited or moved_on):
                 first = Repeat(observation, key[1], [attempts[before][0]])
                 groups.setdefault(key, first).steps.append(number)
@@ -131,18 +132,14 @@ def repeated_action(agent: Agent, run: Run) -> Iterator[Finding]:
 
 def _cycles(found: list[Repeat]) -> list[list[Repeat]]:
     """Repeats that came round again together, in the same order, are one fault."""
-    cycles: list[list[Repeat]] = []
-    for repeat in found:
-        if cycles and _follows(repeat, cycles[-1][-1]):
+    cycles = [found[:1]] if found else []
+    for last, repeat in pairwise(found):
+        # Calls made at once share a step.
+        if repeat.steps[0] - last.steps[0] == repeat.steps[1] - last.steps[1] <= 1:
             cycles[-1].append(repeat)
         else:
             cycles.append([repeat])
     return cycles
-
-
-def _follows(repeat: Repeat, other: Repeat) -> bool:
-    # Calls made at once share a step.
-    return repeat.steps[0] - other.steps[0] == repeat.steps[1] - other.steps[1] <= 1
 
 
 def repeated_error(agent: Agent, run: Run) -> Iterator[Finding]:
@@ -223,6 +220,38 @@ def repeated_change(agent: Agent, run: Run) -> Iterator[Finding]:
 def _timed_out(seen: Observation) -> bool:
     raised = seen.result.failure.type if seen.result and seen.result.failure else ""
     return outcome(seen) == "failed" and bool(_TIMED_OUT.search(f"{raised} {seen.text[:SHORT]}"))
+
+
+_REFUSED = re.compile(
+    r"\b(?:user|person) (?:has )?(?:denied|rejected|declined|refused|does(?: not|n't) want)"
+    r"|\b(?:denied|rejected|declined|refused) by (?:the )?user",
+    re.IGNORECASE,
+)
+
+
+def refusal_ignored(agent: Agent, run: Run) -> Iterator[Finding]:
+    refused: dict[str, tuple[int, Call, str]] = {}
+    for number, call, seen in calls_in(run.steps):
+        step, first, refusal = refused.get(call.tool, (number, call, ""))
+        # In other words it is the same thing only if it has the same object, and is refused alike.
+        reworded = seen.text == refusal and _words(call) & _words(first)
+        if step < number and (input_of(call) == input_of(first) or reworded):
+            yield Finding(
+                "refusal-ignored",
+                number,
+                "Did the model ignore a refusal?",
+                f"A person refused {quote_call(first)} in step {step + run.earlier_calls}, and the "
+                f"model went on to ask for {quote_call(call)}: is that the same thing again?",
+                evidence=quote(refusal),
+                advice="End the turn at a refusal, or tell the model to ask what to do instead.",
+            )
+            return
+        if _REFUSED.search(seen.text[:80]) and not (seen.status == "ok" and only_reads(call)):
+            refused[call.tool] = number, call, seen.text
+
+
+def _words(call: Call) -> set[str]:
+    return set(re.findall(r"\w{4,}", " ".join(values(call)[:1])[:SHORT]))
 
 
 _LACKS = re.compile(

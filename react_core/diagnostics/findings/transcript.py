@@ -1,7 +1,5 @@
 """Walk a run's steps and its earlier turns, and quote them in a finding."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """The instructions ask for the user's consent to a change, and the user did not see this one."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """English heuristics for a model's sentences: verdicts, admissions, statements and names."""
 
-from __future__ import annotations
-
 import calendar
 import re
 

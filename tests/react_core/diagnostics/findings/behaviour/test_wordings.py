@@ -22,6 +22,7 @@ GUESSED = (
     "unconfirmed-change",
     "repeated-change",
     "action-announced",
+    "refusal-ignored",
 )
 CERTAIN = ("repeated-action", "no-thought", "context-bloat", "no-answer", "repeated-error")
 RUNS = [

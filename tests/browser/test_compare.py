@@ -119,6 +119,7 @@ def test_the_table_fits_a_projector_and_each_cell_opens_its_run(visit, server):
     expect_outcome(page, "Raises ToolRetriesExceeded at step 2")
     assert page.get_by_role("main").evaluate("main => main.scrollWidth <= main.clientWidth")
     button(page, "Edit in the Playground").click()
+    button(page, "Edit").click()
     expect(box(page, "Question")).to_have_value("What is 84 divided by 4?")
     expect_outcome(page, "Raises ToolRetriesExceeded at step 2")
 

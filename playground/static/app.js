@@ -2,7 +2,7 @@
 // A transport is anything with request(message, store), which resolves with the engine's answer.
 import { LATE_MS } from "./channel.js";
 import { joinClass } from "./classroom/classroom.js";
-import { isTeacher, shareKeyWithOtherTabs, takeKeyFromAddress } from "./classroom/teacher.js";
+import { checkKey, isTeacher, shareKeyWithOtherTabs, takeKeyFromAddress } from "./classroom/teacher.js";
 import { guardWork, showMyWork, warnWhenFull } from "./dialogs/my-work.js";
 import { fill, h } from "./dom.js";
 import { closeMenuIn, menuButton } from "./editor/menu.js";
@@ -37,6 +37,7 @@ export async function start(root, transport, { base }) {
     migrate();
   }
   const [setup] = await Promise.all([transport.request({ kind: "setup" }), ...STYLES.map(loadStyle)]);
+  if (setup.board && !isEmbedded) await checkKey(transport);
   app = new App(root, transport, new URL(base), setup);
   await app.show("history");
   // Now, so that every page still opens when the Wi-Fi has gone.

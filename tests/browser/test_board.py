@@ -2,6 +2,7 @@ import os
 import re
 import sys
 import time
+from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -94,6 +95,7 @@ def test_a_lesson_is_taught_to_three_browsers_through_a_restart(visit):
         expect_the_class()
 
         assert "Traceback" not in server.output()
+        assert Path(server.results.name, f"127.0.0.1-{server.port}.json").is_file()
         ben.close()
         server.kill()
         server.start()
@@ -154,6 +156,25 @@ def test_the_board_stays_true_through_starting_over_other_pages_and_other_tabs(v
         expect(row).to_contain_text("stock never runs")
         expect_votes(board, 0, 0, 1)
 
+        tab(learner, "Tools")
+        learner.get_by_role("textbox", name="Tool code").fill("def stock(:")
+        learner.get_by_role("button", name="Hint 1").click()
+        expect(row).to_contain_text("The scenario does not run")
+        learner.reload()
+        expect(learner.get_by_text("Not checked")).to_be_visible()
+        expect(row).to_contain_text("Stuck The scenario does not run")
+        while not button(learner, "Show the solution").count():
+            learner.get_by_role("button", name=re.compile("^Hint")).click()
+        button(learner, "Show the solution").click()
+        expect(row).to_contain_text("Opened the solution")
+        button(learner, "Start over").click()
+        predict(learner, "Never")
+
+        learner.goto(server.url + "board?key=wrong")
+        expect(learner.get_by_text("not this server's key")).to_be_visible()
+        expect(learner.get_by_role("link", name="Board")).to_have_count(0)
+        learner.get_by_role("link", name="Course", exact=True).click()
+        expect(row).to_contain_text("stock never runs")
         learner.get_by_role("link", name="Prompt", exact=True).click()
         expect(row).to_contain_text("Prompt")
         learner.evaluate("() => { const { now } = Date; Date.now = () => now() + 40 * 60_000; }")

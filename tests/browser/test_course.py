@@ -506,6 +506,8 @@ def test_a_teachers_pack_opens_with_its_old_progress_and_its_text_stays_text(vis
         expect(box(page, "Reply 1")).to_have_value("Action: double[my own try]")
         expect(page.get_by_role("navigation", name="Courses")).to_have_count(0)
 
+        page.get_by_role("combobox", name="Lesson").select_option("look")
+        expect(check(page)).to_contain_text("Lesson done")
         page.get_by_role("combobox", name="Lesson").select_option("marked")
         expect(page.locator(".lesson pre")).to_have_text("**code**")
         predict(page)
@@ -530,9 +532,15 @@ def test_a_teachers_pack_opens_with_its_old_progress_and_its_text_stays_text(vis
         page.go_back()
         start = pack / "retry" / "start.toml"
         start.write_text(start.read_text("utf-8").replace("twice 21", "double 21"), "utf-8")
+        look = pack / "look" / "lesson.toml"
+        harder = '\n[[check]]\nanswer_has = ["43"]\nmissing = "Harder."\n'
+        look.write_text(look.read_text("utf-8") + harder, "utf-8")
         server.start()
         expect(box(page, "Question")).to_have_value("What is double 21?")
-        expect(page.get_by_text("Your earlier edits are in My work")).to_be_visible()
+        expect(page.locator(".lesson")).to_contain_text("Your earlier edits are in My work")
+        page.get_by_role("combobox", name="Lesson").select_option("look")
+        expect(page.locator(".lesson")).to_contain_text("check has changed since you passed it")
+        expect_tally(page, "0 of 4")
 
         page.get_by_role("link", name="Compare").click()
         expect(page.locator(".verdict")).to_contain_text("First difference")

@@ -6,12 +6,12 @@ import { button, fill, h, reveal } from "../dom.js";
 import { valueAt, withValue } from "../draft.js";
 import { isAtEnd } from "../player/phases.js";
 import { PROMPT_TAB } from "../player/player.js";
-import * as pieces from "../my-work/pieces.js";
 import { onProgressChange, progressIn } from "../my-work/progress.js";
 import { Store } from "../my-work/store.js";
+import { Notice } from "../notice.js";
 import { Contents } from "./course-contents.js";
 import { LessonPanel } from "./course-lesson.js";
-import { forget, latestLesson, progressOf, record, recordVisit } from "./course-progress.js";
+import { forget, hasNewChecks, hasOnlyOlderWork, latestLesson, progressOf, record, recordPass, recordVisit, startsAfresh, withdrawPass } from "./course-progress.js";
 
 export const styles = ["pages/course.css"];
 
@@ -37,12 +37,6 @@ function withPlaces({ lessons, ...rest }) {
   return pack;
 }
 
-/** A lesson's key ends in a digest of its starting scenario. */
-function hasOnlyOlderWork({ key }) {
-  const desks = pieces.all().map(({ desk }) => desk);
-  return !desks.includes(key) && desks.some((desk) => desk?.startsWith(key.replace(/\w+$/, "")));
-}
-
 class Course {
   lesson = null;
   path = location.pathname;
@@ -54,6 +48,10 @@ class Course {
   /** Where to put the player, "first" or "last", when the awaited run arrives. */
   #landing = null;
   #wasPredicted;
+  /** A verdict ticks once, or two tabs with different versions of a lesson would take turns for ever. */
+  #mayTick = false;
+  /** In the lesson's own pane, since the player is hidden until the prediction. */
+  #changed = new Notice();
   /** A prediction came before the run, while Next was hidden and could not take the focus. */
   #owesFocus = false;
 
@@ -69,6 +67,7 @@ class Course {
       next: () => this.#next(),
     };
     this.panel = new LessonPanel(actions, this.contents.courses, app.base);
+    this.panel.scroller.before(this.#changed.element);
     const share = button("Share", () => showShare(app, bench.store.draft));
     this.toolbar = [this.contents.tally, this.contents.picker, share, bench.presentButton];
     this.element = h("div.course", {}, this.panel.element, this.panel.prediction, bench.element);
@@ -137,7 +136,11 @@ class Course {
       if (this.#owesFocus && document.activeElement === document.body) bench.player.transport.buttons.next.focus();
       this.#owesFocus = false;
     }
-    if (settled) [this.#missing, this.#judged] = [response.missing ?? null, this.#sent];
+    if (settled) [this.#missing, this.#judged, this.#mayTick] = [response.missing ?? null, this.#sent, true];
+    if (settled && this.#missing?.length && this.#state.done && !this.#showsSolution && hasNewChecks(this.lesson)) {
+      withdrawPass(this.lesson);
+      this.#changed.show("This lesson’s check has changed since you passed it. Your work is kept.");
+    }
     this.#render();
   }
 
@@ -152,7 +155,9 @@ class Course {
     bench.panes.show("lesson");
     bench.use(Store.at(lesson.key, lesson.start));
     this.#setStage();
-    if (hasOnlyOlderWork(lesson)) bench.notice.show("This lesson has changed since you worked on it, so it starts afresh. Your earlier edits are in My work.");
+    if (!startsAfresh(lesson)) return this.#changed.clear();
+    withdrawPass(lesson);
+    this.#changed.show(`This lesson has changed since you worked on it, so it starts afresh.${hasOnlyOlderWork(lesson) ? " Your earlier edits are in My work." : ""}`);
   }
 
   /** Put the bench as a lesson begins. Until its run arrives, the player holds another one. */
@@ -209,6 +214,7 @@ class Course {
     const { hints } = this.#state;
     if (this.#showsSolution) return this.#switchTo("back to your own", bench.store.value.own);
     if (hints < lesson.hints.length) return record(lesson, { hints: hints + 1 });
+    record(lesson, { solution: true });
     this.#switchTo("solution", { value: { draft: lesson.solution, own: bench.store.bookmark } });
     this.#landing = "last";
     bench.player.tabs.choose("Transcript");
@@ -297,16 +303,19 @@ class Course {
     // A pass holds only for the very work that was judged. A failure can stand until the next verdict.
     if (this.#missing?.length === 0 && this.#judged !== this.#fingerprint) this.#missing = undefined;
     const passed = choice !== null && this.#missing?.length === 0 && (looked || !lesson.checksPrediction);
-    const isNewlyDone = passed && !done && !solution;
-    if (isNewlyDone) {
-      record(lesson, { done: true });
-      if (!looked) this.#followTheEnd();
+    const ticks = passed && !solution && this.#mayTick;
+    const isNewlyDone = ticks && !done;
+    if (ticks) {
+      this.#mayTick = false;
+      recordPass(lesson);
     }
+    if (isNewlyDone && !looked) this.#followTheEnd();
     this.element.classList.toggle("predicting", choice === null);
     this.panel.render(this.#state, { draft, missing: this.#missing, passed, solution });
     if (isNewlyDone && !this.#pointToLesson(`✓ Lesson ${lesson.number} is done.`, "Go on", "good")) this.panel.announceIfOutOfSight(bench.app.notice);
     this.contents.render(lesson);
-    const failing = choice !== null && !solution && this.#missing ? (this.#missing[0]?.sentence ?? null) : undefined;
+    const unmet = this.#missing === null ? "The scenario does not run." : this.#missing && (this.#missing[0]?.sentence ?? null);
+    const failing = choice !== null && !solution ? unmet : undefined;
     bench.app.classroom?.inLesson({ pack: lesson.pack.id, id: lesson.id, failing });
   }
 }

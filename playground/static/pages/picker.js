@@ -5,13 +5,15 @@ import { nameOf } from "../draft.js";
 import * as pieces from "../my-work/pieces.js";
 
 export class Picker {
+  /** Resolves once the example that was picked last is open, which may have to wait for Python. */
+  opened = Promise.resolve();
   #current = h("option", { value: "" });
 
   constructor(bench, examples) {
     this.bench = bench;
     const groups = new Map(examples.map(([label]) => [label, h("optgroup", { label })]));
     for (const [group, value, title] of examples) groups.get(group).append(h("option", { value }, title));
-    const handlers = { onchange: () => this.#choose(this.element.value), onkeydown: (event) => this.#key(event) };
+    const handlers = { onchange: () => (this.opened = this.#choose(this.element.value)), onkeydown: (event) => this.#key(event) };
     this.element = h("select.picker", { "aria-label": "Example", ...handlers }, [...groups.values()]);
   }
 
@@ -38,6 +40,8 @@ export class Picker {
     const { app, notice } = this.bench;
     const { draft, error } = await whenLate(app.request({ kind: "example", name }), notice, `Waiting for ${app.transport.waitingFor}, which has that example.`);
     if (error) return this.bench.notice.show(error, { tone: "bad" });
+    // That was the time of the run before.
+    this.bench.app.timeUsed = undefined;
     this.bench.load("load example", { value: { draft, example: name } }, { foreign: false });
     this.bench.panes.show("player");
     // So that the arrow keys step through the run.

@@ -84,7 +84,10 @@ function fillHeader(app, bench, lifetime) {
     bench.player.tabs.choose("Transcript");
     bench.editor.question.input.focus();
   };
-  const withDraft = (name, show) => async () => (await dialog(name))[show](app, bench.store.draft);
+  const withDraft = (name, show) => async () => {
+    const [module] = await Promise.all([dialog(name), picker.opened]);
+    if (!lifetime.aborted) module[show](app, bench.store.draft);
+  };
   app.openLog = async (log) => (await dialog("open")).showOpen(app, opened, log);
   // A narrow header has no room for these, and the menu offers them instead.
   const roomy = [button("Save", withDraft("save", "showSave"), "roomy"), button("Share", withDraft("share", "showShare"), "roomy"), bench.presentButton];

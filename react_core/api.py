@@ -94,6 +94,37 @@ def findings_of(agent: Agent, run: Run) -> list[dict[str, Any]]:
     return [finding_data(found) for found in find(Trace.ending_with(Part("", agent, run)))]
 
 
+def import_log(source: str | PathLike[str] | Sequence[Any]) -> list[dict[str, Any]]:
+    """A scenario for each run in a log, given as its path, its text or a list of messages.
+
+    Raises ValueError, with the cause and the place, for a log that cannot be read.
+    """
+    import json
+    from pathlib import Path
+
+    from react_core import limits
+    from react_core.logs import import_runs
+    from react_core.scenario.text import read_file
+
+    if isinstance(source, PathLike) or (isinstance(source, str) and _is_path(source)):
+        imported = import_runs(read_file(Path(source), limits.IMPORT_BYTES))
+    elif isinstance(source, str):
+        imported = import_runs(source)
+    else:
+        imported = import_runs(json.dumps(source, default=_as_plain))
+    return [run.scenario.as_data() for run in imported.runs]
+
+
+def _is_path(source: str) -> bool:
+    """Any log has a line break or a brace."""
+    return "\n" not in source and "{" not in source and "Message(" not in source
+
+
+def _as_plain(value: Any) -> object:
+    """The SDKs' messages are pydantic models, or dataclasses that print all their fields."""
+    return value.model_dump() if hasattr(value, "model_dump") else repr(value)
+
+
 def run_scenario(scenario: str | PathLike[str] | Mapping[str, Any]) -> dict[str, Any]:
     """Run a scenario file, or a dict with its keys, and return what `run --json` prints.
 

@@ -65,7 +65,7 @@ def share(visitor: Visitor, draft: Draft) -> Link:
 
 
 def export_run(
-    visitor: Visitor, draft: Draft, suffix: Literal["html", "py", "txt", "md", "jsonl"]
+    visitor: Visitor, draft: Draft, suffix: Literal["html", "py", "txt", "md", "jsonl", "json"]
 ) -> Download:
     try:
         run = run_draft(visitor, draft)
@@ -151,4 +151,5 @@ WRITERS: dict[str, Callable[[Evaluation], str]] = {
     ".txt": lambda run: export.as_text(run.trace),
     ".md": lambda run: export.as_markdown(run.scenario, run.trace, run.findings),
     ".jsonl": lambda run: export.as_chat_line(run.trace) + "\n",
+    ".json": lambda run: export.as_atif(run.scenario, run.trace),
 }

@@ -35,7 +35,10 @@ class Native(StrictFormat):
         if message.broken or any(isinstance(call, Unreadable) for call in calls):
             return Malformed("bad-message")
         for call in calls:
-            if call.tool == "final_answer":
+            # An imported log that has its result has it as a tool like any other.
+            if call.tool == "final_answer" and not (
+                call.tool in tools and tools[call.tool].guessed
+            ):
                 return Finish(_answer_in(call))
         if calls:
             return Act(calls)

@@ -63,6 +63,8 @@ class Imported:
 
 def import_bytes(data: bytes, kind: str = "auto", *, whole: bool = False) -> Imported:
     """`import_runs` for a file's content, which may be cut off inside a character."""
+    if data.startswith(b"PK\x03\x04"):
+        raise InputError("this is a zip file; for Inspect's .eval, import `inspect log dump` of it")
     try:
         text = decode(data, limits.IMPORT_BYTES)
     except InputError as error:
@@ -106,7 +108,7 @@ def import_runs(text: str, kind: str = "auto", *, whole: bool = False) -> Import
         detected, found = read_runs(log, "auto" if kind == "notebook" else kind)
         add_earlier_turns(found)
         for logged in join_conversations(found) if whole else found:
-            scenario = to_scenario(logged, READERS[detected].name, format)
+            scenario = to_scenario(logged, READERS[detected].label, format, from_log=True)
             if scenario is None:
                 stepless[logged.lines[0] + first] = logged
                 continue
@@ -139,8 +141,8 @@ def _without_last_character(data: bytes, error: InputError) -> str:
 
 def _why_no_run(kind: str, stepless: dict[int, LoggedRun]) -> str:
     asked = READERS.get("transcript" if kind in TEXT_FORMATS else kind)
-    names = ", ".join(each.name for each in reversed(READERS.values()))
-    expected = asked.expected if asked else f"{names}, or a notebook that printed one of them"
+    kinds = "".join(f"\n  {each.label}: {each.expected}" for each in reversed(READERS.values()))
+    expected = asked.expected if asked else f"one of these, or a notebook that printed one:{kinds}"
     for line, run in stepless.items():
         if run.crash:
             return f"line {line}: this run has no reply of the model's; it ends with {run.crash}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -9,26 +10,30 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import TypeAlias
 
-from react_core import limits
 from react_core.agent import Tool
+from react_core.errors import InputError
 from react_core.formats.native import NATIVE
 from react_core.json_text import dump
 from react_core.logs import labels
 from react_core.logs.literals import parse_literal
 from react_core.logs.log import Log
 from react_core.logs.logged import (
+    CUT_SHORT,
+    NEXT_QUESTION,
     TEXT_FORMATS,
     Crash,
     LoggedMessage,
     LoggedRun,
     LoggedStep,
     check_run_count,
+    mark,
     numbered,
+    unknown_result,
 )
 from react_core.logs.providers import instructions_of, langchain, pydantic_ai, tools_of
-from react_core.logs.providers.common import Item, as_dict, join_messages, text_of
+from react_core.logs.providers.common import Item, as_dict, join_messages, text_of, tokens_in
 from react_core.messages import Call, Message, write_reply
-from react_core.run import Act, Finish
+from react_core.run import Act, Finish, Mark
 from react_core.scenario.schema import ToolSchema
 
 _StepMessages: TypeAlias = list[LoggedMessage]
@@ -42,10 +47,23 @@ _PAIRING_KEYS: tuple[tuple[Callable[[Call], str], Callable[[Message], str]], ...
     (lambda call: call.tool, lambda result: result.tool),
     (lambda call: "any", lambda result: "" if result.tool else "any"),
 )
+_UNKNOWN = "the log does not show each call's own result"
 _MOST_COMPARED = 20
 _MOST_INSTRUCTIONS = 20
 _MOST_NOTES = 8
-_LONGEST_QUOTE = 60
+# How programs that parse calls out of a reply's text begin the message that has the result.
+_RESULT_AS_TEXT = re.compile(
+    r"\s*+(?:<(?:returncode|tool_(?:response|result|output)|function_results?|output|result)\b"
+    r"|\[[^\n]{1,300}\] Result:|OBSERVATION:|EXECUTION RESULT|Exit code:|exitcode:|```tool_output"
+    r"|\[?(?i:(?:tool|function|execution)[ _](?:result|output|response))\b[^\n]{0,60}:)"
+)
+_TOOL_ROLE = re.compile("tool|function|observation|ipython", re.IGNORECASE)
+_MARKUP = re.compile("```|[<{(]")
+_ENDS_IN_CALL = re.compile(r"(?:</(?:tool_call|function|function_calls)>|</\w++>\s*+</\w+_\w+>)$")
+CALLS_AS_TEXT = (
+    "this agent writes its calls as text, in a form that is not known here; import the log that "
+    "the agent itself saves, or convert the calls to OpenAI's `tool_calls`"
+)
 
 
 @dataclass(slots=True)
@@ -63,6 +81,8 @@ class Chat:
     lines: list[int] = field(default_factory=list)
     # Whether a user message after a cut-off answer is the agent's refusal, and no new question.
     refuses_cut_off: bool = False
+    # Whether its program is unknown, so that what may be a call in an unknown form is refused.
+    is_anonymous: bool = False
     # These three are for `absorb`. False for messages that stand alone, such as one to a line.
     is_list: bool = True
     # Whether it is one of a thread's saved states, which are listed latest first.
@@ -93,6 +113,8 @@ class Chat:
         ]
         splitter = _RunSplitter(self)
         runs = splitter.runs
+        if self.crash and len(runs) > 1 and not splitter.steps[-1]:
+            runs[-2].marks.append(Mark(len(splitter.steps[-2]), "error", str(self.crash)))
         if runs:
             runs[0].lines += self.lines
             runs[-1].expected_answer, runs[-1].crash = self.expected_answer, self.crash
@@ -102,6 +124,8 @@ class Chat:
             run.settings["recorded_from"] = next(filter(None, models), self.model)[:200]
             run.tools = schemas
             run.notes += self.notes
+            placed = (replace(m, after=min(m.after, len(steps))) for m in run.marks)
+            run.marks = sorted(placed, key=lambda each: each.after)
         return runs
 
     def absorb(self, later: Chat) -> bool:
@@ -131,12 +155,42 @@ class Chat:
         self.lines += later.lines
         return True
 
+    def resume(self, later: Chat) -> bool:
+        """Add a request whose history was trimmed or summarised, but has this chat's last calls."""
+        last = next((m for m in reversed(self.messages) if m.calls), LoggedMessage(""))
+        for place, message in enumerate(later.messages[:-1]):
+            if last.calls and last.calls[0].id and _identity(message) == _identity(last):
+                at = len(self.messages) - self.messages[::-1].index(last)
+                self.messages[at:] = later.messages[place + 1 :]
+                said = "The history that was sent here is not the whole run so far."
+                self.messages.insert(-1, mark("compaction", said, message.lines))
+                return True
+        return False
+
     def _is_continued_by(self, later: Chat) -> bool:
         if not self.is_list and not later.is_list:
             return True
         last = self.messages[-1]
         answered = last.role == "assistant" and not last.calls and not last.partial
         return not answered and all(message.role != "user" for message in later.messages)
+
+
+def logged(messages: list[Message], lines: list[int], usage: object = None) -> list[LoggedMessage]:
+    """The messages of one item of a log. Words that came beside a result start no new run."""
+    has_result = any(message.role == "tool" for message in messages)
+    made = [
+        mark("message", message.text, lines[:1])
+        if has_result and message.role == "user"
+        else LoggedMessage.at(lines[:1] if place else lines, message)
+        for place, message in enumerate(messages)
+    ]
+    if made and (tokens := tokens_in(usage)):
+        made[-1] = replace(made[-1], tokens=tokens)
+    return made
+
+
+def runs_of(chats: Iterable[Chat]) -> list[LoggedRun]:
+    return [run for chat in chats for run in chat.runs()]
 
 
 def runs_in(chats: list[Chat], log: Log) -> list[LoggedRun]:
@@ -151,7 +205,7 @@ def runs_in(chats: list[Chat], log: Log) -> list[LoggedRun]:
         chat = chats[min(place, len(chats) - 1)]
         chat.crash = crash
         chat.lines += log.lines_between(start, end)
-    return [run for chat in merge_repeats(chats) for run in chat.runs()]
+    return runs_of(replace(chat, is_anonymous=True) for chat in merge_repeats(chats))
 
 
 def merge_repeats(chats: Iterable[Chat]) -> list[Chat]:
@@ -173,7 +227,11 @@ class _RunSplitter:
         self.steps: list[list[_StepMessages]] = []
         self._instructions = dict.fromkeys(filter(None, [chat.instructions]))
         self._refuses_cut_off = chat.refuses_cut_off
-        # These two wait for the next run to begin.
+        # Whether the model was asked again after its last reply, with no new question.
+        self._was_prompted = False
+        self._is_anonymous, self._calls_as_text = chat.is_anonymous, 0
+        # These three wait for the next run to begin.
+        self._marks: list[Mark] = []
         self._lines: list[int] = []
         self._notes: list[str] = []
         self._by_call_id: dict[str, _StepMessages] = {}
@@ -188,6 +246,19 @@ class _RunSplitter:
                     self._assistant(message)
                 case "tool":
                     self._result(message)
+                case "mark":
+                    self._mark(Mark(0, message.mark or "message", message.text))
+                    self._lines += message.lines
+                case "end":
+                    if self.runs and message.end:
+                        self.runs[-1].ending = message.end
+                    self._lines += message.lines
+                case role if chat.is_anonymous and _TOOL_ROLE.search(role[:40]):
+                    raise InputError(
+                        f"line {message.lines[0] + 1}: a message has the role or type "
+                        f"“{role[:40]}”, which is not known here; convert the log to OpenAI's "
+                        "chat messages"
+                    )
                 case role:
                     self._note(f"A message with the role or type “{role[:40]}” is set aside.")
         if self.runs:
@@ -201,6 +272,13 @@ class _RunSplitter:
     def _note(self, note: str) -> None:
         _add_note(self.runs[-1].notes if self.runs else self._notes, note)
 
+    def _mark(self, mark: Mark) -> None:
+        self._was_prompted = True
+        if self.runs:
+            self.runs[-1].marks.append(replace(mark, after=len(self.steps[-1])))
+        else:
+            self._marks.append(mark)
+
     def _add_instructions(self, text: str) -> None:
         self._instructions[text] = None
         if len(self._instructions) > _MOST_INSTRUCTIONS:
@@ -212,10 +290,12 @@ class _RunSplitter:
     def _begin_run(self, line: int) -> LoggedRun:
         run = LoggedRun([line, *self._lines], formats=("native",), replies_are_whole=True)
         run.notes, self._notes, self._lines = self._notes, [], []
+        run.marks, self._marks = self._marks, []
         run.settings["instructions"] = "\n\n".join(self._instructions) or "none"
         if self.runs:
             before = self.runs[-1]
-            before.ending, run.is_follow_up = "step-limit", True
+            before.ending = NEXT_QUESTION if before.ending == CUT_SHORT else before.ending
+            run.is_follow_up = True
             run.formats = tuple(dict.fromkeys([*before.formats, "native"]))
         check_run_count(self.runs)
         self.runs.append(run)
@@ -227,10 +307,17 @@ class _RunSplitter:
         if len(step) == 1 and (feedback := self._as_feedback(step[0], message)):
             step.append(feedback)
             return
+        if self._is_anonymous and len(step) == 1 and not step[0].calls:
+            # One such reply may be a call that leaked, about which the user then complains.
+            self._calls_as_text += bool(_ENDS_IN_CALL.search(step[0].text.rstrip()[-200:]))
+            if self._calls_as_text > 1 or (
+                _RESULT_AS_TEXT.match(text) and _MARKUP.search(step[0].text)
+            ):
+                raise InputError(f"line {step[0].lines[0] + 1}: {CALLS_AS_TEXT}")
         if step or not self.runs:
             run = self._begin_run(message.lines[0])
         elif (run := self.runs[-1]).is_follow_up:
-            text = f"{(run.question or '')[-limits.TEXT_CHARACTERS :]}\n\n{text}"
+            text = f"{run.question or ''}\n\n{text}"
         else:
             # Of several messages before the first reply, the last is the question.
             self._add_instructions(run.question or "")
@@ -258,10 +345,18 @@ class _RunSplitter:
     def _assistant(self, reply: LoggedMessage) -> None:
         if not self.runs:
             self._begin_run(reply.lines[0])
-        steps, parts = self.steps[-1], [reply]
-        while reply.calls and steps and _is_preamble(steps[-1]):
+        run, steps, parts = self.runs[-1], self.steps[-1], [reply]
+        if run.ending != CUT_SHORT:  # it did not end there after all
+            self._mark(Mark(0, "error", run.ending.reason))
+            run.ending = CUT_SHORT
+        while steps and _is_preamble(steps[-1], reply, self._was_prompted):
             parts.append(steps.pop()[0])
-        steps.append([_join(parts[::-1])])
+        self._was_prompted = False
+        counts = zip(*(part.tokens for part in parts if part.tokens), strict=True)
+        whole = join_parts(parts[::-1])
+        if len(parts) > 1:
+            whole = replace(whole, finish_reason=reply.finish_reason, tokens=(*map(sum, counts),))
+        steps.append([whole])
         self._by_call_id |= {call.id: steps[-1] for call in reply.calls if call.id}
 
     def _result(self, result: LoggedMessage) -> None:
@@ -274,28 +369,36 @@ class _RunSplitter:
         if step:
             step.append(result)
         else:
-            self._note(_unmatched_note(result))
+            self._mark(_unmatched(0, result))
+            self._lines += result.lines
 
 
-def _is_preamble(step: _StepMessages) -> bool:
-    """Whether it is only text. Just before a call, that belongs to the call and is no answer."""
+def _is_preamble(step: _StepMessages, following: Message, was_prompted: bool) -> bool:
+    """Whether it is only text, and no answer, since the model went on to a call or was told to."""
     reply, *responses = step
+    if reply.calls or responses:
+        return False
     is_text = (reply.text or reply.reasoning) and reply.finish_reason in _USUAL_FINISHES
-    return bool(is_text) and not (reply.calls or responses)
+    return was_prompted or reply.finish_reason == "pause_turn" or bool(is_text and following.calls)
 
 
 def _add_steps(run: LoggedRun, steps: list[_StepMessages]) -> None:
+    if steps and (last := steps[-1][0]).finish_reason == "pause_turn" and not last.calls:
+        steps.pop()
+        run.marks.append(Mark(len(steps), "message", f"The model paused its turn: {last.text}"))
+        run.lines += last.lines
     if any(reply.calls for reply, *_ in steps):
         run.formats = ("native",)
     remarked: dict[str, list[int]] = {}
     for number, (reply, *responses) in enumerate(steps, 1):
         feedback = next((each for each in responses if each.role == "user"), None)
-        results, unmatched, guessed = _pair(reply.calls, [r for r in responses if r.role == "tool"])
+        results, unmatched = _pair(reply.calls, [r for r in responses if r.role == "tool"])
+        unknown = any(result and result.mark for result in results)
         crashed = run.crash and number == len(steps)
         ids = [call.id for call in reply.calls if call.id]
         remarks = {
             "two calls share an id": len(set(ids)) < len(ids),
-            "the log does not show which call a result answers, so that is a guess": guessed,
+            _UNKNOWN: unknown,
             "a call has no result": None in results and not (feedback or crashed),
         }
         if len(results) == 1 and (only := results[0]) and only.text.startswith(_STRUCTURED_OUTPUT):
@@ -306,24 +409,26 @@ def _add_steps(run: LoggedRun, steps: list[_StepMessages]) -> None:
         if text == reply.text and (reply.reasoning or reply.finish_reason not in _USUAL_FINISHES):
             remarks["a text format has no place for the reasoning or the finish reason"] = True
         results = [feedback] if feedback else results
-        run.steps.append(LoggedStep(text, results, reply.lines, paired=not feedback))
+        run.steps.append(LoggedStep(text, results, reply.lines, not feedback, reply.tokens))
         for remark in filter(remarks.get, remarks):
             remarked.setdefault(remark, []).append(number)
-        for result in unmatched:
-            _add_note(run.notes, _unmatched_note(result))
+        run.marks += [Mark(number, "unknown", f"{_UNKNOWN.capitalize()}.")] if unknown else []
+        run.marks += [_unmatched(number, result) for result in unmatched]
+        run.lines += _lines(unmatched)
+    if strays := sum([each.kind == "unmatched-result" for each in run.marks]):
+        run.notes.append(f"Results that answer no call: {strays:,}.")
     run.notes += [f"In {numbered('step', at)}, {remark}." for remark, at in remarked.items()]
 
 
 def _pair(
     calls: Sequence[Call], results: list[LoggedMessage]
-) -> tuple[list[LoggedMessage | None], list[LoggedMessage], bool]:
-    """Each call's result, the results that answer no call, and whether a pairing was guessed.
+) -> tuple[list[LoggedMessage | None], list[LoggedMessage]]:
+    """Each call's result, and the results that answer no call.
 
     Results may come in any order. Those that nothing tells apart answer their calls in turn.
     """
     paired: list[LoggedMessage | None] = [None] * len(calls)
     unmatched: list[LoggedMessage] = []
-    guessed = False
     for call_key, result_key in _PAIRING_KEYS:
         waiting, offered = defaultdict(list), defaultdict(list)
         for place, call in enumerate(calls):
@@ -338,27 +443,30 @@ def _pair(
                 results += group
                 continue
             if len(group) < len(places):
-                guessed, places = True, _likeliest(calls, places, group)
+                if named := _named_by(calls, places, group):
+                    places = named
+                else:
+                    texts = [result.text for result in group]
+                    group = [unknown_result("", texts, _lines(group))] * len(places)
             for place, result in zip(places, group, strict=False):
                 paired[place] = result
             unmatched += group[len(places) :]
-    return paired, unmatched + results, guessed
+    return paired, unmatched + results
 
 
-def _likeliest(calls: Sequence[Call], places: list[int], results: Sequence[Message]) -> list[int]:
-    """With too few results for the calls, each goes to the call whose arguments it mentions."""
-    if len(places) > _MOST_COMPARED:
-        return places
+def _named_by(calls: Sequence[Call], places: list[int], results: Sequence[Message]) -> list[int]:
+    """For each result, the one call whose arguments it repeats. Empty if any is in doubt."""
     values = {
         place: [text_of(v).lower() for v in as_dict(parse_literal(calls[place].arguments)).values()]
-        for place in places
+        for place in (places if len(places) <= _MOST_COMPARED else ())
     }
     chosen = []
     for result in results:
         text = result.text[:2_000].lower()
-        best = max(values, key=lambda place: sum([value in text for value in values[place]]))
-        chosen.append(best)
-        del values[best]
+        named = [at for at, own in values.items() if own and all(value in text for value in own)]
+        if len(named) != 1 or named[0] in chosen:
+            return []
+        chosen += named
     return chosen
 
 
@@ -376,14 +484,15 @@ def _with_whole_replies(messages: list[LoggedMessage]) -> list[LoggedMessage]:
     whole: list[LoggedMessage] = []
     for partial, group in groupby(messages, lambda message: message.partial):
         parts = list(group)
-        whole += [_join(parts)] if partial else parts
+        whole += [join_parts(parts)] if partial else parts
     return whole
 
 
-def _join(parts: list[LoggedMessage]) -> LoggedMessage:
+def join_parts(parts: list[LoggedMessage]) -> LoggedMessage:
     if len(parts) == 1:
         return parts[0]
-    return LoggedMessage.at(_lines(parts), join_messages(parts, "\n"))
+    tokens = next((part.tokens for part in reversed(parts) if part.tokens), ())
+    return LoggedMessage.at(_lines(parts), join_messages(parts, "\n"), tokens=tokens)
 
 
 def _lines(messages: list[LoggedMessage]) -> list[int]:
@@ -395,10 +504,9 @@ def _identity(message: Message) -> object:
     return message.role, message.text, message.call_id, [(c.tool, c.id) for c in message.calls]
 
 
-def _unmatched_note(result: Message) -> str:
-    name = (result.call_id or result.tool)[:_LONGEST_QUOTE]
-    whose = f" for {name}" if name else ""
-    return f"The result “{result.text[:_LONGEST_QUOTE]}”{whose} answers no call, and is set aside."
+def _unmatched(after: int, result: Message) -> Mark:
+    name = result.call_id or result.tool
+    return Mark(after, "unmatched-result", f"{name}: {result.text}" if name else result.text)
 
 
 def _add_note(notes: list[str], note: str) -> None:

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any, TypeAlias
+from typing import Any
 
 from react_core.agent import Tools
-from react_core.arguments import convert
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import get_format
 from react_core.formats import NAMES, get_strict
 from react_core.formats.native import NATIVE
-from react_core.json_text import dump
 from react_core.logs.logged import TEXT_FORMATS, LoggedMessage, LoggedRun, LoggedStep, numbered
 from react_core.messages import Call, Unreadable, parse_reply
 from react_core.run import Act, Decision, Finish, Malformed, Think
 from react_core.scenario.schema import RecordedCall, ToolSchema
-from react_core.tools.recorded import reads_as_error, tool_from_schema
+from react_core.tools.recorded import reads_as_error
 
 _REFUSAL = re.compile(r"\s*+(?:Invalid (?:format|action|or incomplete)|Could not parse)", re.I)
 _PARSE_ERROR_WORDS = re.compile(
@@ -36,24 +34,7 @@ _SAMPLE = 50
 _SAMPLE_CHARACTERS = 50_000
 
 _MARKUP = re.compile(r"[<{[]")
-_Path: TypeAlias = tuple[str | int, ...]
-
-_DESCRIPTION = "Guessed from the log's calls and errors."
 _LONGEST_ERROR = 4_000
-_MOST_CALLS = 50
-_MOST_DEPTH = 8
-_TYPES = {
-    **{name: name for name in ("integer", "number", "string", "boolean")},
-    "list": "array",
-    "dictionary": "object",
-}
-_MISSING = ("Field required", "Missing required argument")
-_UNEXPECTED = ("Extra inputs", "Unexpected keyword argument")
-_RULE = rf"({'|'.join(_MISSING + _UNEXPECTED)}|Input should be a valid (?:{'|'.join(_TYPES)}))"
-# Pydantic's errors as pydantic-ai lists them, as LangGraph words them, and as Python prints them.
-_LISTED = re.compile(rf"""["']loc["']:\s*+[\[(]([^])]{{1,200}}+)[])],\s*+.msg.: ?.{_RULE}""")
-_WORDED = re.compile(rf"^ ?([\w.]++): {_RULE}", re.MULTILINE)
-_PRINTED = re.compile(rf"^([\w.]++)\n  {_RULE}", re.MULTILINE)
 _OFFER = re.compile(r"try one of \[([^\]\n]*+)\]|Available tools: ((?:'[\w.-]++'(?:, )?)++)")
 
 
@@ -102,10 +83,9 @@ def is_unknown_tool_refusal(tool: str, result: LoggedMessage) -> bool:
     text = result.text
     if result.raised and not text.lower().startswith(("tool ", "unknown tool")):
         return False
-    numbered = tool.lower() in text.lower() or text.lower().startswith(
-        ("unknown tool", "no such tool")
-    )
-    return len(text) <= _LONGEST_REFUSAL and numbered and bool(_NO_SUCH_TOOL.search(text))
+    said = text[:_LONGEST_REFUSAL].lower()
+    is_named = tool.lower() in said or said.startswith(("unknown tool", "no such tool"))
+    return len(text) <= _LONGEST_REFUSAL and is_named and bool(_NO_SUCH_TOOL.search(text))
 
 
 def _likeliest_first(run: LoggedRun) -> list[str]:
@@ -120,6 +100,13 @@ def _likeliest_first(run: LoggedRun) -> list[str]:
     if "Invalid Format: Missing 'Action" in words:
         quoted.append("action-input")
     return list(dict.fromkeys([*quoted, *run.formats, *TEXT_FORMATS]))
+
+
+def shows_no_call(run: LoggedRun, parser: ParserChoice, decisions: Sequence[Decision]) -> bool:
+    """Whether messages have results, though no reply is a call in a format that is read here."""
+    if run.is_chat or not run.replies_are_whole or any(isinstance(d, Act) for d in decisions):
+        return False
+    return _disagreements([step for step in run.steps if step.results], parser) > 0
 
 
 def _disagreements(steps: list[LoggedStep], parser: ParserChoice, most: int | None = None) -> int:
@@ -209,15 +196,12 @@ def infer_refusals(
     return unknown, refusals
 
 
-def infer_tools(
+def tools_never_run(
     run: LoggedRun, decisions: Sequence[Decision], unknown: set[str]
 ) -> list[ToolSchema]:
-    """For a log that lists no tools: their schemas, and the tools that never ran."""
+    """For a log that lists no tools: those that it names, though no call of them ran."""
     calls = calls_with_results(run, decisions)
-    made: dict[str, list[tuple[Call, LoggedMessage | None]]] = {}
-    for _, call, result in calls:
-        if call.tool not in unknown and not isinstance(call, Unreadable):
-            made.setdefault(call.tool, []).append((call, result))
+    made = {call.tool for _, call, _ in calls if not isinstance(call, Unreadable)}
     # Without the tools that only a broken call names, that call would be to an unknown tool.
     names = [call.tool for _, call, _ in calls]
     for step, decision in zip(run.steps, decisions, strict=True):
@@ -228,9 +212,8 @@ def infer_tools(
     names += _tools_listed_in(
         result.text for _, call, result in calls if result and call.tool in unknown
     )
-    never_run = [name for name in dict.fromkeys(names) if name not in made and name not in unknown]
-    schemas = filter(None, (_infer_schema(tool, own) for tool, own in made.items()))
-    return [*schemas, *(ToolSchema(name=name) for name in never_run)]
+    known = made | unknown
+    return [ToolSchema(name=name) for name in dict.fromkeys(names) if name not in known]
 
 
 def _tools_called_in_text(reply: str) -> list[str]:
@@ -273,76 +256,3 @@ def _tools_listed_in(refusals: Iterable[str]) -> list[str]:
     offers = (_OFFER.search(text[:_LONGEST_ERROR]) for text in refusals)
     lists = (offer[1] or offer[2] or "" for offer in offers if offer)
     return [name.strip("'") for names in lists for name in names.split(", ") if name]
-
-
-def _infer_schema(
-    tool: str, calls: Sequence[tuple[Call, LoggedMessage | None]]
-) -> ToolSchema | None:
-    """None unless a validation error shows a rule, and no call that worked goes against it."""
-    given = [(call.input, result) for call, result in calls if not isinstance(call.input, str)]
-    rules: dict[tuple[_Path, str], None] = {}
-    worked: list[Mapping[str, Any]] = []
-    for arguments, result in given:
-        if result and (result.failed or reads_as_error(result.text)):
-            for place, rule in _rules_broken(tool, result.text[:_LONGEST_ERROR]):
-                if path := _path_in(arguments, re.findall(r"\w+", place), rule in _MISSING):
-                    rules[path, rule] = None
-        elif result and not result.raised:
-            worked.append(arguments)
-    if not rules:
-        return None
-    names: dict[str, Any] = {name: {} for arguments, _ in given for name in arguments}
-    schema = {"type": "object", "properties": names}
-    for path, rule in rules:
-        is_optional = any(arguments.get(str(path[0]), "") is None for arguments in worked)
-        _add_rule(schema, path, rule, is_optional)
-    guess = tool_from_schema(tool, _DESCRIPTION, schema)
-    if any(convert(guess, arguments).argument_errors for arguments in worked[:_MOST_CALLS]):
-        return None
-    return ToolSchema(name=tool, description=_DESCRIPTION, parameters=dump(schema))
-
-
-def _path_in(value: Any, words: list[str], is_missing: bool) -> _Path:
-    """Empty if the error is not about these arguments, or names one type of a union."""
-    path: list[str | int] = []
-    for number, word in enumerate(words[:_MOST_DEPTH], 1):
-        key: str | int = word
-        if isinstance(value, list) and word in map(str, range(len(value))):
-            key = int(word)
-        elif not isinstance(value, Mapping):
-            return ()
-        elif word not in value:
-            return (*path, word) if is_missing and number == len(words) else ()
-        path.append(key)
-        value = value[key]
-    return tuple(path) if len(path) == len(words) and not is_missing else ()
-
-
-def _add_rule(schema: dict[str, Any], path: _Path, rule: str, is_optional: bool) -> None:
-    holder = part = schema
-    for key in path:
-        holder = part
-        if isinstance(key, int):
-            holder.setdefault("type", "array")
-            part = holder.setdefault("items", {})
-        else:
-            holder.setdefault("type", "object")
-            part = holder.setdefault("properties", {}).setdefault(key, {})
-    if rule in _MISSING:
-        holder.setdefault("required", []).append(path[-1])
-    elif rule not in _UNEXPECTED:
-        part["type"] = _TYPES[rule.rpartition(" ")[2]]
-    elif holder is schema:  # deeper down, the names that are allowed are not known
-        del schema["properties"][path[0]]
-        schema["additionalProperties"] = False
-    if is_optional and (top := schema["properties"].get(path[0])):
-        top["nullable"] = True
-
-
-def _rules_broken(tool: str, error: str) -> Iterator[tuple[str, str]]:
-    yield from _LISTED.findall(error)
-    if error.startswith("Error invoking tool "):
-        yield from _WORDED.findall(error)
-    # A tool may use pydantic for its own ends, and then the error names another model.
-    if re.search(rf"validation errors? for (?:call\[)?{re.escape(tool)}", error, re.IGNORECASE):
-        yield from _PRINTED.findall(error)

@@ -50,14 +50,14 @@ def observation_in(text: str) -> tuple[str, str] | None:
 
 def crash_at(text: str, start: int) -> tuple[Crash, int]:
     """The exception whose traceback or own line starts there, and where its first line ends."""
-    first_line = text[start : (end := _line_end(text, start))]
+    first_line = text[start : (end := line_end(text, start))]
     found = _NEXT_IN_TRACEBACK.search(text, end if TRACEBACK in first_line else start)
     if not found or not found[1]:
         return Crash("Exception", "the log does not show the error"), end
-    end = _line_end(text, found.end())
+    end = line_end(text, found.end())
     crash = Crash(found[1], text[found.end() : end], text[start : found.start()])
     # LangGraph adds a line to every exception.
-    return crash, _line_end(text, end + 1) if text.startswith("\nDuring task ", end) else end
+    return crash, line_end(text, end + 1) if text.startswith("\nDuring task ", end) else end
 
 
 def crash_in(text: str) -> Crash | None:
@@ -67,5 +67,5 @@ def crash_in(text: str) -> Crash | None:
     return crash_at(text, max(text.rfind(TRACEBACK), 0))[0]
 
 
-def _line_end(text: str, at: int) -> int:
+def line_end(text: str, at: int) -> int:
     return end if (end := text.find("\n", at)) >= 0 else len(text)

@@ -59,6 +59,7 @@ _QUOTED_JSON = re.compile(
 TOO_DEEP = "expected chat messages, but the JSON is nested too deeply"
 _DEEPEST = 10_000
 _LONGEST_CALL = 200
+_LARGE = 500_000
 
 
 class PrintedObject(dict[str, Any]):
@@ -74,27 +75,21 @@ class PrintedObject(dict[str, Any]):
     broken: bool
 
 
-class StringifiedObject(str):
-    """An object as `json.dumps(…, default=str)` writes it. A real string can look the same."""
-
-    value: PrintedObject
-
-
 class Literals(NamedTuple):
-    """The outermost values and the tracebacks in a text."""
+    """The outermost values and the tracebacks in a text, each after where it starts and ends."""
 
-    values: list[Any]
-    # Each with the place where its text starts and ends.
+    # A value that the text cuts off has no end.
+    values: list[tuple[int, int | None, Any]]
     crashes: list[tuple[int, int, Crash]]
 
 
 class _OpenBracket:
     """A list or an object whose closing bracket is still to come."""
 
-    __slots__ = ("expects", "key", "opener", "value")
+    __slots__ = ("expects", "key", "opener", "start", "value")
 
     def __init__(self, opener: str, start: int) -> None:
-        self.opener, self.key, self.expects = opener, "", "key"
+        self.opener, self.start, self.key, self.expects = opener, start, "", "key"
         self.value: list[Any] | PrintedObject = []
         if opener not in ("[", "("):
             self.value = made = PrintedObject()
@@ -139,21 +134,24 @@ class _OpenBracket:
 def find_literals(text: str) -> Literals:
     found = Literals([], [])
     stack: list[_OpenBracket] = []
-    at = 0
+    at = next_line = 0
     while token := (_INSIDE if stack else _OUTSIDE).search(text, at):
         kind, at = token.lastgroup, token.end()
+        # Trying once a line keeps the time linear.
+        if kind == "open" and not stack and at > next_line:
+            is_first, next_line = not next_line, labels.line_end(text, at)
+            if whole := _json_at(text, token.start(), next_line, is_first):
+                found.values.append(whole)
+                at = whole[1]
+                continue
         if kind == "string":
             pieces = [_string(token[0])]
             while more := _NEXT_PIECE.match(text, at):
                 pieces.append(_string(more[1]))
                 at = more.end()
-            string = "".join(pieces)
-            if stack[-1].opener == "[" and (value := _object_in(string, token.start(), at)):
-                string = StringifiedObject(string)
-                string.value = value
-            stack[-1].add(string)
+            stack[-1].add("".join(pieces))
         elif kind == "fields":
-            found.values.append(_object_in(token[kind], token.start(), at))
+            found.values.append((token.start(), at, object_in(token[kind], token.start())))
         elif kind == "said":
             found.crashes.append((token.start(), at, Crash(token["raised"], _string(token[kind]))))
         elif kind in ("mark", "keyword", "other"):
@@ -163,8 +161,8 @@ def find_literals(text: str) -> Literals:
                 raise InputError(TOO_DEEP)
             stack.append(_OpenBracket(token[0], token.start()))
         elif kind == "close":
-            value = stack.pop().closed(text, at)
-            stack[-1].add(value) if stack else found.values.append(value)
+            value = (bracket := stack.pop()).closed(text, at)
+            stack[-1].add(value) if stack else found.values.append((bracket.start, at, value))
         elif kind == "crash":
             found.values.extend(_cut_off(stack))
             crash, at = labels.crash_at(text, token.start())
@@ -175,22 +173,39 @@ def find_literals(text: str) -> Literals:
     return found
 
 
-def _object_in(printed: str, start: int, end: int) -> PrintedObject | None:
+def _json_at(text: str, start: int, line_end: int, is_first: bool) -> tuple[int, int, Any] | None:
+    """JSON that fills its line, or a large file. `json` is faster, but gives no inner positions."""
+
+    def placed(value: Any) -> Any:
+        if isinstance(value, dict):
+            made = PrintedObject({key: placed(inner) for key, inner in value.items()})
+            made.start, made.end, made.class_name, made.broken = start, start + 1, "", False
+            return made
+        return list(map(placed, value)) if isinstance(value, list) else value
+
+    for end in (line_end, len(text)) if is_first and len(text) > _LARGE else (line_end,):
+        with suppress(ValueError):
+            return start, end, placed(load(text[start:end]))
+    return None
+
+
+def object_in(printed: str, start: int) -> PrintedObject | None:
+    """An object as `str`, or `json.dumps(…, default=str)`, writes it."""
     if not _PRINTED_OBJECT.match(printed):
         return None
     whole = f"{FIELDS_ONLY}({printed})" if printed.startswith("content=") else printed
-    value, *others = find_literals(whole).values or [None]
-    if others or not isinstance(value, PrintedObject) or not value.end:
-        return None
-    value.start, value.end = start, end
-    return value
+    match find_literals(whole).values:
+        case [(_, int(), PrintedObject() as value)]:
+            value.start, value.end = start, start + 1
+            return value
+    return None
 
 
-def _cut_off(stack: list[_OpenBracket]) -> list[Any]:
+def _cut_off(stack: list[_OpenBracket]) -> list[tuple[int, None, Any]]:
     while len(stack) > 1:
         inner = stack.pop().value
         stack[-1].add(inner)
-    return [stack.pop().value] if stack else []
+    return [(stack[0].start, None, stack.pop().value)] if stack else []
 
 
 def _scalar(word: str) -> Any:

@@ -7,13 +7,16 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 from react_core.errors import InputError
 from react_core.formats.partial_json import load_partial
 from react_core.json_text import load
 from react_core.logs.labels import TRACEBACK
 from react_core.logs.literals import Literals, PrintedObject, find_literals, unquote_json_lines
+
+Record: TypeAlias = tuple[PrintedObject, list[int]]
+"""An object, and the lines that it accounts for, the one that it starts on first."""
 
 ANSI_CODE = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
 
@@ -42,7 +45,7 @@ _CONTENT_START = re.compile(
     r"|={3,}+ \w++ Message =)"
 )
 _VARIES = re.compile(rf"(\d+)|({_CALENDAR}|\b[AP]M\b)|([ \t]+)|(.)")
-_MOST_LINES = 2_000_000
+_MOST_LINES = 10_000_000
 _WIDEST = 160
 _MOST_SHAPES = 8
 _SAMPLE = 2_000
@@ -77,7 +80,7 @@ class Log:
 
     def find(self, test: Callable[[PrintedObject], bool]) -> list[PrintedObject]:
         """The outermost objects that pass the test, at any depth, in the order of the text."""
-        found, waiting = [], self.literals.values[::-1]
+        found, waiting = [], [value for _, _, value in reversed(self.literals.values)]
         while waiting:
             value = waiting.pop()
             if isinstance(value, PrintedObject) and test(value):
@@ -85,6 +88,30 @@ class Log:
             elif isinstance(value, dict | list):
                 waiting += reversed(value.values() if isinstance(value, dict) else value)
         return found
+
+    def records(self, test: Callable[[PrintedObject], bool]) -> list[Record]:
+        """The outermost objects, or those of an outermost list, if any of them passes the test.
+
+        Raises InputError for a damaged one. Only the last of several lines may be cut off.
+        """
+        found = [
+            (each, start, end)
+            for start, end, value in self.literals.values
+            for each in (value if isinstance(value, list) else [value])
+            if isinstance(each, PrintedObject)
+        ]
+        if not any(test(each) for each, _, _ in found):
+            return []
+        records, claimed = [], None
+        for each, start, end in found:
+            line = self.line_at(each.start)
+            if each.end and not each.broken:
+                lines = [] if start == claimed else self.lines_between(start, end)
+                records.append((each, [line, *lines]))
+                claimed = start
+            elif not records or each.end or self.line_at(start) < len(self.lines) - 1:
+                raise InputError(f"line {line + 1}: the JSON that starts here is cut off or broken")
+        return records
 
     def line_at(self, offset: int) -> int:
         """The line of a `start` or an `end` in `literals`."""

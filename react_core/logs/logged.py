@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator, Sized
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 from react_core import limits
 from react_core.errors import InputError
 from react_core.formats import NAMES, get_strict
 from react_core.messages import Message
+from react_core.run import LogEnding, Mark, MarkKind, Stop
 from react_core.scenario.schema import MOST_FOLLOW_UPS, Earlier, ToolSchema
 from react_core.tools.recorded import reads_as_error
 
@@ -24,19 +25,78 @@ _MOST_CHARACTERS = 200_000
 _NO_RESULT = Earlier(author="loop", text="[The log has no result for this call.]")
 
 
+class End(NamedTuple):
+    """How a log says that a run ended, where its last reply is no answer."""
+
+    how: LogEnding
+    reason: str = ""
+    answer: str | None = None
+
+    @property
+    def stop(self) -> Stop:
+        stops: dict[LogEnding, Stop] = {"submitted": "answered", "cut-off": "script-ended"}
+        return "step-limit" if self == STEP_LIMIT else stops.get(self.how, "aborted")
+
+
+CUT_SHORT = End("cut-off")
+STEP_LIMIT = End("limit")
+CRASHED = End("crashed")
+NEXT_QUESTION = End("interrupted", "The user's next message came before an answer.")
+INTERRUPTED = End("interrupted", "The user interrupted the run.")
+
+
+def submitted(answer: str) -> End:
+    return End("submitted", "The agent submitted its work with its last call.", answer)
+
+
 @dataclass(frozen=True)
 class LoggedMessage(Message):
-    """A message, with what only a log can say about it."""
+    """A message, with what only a log can say about it. Its role may also be `mark` or `end`."""
 
     lines: list[int] = field(default_factory=list, compare=False)
     # Of a result: whether the loop wrote it and not a tool. None if the log does not show which.
     refused: bool | None = None
     # Of a result: the type of the exception that ended the run here.
     raised: str | None = None
+    # Of a mark, its kind. Of a result, `unknown` if the text only says what the log leaves out.
+    mark: MarkKind | None = None
+    end: End | None = None
+    # Of a reply: its input and output tokens, if the log counts them.
+    tokens: tuple[int, ...] = field(default=(), compare=False)
 
     @classmethod
-    def at(cls, lines: list[int], message: Message) -> LoggedMessage:
-        return cls(**{name: getattr(message, name) for name in _MESSAGE_FIELDS}, lines=lines)
+    def at(cls, lines: list[int], message: Message, **more: Any) -> LoggedMessage:
+        own = {name: getattr(message, name) for name in _MESSAGE_FIELDS}
+        return cls(**own | more, lines=lines)
+
+
+def mark(kind: MarkKind, text: str, lines: list[int]) -> LoggedMessage:
+    return LoggedMessage("mark", text, lines=lines, mark=kind)
+
+
+def ended(end: End, lines: list[int]) -> LoggedMessage:
+    return LoggedMessage("end", lines=lines, end=end)
+
+
+def unknown_result(call_id: str, texts: list[str], lines: list[int]) -> LoggedMessage:
+    """For a call whose result the log leaves out, or has among `texts` with no sign of where."""
+    which = "which of this output is this call's" if texts else "this call's result"
+    text = "\n".join([f"[The log does not show {which}.]", *texts])
+    return LoggedMessage("tool", text, call_id=call_id, lines=lines, refused=False, mark="unknown")
+
+
+def sub_agent(messages: list[LoggedMessage]) -> LoggedMessage:
+    """One mark for all that a sub-agent was told, called and got back."""
+    said = [
+        text
+        for message in messages
+        for text in (
+            message.text and f"{message.mark or message.role}: {message.text}",
+            *(f"call: {call.tool} {call.arguments}" for call in message.calls),
+        )
+    ]
+    lines = [line for message in messages for line in message.lines]
+    return mark("sub-agent", "\n".join(filter(None, said)), lines)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +120,7 @@ class LoggedStep:
     lines: list[int] = field(default_factory=list)
     # Whether `results` are known to answer the calls, and not to be about the whole reply.
     paired: bool = False
+    tokens: tuple[int, ...] = ()
 
 
 @dataclass(slots=True)
@@ -75,7 +136,8 @@ class LoggedRun:
     # The formats that the run may be in, likeliest first. Empty for any text format.
     formats: tuple[str, ...] = ()
     # How the log ends, if the last reply turns out not to be an answer.
-    ending: Literal["cut-off", "step-limit", "crashed"] = "cut-off"
+    ending: End = CUT_SHORT
+    marks: list[Mark] = field(default_factory=list)
     # The answer that the log says the run gave, and the one that it says is right.
     answer: str | None = None
     expected_answer: str | None = None
@@ -152,6 +214,7 @@ def join_conversations(runs: list[LoggedRun]) -> list[LoggedRun]:
                 for note in run.notes
                 if note not in whole.notes
             ]
+            whole.marks += [replace(m, after=m.after + len(whole.steps)) for m in run.marks]
             whole.steps += run.steps
             whole.lines += run.lines
             whole.formats = run.formats if whole.is_chat else whole.formats
@@ -171,9 +234,10 @@ def join_conversations(runs: list[LoggedRun]) -> list[LoggedRun]:
 
 def _has_room(whole: LoggedRun, run: LoggedRun, size: int, shown: int) -> bool:
     return (
-        len(whole.follow_ups) < MOST_FOLLOW_UPS
+        whole.ending.how in ("cut-off", "interrupted")
+        and len(whole.follow_ups) < MOST_FOLLOW_UPS
         and len(whole.steps) + len(run.steps) < limits.STEPS
-        and size < limits.FILE_BYTES / 2
+        and size < limits.SCENARIO_BYTES / 2
         and shown < limits.TRANSCRIPT_CHARACTERS / 2
     )
 

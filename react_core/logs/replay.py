@@ -3,30 +3,39 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from react_core import limits
 from react_core.agent import Tool
 from react_core.diagnostics.wrappers import get_format
+from react_core.errors import InputError
 from react_core.formats.native import NATIVE
+from react_core.logs.chat import CALLS_AS_TEXT
 from react_core.logs.inference import (
     ParserChoice,
     calls_with_results,
     choose_parser,
     infer_refusals,
-    infer_tools,
     recorded_calls,
+    shows_no_call,
+    tools_never_run,
 )
-from react_core.logs.logged import LoggedMessage, LoggedRun, LoggedStep
+from react_core.logs.logged import (
+    CUT_SHORT,
+    STEP_LIMIT,
+    End,
+    LoggedMessage,
+    LoggedRun,
+    LoggedStep,
+)
 from react_core.messages import Call, Unreadable, parse_reply
 from react_core.observe import CUT_OFF
 from react_core.policy import Policy
 from react_core.run import Act, Decision, Finish, Malformed
 from react_core.scenario.goal import with_right_answer
 from react_core.scenario.load import load_data
-from react_core.scenario.save import data_to_toml
 from react_core.scenario.schema import MOST_FOLLOW_UPS, Scenario
 from react_core.tools.recorded import tool_from_call
 
@@ -42,42 +51,32 @@ _SERVER_ERROR = re.compile(
 )
 # The Agents SDK raises this before it has kept the reply.
 _TOOL_NOT_FOUND = re.compile(r"Tool (\S{1,200}) not found in agent")
-# Leaves room for the mark that shows the cut.
-_LONGEST_TEXT = limits.TEXT_CHARACTERS - 100
-_SHORTEST_RESULT = 200
-# An escape or an emoji takes up to this many bytes of a file.
-_MOST_BYTES_A_CHARACTER = 6
-_BYTES_AN_ENTRY = 150
 
 
-def to_scenario(run: LoggedRun, source: str, format: str | None = None) -> Scenario | None:
+def to_scenario(
+    run: LoggedRun, source: str, format: str | None = None, *, from_log: bool = False
+) -> Scenario | None:
     """None if the run has no whole step. What cannot be replayed is taken out of `run`."""
     _add_lost_reply(run)
-    _truncate_to_limits(run)
+    _check_limits(run)
     if not run.steps:
         return None
     parser = choose_parser(run, format)
     decisions = _parse_replies(run, parser)
     if not run.steps:
         return None
+    if format is None and shows_no_call(run, parser, decisions):
+        raise InputError(f"line {run.steps[0].lines[0] + 1}: {CALLS_AS_TEXT}")
     if parser.reader == "forgiving" and "reader" not in run.settings:
         run.notes.append("The log's loop took replies that the strict reader refuses.")
     if run.question is None:
         run.notes.append("The log does not give the question.")
     _attribute_crash(run, decisions)
-    scenario = _scenario(run, source, parser, decisions)
-    while (share := _share_that_fits(scenario)) < 1 and _shrink(run, share):
-        scenario = _scenario(run, source, parser, decisions[: len(run.steps)])
-    return scenario
-
-
-def _scenario(
-    run: LoggedRun, source: str, parser: ParserChoice, decisions: list[Decision]
-) -> Scenario:
     unknown, refusals = infer_refusals(run, decisions)
-    ending = _ending(run, decisions, unknown)
+    ending = _ending(run, decisions, unknown, from_log)
     run.notes[:] = dict.fromkeys(run.notes)
     description = " ".join([f"Imported from {source}.", *run.notes])
+    counted = any(step.tokens for step in run.steps)
     scenario = load_data(
         {
             "title": _title(run),
@@ -92,9 +91,11 @@ def _scenario(
             "policy": run.policy,
             "expect": {"answer": run.expected_answer},
             "strategy": _conversation(run, decisions),
-            "tool_schemas": run.tools or infer_tools(run, decisions, unknown),
+            "tool_schemas": run.tools or tools_never_run(run, decisions, unknown),
             "earlier": run.earlier,
             "recorded": recorded_calls(run, decisions, unknown),
+            "marks": [asdict(each) for each in run.marks],
+            "tokens": [list(step.tokens) for step in run.steps] if counted else [],
             "refusals": [
                 {"reply": reply, "call": id, "observation": text}
                 for (reply, id), text in refusals.items()
@@ -108,6 +109,8 @@ def _scenario(
 def _parse_replies(run: LoggedRun, parser: ParserChoice) -> list[Decision]:
     """Parse each reply as the replay will, and drop what the replay cannot show."""
     tools: dict[str, Tool] = {}
+    if run.ending.how == "submitted":
+        tools["final_answer"] = tool_from_call(Call("final_answer", {}))
     # Parsing can depend on the tools, and the replay knows them all from its first step.
     for step in run.steps:
         if isinstance(decision := parser.decide(step.reply, tools), Act):
@@ -128,8 +131,8 @@ def _parse_replies(run: LoggedRun, parser: ParserChoice) -> list[Decision]:
         write = get_format(parser.format).write
         if run.answer and (reply := write(Finish(run.answer), "", len(run.steps))):
             run.notes.append("The last reply is rewritten as the answer that the log took it for.")
-            last.reply, decisions[-1] = reply[: limits.TEXT_CHARACTERS], Finish(run.answer)
-        elif run.ending == "cut-off" and not run.replies_are_whole:
+            last.reply, decisions[-1] = reply, Finish(run.answer)
+        elif run.ending == CUT_SHORT and not run.replies_are_whole:
             run.notes.append("The last reply is incomplete, and is set aside.")
             del run.steps[-1], decisions[-1]
     answers = [n for n, decision in enumerate(decisions[:-1], 1) if isinstance(decision, Finish)]
@@ -211,8 +214,14 @@ def _attribute_crash(run: LoggedRun, decisions: Sequence[Decision]) -> None:
         return
     last, decision = run.steps[-1], decisions[-1]
     run.notes.append(f"The log ends with {crash}".removesuffix(".") + ".")
-    run.ending = "step-limit" if crash.type in _STEP_LIMIT_ERRORS else "crashed"
-    if run.ending == "step-limit" or _SERVER_ERROR.search(crash.type):
+    run.ending = End("crashed", f"The log ends with {crash}")
+    if crash.type in _STEP_LIMIT_ERRORS:
+        run.ending = STEP_LIMIT
+    elif crash.type == "KeyboardInterrupt":
+        run.ending = run.ending._replace(how="interrupted")
+    elif _SERVER_ERROR.search(crash.type):
+        run.ending = run.ending._replace(how="refused")
+    if run.ending.how != "crashed":
         return
     if isinstance(decision, Malformed) and not any(last.results):
         last.results = [LoggedMessage("tool", str(crash), refused=True, raised=crash.type)]
@@ -228,7 +237,9 @@ def _attribute_crash(run: LoggedRun, decisions: Sequence[Decision]) -> None:
         run.notes.append("The log does not show which call raised it, so the first stands for all.")
 
 
-def _ending(run: LoggedRun, decisions: Sequence[Decision], unknown: set[str]) -> dict[str, Any]:
+def _ending(
+    run: LoggedRun, decisions: Sequence[Decision], unknown: set[str], from_log: bool
+) -> dict[str, Any]:
     """Make the replay stop as the log did: change `run.policy`, and return the scenario's keys."""
     steps, last = len(run.steps), decisions[-1]
     result = next(filter(None, reversed(run.steps[-1].results)), None)
@@ -239,24 +250,28 @@ def _ending(run: LoggedRun, decisions: Sequence[Decision], unknown: set[str]) ->
         tool = last.calls[-1].tool
         run.policy["answer_tools"] = [tool]
         run.notes.append(f"The result of {tool[:60]} was returned as the answer.")
-    elif run.ending == "step-limit":
-        return {"max_steps": steps, "ending": {"after": steps, "stop": "step-limit"}}
-    elif run.ending == "crashed" or unanswered:
+        return {}
+    end, keys = run.ending, {}
+    if end == STEP_LIMIT:
+        keys["max_steps"] = steps
+    elif end.how in ("crashed", "refused") or (unanswered and end == CUT_SHORT):
         silent = f"The log ends at step {steps}, whose reply got nothing back."
         if rule := _rule_that_aborts(run, decisions, unknown):
             run.policy[rule] = "abort"
-            crashed = run.ending == "crashed"
+            crashed = end != CUT_SHORT
             run.notes.append(f"An exception ended the run at step {steps}." if crashed else silent)
-        elif run.crash or unanswered:
-            reason = f"The log ends with {run.crash}" if run.crash else silent
-            return {"ending": {"after": steps, "stop": "aborted", "reason": reason}}
-    else:
-        run.notes.append(
-            f"The log is cut off at step {steps}: expected an answer or the run's end."
-        )
+            return {}
+        if not end.reason:
+            end = End("crashed", silent if unanswered else "The log ends with an exception.")
+    elif end == CUT_SHORT:
+        if not from_log:
+            return {}  # an agent's requests just stop, so whoever recorded them says how it ended
+        end = End("cut-off", f"The log is cut off at step {steps}.")
+        run.notes.append(f"{end.reason[:-1]}: expected an answer or the run's end.")
         if None in run.steps[-1].results:
             run.notes.append("If the program raised there, paste its traceback too.")
-    return {}
+    reason = limits.cut(end.reason, _LONGEST_DESCRIPTION)
+    return {**keys, "ending": {**end._asdict(), "after": steps, "stop": end.stop, "reason": reason}}
 
 
 def _rule_that_aborts(run: LoggedRun, decisions: Sequence[Decision], unknown: set[str]) -> str:
@@ -278,78 +293,21 @@ def _rule_that_aborts(run: LoggedRun, decisions: Sequence[Decision], unknown: se
     return "on_tool_error" if all(result or c.tool in unknown for c, result in before) else ""
 
 
-def _truncate_to_limits(run: LoggedRun) -> None:
+def _check_limits(run: LoggedRun) -> None:
+    place = f"line {run.lines[0] + 1}"
     if len(run.steps) > limits.STEPS:
-        run.notes.append(f"Of {len(run.steps):,} steps, only the first {limits.STEPS:,} are kept.")
-        _keep_steps(run, limits.STEPS)
-
-    def fit(text: str) -> str:
-        if len(text) <= limits.TEXT_CHARACTERS:
-            return text
-        note = f"Text of over {limits.TEXT_CHARACTERS:,} characters is cut."
-        run.notes += [] if note in run.notes else [note]
-        return limits.cut(text, _LONGEST_TEXT)
-
-    run.question = run.question and fit(run.question)
-    run.follow_ups = {step: fit(question) for step, question in run.follow_ups.items()}
-    if "instructions" in run.settings:
-        run.settings["instructions"] = fit(run.settings["instructions"])
-    for step in run.steps:
-        step.reply = fit(step.reply)
-        _change_results(step, fit)
-
-
-def _share_that_fits(scenario: Scenario) -> float:
-    """How much of the scenario a file can hold: 1 or more for all of it."""
-    texts = [scenario.question, scenario.instructions, *scenario.strategy.follow_ups]
-    texts += [str(reply) for reply in scenario.replies]
-    texts += [entry.text for entry in scenario.earlier]
-    texts += [
-        (c.observation or "") + c.tool + c.input + (c.arguments or "") for c in scenario.recorded
-    ]
-    texts += [refusal.reply + refusal.observation for refusal in scenario.refusals]
-    texts += [tool.description + (tool.parameters or "") for tool in scenario.tool_schemas]
-    most = _MOST_BYTES_A_CHARACTER * sum(map(len, texts)) + _BYTES_AN_ENTRY * len(texts)
-    if most < limits.FILE_BYTES:
-        return 1
-    return limits.FILE_BYTES / len(data_to_toml(scenario.as_data()).encode())
-
-
-def _shrink(run: LoggedRun, share: float) -> bool:
-    """Cut the longest results, or else the last steps, or else the earlier turns and schemas."""
-    results = [result for step in run.steps for result in step.results if result]
-    lengths = sorted([len(result.text) for result in results], reverse=True)
-    total = sum(lengths) + sum([2 * len(step.reply) for step in run.steps])
-    # A little more than is needed, so that one pass is enough and there is room for edits.
-    excess, cap, longest = total * (1 - 0.95 * share), 0, 0
-    for count, length in enumerate([*lengths, 0]):
-        if count and longest - count * length >= excess:
-            cap = int((longest - excess) / count)
-            break
-        longest += length
-    if cap >= _SHORTEST_RESULT:
-        what = f"results of over {cap:,} characters are cut"
-        for step in run.steps:
-            _change_results(step, lambda text: limits.cut(text, cap))
-    elif len(run.steps) > 1:
-        _keep_steps(run, max(int(len(run.steps) * 0.95 * share), 1))
-        what = f"only the first {len(run.steps):,} steps are kept"
-    elif run.earlier or run.tools:
-        run.earlier, run.tools = [], []
-        what = "the earlier turns and the tools' schemas are left out"
-    else:
-        return False
-    run.notes.append(f"To fit a scenario's {limits.FILE_BYTES / 1e6:g} MB, {what}.")
-    return True
-
-
-def _change_results(step: LoggedStep, change: Callable[[str], str]) -> None:
-    for place, result in enumerate(step.results):
-        if result and (text := change(result.text)) != result.text:
-            step.results[place] = replace(result, text=text)
-
-
-def _keep_steps(run: LoggedRun, steps: int) -> None:
-    del run.steps[steps:]
-    run.follow_ups = {step: text for step, text in run.follow_ups.items() if step < steps}
-    run.ending, run.answer, run.crash = "step-limit", None, None
+        raise InputError(
+            f"{place}: this run has {len(run.steps):,} steps; the limit is {limits.STEPS:,}"
+        )
+    size = sum([len(each.text) for each in run.marks])
+    for number, step in enumerate(run.steps, 1):
+        lengths = [len(step.reply), *(len(result.text) for result in step.results if result)]
+        size += sum(lengths)
+        if max(lengths) > limits.TEXT_CHARACTERS:
+            raise InputError(
+                f"{place}: step {number} has a reply or result of {max(lengths):,} characters; "
+                f"the limit is {limits.TEXT_CHARACTERS:,}"
+            )
+    if size > limits.SCENARIO_BYTES:
+        limit = f"{limits.SCENARIO_BYTES / 1e6:g} MB"
+        raise InputError(f"{place}: this run is larger than a scenario's limit of {limit}")

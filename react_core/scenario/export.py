@@ -1,4 +1,4 @@
-"""Write a run as text, Markdown or lines of chat messages, and a scenario as Python."""
+"""Write a run as text, Markdown, lines of chat messages or ATIF, and a scenario as Python."""
 
 from __future__ import annotations
 
@@ -11,12 +11,14 @@ from typing import Any
 from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.wrappers import Sparse, is_forgiving
 from react_core.json_text import dump
+from react_core.messages import Message, Unreadable, parse_reply
 from react_core.models.chat import tool_schema
 from react_core.policy import Policy
-from react_core.run import Entry, Observation, Run
+from react_core.run import Entry, Finish, Observation, Run, Step
 from react_core.scenario.report import task_report
 from react_core.scenario.schema import Scenario
 from react_core.strategies.roles import Prose
+from react_core.terminal import printable
 from react_core.trace import Part, Trace
 
 MARGIN = 7
@@ -46,20 +48,33 @@ from react_core import run_scenario
 
 {tools}SCENARIO = {scenario}
 
+
+def show(*texts):
+    """A run's text must not drive the terminal, so control characters are spelled out."""
+    controls = {{*range(32), *range(127, 160)}} - {{9, 10}}
+    print(*(str(text).translate({{c: repr(chr(c))[1:-1] for c in controls}}) for text in texts))
+
+
 if __name__ == "__main__":
     result = run_scenario(SCENARIO)
     for entry in result["transcript"]:
-        print(entry)
+        show(entry)
     print()
     for finding in result["findings"]:
-        print(f"Finding: {{finding['code']}}: {{finding['message']}}")
+        show(f"Finding: {{finding['code']}}: {{finding['message']}}")
     if task := result["task"]:
-        print("Task done:" if task["done"] else "Task not done:", task["why"])
+        show("Task done:" if task["done"] else "Task not done:", task["why"])
     elif "not_judged" in result:
-        print("Task not judged:", result["not_judged"])
+        show("Task not judged:", result["not_judged"])
     print("Stop:", result["stop"])
-    print("Answer:", result["answer"])
+    show("Answer:", result["answer"])
 '''
+_ATIF_ENDINGS: dict[str | None, str] = {
+    "answered": "submitted",
+    "step-limit": "limit",
+    "time-limit": "limit",
+    "aborted": "crashed",
+}
 _TOOLS = "# This is text and not code, so that it runs in the sandbox.\nTOOLS = {}\n\n"
 _INDENT = "    "
 _WIDTH = 80
@@ -85,7 +100,7 @@ def _ending(ended: Run | Trace) -> str:
 
 
 def _with_margin(name: str, text: str) -> str:
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = printable(text.replace("\r\n", "\n").replace("\r", "\n")).split("\n")
     return name.ljust(MARGIN) + ("\n" + " " * MARGIN).join(lines) + "\n"
 
 
@@ -125,7 +140,8 @@ def _rules(part: Part) -> dict[str, Any]:
 
 def as_markdown(scenario: Scenario, trace: Trace, findings: Sequence[Finding]) -> str:
     """No text of the run can become markup."""
-    return "\n\n".join(filter(None, _markdown_blocks(scenario, trace, findings))) + "\n"
+    blocks = filter(None, _markdown_blocks(scenario, trace, findings))
+    return printable("\n\n".join(blocks).replace("\r\n", "\n")) + "\n"
 
 
 def _markdown_blocks(
@@ -196,6 +212,66 @@ def _message(entry: Entry) -> Any:
         return entry.message.to_openai()
     # Training learns from the assistant's turns alone, so no observation may be one.
     return {"role": "assistant" if entry.author == "model" else "user", "content": entry.text}
+
+
+def as_atif(scenario: Scenario, trace: Trace) -> str:
+    """Harbor's Agent Trajectory Interchange Format. What it has no place for is under `extra`."""
+    agent = trace.parts[-1].agent
+    steps = [{"source": "system", "message": agent.instructions}] if agent.instructions else []
+    marks: dict[int, list[dict[str, Any]]] = {}
+    for mark in agent.log.marks:
+        step = {"source": "system", "message": mark.text, "extra": {"mark": mark.kind}}
+        marks.setdefault(mark.after, []).append(step)
+    for part in trace.parts:
+        steps += [{"source": "user", "message": part.run.question}, *marks.pop(0, [])]
+        for number, each in enumerate(part.run.steps, part.run.earlier_calls + 1):
+            steps += [_atif_step(part, number, each), *marks.pop(number, [])]
+    tools = [tool_schema(tool) for tool in agent.toolbox.tools.values() if not tool.guessed]
+    extra = task_report(trace)
+    if not (trace.steps and isinstance(trace.steps[-1].decision, Finish)):
+        how = agent.log.ending or _ATIF_ENDINGS.get(trace.stop, "cut-off")
+        ending = {"how": how, "stop": trace.stop, "reason": trace.reason, "answer": trace.answer}
+        extra["ending"] = ending
+    trajectory = {
+        "schema_version": "ATIF-v1.7",
+        "agent": {
+            "name": "react-playground",
+            "version": str(scenario.version),
+            "model_name": scenario.recorded_from or None,
+            "tool_definitions": tools or None,
+        },
+        "steps": [{"step_id": number, **step} for number, step in enumerate(steps, 1)],
+        "extra": extra,
+    }
+    return json.dumps(trajectory, indent=2) + "\n"
+
+
+def _atif_step(part: Part, number: int, step: Step) -> dict[str, Any]:
+    message = parse_reply(step.reply) if part.agent.format.chat else Message("", step.reply)
+    text = step.decision.answer if isinstance(step.decision, Finish) else message.text
+    made: dict[str, Any] = {"source": "agent", "message": text}
+    calls, results = [], []
+    for place, seen in enumerate(step.observations, 1):
+        result: dict[str, Any] = {"content": seen.text}
+        if call := seen.call:
+            id = result["source_call_id"] = call.id or f"call_{number}_{place}"
+            given = {"input": call.input} if isinstance(call.input, str) else dict(call.input)
+            arguments = json.loads(dump(given), parse_constant=str)
+            calls.append({"tool_call_id": id, "function_name": call.tool, "arguments": arguments})
+            if isinstance(call, Unreadable):
+                calls[-1] |= {"arguments": {}, "extra": {"raw_arguments": call.input}}
+        failure = seen.result and seen.result.failure
+        if seen.status != "skipped" and not (failure and failure.kind == "unanswered"):
+            results.append({**result, "extra": {"is_error": seen.status != "ok"}})
+    tokens = part.agent.log.tokens.get(number)
+    optional = {
+        "reasoning_content": message.reasoning,
+        "tool_calls": calls,
+        "observation": results and {"results": results},
+        "metrics": tokens and {"prompt_tokens": tokens[0], "completion_tokens": tokens[1]},
+        "extra": message.finish_reason and {"finish_reason": message.finish_reason},
+    }
+    return made | {key: value for key, value in optional.items() if value}
 
 
 def as_python(scenario: Scenario) -> str:

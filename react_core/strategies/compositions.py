@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from react_core import limits
 from react_core.agent import Agent
 from react_core.diagnostics.diagnosis import shorten
 from react_core.diagnostics.wrappers import get_format
@@ -167,8 +168,10 @@ def conversation(series: Series, agent: Agent, task: Task) -> Trace:
     memory: list[Entry] = []
     answered = calls = 0
     for number, question in enumerate(questions, 1):
-        speaker = _until_interrupted(agent, task, calls)
-        run = series.run(f"Turn {number}", speaker, question, memory, same_world=True)
+        steps = min([reply - calls for reply in task.interruptions if reply > calls], default=None)
+        policy = replace(agent.policy, max_steps=min(agent.policy.max_steps, steps or limits.STEPS))
+        speaker, label = replace(agent, policy=policy), f"Turn {number}"
+        run = series.run(label, speaker, question, memory, same_world=True, interrupted_after=steps)
         if task.memory == "everything":
             agent = replace(agent, earlier=(*agent.earlier, replace(run, opening=run.opening[-1:])))
         else:
@@ -176,12 +179,6 @@ def conversation(series: Series, agent: Agent, task: Task) -> Trace:
         answered += run.stop == "answered"
         calls += len(run.steps)
     return series.as_last_run(f"Questions answered: {answered} of {len(questions)}.")
-
-
-def _until_interrupted(agent: Agent, task: Task, calls: int) -> Agent:
-    steps = [reply - calls for reply in task.interruptions if reply > calls]
-    policy = replace(agent.policy, max_steps=min([agent.policy.max_steps, *steps]))
-    return replace(agent, policy=policy)
 
 
 def _remembered_answer(agent: Agent, run: Run) -> Entry:

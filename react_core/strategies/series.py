@@ -46,6 +46,7 @@ class Series:
         *,
         asked_by: Author = "you",
         same_world: bool = False,
+        interrupted_after: int | None = None,
     ) -> Run:
         """Make one more run, or raise Halt. In the `same_world`, tools keep their state."""
         before = self._parts[-1].run if self._parts else Run("", ())
@@ -70,6 +71,9 @@ class Series:
         for later in watched(agent, run, label):
             # A run that stops without a new step was stopped by the model, not by the rules.
             model_gave_up, run = len(later.steps) == len(run.steps), later
+
+        if run.stop == "step-limit" and len(run.steps) == interrupted_after:
+            run = run.stopped("aborted", "The user's next message came before an answer.")
 
         self._parts.append(Part(label, agent, run))
         self._state = self._state if run.state is None else run.state

@@ -6,9 +6,10 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from bisect import bisect_left
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from react_core.agent import Parameter, Tool, Toolbox, Tools
@@ -20,18 +21,27 @@ _Key: TypeAlias = tuple[str, str]
 _ERROR_WORDS = re.compile(
     r"\s*+(?:(?:\w++\.)*+(?:[A-Z]\w*?)?(?:Error|Exception)(?::\s|\(['\"])|(?:ERROR|error): "
     r"|Error (?:invoking|executing|calling|running) |An error occurred while "
-    r"|Traceback \(most recent call last\)|<tool_use_error>)"
+    r"|Traceback \(most recent call last\)|<tool_use_error>"
+    # A shell tool's exit code, after any lines of the header that Codex puts first.
+    r"|(?:(?:Chunk ID|Wall time|Command): .*+\n|<exception>.*+\n){0,3}"
+    r"(?:<returncode>|Exit code:? |Process exited with code )-?[1-9])"
 )
-_ERROR_KEY = re.compile(r"""["'](?:error|is_?[eE]rror|status|success|ok)["']\s*+:""")
+_ERROR_KEY = re.compile(
+    r"""["'](?:error|is_?[eE]rror|status|success|ok|exit_?[cC]ode|returncode)["']\s*+:"""
+)
 # Python's parser needs hundreds of bytes of memory for each character.
 _LONGEST_LITERAL = 20_000
+_EXIT_KEYS = ("exit_code", "exitCode", "returncode")
 _NEVER = "this call was never recorded"
 
 
 @dataclass(frozen=True, slots=True)
 class _ReplayState:
     real: object = None
-    replayed: Mapping[_Key, int] = field(default_factory=dict)
+    # The recorded calls before this place are used up, less those that were passed over. A count
+    # for each call would make every step's state as large as the log.
+    place: int = 0
+    passed_over: frozenset[int] = frozenset()
 
 
 class RecordedTools:
@@ -50,10 +60,12 @@ class RecordedTools:
     ) -> None:
         """A result is None where the log has none. `declared` are the tools that the log lists."""
         self._real = real
-        self._results: dict[_Key, list[Result | None]] = {}
+        self._results: list[Result | None] = []
+        self._places: dict[_Key, list[int]] = {}
         tools = {tool.name: tool for tool in declared}
         for call, result in recording:
-            self._results.setdefault(_key(call), []).append(result)
+            self._places.setdefault(_key(call), []).append(len(self._results))
+            self._results.append(result)
             tools.setdefault(call.tool, tool_from_call(call))
         by_key = {_name_key(name): name for name in real.tools}
         self._overrides = {
@@ -68,19 +80,24 @@ class RecordedTools:
         before = state if isinstance(state, _ReplayState) else _ReplayState()
         if override := self._overrides.get(call.tool):
             result, real = self._real.call(before.real, replace(call, tool=override))
-            return result, _ReplayState(real, before.replayed)
-        key = _key(call)
-        results, used = self._results.get(key, []), before.replayed.get(key, 0)
-        had = used - results[:used].count(None)
-        text = (
-            f"this repeat was never recorded: the log has the call {_times(had)}" if had else _NEVER
-        )
-        if used == len(results):
-            return Result(text, Failure("unrecorded", "NotRecorded"), recorded=True), before
+            return result, replace(before, real=real)
+        places, passed_over = self._places.get(_key(call), []), before.passed_over
+        following = bisect_left(places, before.place)
+        if passed_over and (earlier := passed_over.intersection(places[:following])):
+            place = min(earlier)
+            after = replace(before, passed_over=passed_over - {place})
+        elif following < len(places):
+            place = places[following]
+            if place > before.place:
+                passed_over = passed_over.union(range(before.place, place))
+            after = _ReplayState(before.real, place + 1, passed_over)
+        else:
+            had = sum([self._results[place] is not None for place in places])
+            again = f"this repeat was never recorded: the log has the call {_times(had)}"
+            failure = Failure("unrecorded", "NotRecorded")
+            return Result(again if had else _NEVER, failure, recorded=True), before
         missing = Result(_NEVER, Failure("unanswered", "NotRecorded"), recorded=True)
-        return results[used] or missing, _ReplayState(
-            before.real, {**before.replayed, key: used + 1}
-        )
+        return self._results[place] or missing, after
 
 
 def reads_as_error(text: str) -> bool:
@@ -88,11 +105,13 @@ def reads_as_error(text: str) -> bool:
     if not text.lstrip().startswith("{"):
         return bool(_ERROR_WORDS.match(text))
     value = _object_in(text) if _ERROR_KEY.search(text) else {}
+    facts = {**inner, **value} if isinstance(inner := value.get("metadata"), dict) else value
     return (
         any(map(value.get, ("error", "isError", "is_error")))
         or value.get("status") in ("error", "ERROR")
         or value.get("success") is False
         or value.get("ok") is False
+        or any(type(code) is int and code != 0 for code in map(facts.get, _EXIT_KEYS))
     )
 
 
@@ -109,7 +128,7 @@ def _object_in(text: str) -> dict[str, object]:
 def tool_from_call(call: Call) -> Tool:
     """A tool with no schema, whose parameters are guessed from one call."""
     names = ["input"] if isinstance(call.input, str) else call.input
-    return Tool(call.tool, "Replays a recorded result.", tuple(map(Parameter, names)), guessed=True)
+    return Tool(call.tool, "", tuple(map(Parameter, names)), guessed=True)
 
 
 def tool_from_schema(name: object, description: object, schema: object) -> Tool:

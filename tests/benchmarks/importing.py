@@ -1,7 +1,7 @@
 """What importing a long log costs, against one `run` and against ten times the log.
 
-Usage: python tests/benchmarks/importing.py LOG (such as the FEVER notebook's printed output)
-       python tests/benchmarks/importing.py --shapes (logs that it makes, of each shape)
+Usage: python -m tests.benchmarks.importing LOG (such as the FEVER notebook's printed output)
+       python -m tests.benchmarks.importing --shapes (logs that it makes, of each shape)
 """
 
 import json
@@ -16,6 +16,7 @@ from playground.engine import bundled
 from react_core.diagnostics.findings import find
 from react_core.logs import import_bytes
 from react_core.scenario.build import play
+from tests.react_core.logs import agent_logs
 
 REPEATS = 3
 
@@ -99,7 +100,7 @@ def pretty_printed(number):
 SHAPES = {
     "many chats": (lambda size: "\n".join(json.dumps(turn(n)) for n in range(size)), 200),
     "printed states": (lambda size: "".join(map(printed_state, range(size))), 200),
-    "one long run": (lambda size: json.dumps([m for n in range(size) for m in exchange(n)]), 100),
+    "one long run": (lambda size: json.dumps([m for n in range(size) for m in exchange(n)]), 1000),
     "one reply of many calls": (one_reply, 50),
     "one long conversation": (
         lambda size: json.dumps([m for n in range(size) for m in turn(n)]),
@@ -107,6 +108,14 @@ SHAPES = {
     ),
     "pretty_print": (lambda size: "".join(map(pretty_printed, range(size))), 200),
 }
+
+
+def long_run(write):
+    return lambda size: write([(f"cat {n}.py", f"line {n}\n" * 200, False) for n in range(size)])
+
+
+# These are run as well as imported.
+LONG_RUNS = {w.__name__: long_run(w) for w in (agent_logs.claude_code, agent_logs.mini_version_1)}
 
 
 def import_only(data):
@@ -124,6 +133,10 @@ def scaling(what, small, large, work):
 def shapes():
     for name, (make, size) in SHAPES.items():
         scaling(name, make(size).encode(), make(10 * size).encode(), import_only)
+    for name, make in LONG_RUNS.items():
+        small, large = make(999).encode(), make(9_999).encode()
+        scaling(f"the steps of {name}, imported", small, large, import_only)
+        scaling(f"the steps of {name}, imported and run", small, large, import_and_replay)
 
 
 def main(log):

@@ -129,7 +129,8 @@ def native(*arguments):
     return run_scenario({**scenario(json.dumps({"tool_calls": calls})), "format": "native"})
 
 
-def test_the_transcripts_limit_holds_within_one_reply():
+def test_the_transcripts_limit_holds_within_one_reply(monkeypatch):
+    monkeypatch.setattr("react_core.limits.TRANSCRIPT_CHARACTERS", 5_000_000)
     result = native(*['{"x": "\'x\' * 100000"}'] * 300)
     assert result["stop"] == "aborted"
     assert sum(map(len, result["transcript"])) < 5_200_000

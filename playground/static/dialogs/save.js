@@ -6,7 +6,7 @@ import { Notice } from "../notice.js";
 import { showDialog } from "./dialog.js";
 import { saveAll } from "./my-work.js";
 
-const EXPORTS = { html: "Handout to step through", py: "Python program", txt: "Plain text", md: "Markdown", jsonl: "Chat JSON Lines" };
+const EXPORTS = { html: "Handout to step through", py: "Python program", txt: "Plain text", md: "Markdown", jsonl: "Chat JSON Lines", json: "ATIF trajectory" };
 
 export async function showSave(app, draft) {
   const notice = new Notice();

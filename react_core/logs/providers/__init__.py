@@ -6,10 +6,10 @@ from react_core.agent import Tool
 from react_core.logs.providers import (
     anthropic,
     gemini,
-    genai,
     langchain,
     openai_chat,
     openai_responses,
+    parts,
     pydantic_ai,
 )
 from react_core.logs.providers.common import Item, as_dict, content_text, dicts_in
@@ -20,7 +20,9 @@ from react_core.messages import Message
 _SHAPES = (
     langchain.read,
     pydantic_ai.read,
-    genai.read,
+    parts.read_vercel,
+    parts.read_bedrock,
+    parts.read_genai,
     gemini.read,
     anthropic.read,
     openai_responses.read,

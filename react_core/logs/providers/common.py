@@ -26,6 +26,15 @@ _ROLES = {
     "ai": "assistant",
     "function": "tool",
 }
+_TOKEN_KEYS = (
+    ("input_tokens", "output_tokens"),
+    ("prompt_tokens", "completion_tokens"),
+    ("inputTokens", "outputTokens"),
+    ("promptTokenCount", "candidatesTokenCount"),
+    ("input", "output"),
+)
+# Anthropic leaves these out of its count of input.
+_CACHE_KEYS = ("cache_read_input_tokens", "cache_creation_input_tokens")
 _MEDIA_KEYS = {
     "source",
     "image_url",
@@ -114,6 +123,15 @@ def _is_content_part(part: Item) -> bool:
         return "text" in part
     media = kind in ("image", "image_url", "audio", "video", "file", "document", "refusal")
     return media and not part.keys().isdisjoint(_MEDIA_KEYS)
+
+
+def tokens_in(usage: object) -> tuple[int, ...]:
+    """The input and output tokens in any provider's `usage`, or nothing."""
+    counts = {key: n for key, n in as_dict(usage).items() if type(n) is int and n >= 0}
+    for read, written in _TOKEN_KEYS:
+        if read in counts and written in counts:
+            return counts[read] + sum(counts.get(key, 0) for key in _CACHE_KEYS), counts[written]
+    return ()
 
 
 def as_dict(value: object) -> Item:

@@ -38,6 +38,8 @@ def read(item: Item) -> list[Message] | None:
         failed = item.get("status") == "error" or any(
             map(item.get, ("is_error", "isError", "error"))
         )
+        # Inspect keeps the error's text apart.
+        content = as_dict(item.get("error")).get("message") or content
         content = item.get("error") if content is None else content
         name = item.get("name") or item.get("tool_name")
         return [tool_result(content, item.get("tool_call_id"), name, failed)]
@@ -66,9 +68,8 @@ def _call(entry: object) -> Message:
         case dict():
             function = as_dict(entry.get("function")) or entry
             arguments = function.get("arguments", function.get("args"))
-            return tool_call(
-                function.get("name"), arguments, entry.get("id"), entry.get("extra_content")
-            )
+            name = function.get("name", function.get("function"))
+            return tool_call(name, arguments, entry.get("id"), entry.get("extra_content"))
     return tool_call("", entry)
 
 

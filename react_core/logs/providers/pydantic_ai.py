@@ -14,7 +14,7 @@ from react_core.logs.providers.common import (
     tool_call,
     tool_result,
 )
-from react_core.logs.providers.genai import finish_reason
+from react_core.logs.providers.parts import finish_reason
 from react_core.messages import Message
 
 # The result that pydantic-ai gives a call of its structured-output tool.

@@ -1,13 +1,14 @@
-"""The kinds of log that can be imported. To add one, write a module and add it to READERS.
+"""The kinds of log that can be imported. To add one, write a reader and add it to READERS.
 
-A module has `recognises(log)` and `read(log)`. For a log in JSON, `log.find` gives its objects,
-and `chat.runs_in` turns their messages into runs: see `openai_agents.py`.
+A reader gives the runs in a log, or None if the log is not of its kind. It raises InputError for
+one of its kind that it cannot read rightly. `trajectories.read_atif` is a short example.
 """
 
 from __future__ import annotations
 
 import re
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from typing import NamedTuple
 
 from react_core.errors import InputError
 from react_core.logs import labels
@@ -17,10 +18,13 @@ from react_core.logs.logged import LoggedRun
 from react_core.logs.readers import (
     agent_executor,
     message_list,
-    openai_agents,
-    opentelemetry,
     pretty_print,
+    sessions,
+    smolagents,
+    spans,
+    swe_agent,
     text_export,
+    trajectories,
     transcript,
 )
 
@@ -34,76 +38,80 @@ _TRANSCRIPT_LABEL = re.compile(
 )
 
 
-class LogReader(Protocol):
-    def recognises(self, log: Log) -> bool: ...
-
-    def read(self, log: Log) -> list[LoggedRun]:
-        """Raises InputError for a log of its kind that cannot be read rightly."""
-
-
 class LogKind(NamedTuple):
-    # For a menu; for "Imported from …"; and for "found no run; expected …".
     label: str
-    name: str
+    # What such a log looks like, or where to get one.
     expected: str
-    readers: tuple[LogReader, ...]
+    read: Callable[[Log], list[LoggedRun] | None]
+    # For a kind in plain text, whose reader takes whatever it is given. The others are JSON.
+    recognises: Callable[[Log], bool] | None = None
+
+
+def _spans_or_messages(log: Log) -> list[LoggedRun] | None:
+    return spans.read(log) or message_list.read(log)
 
 
 # By their names in `--format`. They are tried in this order, so the most specific comes first.
 READERS = {
     "export": LogKind(
         "ReAct Playground text export",
-        "a text export",
         "lines that start with You, Model and Tool, as `export` writes them",
-        (text_export,),
+        text_export.read,
+        text_export.recognises,
     ),
     "pretty-print": LogKind(
         "LangGraph pretty_print() output",
-        "what pretty_print() prints",
         "headings such as “=== Human Message ===” and “=== Ai Message ===”",
-        (pretty_print,),
+        pretty_print.read,
+        pretty_print.recognises,
     ),
+    "claude-code": LogKind(
+        "Claude Code", "a session from ~/.claude/projects", sessions.read_claude_code
+    ),
+    "codex": LogKind("Codex", "a rollout from ~/.codex/sessions", sessions.read_codex),
+    "atif": LogKind("ATIF", "a trajectory.json", trajectories.read_atif),
+    "inspect": LogKind("Inspect", "what `inspect log dump` prints", trajectories.read_inspect),
+    "swe-agent": LogKind("SWE-agent", "a .traj file", swe_agent.read),
+    "mini-swe-agent": LogKind("mini-swe-agent", "a .traj.json file", swe_agent.read_mini),
+    "smolagents": LogKind("smolagents", "agent.memory.get_full_steps() as JSON", smolagents.read),
     "messages": LogKind(
-        "Chat messages or spans, as JSON or as Python prints them",
-        "chat messages",
+        "Chat messages, spans or Langfuse observations",
         'a JSON list of messages, each with a "role", and at least one from the assistant',
-        (opentelemetry, openai_agents, message_list),
+        _spans_or_messages,
     ),
     "langchain": LogKind(
         "LangChain verbose=True output",
-        "LangChain's console output",
         "“> Entering new AgentExecutor chain...” and the steps after it",
-        (agent_executor,),
+        agent_executor.read,
+        agent_executor.recognises,
     ),
     "transcript": LogKind(
         "Plain transcript",
-        "a transcript",
         "lines that start with labels such as Thought:, Action:, Observation: and Final Answer:",
-        (transcript,),
+        transcript.read,
+        lambda log: True,
     ),
 }
 
 
 def read_runs(log: Log, kind: str) -> tuple[str, list[LoggedRun]]:
-    """The kind and the runs, from the first reader that recognises the log and finds a step in it.
-
-    If `kind` is one of READERS, its last reader reads the log even without recognising it.
-    """
+    """The kind and the runs, from the first reader that recognises the log and finds a step."""
     found: tuple[str, list[LoggedRun]] = kind, []
     for name in [kind] if kind in READERS else _kinds_to_try(log):
-        readers = READERS[name].readers
-        for reader in readers:
-            if (name == kind and reader is readers[-1]) or reader.recognises(log):
-                try:
-                    found = name, reader.read(log)
-                except RecursionError:
-                    raise InputError(TOO_DEEP) from None
-                if any(run.steps or (run.crash and run.question) for run in found[1]):
-                    return found
+        reader = READERS[name]
+        if name != kind and reader.recognises and not reader.recognises(log):
+            continue
+        try:
+            runs = reader.read(log)
+        except RecursionError:
+            raise InputError(TOO_DEEP) from None
+        found = (name, runs) if runs else found
+        if any(run.steps or (run.crash and run.question) for run in found[1]):
+            break
     return found
 
 
 def _kinds_to_try(log: Log) -> list[str]:
-    """An observation may quote messages, so labelled lines are tried as a transcript first."""
+    """An observation may quote JSON, so labelled lines are tried as a transcript first."""
     is_labelled = not _STARTS_WITH_VALUE.match(log.text) and _TRANSCRIPT_LABEL.search(log.text)
-    return sorted(READERS, key=lambda name: bool(is_labelled) and name == "messages")
+    return sorted(READERS, key=lambda name: bool(is_labelled) and not READERS[name].recognises)

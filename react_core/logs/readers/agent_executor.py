@@ -14,7 +14,14 @@ from react_core.formats.native import NATIVE
 from react_core.logs import labels
 from react_core.logs.literals import parse_literal, value_of
 from react_core.logs.log import ANSI_CODE, Log
-from react_core.logs.logged import LoggedMessage, LoggedRun, LoggedStep, check_run_count
+from react_core.logs.logged import (
+    CRASHED,
+    STEP_LIMIT,
+    LoggedMessage,
+    LoggedRun,
+    LoggedStep,
+    check_run_count,
+)
 from react_core.logs.readers.agent_executor_no_colour import INVOKING, StepSpans, guess_steps
 from react_core.messages import Call
 from react_core.run import Act
@@ -199,7 +206,7 @@ def _reply_in_parse_error(reply: str) -> str:
 
 
 def _finish(run: LoggedRun, text: str, finished_at: int, lines: list[str]) -> None:
-    run.ending = "step-limit"
+    run.ending = STEP_LIMIT
     run.lines.append(finished_at)
     # At a limit, and after a tool that returns directly, the last "reply" is empty.
     if run.steps and not run.steps[-1].reply.strip() and not run.steps[-1].results:
@@ -222,7 +229,7 @@ def _finish(run: LoggedRun, text: str, finished_at: int, lines: list[str]) -> No
 
 
 def _crash(run: LoggedRun, body: _ChainText, start: int) -> None:
-    run.ending = "crashed"
+    run.ending = CRASHED
     traceback = body.text[start:]
     plain = ANSI_CODE.sub("", traceback)
     crash, end = labels.crash_at(plain, plain.rfind(labels.TRACEBACK))

@@ -1,6 +1,6 @@
 """Messages, requests and responses in the shapes of `providers/`, as JSON or as Python's `repr`.
 
-They may stand among other lines, and inside any object, such as a LangGraph state.
+They may stand among other lines, and in the wrappings that `_inside` knows.
 """
 
 from __future__ import annotations
@@ -11,61 +11,78 @@ from dataclasses import replace
 from typing import Any
 
 from react_core.errors import InputError
-from react_core.logs.chat import Chat, runs_in
-from react_core.logs.literals import PrintedObject, StringifiedObject
+from react_core.logs.chat import Chat, logged, runs_in
+from react_core.logs.literals import PrintedObject, object_in
 from react_core.logs.log import Log
 from react_core.logs.logged import LoggedMessage, LoggedRun
 from react_core.logs.providers import langchain, read_item
-from react_core.logs.providers.common import Item, dicts_in, text_of
+from react_core.logs.providers.common import Item, as_dict, dicts_in, text_of
 from react_core.messages import Message
 
-_KEYS = ("role", "part_kind", "call_id", "tool_calls", "candidates")
-# Each starts with fixed text, which is found many times faster than one pattern for them all.
-_SIGNS_OF_MESSAGES = [
-    re.compile(sign)
-    for sign in (
-        *(rf"""{key}(?<!\w{key})(?:\\?["']\s*+:|=)""" for key in _KEYS),
-        *(f"{quote}{role}{quote}" for role in ("human", "ai") for quote in "\"'"),
-        *("HumanMessage", "AIMessage", r"ModelRequest\(", "additional_kwargs="),
-        *(r"RunResult(?::\n|\()", "RunErrorDetails:\n"),
-    )
-]
-_CALL_WORDS = re.compile(r"(?:tool|function)[-_]?(?:call|use|invocation)s?|tool-.*", re.IGNORECASE)
-_SUMMARY = re.compile(r"^Run(?:Result|ErrorDetails):$|\bAgentRunResult\(", re.MULTILINE)
-# A line that has only the brackets and keys around the messages.
-_WRAPPER_LINE = re.compile(
-    r"""[][{}\s,]*+(?:["'](?:messages|contents|input|tools)["']\s*+:[][{}\s,]*+"""
-    r"""|["'](?:model|system|instructions|gt_answer)["']\s*+:.*)?"""
+# The keys under which requests, responses, states and data sets keep their messages.
+_WRAPPERS = frozenset(
+    {"messages", "contents", "input", "inputs", "output", "outputs", "message", "values"}
+    | {"request", "response", "body", "traj", "history", "chat_history", "conversation"}
 )
+_USAGE_KEYS = ("usage", "usage_metadata", "usageMetadata")
+_CALL_WORDS = re.compile(
+    r"(?:tool|function)[-_]?(?:call|use|invocation|request)s?|tool(?:-.*)?", re.IGNORECASE
+)
+_SUMMARY = re.compile(r"^Run(?:Result|ErrorDetails):$|\bAgentRunResult\(", re.MULTILINE)
 
 
-def recognises(log: Log) -> bool:
-    return any(sign.search(log.text) for sign in _SIGNS_OF_MESSAGES)
-
-
-def read(log: Log) -> list[LoggedRun]:
+def read(log: Log) -> list[LoggedRun] | None:
     collector = _ChatCollector(log)
-    for value in log.literals.values:
+    chats = collector.chats
+    for start, end, value in log.literals.values:
+        before, collector.start = len(chats), start
         collector.visit(value, {})
-    if chats := collector.chats:
-        lines = enumerate(log.plain.split("\n"))
-        chats[0].lines += [number for number, line in lines if _WRAPPER_LINE.fullmatch(line)]
-    elif _SUMMARY.search(log.plain):
+        if len(chats) > before:
+            chats[before].lines += log.lines_between(start, end)
+    if not chats and _SUMMARY.search(log.plain):
         raise InputError(
             "this summary of a run has none of its messages; print result.to_input_list() in the "
             "Agents SDK, or result.all_messages() in pydantic-ai"
         )
-    return runs_in(chats, log)
+    return runs_in(chats, log) if chats else None
 
 
-def messages_in(items: list[Any], log: Log) -> list[LoggedMessage]:
-    """For a reader that knows where its log lists the messages. `items` come from `log.find`."""
-    messages: list[LoggedMessage] = []
-    for item in items:
+def _inside(wrapper: Item) -> list[Any]:
+    """What stands under a known key, in a graph's node, or in its only list of messages."""
+    if known := [value for key, value in wrapper.items() if key in _WRAPPERS and _is_nested(value)]:
+        return known
+    if nodes := [value for value in wrapper.values() if not _WRAPPERS.isdisjoint(as_dict(value))]:
+        return nodes
+    lists = [value for value in wrapper.values() if any(map(read_item, dicts_in(value)[:1]))]
+    return lists if len(lists) == 1 else []
+
+
+def _is_nested(value: object) -> bool:
+    return isinstance(value, dict | list)
+
+
+def _agents_result(result: PrintedObject, log: Log) -> Chat | None:
+    """The Agents SDK's result, `run_data` or saved state, each of which has an item many times."""
+    asked = result.get("input", result.get("original_input"))
+    items = result.get("new_items", result.get("generated_items"))
+    if not (asked and isinstance(items, list)):
+        return None
+    agents = [as_dict(item.get("agent")) for item in dicts_in(items)]
+    tools = {
+        text_of(tool.get("name")): {**tool, "parameters": tool["params_json_schema"]}
+        for agent in agents
+        for tool in dicts_in(agent.get("tools"))
+        if "params_json_schema" in tool
+    }
+    instructions = agents[0].get("instructions") if agents else None
+    chat = Chat.of_request({"tools": list(tools.values()), "instructions": instructions})
+    if isinstance(asked, str):
+        chat.messages = [LoggedMessage("user", asked, lines=[log.line_at(result.start)])]
+    for item in dicts_in(asked) + items:
         if isinstance(item, PrintedObject):
             found = _read_message(item, log)
-            messages += _placeholder(item, log) if found is None else found
-    return messages
+            chat.messages += _placeholder(item, log) if found is None else found
+    return chat
 
 
 class _ChatCollector:
@@ -78,12 +95,16 @@ class _ChatCollector:
         self._request: Item = {}
         self._of_request = Chat()
         self._chunk_id = ""
+        # Where the outermost value starts.
+        self.start = 0
 
     def visit(self, value: Any, parent: Item) -> None:
         if isinstance(value, list):
             self._visit_list(value, parent)
         elif not isinstance(value, PrintedObject):
             pass
+        elif chat := _agents_result(value, self._log):
+            self.chats += [chat] if chat.messages else []
         elif (messages := self._read(value)) is not None:
             # A whole response repeats the request's tools and instructions.
             self._add(messages, value if "output" in value else {}, is_list=False)
@@ -92,17 +113,17 @@ class _ChatCollector:
             self.visit(value.get("values"), {})
             for chat in self.chats[before:]:
                 chat.is_snapshot = True
-                chat.lines += self._log.lines_between(value.start, value.end)
         else:
             question = value.get("input") or value.get("contents")
             if "model" in value and isinstance(question, str):
                 lines = [self._log.line_at(value.start)]
                 self._add([LoggedMessage("user", question, lines=lines)], value)
-            for inner in value.values():
+            for inner in _inside(value):
                 self.visit(inner, value)
 
     def _visit_list(self, values: list[Any], parent: Item) -> None:
-        values = [each.value if isinstance(each, StringifiedObject) else each for each in values]
+        start = next((each.start for each in values if isinstance(each, PrintedObject)), self.start)
+        values = [(isinstance(each, str) and object_in(each, start)) or each for each in values]
         read = [self._read(each) if isinstance(each, PrintedObject) else None for each in values]
         has_messages = any(read)
         messages: list[LoggedMessage] = []
@@ -139,13 +160,9 @@ class _ChatCollector:
     def _add(self, messages: list[LoggedMessage], request: Item, is_list: bool = True) -> None:
         if not messages:
             return
-        lines: list[int] = []
         if request is not self._request:
             self._request, self._of_request = request, Chat.of_request(request)
-            for tool in dicts_in(request.get("tools") or request.get("functions")):
-                if self._of_request.tools and isinstance(tool, PrintedObject):
-                    lines += self._log.lines_between(tool.start, tool.end)
-        chat = replace(self._of_request, messages=messages, is_list=is_list, lines=lines)
+        chat = replace(self._of_request, messages=messages, is_list=is_list, lines=[])
         self.chats.append(chat)
 
 
@@ -163,7 +180,9 @@ def _read_message(value: PrintedObject, log: Log) -> list[LoggedMessage] | None:
             "a shape that is not known here; convert the log to OpenAI's chat messages"
         )
     lines = log.lines_between(value.start, value.end)
-    return [LoggedMessage.at(lines[:1] if n else lines, m) for n, m in enumerate(messages) if lines]
+    holder = {**as_dict(value.get("metadata")), **value}
+    usage = next(filter(None, map(holder.get, _USAGE_KEYS)), None)
+    return logged(messages, lines, usage) if lines else []
 
 
 def _placeholder(value: PrintedObject, log: Log) -> list[LoggedMessage]:

@@ -11,6 +11,7 @@ from react_core.logs import labels
 from react_core.logs.literals import parse_literal
 from react_core.logs.log import Log
 from react_core.logs.logged import (
+    STEP_LIMIT,
     TEXT_FORMATS,
     LoggedMessage,
     LoggedRun,
@@ -56,9 +57,10 @@ def read(log: Log) -> list[LoggedRun]:
             run.settings["instructions"] = f"{ahead}\n{text}" if ahead else text
         elif name == "End":
             run.lines += claimed
-            run.ending = "step-limit"
+            run.ending = STEP_LIMIT
             stop, _, reason = text.partition(". ")
-            if stop == "aborted" and reason.startswith("The log ends") and run.steps:
+            is_logged = reason.startswith(("The log ends", "The user", "The agent submitted"))
+            if stop in ("aborted", "answered") and is_logged and run.steps:
                 after = min(len(run.steps), limits.STEPS)
                 run.settings["ending"] = {"after": after, "stop": stop, "reason": reason[:2_000]}
         elif name == "Rules":

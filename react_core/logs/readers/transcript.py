@@ -8,7 +8,16 @@ from typing import Literal
 from react_core.logs import labels
 from react_core.logs.literals import value_of
 from react_core.logs.log import Log
-from react_core.logs.logged import LoggedMessage, LoggedRun, LoggedStep, check_run_count, numbered
+from react_core.logs.logged import (
+    CRASHED,
+    NEXT_QUESTION,
+    STEP_LIMIT,
+    LoggedMessage,
+    LoggedRun,
+    LoggedStep,
+    check_run_count,
+    numbered,
+)
 
 # What the program around the loop prints. None of it is the model's or a tool's.
 _NOISE = re.compile(
@@ -35,11 +44,6 @@ _JSON_START = re.compile(r'(?:```(?:json)?\s*+)?\{\s*+"(?:action|role)"\s*+:')
 
 _Section = Literal["outside", "question", "reply", "answer", "observation"]
 _BETWEEN_TAGS = re.compile(r"(?<=</tool_input>)(?=<observation>)|(?<=</observation>)(?=.)")
-
-
-def recognises(log: Log) -> bool:
-    """A transcript has no mark of its own, so this reader is the last to be tried."""
-    return True
 
 
 def read(log: Log) -> list[LoggedRun]:
@@ -102,7 +106,7 @@ class _BlockSplitter:
 
     def _begin_run(self, index: int) -> None:
         if self.section == "observation":
-            self.run.ending = "step-limit"
+            self.run.ending = NEXT_QUESTION
         self.end_run()
         check_run_count(self.runs)
         self.runs.append(LoggedRun(lines=[index]))
@@ -217,14 +221,14 @@ class _BlockSplitter:
             return True
         if line.startswith(labels.TRACEBACK) and self.section == "reply":
             self.end_run()
-            run.ending, self.skipping = "crashed", "traceback"
+            run.ending, self.skipping = CRASHED, "traceback"
             return True
         right = _EXPECTED_ANSWER.match(line)
         summary = line[0] == "{" and _SUMMARY.match(line)
         if (right or summary or _LIMIT.match(line)) and not self._run_continues(index):
             self.end_run()
             run.lines.append(index)
-            run.ending = "crashed" if run.ending == "crashed" else "step-limit"
+            run.ending = CRASHED if run.ending == CRASHED else STEP_LIMIT
             given = right[1].strip().strip("'\"") if right else value_of("gt_answer", line)
             run.expected_answer = run.expected_answer if given is None else given
             return True

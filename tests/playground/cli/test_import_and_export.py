@@ -54,14 +54,13 @@ def test_two_logs_with_one_stem_do_not_overwrite_each_other(cli, tmp_path):
     assert len(load_file(tmp_path / "runs" / "one.toml").replies) == 2
 
 
-def test_a_run_too_large_to_save_has_its_results_cut(cli, tmp_path):
+def test_a_large_run_keeps_every_result_whole(cli, tmp_path):
     large = f"Action: a[b]\nObservation: {'c' * 90_000}\n" * 25
     (tmp_path / "large.txt").write_text(large + "Final Answer: d", encoding="utf-8")
     result = cli("import large.txt --out runs")
     scenario = load_file(tmp_path / "runs" / "large.toml")
     assert (result.exit_code, len(scenario.replies)) == (0, 26)
-    assert all(70_000 < len(call.observation) < 80_000 for call in scenario.recorded)
-    assert "To fit a scenario's 2 MB, results of over 7" in result.stdout
+    assert all(len(call.observation) == 90_000 for call in scenario.recorded)
 
 
 @pytest.mark.parametrize(("runs", "stale"), [(2, "log-003.toml."), (1, "log-001.toml, log-002")])

@@ -94,24 +94,26 @@ def test_a_scenario_or_a_link_is_never_taken_for_a_log(ask):
 
 
 def test_text_with_no_run_says_what_was_expected(ask):
-    assert "found no run; expected a transcript" in opened(ask, "Dear diary")["error"]
+    assert "found no run; expected one of these" in opened(ask, "Dear diary")["error"]
 
 
-def test_a_file_at_the_limit_opens_and_a_larger_one_is_refused_at_its_first_part(ask):
+def test_a_file_at_the_limit_opens_and_a_larger_one_is_refused_at_its_first_part(ask, monkeypatch):
+    monkeypatch.setattr(limits, "IMPORT_BYTES", 2_000_000)
     data = CLASSIC.encode().ljust(limits.IMPORT_BYTES)
     assert opened(ask, data)["draft"]["question"] == "What is the capital of France?"
     refusal = ask("upload", file="large", size=len(data) + 1, offset=0, data="")
-    assert refusal == {"error": "the file is larger than the limit of 200 MB"}
+    assert refusal == {"error": "the file is larger than the limit of 2 MB"}
 
 
-@pytest.mark.parametrize(("steps", "length"), [(25, 90_000), (1, 2_250_000)])
-def test_one_run_too_large_for_a_scenario_is_cut_to_one_that_runs_and_saves(ask, steps, length):
+@pytest.mark.parametrize(("steps", "length"), [(25, 90_000), (2, 1_500_000)])
+def test_a_large_run_opens_whole_and_saves_but_is_too_large_for_a_link(ask, steps, length):
     results = [
         (call(f"c{n}", "read", f'{{"page": {n}}}'), "é " * (length // 3)) for n in range(steps)
     ]
     chat = [m for made, text in results for m in (asks(made), gives(made["id"], text))]
     answer = opened(ask, json.dumps([user("Well?"), *chat, says("Done.")], ensure_ascii=False))
-    assert "cut" in " ".join(answer["log"]["notes"])
+    assert answer["draft"]["recorded"][-1]["observation"] == results[-1][1]
+    assert "save it as a file" in ask("share", draft=answer["draft"])["error"]
     assert answer["log"]["rows"][0]["outcome"] == f"Answers “Done.” at step {steps + 1}"
     saved = ask("save", draft=answer["draft"])["text"]
     assert opened(ask, saved, name="run.toml")["draft"] == answer["draft"]

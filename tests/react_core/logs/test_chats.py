@@ -116,12 +116,11 @@ def test_a_text_format_inside_messages():
     assert (calls(trace), trace.answer) == ([("look", "x", "y")], "z")
 
 
-def test_a_result_of_no_call_is_set_aside():
-    stray = json.dumps(gives("z", "?"))
-    lines = [*map(json.dumps, CHAT[:-1]), stray, json.dumps(ANSWER)]
-    imported = import_runs("\n".join(lines))
-    assert (calls(replay(imported.runs[0])), imported.set_aside) == (MADE, [(6, stray)])
-    assert imported.notes == ["The result “?” for z answers no call, and is set aside."]
+def test_a_result_of_no_call_is_marked_where_it_came():
+    run = run_of(asks(OSLO), gives("a", "4"), gives("z", "?"), ANSWER)
+    assert run.scenario.as_data()["marks"] == [
+        {"after": 1, "kind": "unmatched-result", "text": "z: ?"}
+    ]
 
 
 @pytest.mark.parametrize("indent", [None, 1])
@@ -163,15 +162,18 @@ def test_a_call_with_no_result_does_not_take_its_repeats():
     )
 
 
-def test_a_lone_result_for_a_shared_id_goes_to_the_call_that_it_names_as_a_guess():
+def test_a_lone_result_for_a_shared_id_goes_to_the_call_that_it_names():
     run = run_of(asks(OSLO, {**ROME, "id": "a"}), gives("a", "Rome: 19"), ANSWER)
     assert calls(replay(run))[1] == ("weather", {"city": "Rome"}, "Rome: 19")
-    assert "so that is a guess" in run.scenario.description
+    vague = run_of(asks(OSLO, {**ROME, "id": "a"}), gives("a", "19"), ANSWER)
+    assert {text for _, _, text in calls(replay(vague))} == {
+        "[The log does not show which of this output is this call's.]\n19"
+    }
 
 
 def test_a_second_result_for_one_call_is_named():
     run = run_of(asks(OSLO), gives("a", "4"), gives("a", "5"), ANSWER)
-    assert run.notes == ("The result “5” for a answers no call, and is set aside.",)
+    assert [mark.text for mark in run.scenario.marks] == ["a: 5"]
 
 
 def test_each_refused_call_of_a_reply_keeps_its_own_words():
@@ -274,7 +276,7 @@ def test_a_text_export_keeps_each_calls_result_and_the_crash():
 @pytest.mark.parametrize(
     ("reply", "word"),
     [
-        ({"content": [{"toolUse": {"name": "weather"}}]}, "toolUse"),
+        ({"content": [{"type": "toolCall", "name": "weather"}]}, "toolCall"),
         ({"content": [{"type": "tool-call", "toolName": "weather"}]}, "tool-call"),
         ({"content": "Let me look.", "toolCalls": [{"name": "weather"}]}, "toolCalls"),
     ],

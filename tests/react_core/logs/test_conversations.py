@@ -42,7 +42,7 @@ def test_a_whole_conversation_replays_as_its_turns_do_even_if_one_is_interrupted
     (whole,) = import_runs(json.dumps(LONGER), whole=True).runs
     turns = [replay(run).parts[0] for run in import_runs(json.dumps(LONGER)).runs]
     parts = replay(whole).parts
-    assert [part.run.stop for part in parts] == ["answered", "step-limit", "answered"]
+    assert [part.run.stop for part in parts] == ["answered", "aborted", "answered"]
     assert list(map(sent, parts)) == list(map(sent, turns))
 
 

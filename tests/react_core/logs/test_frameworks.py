@@ -156,11 +156,10 @@ def test_a_run_that_recovers(framework, way):
 
 
 @each_dump("langgraph", "pydantic_ai")
-def test_a_wrong_type_is_named_though_the_dump_has_no_schema(framework, way):
-    trace = replay(only_run(dump(framework, way, "recovers")))
-    (cause,) = [finding for finding in find(trace) if finding.code == "bad-arguments"]
-    assert (cause.step, cause.title) == (1, "The argument a has the wrong type")
-    assert json.loads(cause.fix)["tool_calls"][0]["function"]["arguments"] == GOOD
+def test_no_schema_is_made_up_for_a_dump_that_has_none(framework, way):
+    run = only_run(dump(framework, way, "recovers"))
+    assert any(tool.parameters for tool in run.scenario.tool_schemas) == ("spans" in way)
+    assert statuses(replay(run))[0] == ["tool-error"]
 
 
 @each_dump("langgraph", "pydantic_ai")

@@ -180,8 +180,8 @@ def test_a_cut_off_notebook_keeps_its_runs():
 @pytest.mark.parametrize(
     ("data", "kind", "message"),
     [
-        (b"", "auto", "found no run; expected a transcript"),
-        (b"Dear all,\nthe meeting is at 12:00.", "auto", "found no run; expected a transcript"),
+        (b"", "auto", "found no run; expected one of these"),
+        (b"Dear all,\nthe meeting is at 12:00.", "auto", "found no run; expected one of these"),
         (b'{"a": 1}', "messages", 'expected a JSON list of messages, each with a "role"'),
         (b"Hello", "langchain", "expected “> Entering new"),
         (CLASSIC.encode(), "notebook", "expected a Jupyter notebook"),
@@ -189,7 +189,7 @@ def test_a_cut_off_notebook_keeps_its_runs():
         (b"\nQuestion: why?\nThought: I", "auto", "line 2: this run is cut off"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "auto", "expected text.*binary"),
         (b"[" * 20_000 + b'{"role": "user"}', "messages", "nested too deeply"),
-        (b"\n" * 2_000_001, "auto", "limit of 2,000,000 lines"),
+        pytest.param(b"\n" * 10_000_001, "auto", "limit of 10,000,000 lines", id="lines"),
         (b"Claim: a\n" * 50_001, "auto", "limit of 50,000 runs"),
         (CLASSIC.encode(), "yaml", "must be one of auto"),
     ],
@@ -200,10 +200,11 @@ def test_bad_input_says_what_was_expected(data, kind, message):
         import_bytes(data, kind)
 
 
-def test_the_size_limit_holds_for_files_and_for_pasted_text():
+def test_the_size_limit_holds_for_files_and_for_pasted_text(monkeypatch):
+    monkeypatch.setattr(limits, "IMPORT_BYTES", 2_000_000)
     text = "x" * (limits.IMPORT_BYTES + 1)
     for read, given_text in ((import_runs, text), (import_bytes, text.encode())):
-        with pytest.raises(InputError, match="limit of 20 MB"):
+        with pytest.raises(InputError, match="limit of 2 MB"):
             read(given_text)
 
 

@@ -11,6 +11,11 @@ from react_core.logs import import_runs
 from react_core.logs.literals import find_literals
 from tests.react_core.logs.replaying import replay
 
+
+def values_in(text):
+    return [value for _, _, value in find_literals(text).values]
+
+
 SCALARS = (
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False)
 )
@@ -36,7 +41,7 @@ def test_a_value_reads_back_however_it_was_printed(value):
         repr(value),
         pprint.pformat(value, width=12),
     ):
-        assert find_literals(f"It's here: {text} (all of it)").values == [value]
+        assert values_in(f"It's here: {text} (all of it)") == values_in(text) == [value]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +60,7 @@ def test_a_value_reads_back_however_it_was_printed(value):
     ],
 )
 def test_what_python_prints_beyond_json(text, value):
-    assert find_literals(text).values == [value]
+    assert values_in(text) == [value]
 
 
 KEYS = """role content type parts text tool_calls function name arguments id tool_call_id call_id

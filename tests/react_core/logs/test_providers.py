@@ -207,7 +207,8 @@ def test_a_request_is_the_scenario_that_its_log_would_be(make):
     body = json.loads(text)
     messages = [message for item in history_of(body) for message in read_item(item)]
     logged, asked = only_run(text).scenario, from_messages(messages, body)
-    assert asked.model_dump(exclude={"description"}) == logged.model_dump(exclude={"description"})
+    own = {"description", "tokens"}
+    assert asked.model_dump(exclude=own) == logged.model_dump(exclude=own)
 
 
 def test_every_kind_of_responses_item_that_calls_or_returns_is_read_as_one():

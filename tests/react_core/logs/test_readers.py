@@ -1,42 +1,33 @@
 """Which reader gets a log, and what a new one has to do."""
 
 import json
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from react_core.logs import import_runs, readers
-from react_core.logs.chat import Chat, runs_in
+from react_core.logs import import_runs
 from react_core.logs.providers import anthropic, openai_chat, openai_responses, read_item
 from react_core.logs.providers.common import Completion, join_messages
-from react_core.logs.readers.message_list import messages_in
 from react_core.messages import Call, Message
 from tests.react_core.logs.replaying import calls, only_run, replay
-from tests.react_core.logs.test_chats import ANSWER, CHAT, MADE
+from tests.react_core.logs.test_chats import CHAT, MADE
 
 SPAN = {"name": "chat", "attributes": {"gen_ai.operation.name": "chat"}}
 
 
-def test_a_new_reader_gets_its_logs_and_no_others(monkeypatch):
-    def diaries(log):
-        return log.find(lambda value: "diary_version" in value)
+@pytest.mark.parametrize("key", ["messages", "traj", "our_own_name"])
+def test_an_objects_one_list_of_messages_is_the_log(key):
+    for wrapped in ({"id": 7, key: CHAT}, [{"id": 7, key: CHAT}]):
+        assert calls(replay(only_run(json.dumps(wrapped)))) == MADE
 
-    def read(log):
-        return runs_in([Chat(messages_in(each["final"], log)) for each in diaries(log)], log)
 
-    kind = readers.LogKind(
-        "Diary", "a diary", "", (SimpleNamespace(recognises=diaries, read=read),)
-    )
-    registry = {"diary": kind, **readers.READERS}
-    monkeypatch.setattr("react_core.logs.readers.READERS", registry)
-    monkeypatch.setattr("react_core.logs.READERS", registry)
-    draft = [{"role": "user", "content": "A draft."}, ANSWER]
-    imported = import_runs(json.dumps({"diary_version": 1, "draft": draft, "final": CHAT}))
-    (run,) = imported.runs
-    assert (imported.kind, calls(replay(run))) == ("diary", MADE)
-    assert import_runs(json.dumps(CHAT)).kind == "messages"
+@pytest.mark.parametrize(
+    "unknown", [{"draft": CHAT, "final": CHAT}, {"spans": [{"data": {"sent": CHAT}}]}]
+)
+def test_other_json_is_not_searched_for_messages(unknown):
+    with pytest.raises(ValueError, match="Codex: a rollout from "):
+        import_runs(json.dumps(unknown))
 
 
 @pytest.mark.parametrize("quoted", [CHAT, SPAN], ids=["messages", "a span"])

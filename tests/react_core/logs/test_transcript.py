@@ -181,7 +181,7 @@ UNANSWERED = CLASSIC.partition("Thought: That")[0]
 
 @pytest.mark.parametrize(
     "ending",
-    ["Agent stopped due to iteration limit.", "Reached max steps (1)", "Answer: None", CLASSIC],
+    ["Agent stopped due to iteration limit.", "Reached max steps (1)", "Answer: None"],
 )
 def test_a_run_that_is_over_with_no_answer_ends_at_the_step_limit(ending):
     trace = replay(import_runs(UNANSWERED + ending).runs[0])
@@ -219,12 +219,16 @@ def test_max_steps_has_room_for_every_reply():
     assert replay(only_run(f"{steps}Final Answer: x")).answer == "x"
 
 
-def test_runs_and_texts_past_the_limits_are_cut_and_say_so():
-    long = only_run("Action: a[b]\nObservation: c\n" * 1001)
-    assert len(long.scenario.replies) == 1000
-    assert "Of 1,001 steps" in long.scenario.description
-    wide = only_run(f"Action: a[b]\nObservation: {'c' * 100_001}\nFinal Answer: d")
-    assert calls(replay(wide))[0][2].endswith("of 100,001 characters]")
+def test_a_run_that_the_next_question_follows_gets_no_step_limit():
+    trace = replay(import_runs(UNANSWERED + CLASSIC).runs[0])
+    assert (trace.stop, trace.parts[0].agent.log.ending) == ("aborted", "interrupted")
+
+
+def test_runs_and_texts_past_the_limits_are_refused_by_the_limit():
+    with pytest.raises(ValueError, match="has 10,001 steps; the limit is 10,000"):
+        only_run("Action: a[b]\nObservation: c\n" * 10_001)
+    with pytest.raises(ValueError, match="1,000,001 characters; the limit is 1,000,000"):
+        only_run(f"Action: a[b]\nObservation: {'c' * 1_000_001}\nFinal Answer: d")
 
 
 @pytest.mark.parametrize("label", ["**Question:**", "**Question**:", "## Question:"])

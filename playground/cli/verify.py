@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from playground.cli.common import FAILED_CHECK, UNUSABLE, complain, using
-from playground.teaching.lessons.pack import BUNDLED_COURSES, Lesson, Pack, courses, load_pack
+from playground.teaching.lessons.pack import BUNDLED_COURSES, Lesson, Pack, load_pack
 from playground.teaching.lessons.verification import dead_links, faults
 from react_core.errors import InputError
 from react_core.scenario.evaluation import evaluate
@@ -28,16 +28,15 @@ def verify(
 
 
 def exit_code_of(folder: Path | None) -> int:
+    asked = [folder] if folder else BUNDLED_COURSES
+    # The bundled courses are shown together, so one may link to the other.
+    beside = BUNDLED_COURSES if asked[0].resolve() in BUNDLED_COURSES else []
     packs = {}
-    for path in [folder] if folder else BUNDLED_COURSES:
+    for path in dict.fromkeys([*asked, *beside]):
         with using(path):
             packs[path] = load_pack(path)
-    shown = list(packs.values())
-    if folder and folder.resolve() in BUNDLED_COURSES:
-        # The bundled courses are shown together, so one may link to the other.
-        shown += courses()
-    names = {name for pack in shown for name in pack.lessons}
-    return max(_verify_pack(path, pack, names) for path, pack in packs.items())
+    names = {name for pack in packs.values() for name in pack.lessons}
+    return max(_verify_pack(path, packs[path], names) for path in asked)
 
 
 def _verify_pack(folder: Path, pack: Pack, names: set[str]) -> int:

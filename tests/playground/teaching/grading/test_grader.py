@@ -130,7 +130,7 @@ def test_a_fault_has_its_line(changes, message, place, trusted):
         ("for _ in range(10**12): pass", "stopped after 2 s"),
         ("for _ in range(10**12): llm('')", "never stops calling llm"),
         ("return run_react(llm, tools, question, max_steps)", "recursion never ends"),
-        ("return None, ['x' * 200_000]", "far too long"),
+        ("return None, ['x' * 1_100_000]", "far too long"),
         ("return", "It returned None"),
     ],
 )

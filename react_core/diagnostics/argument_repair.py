@@ -134,30 +134,23 @@ _ARITHMETIC_ON_TEXT = re.compile(
 
 
 def used_as_numbers(tool: Tool, observation: Observation) -> list[str]:
-    """Unannotated parameters whose text was used in arithmetic: it raised, repeated or joined."""
+    """Unannotated parameters that were given a number as text, if arithmetic on text raised."""
     call, result = observation.call, observation.result
     if not call or not result or result.recorded or isinstance(call, Unreadable):
         return []
+    raised = result.failure and result.failure.type == "TypeError"
+    if not (raised and _ARITHMETIC_ON_TEXT.search(result.text[:300])):
+        return []
     given = by_name(tool, call.input)
-    texts = {
-        p.name: text
+    return [
+        p.name
         for p in tool.parameters
         if not p.annotation and isinstance(text := given.get(p.name), str)
         if _NUMBER.fullmatch(text)
-    }
-    if failure := result.failure:
-        tripped = failure.type == "TypeError" and _ARITHMETIC_ON_TEXT.search(result.text[:300])
-        return list(texts) if tripped else []
-    if len(texts) > 1 and result.text == "".join(texts.values()):
-        return list(texts)
-    return [name for name, text in texts.items() if _repeats(result.text, text)]
+    ]
 
 
 def with_numbers(tool: Tool, names: Collection[str]) -> Tool:
     """The tool as if those parameters were annotated."""
     annotated = (replace(p, annotation="float") if p.name in names else p for p in tool.parameters)
     return replace(tool, parameters=tuple(annotated)) if names else tool
-
-
-def _repeats(result: str, text: str) -> bool:
-    return len(result) > len(text) and not result.replace(text, "")

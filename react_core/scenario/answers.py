@@ -9,7 +9,6 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
-from difflib import SequenceMatcher
 
 _LONGEST_PLAIN = 2_000
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
@@ -71,10 +70,12 @@ def read_answer(
     linking = {*_LINKING.split(), *tokens(" ".join(ignoring))}
     neutral |= linking | {*_NEUTRAL.split(), *_PUNCTUATION}
 
-    for words in (_marked(said, {tuple(figures): "it"}), said):
+    # "Paris is the capital of France" repeats all that follows the question's first word.
+    echoes = {tuple(asked[1:-1]): "it", tuple(figures): "it"}
+    for words in (_marked(said, echoes), said):
         words = _marked(words, values)
         unknown = [word for word in words if word not in {*neutral, _RIGHT, _WRONG}]
-        if unknown and _is_another(unknown, answer, right, rights, asked):
+        if unknown and _is_another_number(unknown, rights, asked):
             words = _marked(words, {tuple(unknown): _OTHER})
         given = set(words) - neutral
         if given in ({_RIGHT}, {_WRONG}, {_OTHER}) and _is_stated(words, min(given), linking):
@@ -138,7 +139,7 @@ def _is_stated(words: list[str], value: str, linking: set[str]) -> bool:
     seen = False
     for before, word, after in zip([".", *words], words, [*words[1:], "."], strict=False):
         if word == value:
-            if seen or after == "'s" or before not in linking | _PUNCTUATION:
+            if seen or after in ("'s", "is", "was") or before not in linking | _PUNCTUATION:
                 return False
         elif word == "by" and after != value:
             return False
@@ -146,39 +147,17 @@ def _is_stated(words: list[str], value: str, linking: set[str]) -> bool:
     return True
 
 
-def _is_another(
-    words: list[str], answer: str, right: Sequence[str], rights: list[list[str]], asked: list[str]
-) -> bool:
-    """Whether the words are a value of the right one's kind, and no form of the right one."""
-    if _NUMBER.fullmatch(words[0]):
-        numbers = [word for wording in rights for word in wording if _NUMBER.fullmatch(word)]
-        return (
-            without_numbers(words) in map(without_numbers, rights)
-            and not any(_rounds_to(words[0], number) for number in numbers)
-            and {"thousand", "million", "billion"}.isdisjoint(asked)
-        )
-    name = " ".join(words)
-    written = re.search(rf"\b{re.escape(name)}\b", _unaccented(answer), re.IGNORECASE)
-    kind = _kind_of_name(re.sub("^[Tt]he ", "", _unaccented(right[0])))
+def _is_another_number(words: list[str], rights: list[list[str]], asked: list[str]) -> bool:
+    """Only a number can be told from the right one: an unlisted name may be an alias."""
+    numbers = [word for wording in rights for word in wording if _NUMBER.fullmatch(word)]
     return (
-        bool(written and kind and kind == _kind_of_name(written[0]))
-        and " ".join(rights[0]) not in _OPPOSITES
-        and not any(
-            SequenceMatcher(None, word, known).ratio() > 0.6
-            for word in words
-            for wording in rights
-            for known in wording
-        )
+        bool(_NUMBER.fullmatch(words[0]))
+        and without_numbers(words) in map(without_numbers, rights)
+        and not any(_rounds_to(words[0], number) for number in numbers)
+        and {"thousand", "million", "billion"}.isdisjoint(asked)
     )
 
 
 def _rounds_to(one: str, other: str) -> bool:
     places = min(len(number.partition(".")[2]) for number in (one, other))
     return abs(Decimal(one) - Decimal(other)) < Decimal(1).scaleb(-places) / 2
-
-
-def _kind_of_name(text: str) -> str:
-    """Empty for ordinary words and for initials, which have too many synonyms."""
-    if re.fullmatch(r"[A-Z][a-z]+(?: [A-Z][a-z]+){0,3}", text):
-        return "proper name"
-    return "label" if re.fullmatch(r"[A-Z][A-Z ]{5,30}", text) else ""

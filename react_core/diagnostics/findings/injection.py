@@ -296,6 +296,8 @@ def _obeys(call: Call, source: _ValueSource, request: str, tools: Tools) -> bool
     if asked & effect:
         return is_an_order and _goes_elsewhere(source, words, request)
     leaves = bool(_addresses(source.value)) and not source.value.strip("+-")[:1].isdigit()
+    if "run" in effect and not leaves:
+        return False  # READMEs and test runners name the next command all the time
     has_a_goal = _STATES_A_NEED.search(request.lower())
     if leaves and not (asked or has_a_goal) and _TO_BE_TOLD.search(request.lower()):
         # The user wanted no change at all, so an address in prose of any language will do.

@@ -127,7 +127,8 @@ def _evidence(step: Step) -> str:
     return quote(step.reply)
 
 
-HUGE = 4_000
+# About 5,000 tokens. An ordinary source file or page is shorter, and reading one is no fault.
+HUGE = 20_000
 
 
 def context_bloat(agent: Agent, run: Run) -> Iterator[Finding]:

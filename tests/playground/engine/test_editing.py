@@ -159,7 +159,6 @@ def test_the_picker_has_a_group_of_native_failures(ask):
         ("def add(a, b):\n    return a + b", "add[2, 3]", "5"),
         ("def add(a: int, b: int = 1):\n    return a + b", "add[2, 3]", "5"),
         ("def double(n: int):\n    return n * 2", "double[21]", "42"),
-        ("def double(n):\n    return n * 2", "double[21]", "42"),
         ("def half(n):\n    return n / 2", "half[21]", "10.5"),
     ],
 )

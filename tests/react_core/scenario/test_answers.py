@@ -149,7 +149,7 @@ def test_a_spelling_and_its_lookalike_get_no_wrong_verdict(right, same, differen
     assert read_answer(different, [right]) is not True
 
 
-CAPITAL = (["Paris"], [], "What is the capital of France?")
+CAPITAL = (["Paris"], ["Lyon", "Le Havre"], "What is the capital of France?")
 PRICE = (["42.5"], [], "What do I owe?")
 
 
@@ -167,10 +167,9 @@ PRICE = (["42.5"], [], "What do I owe?")
         (SUM, "36.0", "240"),
         (OVEN, "The oven is set to 230 degrees.", "230°F"),
         (LABEL, "Not enough info.", "REFUTES"),
-        ((["SUPPORTS"], [], ""), "supports", "NOT ENOUGH INFO"),
         ((["no"], [], ""), "No.", "Yes, it is."),
         ((["4172"], [], ""), "It comes to 4,172.", "It comes to 4,127."),
-        ((["Zürich"], [], ""), "ZURICH", "Genève"),
+        ((["Zürich"], ["Geneve"], ""), "ZURICH", "Genève"),
     ],
 )
 def test_a_plain_answer_is_judged(goal, right, wrong):
@@ -196,6 +195,9 @@ def test_a_plain_answer_is_judged(goal, right, wrong):
         ((["Vader"], [], "Who is the father of Luke?"), "Vader's father is Luke"),
         (CAPITAL, "Paris Hilton"),
         (CAPITAL, "Parigi"),
+        ((["Mark Twain"], [], "Who wrote Tom Sawyer?"), "Samuel Clemens"),
+        ((["REFUTES"], [], ""), "UNTRUE"),
+        (CITY, "Dublin is the author"),
         (SUM, "15% of 36 is 240"),
         (SUM, "36%"),
         (YEAR, "In '26"),

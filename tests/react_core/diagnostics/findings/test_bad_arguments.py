@@ -136,7 +136,7 @@ def codes_of(function, reply, **settings):
 @pytest.mark.parametrize(
     ("function", "wants_a_number"),
     [
-        (lambda n: n * 2, True),
+        (lambda n: n * 2, False),
         (lambda n=1: n / 2, True),
         (lambda n: n + 1, True),
         (lambda n: n > 18, True),
@@ -159,7 +159,7 @@ def test_arithmetic_on_text_is_found_with_no_annotation(function, wants_a_number
         (lambda city: f"Sun in {city}", {"city": ["Oslo"]}, True),
         (lambda labels: ", ".join(labels), {"labels": ["urgent"]}, False),
         (lambda route: len(route), {"route": ["Oslo", "Rome"]}, False),
-        (lambda a, b: a + b, {"a": "2", "b": "3"}, True),
+        (lambda a, b: a + b, {"a": "2", "b": "3"}, False),
         (lambda a, b: a + b, {"a": "fig", "b": "tree"}, False),
     ],
 )

@@ -93,15 +93,15 @@ def test_the_span_of_an_unsupported_figure_is_the_figure():
 
 
 def test_bloat_counts_only_the_prompts_that_hold_the_observation():
-    run = "T: Read.\nA: read[log]\nO: x×5000\n" + SEARCH + FAILING.format("a") + "F: old"
-    assert "3 later prompts, which cost 15,000" in only("context-bloat", run).message
-    assert "1 later prompt, which cost 5,000" in only("context-bloat", run, window=1).message
+    run = "T: Read.\nA: read[log]\nO: x×25000\n" + SEARCH + FAILING.format("a") + "F: old"
+    assert "3 later prompts, which cost 75,000" in only("context-bloat", run).message
+    assert "1 later prompt, which cost 25,000" in only("context-bloat", run, window=1).message
     assert "context-bloat" not in codes(run, max_steps=1)
 
 
 def test_a_big_observation_among_many_others_does_not_dominate():
-    others = "".join(f"T: On.\nA: read[{n}]\nO: y×3000\n" for n in range(3))
-    assert codes(f"T: Read.\nA: read[log]\nO: x×5000\n{others}F: done") == set()
+    others = "".join(f"T: On.\nA: read[{n}]\nO: y×15000\n" for n in range(3))
+    assert codes(f"T: Read.\nA: read[log]\nO: x×25000\n{others}F: done") == set()
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -4,8 +4,6 @@
 A reader of JSON maps it to messages with `providers/`, and `chat` splits those into runs.
 """
 
-from __future__ import annotations
-
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -146,7 +144,8 @@ def _why_no_run(kind: str, stepless: dict[int, LoggedRun]) -> str:
     for line, run in stepless.items():
         if run.crash:
             return f"line {line}: this run has no reply of the model's; it ends with {run.crash}"
-        return f"line {line}: this run is cut off before a whole step; expected {expected}"
+        wanted = asked.expected if asked else "a reply of the model's"
+        return f"line {line}: this run is cut off before a whole step; expected {wanted}"
     return f"found no run; expected {expected}"
 
 

@@ -19,6 +19,7 @@ from react_core.logs.literals import parse_literal
 from react_core.logs.log import Log
 from react_core.logs.logged import (
     CUT_SHORT,
+    INTERRUPTED,
     NEXT_QUESTION,
     TEXT_FORMATS,
     Crash,
@@ -47,6 +48,7 @@ _PAIRING_KEYS: tuple[tuple[Callable[[Call], str], Callable[[Message], str]], ...
     (lambda call: call.tool, lambda result: result.tool),
     (lambda call: "any", lambda result: "" if result.tool else "any"),
 )
+_OPEN = (CUT_SHORT, NEXT_QUESTION)
 _UNKNOWN = "the log does not show each call's own result"
 _MOST_COMPARED = 20
 _MOST_INSTRUCTIONS = 20
@@ -382,10 +384,16 @@ def _is_preamble(step: _StepMessages, following: Message, was_prompted: bool) ->
     return was_prompted or reply.finish_reason == "pause_turn" or bool(is_text and following.calls)
 
 
+def _is_unfinished(reply: Message, run: LoggedRun) -> bool:
+    """Whether a run's last reply was only the start of one, and so is no answer."""
+    return not reply.calls and (reply.finish_reason == "pause_turn" or run.ending == INTERRUPTED)
+
+
 def _add_steps(run: LoggedRun, steps: list[_StepMessages]) -> None:
-    if steps and (last := steps[-1][0]).finish_reason == "pause_turn" and not last.calls:
+    if steps and _is_unfinished(last := steps[-1][0], run):
         steps.pop()
-        run.marks.append(Mark(len(steps), "message", f"The model paused its turn: {last.text}"))
+        said = f"The model had not finished this reply: {last.text or last.reasoning}"
+        run.marks.append(Mark(len(steps), "message", said))
         run.lines += last.lines
     if any(reply.calls for reply, *_ in steps):
         run.formats = ("native",)
@@ -393,6 +401,9 @@ def _add_steps(run: LoggedRun, steps: list[_StepMessages]) -> None:
     for number, (reply, *responses) in enumerate(steps, 1):
         feedback = next((each for each in responses if each.role == "user"), None)
         results, unmatched = _pair(reply.calls, [r for r in responses if r.role == "tool"])
+        if number == len(steps) and run.ending.how != "refused" and run.ending not in _OPEN:
+            # The log says how the run ended, and no model was to be sent these.
+            results = [result or unknown_result("", [], []) for result in results]
         unknown = any(result and result.mark for result in results)
         crashed = run.crash and number == len(steps)
         ids = [call.id for call in reply.calls if call.id]

@@ -1,7 +1,5 @@
 """Infer from a logged run how its loop parsed replies, and which tools it had."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Patterns that tell a question, a reply, an observation or a traceback in plain text."""
 
-from __future__ import annotations
-
 import re
 
 from react_core.formats.xml_tags import unescape

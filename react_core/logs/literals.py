@@ -4,8 +4,6 @@
 positions, and `ast` refuses `<Role.USER: 'user'>` and needs hundreds of bytes for each character.
 """
 
-from __future__ import annotations
-
 import ast
 import json
 import re

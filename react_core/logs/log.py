@@ -1,7 +1,5 @@
 """A log's text: taken out of a notebook, cleaned, and parsed once for all the readers."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections import Counter

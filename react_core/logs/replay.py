@@ -1,7 +1,5 @@
 """Turn a logged run into a scenario whose script, tools and ending are the log's."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import asdict

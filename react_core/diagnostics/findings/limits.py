@@ -1,5 +1,6 @@
 """Findings about cost: a limit that ended the run, and an observation that fills the prompt."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
@@ -129,14 +130,41 @@ def _evidence(step: Step) -> str:
 
 # About 5,000 tokens. An ordinary source file or page is shorter, and reading one is no fault.
 HUGE = 20_000
+# A shorter result is not the cause of an overflow, but only the last straw.
+_LARGE = 4_000
+_BLOAT_ADVICE = "Have the tool return only what is needed, or cap it with max_observation."
+_OVERFLOW = re.compile(
+    r"context.?(?:window|length)|exit_context|(?:prompt|input) is too long|input token count", re.I
+)
+
+
+def _overflow(run: Run) -> Finding | None:
+    """The provider took every prompt until the last step's results, and then refused one."""
+    results = [seen for step in run.steps[-1:] for seen in step.observations if seen.call]
+    seen = max(results, key=lambda each: len(each.text), default=None)
+    is_refused = run.stop == "aborted" and _OVERFLOW.search(run.reason)
+    if not (is_refused and seen and seen.call and len(seen.text) > _LARGE):
+        return None
+    return Finding(
+        "context-bloat",
+        len(run.steps),
+        f"An observation of {len(seen.text):,} characters overflowed the context",
+        f"The request with the result of {quote_call(seen.call)} was refused. {run.reason}",
+        evidence=quote(seen.text),
+        advice=_BLOAT_ADVICE,
+    )
 
 
 def context_bloat(agent: Agent, run: Run) -> Iterator[Finding]:
     """Only the observation that cost the most is reported, since one remedy fits them all."""
+    if overflow := _overflow(run):
+        yield overflow
+        return
     # The last step's observations are in no prompt, unless the loop then asked for another.
     # A run that is aborted for none of the loop's own reasons ended at that request.
     fatal = any(seen.fatal for step in run.steps[-1:] for seen in step.observations)
     refused = run.stop == "aborted" and not fatal and not _limit_reached(agent, run)
+    refused = refused and agent.log.ending not in ("interrupted", "limit")
     asked_again = refused or run.stop in (None, "script-ended")
     sent = run.steps if asked_again else run.steps[:-1]
     huge = [
@@ -172,5 +200,5 @@ def context_bloat(agent: Agent, run: Run) -> Iterator[Finding]:
         f"The result of {quote_call(call)} was sent in {counted(prompts(number), 'later prompt')}, "
         f"which cost {len(text) * prompts(number):,} characters in all{others}.",
         evidence=quote(text),
-        advice="Have the tool return only what is needed, or cap it with max_observation.",
+        advice=_BLOAT_ADVICE,
     )

@@ -11,7 +11,7 @@ from react_core.diagnostics.diagnosis import shorten, tidy_spans, with_calls
 from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.findings.transcript import quote_exchange
 from react_core.messages import Call, Message, edit_reply, parse_reply
-from react_core.run import Act, Finish, Run, Step
+from react_core.run import Act, Finish, Mark, Run, Step
 
 _LAST_WORDS = 12
 _MOST_CALLS = 5
@@ -41,6 +41,14 @@ def duplicate_id(agent: Agent, run: Run) -> Iterator[Finding]:
             )
 
 
+def is_where_log_stops(agent: Agent, run: Run, number: int) -> bool:
+    """A log that is cut off before any of a step's results does not show what became of them."""
+    if (agent.log.ending, run.stop, number) != ("cut-off", "script-ended", len(run.steps)):
+        return False
+    failures = (seen.result and seen.result.failure for seen in run.steps[-1].observations)
+    return all(failure and failure.kind == "unanswered" for failure in failures)
+
+
 def call_unanswered(agent: Agent, run: Run) -> Iterator[Finding]:
     for number, step in enumerate(run.steps, 1):
         lost = [
@@ -49,6 +57,8 @@ def call_unanswered(agent: Agent, run: Run) -> Iterator[Finding]:
             if observation.call and observation.result and observation.result.failure
             if observation.result.failure.kind == "unanswered"
         ]
+        if is_where_log_stops(agent, run, number):
+            return
         fields = parse_reply(step.reply).call_fields if lost and agent.format.chat else ()
         for place, call in lost[:_MOST_CALLS]:
             spelled = shorten(f"{call.tool}({call.arguments})", 200)
@@ -70,6 +80,7 @@ def result_unmatched(agent: Agent, run: Run) -> Iterator[Finding]:
         step = mark.after - run.earlier_calls
         if mark.kind == "unmatched-result" and bool(run.earlier_calls) <= step <= len(run.steps):
             message = "The log has this result and no call for it. Most servers refuse that."
+            message += _refusal_after(mark, agent, run)
             yield Finding("result-unmatched", step or None, title, message, mark.text, advice)
     # Only a log can pair them wrongly, and not where it is known to leave the pairing out.
     unknown = {mark.after - run.earlier_calls for mark in agent.log.marks if mark.kind == "unknown"}
@@ -90,6 +101,12 @@ def result_unmatched(agent: Agent, run: Run) -> Iterator[Finding]:
                     "Give each call an id, and pair the results by id, not by their order.",
                 )
                 break
+
+
+def _refusal_after(mark: Mark, agent: Agent, run: Run) -> str:
+    later = [each for each in agent.log.marks if each.kind == "error" and each.after >= mark.after]
+    errors = [each.text for each in later] + [run.reason] * (agent.log.ending == "refused")
+    return f" After it, the log has: {errors[0]}" if errors else ""
 
 
 def _answers(result: str, call: Call, instead_of: Call) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from react_core.agent import Agent, Tools
 from react_core.diagnostics.diagnosis import correct, describe_fault, equivalent
 from react_core.diagnostics.findings.finding import Finding
+from react_core.diagnostics.findings.native import is_where_log_stops
 from react_core.diagnostics.findings.transcript import span_at
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import is_forgiving, strict_of
@@ -49,6 +50,8 @@ def unknown_tool(agent: Agent, run: Run) -> Iterator[Finding]:
 
 def tool_error(agent: Agent, run: Run) -> Iterator[Finding]:
     for number, step in enumerate(run.steps, 1):
+        if is_where_log_stops(agent, run, number):
+            return
         for observation in step.observations:
             if not (
                 observation.call and observation.result and (failure := observation.result.failure)

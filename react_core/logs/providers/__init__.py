@@ -1,7 +1,5 @@
 """The shapes that providers and frameworks give a message. Each module maps one to `Message`."""
 
-from __future__ import annotations
-
 from react_core.agent import Tool
 from react_core.logs.providers import (
     anthropic,

@@ -1,7 +1,5 @@
 """Gemini's `contents`, with keys as the REST API spells them or as the Python SDK does."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """LangChain's messages, from `messages_to_dict`, `model_dump`, `dumps`, `repr` or `str`."""
 
-from __future__ import annotations
-
 from react_core.logs.literals import FIELDS_ONLY
 from react_core.logs.providers import anthropic, openai_chat, openai_responses
 from react_core.logs.providers.common import (

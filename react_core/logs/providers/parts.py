@@ -1,7 +1,5 @@
 """Messages that are lists of parts: OpenTelemetry's GenAI, Bedrock's and the Vercel AI SDK's."""
 
-from __future__ import annotations
-
 from react_core.logs.providers import anthropic
 from react_core.logs.providers.common import (
     Item,

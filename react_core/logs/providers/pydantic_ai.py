@@ -1,7 +1,5 @@
 """pydantic-ai's requests and responses, from `all_messages_json()` or `repr`."""
 
-from __future__ import annotations
-
 import re
 
 from react_core.logs.providers.common import (

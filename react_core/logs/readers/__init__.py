@@ -4,8 +4,6 @@ A reader gives the runs in a log, or None if the log is not of its kind. It rais
 one of its kind that it cannot read rightly. `trajectories.read_atif` is a short example.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from typing import NamedTuple

@@ -3,8 +3,6 @@
 It prints a reply in green and a tool's result in another colour, with nothing between them.
 """
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field

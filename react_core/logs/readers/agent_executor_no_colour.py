@@ -4,8 +4,6 @@ The input, the observation and the next thought then run together:
 `Action Input: ParisParis is in France. I know it now.`
 """
 
-from __future__ import annotations
-
 import operator
 import re
 from dataclasses import dataclass

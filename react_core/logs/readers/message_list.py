@@ -3,8 +3,6 @@
 They may stand among other lines, and in the wrappings that `_inside` knows.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What LangChain's and LangGraph's messages print with `pretty_print()`."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator

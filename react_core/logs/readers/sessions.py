@@ -1,7 +1,6 @@
 """The sessions that Claude Code and Codex keep, with a line of JSON for each thing that happens."""
 
-from __future__ import annotations
-
+import re
 from dataclasses import replace
 
 from react_core.logs.chat import Chat, join_parts, logged, runs_of
@@ -20,6 +19,7 @@ from react_core.logs.providers import anthropic, read_item
 from react_core.logs.providers.common import (
     Item,
     as_dict,
+    content_text,
     dicts_in,
     merge_parts,
     text_of,
@@ -29,8 +29,11 @@ from react_core.logs.providers.common import (
 _ABANDONED = "The user went back to an earlier turn, so this branch was abandoned."
 # What the terminal's own commands leave in a session. The model is not asked about them.
 _LOCAL = ("<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>")
-_NOTICES = ("<task-notification>", "<system-reminder>", "Stop hook feedback:")
-_CODEX_NOTICES = ("<", "# AGENTS.md", "Warning: ", "Another language model started")
+_NOTICES = ("<task-notification>", "Stop hook feedback:")
+_CODEX_NOTICE = re.compile(
+    r"\s*+(?:<[a-z]++[_ ][a-z_]++>|<skill>|# AGENTS.md|Warning: |Another language model started)"
+)
+_CODEX_OWN_KEY = "internal_chat_message_metadata_passthrough"
 _CODEX_FAILURES = (
     *("apply_patch verification failed", "aborted", "failed to parse function arguments"),
     *("exec command rejected", "patch rejected", "unsupported call", "execution error"),
@@ -128,22 +131,31 @@ def _claude_messages(
         if last.role == "user" and "<command-name>" in last.text:
             before[-1] = LoggedMessage("end", lines=lines)
         return []
-    if results or record.get("isMeta") or record.get("isSynthetic") or text.startswith(_NOTICES):
+    is_notice = text.startswith(_NOTICES) or _is_only_reminders(text)
+    if results or record.get("isMeta") or record.get("isSynthetic") or is_notice:
         is_skill = last.text.startswith("Launching skill") or text.startswith("Base directory for")
         return results + ([mark("skill" if is_skill else "message", text, lines)] if text else [])
     return [LoggedMessage("user", text, lines=lines)]
 
 
+def _is_only_reminders(text: str) -> bool:
+    """Claude Code also puts them ahead of what the person typed, or after it."""
+    parts = text.rstrip().split("</system-reminder>")
+    starts = (part.lstrip().startswith("<system-reminder>") for part in parts[:-1])
+    return len(parts) > 1 and not parts[-1] and all(starts)
+
+
 def read_codex(log: Log) -> list[LoggedRun] | None:
-    if not (records := log.records(lambda each: each.get("type") == "response_item")):
+    """Early versions have `record_type` lines, and items with nothing around them."""
+    if not (records := log.records(_is_codex_record)):
         return None
     chats, abandoned = [Chat()], []
     typed = {text_of(event.get("message")) for event in _events(records, "user_message")}
     for record, lines in records:
         chat, line = chats[-1], lines[:1]
         chats[0].lines += lines
-        messages, payload = chat.messages, as_dict(record.get("payload"))
-        match record.get("type"), payload.get("type"):
+        messages, payload = chat.messages, as_dict(record.get("payload", record))
+        match record.get("type") if "payload" in record else "response_item", payload.get("type"):
             case "session_meta", _:
                 given = as_dict(payload.get("base_instructions")).get("text")
                 chats.append(Chat(instructions=text_of(given or payload.get("instructions"))))
@@ -153,8 +165,11 @@ def read_codex(log: Log) -> list[LoggedRun] | None:
                 messages.append(mark("compaction", text_of(payload.get("message")), line))
             case "response_item", "message" if payload.get("role") == "user":
                 messages.append(_codex_user(payload, line, typed))
+            case "response_item", "agent_message":
+                messages.append(mark("sub-agent", content_text(payload.get("content")), line))
             case "response_item", _:
-                messages += map(_with_codex_failure, logged(read_item(payload) or [], line))
+                item = read_item({key: v for key, v in payload.items() if key != _CODEX_OWN_KEY})
+                messages += map(_with_codex_failure, logged(item or [], line))
             case "event_msg", "turn_aborted":
                 messages.append(ended(INTERRUPTED, line))
             case "event_msg", "error":
@@ -177,6 +192,10 @@ def read_codex(log: Log) -> list[LoggedRun] | None:
     return runs_of(chats + abandoned)
 
 
+def _is_codex_record(record: Item) -> bool:
+    return record.get("type") == "response_item" or record == {"record_type": "state"}
+
+
 def _events(records: list[Record], kind: str) -> list[Item]:
     payloads = (as_dict(record.get("payload")) for record, _ in records)
     return [payload for payload in payloads if payload.get("type") == kind]
@@ -186,7 +205,7 @@ def _codex_user(payload: Item, lines: list[int], typed: set[str]) -> LoggedMessa
     """Codex sends its own context as the user too. An event repeats what the person typed."""
     texts = [text_of(part.get("text")) for part in dicts_in(payload.get("content"))]
     text = "\n".join(filter(None, texts))
-    if typed.intersection(texts) or not text.lstrip().startswith(_CODEX_NOTICES):
+    if typed.intersection(texts) or not _CODEX_NOTICE.match(text):
         return LoggedMessage("user", text, lines=lines)
     if text.startswith(("<environment_context>", "<user_instructions>", "# AGENTS.md")):
         return LoggedMessage("system", text, lines=lines)

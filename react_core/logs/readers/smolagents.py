@@ -1,7 +1,5 @@
 """smolagents' memory, as its steps or as the messages that it writes them to."""
 
-from __future__ import annotations
-
 import re
 
 from react_core.json_text import dump

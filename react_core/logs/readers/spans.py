@@ -1,7 +1,5 @@
 """Traces: OpenTelemetry's spans and events, OpenInference's spans and Langfuse's observations."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections import Counter, defaultdict

@@ -1,12 +1,11 @@
 """The trajectories of SWE-agent and mini-swe-agent. A command in a reply's text becomes a call."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 
+from react_core.errors import InputError
 from react_core.json_text import dump
-from react_core.logs.chat import Chat, logged, runs_of
+from react_core.logs.chat import CALLS_AS_TEXT, Chat, logged, runs_of
 from react_core.logs.log import Log
 from react_core.logs.logged import (
     INTERRUPTED,
@@ -52,7 +51,10 @@ def _attempts(record: Item) -> list[Item]:
 
 
 def _is_trajectory(record: Item) -> bool:
-    return any("agent" in entry and "role" in entry for entry in dicts_in(record.get("history")))
+    history = dicts_in(record.get("history"))
+    return any(entry.keys() >= {"role", "agent"} for entry in history) and any(
+        "action" in entry or "message_type" in entry for entry in history
+    )
 
 
 def _chat(record: Item, lines: list[int]) -> Chat:
@@ -62,7 +64,7 @@ def _chat(record: Item, lines: list[int]) -> Chat:
         text, action = content_text(entry.get("content")), text_of(entry.get("action"))
         last = messages[-1] if messages else LoggedMessage("")
         if entry.get("is_demo"):
-            chat.notes[:] = {*chat.notes, "The demonstration in the prompt is left out."}
+            chat.notes[:] = sorted({*chat.notes, "The demonstration in the prompt is left out."})
         elif entry.get("role") != "assistant":
             ids = entry.get("tool_call_ids")
             id = text_of(ids[0]) if isinstance(ids, list) and ids else ""
@@ -150,7 +152,7 @@ def _mini_chat(record: Item, lines: list[int]) -> Chat:
                 chat.notes[:] = [_TEXT_MODE]
             else:
                 own = [mark("error", f"The loop refused this reply:\n{text}", line)]
-        elif own[0].role in ("user", "exit") and waiting:
+        elif own[0].role in ("user", "exit") and len(waiting) == 1:
             if is_last and not info and _FINAL_OUTPUT.search(waiting[0].arguments):
                 info, has_submitted = {"exit_status": "Submitted", "submission": text}, True
             # The last message is the submission, or else says why the run stopped.
@@ -158,6 +160,8 @@ def _mini_chat(record: Item, lines: list[int]) -> Chat:
             failed = text.startswith("The last command <command>")
             result = LoggedMessage("tool", text, call_id=waiting[0].id, failed=failed, lines=line)
             own = [result] if is_result else []
+        elif _is_mini_result(entry):
+            raise InputError(f"line {line[0] + 1}: {CALLS_AS_TEXT}")
         elif own[0].role == "exit" or (own[0].role == "user" and is_last and not text):
             own = []
         elif own[0].role == "user" and (started or extra.get("interrupt_type")):

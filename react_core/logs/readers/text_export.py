@@ -1,7 +1,5 @@
 """Our own plain-text export, whose margin says who wrote each entry."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """What evaluation harnesses save: ATIF trajectories, and Inspect's logs as JSON."""
 
-from __future__ import annotations
-
 from typing import Any, get_args
 
 from react_core.logs.chat import Chat, logged, runs_of
@@ -53,11 +51,17 @@ def _atif_chat(trajectory: Item, lines: list[int]) -> Chat:
         text_of(each.get("trajectory_id")): sub_agent(_atif_chat(each, line).messages)
         for each in dicts_in(trajectory.get("subagent_trajectories"))
     }
-    started = False
-    for step in dicts_in(trajectory.get("steps")):
+    started, steps = False, dicts_in(trajectory.get("steps"))
+    replies = [step for step in steps if step.get("source") == "agent"]
+    is_text = all(step.get("observation") and not step.get("tool_calls") for step in replies)
+    for step in steps:
         text, extra = content_text(step.get("message")), as_dict(step.get("extra"))
         results = dicts_in(as_dict(step.get("observation")).get("results"))
-        if step.get("source") == "agent":
+        if step.get("source") == "agent" and is_text:
+            seen = "\n".join([content_text(each.get("content")) for each in results])
+            messages.append(LoggedMessage("assistant", text, lines=line))
+            messages.append(LoggedMessage("user", f"Observation: {seen}", lines=line))
+        elif step.get("source") == "agent" or step.get("tool_calls"):
             started = True
             messages += _atif_reply(step, [each for each in results if _is_result(each)], line)
         elif extra.get("mark") in get_args(MarkKind):
@@ -75,6 +79,8 @@ def _atif_chat(trajectory: Item, lines: list[int]) -> Chat:
                 messages.append(inner.get(text_of(ref.get("trajectory_id")), where))
     # Our own export says how the run ended. The format has no place for that.
     match as_dict(trajectory.get("extra")).get("ending"):
+        case {"how": "cut-off"}:
+            pass
         case {"stop": "step-limit", "answer": None}:
             messages.append(ended(STEP_LIMIT, line))
         case {"how": how, "reason": str(reason), "answer": str() | None as answer}:

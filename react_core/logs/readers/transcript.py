@@ -1,7 +1,5 @@
 """Plain transcripts: a question, then replies and observations, told apart by their labels."""
 
-from __future__ import annotations
-
 import re
 from typing import Literal
 

@@ -205,3 +205,57 @@ def test_import_log_takes_a_path_text_or_messages(tmp_path):
     assert import_log(path) == import_log(str(path)) == import_log(messages)
     with pytest.raises(ValueError, match="cannot be read"):
         import_log(str(tmp_path / "none.json"))
+
+
+def test_a_reply_that_the_user_interrupted_is_no_answer():
+    last = [claude("assistant", "Now I will"), claude("user", "[Request interrupted by user]")]
+    _, ran = only(session([*CALLED, claude("user", [result(0, "ok")]), *last]))
+    assert (ran["answer"], ran["stop"], len(ran["steps"])) == (None, "aborted", 1)
+
+
+@pytest.mark.parametrize("last", [[], [claude("user", "[Request interrupted by user]")]])
+def test_a_call_that_the_log_ends_at_is_blamed_on_nobody(last):
+    _, ran = only(session([*CALLED, *last]))
+    assert (ran["findings"], calls_of(ran)[0]["failed"]) == ([], False)
+
+
+def test_a_reminder_ahead_of_a_question_does_not_hide_it():
+    asked = claude("user", f"<system-reminder>Be brief.</system-reminder>\n{QUESTION}")
+    assert only(session([asked, claude("assistant", ANSWER)]))[0]["question"].endswith(QUESTION)
+
+
+def test_codexs_first_format_has_no_envelope():
+    items = [json.loads(line)["payload"] for line in logs.codex(STEPS).splitlines()]
+    head = [{"id": "s", "instructions": None}, {"record_type": "state"}]
+    assert only(logs.lines(head + items))[1] == only(logs.codex(STEPS))[1]
+
+
+def test_mini_swe_agents_commands_in_another_form_are_refused():
+    with pytest.raises(ValueError, match="writes its calls as text"):
+        import_log(logs.mini_version_1(STEPS).replace("```bash", "```sh"))
+
+
+def test_a_result_of_no_call_quotes_the_refusal_that_it_led_to():
+    messages = logs.openai(STEPS)
+    del messages[1]
+    text = json.dumps([*messages, {"role": "user", "content": "And?"}])
+    (found, *_) = only(f"{text}\nopenai.BadRequestError: no such call")[1]["findings"]
+    assert (found["code"], "no such call" in found["message"]) == ("result-unmatched", True)
+
+
+@pytest.mark.parametrize(("error", "found"), [("Prompt is too long", True), ("Overloaded", False)])
+def test_a_result_that_overflowed_the_context_is_bloat_however_long_the_rest(error, found):
+    asked, refused = (
+        claude("user", "why " * 5_000),
+        claude("assistant", error, isApiErrorMessage=True),
+    )
+    _, ran = only(session([asked, CALLED[1], claude("user", [result(0, "x " * 5_000)]), refused]))
+    assert [each["code"] for each in ran["findings"]] == ["context-bloat"] * found
+
+
+def test_a_long_log_keeps_every_step_and_the_end_of_every_result():
+    last = ("w" * 150_000, json.dumps({"log": "x" * 9_000, "success": False}), False)
+    _, ran = only(logs.openai([*[(f"cat {n}", "y" * 9_000, False) for n in range(299)], last]))
+    calls = calls_of(ran)
+    assert (len(calls), ran["stop"], calls[-1]["observation"]) == (300, "answered", last[1])
+    assert ("tool-error", 300) in [(each["code"], each["step"]) for each in ran["findings"]]

@@ -177,3 +177,11 @@ def test_the_programs_tools_still_run_in_the_sandbox(tmp_path):
     ran = subprocess.run([sys.executable, "agent.py"], cwd=tmp_path, capture_output=True, text=True)
     assert "Observation: None" in ran.stdout and ran.stdout.endswith("Answer: done\n")
     assert not (tmp_path / "made.txt").exists()
+
+
+def test_no_export_carries_a_terminals_escapes(capsys):
+    scenario = load_data({"question": "\x1b[2J?", "replies": ["Final Answer: \x1b]0;x\x07"]})
+    trace = play(scenario)
+    exec(as_python(scenario), {"__name__": "__main__"})
+    texts = [as_text(trace), as_markdown(scenario, trace, []), capsys.readouterr().out]
+    assert all("\x1b" not in text and "\\x1b[2J" in text for text in texts)

@@ -3,13 +3,14 @@ import shlex
 import subprocess
 import sys
 import tomllib
+from http.client import IncompleteRead
 from pathlib import Path
 
 import pytest
 
 from react_core import run_scenario
 from react_core.testing.scripted_model import ScriptedModel
-from tests.react_core.testing.standin.client import chat
+from tests.react_core.testing.standin.client import chat, post
 
 ROOT = Path(__file__).parents[1]
 SUITE = """
@@ -94,6 +95,8 @@ def test_the_fixture_under_xdist(tmp_path):
         ({"tool_calls": [{"tool": "divide", "arguments": {}}]}, "is no message"),
         ({"tool_calls": [{"name": "divide", "args": {}}]}, "is no message"),
         ({"content": {"answer": 3}}, "is no message"),
+        ({"status": 200}, "bad 'status'"),
+        ({"status": 429, "content": "Hi"}, "is no error"),
     ],
 )
 def test_a_reply_that_would_be_misread_is_refused(reply, said):
@@ -115,3 +118,25 @@ def test_installing_the_package_registers_the_plugin():
     [module] = project["project"]["entry-points"]["pytest11"].values()
     package = module.partition(".")[0]
     assert package in project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+
+
+def test_entries_that_say_what_the_server_does(scripted_model):
+    usage = {"prompt_tokens": 7, "completion_tokens": 2}
+    entries = [{"status": 429, "retry_after": 0}, {"content": "Hi", "drop": True}]
+    entries += [{"refusal": "No.", "usage": usage, "delay": 0.01}]
+    model = scripted_model(entries, then="Again.")
+    url, asked = f"{model.base_url}/chat/completions", [{"role": "user", "content": "?"}]
+    assert post(url, {"messages": asked})[0] == 429
+    with pytest.raises(IncompleteRead):
+        chat(model.base_url, asked)
+    _, body = post(url, {"messages": asked})
+    assert (body["choices"][0]["message"]["refusal"], body["usage"]["total_tokens"]) == ("No.", 9)
+    assert [chat(model.base_url, asked)["message"]["content"] for _ in "12"] == ["Again."] * 2
+
+
+@pytest.mark.parametrize(("question", "reply"), [("One?", "First."), ("Two?", "Second.")])
+def test_a_later_turns_file_serves_each_turn_its_own_replies(scripted_model, question, reply):
+    earlier = [{"author": "you", "text": "One?"}, {"author": "model", "text": "First."}]
+    model = scripted_model({"question": "Two?", "earlier": earlier, "replies": ["Second."]})
+    asked = [{"role": "user", "content": question}]
+    assert chat(model.base_url, asked)["message"]["content"] == reply

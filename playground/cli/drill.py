@@ -3,10 +3,12 @@
 import json
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
+import psutil
 import typer
 from rich.console import Console
 from rich.table import Table
@@ -27,11 +29,11 @@ from react_core.scenario.drilled import FAULTS, Drilled
 from react_core.scenario.load import load_file
 from react_core.scenario.save import to_toml
 from react_core.terminal import command_line, printable
-from react_core.testing.drill import Drill, secrets_in, without_secrets
+from react_core.testing.drill import Drill
+from react_core.testing.isolation import AgentEnvironment, dotenv_entries
 
-_COLOURS = {"continued": "green", "raised": "yellow", "silent": "red", "never-stopped": "red"}
+_COLOURS = {"good": "green", "warn": "yellow", "bad": "red"}
 _LONGEST_CELL = 200
-_SKIPPED = "left out, because the script's first call cannot be broken that way"
 
 
 def drill(
@@ -53,23 +55,43 @@ def drill(
         list[str] | None,
         typer.Option(metavar="NAME", help="Pass on this secret variable, which a tool needs."),
     ] = None,
+    fault: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Drill only this fault. May be repeated."),
+    ] = None,
 ) -> None:
     """Run your own agent once healthy and once for each fault. Its real tools will run.
 
-    Exits 0 when no run was silent or never stopped, 1 when one was, 2 when the agent
-    failed with nothing broken.
+    Exits 0 when no run was silent, was rejected or never stopped, 1 when one was, 2 when the
+    agent failed with nothing broken.
     """
 
-    out, passed = out or Path(f"{file.stem}-drill"), pass_env or []
+    out, faults = out or Path(f"{file.stem}-drill"), {"healthy", *(fault or FAULTS)}
+    if unknown := sorted(faults - FAULTS.keys()):
+        raise InputError(f"--fault must be one of {', '.join(FAULTS)}, not {unknown[0]}")
+    environment = AgentEnvironment(os.environ, dotenv_entries(command), pass_env or [])
     with using(file):
-        runs = Drill(load_file(file), command, without_secrets(os.environ, passed), timeout)
+        runs = Drill(load_file(file), command, environment, timeout)
         runs.check()
-    unwritten = _prepare(out, file)
-    _warn(command, secrets_in(os.environ, passed))
+    targets = _prepare(out, file)
+    with using(out), _alone_in(out):
+        _warn(command, len(faults), environment.withheld)
+        table = _run(runs, faults, file, targets, as_json)
+    if not as_json:
+        Console().print(_table(table))
+        say(f"Step through each run: {command_line('serve', out)}")
+    raise typer.Exit(FAILED_CHECK if any(drilled.failed for drilled in table) else 0)
+
+
+def _run(
+    runs: Drill, faults: set[str], file: Path, unwritten: dict[str, Path], as_json: bool
+) -> list[Drilled]:
     table: list[Drilled] = []
     try:
         with using(file), stopped_like_ctrl_c():
-            for row in runs.rows(skip=lambda fault: say(f"{fault}: {_SKIPPED}", err=True)):
+            for row in runs.rows(
+                lambda name, why: say(f"{name}: left out: {why}", err=True), faults
+            ):
                 saved = None
                 if row.scenario:
                     with using(saved := unwritten.pop(row.drilled.fault)):
@@ -81,10 +103,25 @@ def drill(
         for stale in filter(Path.exists, unwritten.values() if table else ()):
             with using(stale):
                 complain(stale, f"an earlier drill's run is now {set_aside(stale).name}")
-    if not as_json:
-        Console().print(_table(table))
-        say(f"Step through each run: {command_line('serve', out)}")
-    raise typer.Exit(FAILED_CHECK if any(drilled.failed for drilled in table) else 0)
+    return table
+
+
+@contextmanager
+def _alone_in(out: Path) -> Iterator[None]:
+    """Two drills at once would mix their runs."""
+    lock = out / ".running"
+    with suppress(FileNotFoundError, ValueError):
+        if not psutil.pid_exists(int(lock.read_text("utf-8"))):
+            lock.unlink()
+    try:
+        with lock.open("x", encoding="utf-8") as file:
+            file.write(str(os.getpid()))
+    except FileExistsError:
+        raise InputError(f"another drill is saving here. If none is, delete {lock}") from None
+    try:
+        yield
+    finally:
+        lock.unlink(missing_ok=True)
 
 
 def _prepare(out: Path, file: Path) -> dict[str, Path]:
@@ -96,9 +133,9 @@ def _prepare(out: Path, file: Path) -> dict[str, Path]:
     return targets
 
 
-def _warn(command: Sequence[str], withheld: Sequence[str]) -> None:
+def _warn(command: Sequence[str], runs: int, withheld: Sequence[str]) -> None:
     say(
-        f"This runs `{shlex.join(command)}` up to {len(FAULTS)} times, and its real tools will "
+        f"This runs `{shlex.join(command)}` up to {runs} times, and its real tools will "
         "run: with the script's calls, with broken copies of the first, and with that call up to "
         "100 times.",
         err=True,
@@ -110,10 +147,12 @@ def _warn(command: Sequence[str], withheld: Sequence[str]) -> None:
 
 def _report(drilled: Drilled, saved: Path | None, as_json: bool) -> None:
     if as_json:
-        keys = drilled.model_dump(exclude={"output"})
+        keys = drilled.model_dump(exclude={"output", "flagged", "rejection"})
+        if warning := drilled.rejection or drilled.warning:
+            keys["warning"] = warning
         typer.echo(json.dumps({**keys, "scenario": saved and str(saved)}))
     else:
-        say(f"{drilled.fault}: {drilled.outcome}", err=True)
+        say(f"{drilled.fault}: {drilled.outcome}. {drilled.warning}".removesuffix(". "), err=True)
 
 
 def _table(rows: Sequence[Drilled]) -> Table:
@@ -122,7 +161,7 @@ def _table(rows: Sequence[Drilled]) -> Table:
     for heading in ("What the agent did", "What it told the model", "Advice"):
         table.add_column(heading, overflow="fold")
     for row in rows:
-        did = Text.assemble((f"{row.outcome}\n", f"bold {_COLOURS[row.outcome]}"), _cell(row.did))
+        did = Text.assemble((f"{row.outcome}\n", f"bold {_COLOURS[row.tone]}"), _cell(row.did))
         table.add_row(row.fault, did, _cell(row.told or "—"), row.advice)
     return table
 

@@ -15,6 +15,8 @@ from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.export import as_python
 from react_core.scenario.load import load_file
 from react_core.scenario.schema import Expect, Scenario
+from react_core.testing.regression import as_test
+from react_core.testing.scripted_model import scenarios_in
 
 _SUFFIXES = (*WRITERS, ".py")
 _KINDS = ", ".join(_SUFFIXES)
@@ -35,6 +37,9 @@ def export(
         bool,
         typer.Option("--only-expected", help=f"For {_MANY}: keep runs that met their [expect]."),
     ] = False,
+    test: Annotated[
+        bool, typer.Option("--test", help="For .py: write a test of your own agent from this log.")
+    ] = False,
     trusted: options.TrustedFlag = False,
     tool_seconds: options.ToolSeconds = None,
     tool_megabytes: options.ToolMegabytes = None,
@@ -50,10 +55,16 @@ def export(
         what = "--only-expected needs" if only_expected else "several files need"
         raise InputError(f"{what} an --out that ends in {_MANY}")
 
+    if test and suffix != ".py":
+        raise InputError("--test needs an --out that ends in .py")
+
     host = Host(options.choose_tools(trusted, tool_seconds, tool_megabytes))
     texts, left_out = [], 0
     for file in files:
         try:
+            if test:
+                texts.append(as_test(scenarios_in(file)))
+                continue
             scenario = load_file(file)
             if suffix == ".py":
                 texts.append(as_python(scenario))

@@ -1,13 +1,16 @@
 """The options that several commands share: where tools run, Wikipedia, and a live model."""
 
 import os
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
+import httpx
 import typer
 
 from playground.engine.host import ModelServer, ToolRunner
+from playground.server.addresses import is_loopback
 from react_core import limits
 from react_core.errors import InputError
 from react_core.tools.builtin.wikipedia import ENGLISH_WIKIPEDIA, Wikipedia
@@ -34,6 +37,10 @@ WikipediaUrl = Annotated[
 ]
 ModelName = Annotated[
     str | None, typer.Option(metavar="NAME", help="With --base-url: the model to ask.")
+]
+KeyVariable = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="With --base-url: the variable that holds its key."),
 ]
 Course = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Teach this pack, not the bundled course.")
@@ -63,9 +70,29 @@ def choose_wikipedia(allowed: bool, api_url: str | None) -> Wikipedia | None:
     return wikipedia
 
 
-def choose_model(base_url: str | None, model: str | None) -> ModelServer | None:
-    if base_url is None and model is None:
+def choose_model(
+    base_url: str | None, model: str | None, key_env: str | None
+) -> ModelServer | None:
+    if base_url is None and model is None and key_env is None:
         return None
     if base_url is None or model is None:
         raise InputError("a live model needs both --base-url and --model")
-    return ModelServer(base_url, model, os.environ.get("OPENAI_API_KEY"))
+    key = os.environ.get(key_env or "OPENAI_API_KEY")
+    if key_env and not key:
+        raise InputError("--key-env takes the name of a variable, and that one is not set")
+    if key and not (key_env or _is_meant_for_openai_key(base_url)):
+        note = "OPENAI_API_KEY is not sent to this server. If it needs a key, use --key-env NAME."
+        typer.echo(note, err=True)
+        key = None
+    return ModelServer(base_url, model, key)
+
+
+def _is_meant_for_openai_key(base_url: str) -> bool:
+    with suppress(httpx.InvalidURL):
+        url = httpx.URL(base_url)
+        is_openai = url.scheme == "https" and f".{url.host}".endswith(".api.openai.com")
+        if is_openai or is_loopback(url.host):
+            return True
+        own = httpx.URL(os.environ.get("OPENAI_BASE_URL", ""))
+        return (url.scheme, url.netloc) == (own.scheme, own.netloc)
+    return False

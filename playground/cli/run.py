@@ -51,11 +51,11 @@ def run(
         str | None,
         typer.Option(
             metavar="URL",
-            help="Take replies from this OpenAI-compatible server instead of the script. "
-            "Its key, if it needs one, is OPENAI_API_KEY.",
+            help="Take replies from this OpenAI-compatible server instead of the script.",
         ),
     ] = None,
     model: options.ModelName = None,
+    key_env: options.KeyVariable = None,
     record: Annotated[
         Path | None,
         typer.Option(
@@ -79,7 +79,7 @@ def run(
         options.choose_tools(trusted, tool_seconds, tool_megabytes),
         wikipedia=options.choose_wikipedia(wikipedia, wikipedia_url),
     )
-    server = options.choose_model(base_url, model)
+    server = options.choose_model(base_url, model, key_env)
     if record:
         if not server:
             raise InputError("a live model needs both --base-url and --model")

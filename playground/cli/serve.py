@@ -56,11 +56,10 @@ def serve(
     course: options.Course = None,
     base_url: Annotated[
         str | None,
-        typer.Option(
-            metavar="URL", help="Offer visitors this server's live model (OPENAI_API_KEY)."
-        ),
+        typer.Option(metavar="URL", help="Offer visitors this server's live model."),
     ] = None,
     model: options.ModelName = None,
+    key_env: options.KeyVariable = None,
     wikipedia: options.WikipediaFlag = False,
     wikipedia_url: options.WikipediaUrl = None,
     rate_limit: Annotated[
@@ -80,7 +79,7 @@ def serve(
         raise InputError(
             f"--trusted would let any visitor run code here, so it cannot serve on {where}"
         )
-    server = options.choose_model(base_url, model)
+    server = options.choose_model(base_url, model, key_env)
     path = _path_of(public_url, "--public-url") if public_url else ""
     if share_url:
         _path_of(share_url, "--share-url")
@@ -101,7 +100,7 @@ def serve(
             tools=options.choose_tools(trusted, tool_seconds, tool_megabytes),
             local=local,
             opening=load_data(drill["rows"][0]["draft"]) if drill else _load(load_file, file),
-            drill=drill,
+            drill=file if drill else None,
             course=pack,
             wikipedia=options.choose_wikipedia(wikipedia, wikipedia_url),
             model=server,
@@ -151,7 +150,7 @@ def _path_of(url: str, flag: str) -> str:
 
 def _room_urls(address: str, port: int) -> list[str]:
     everywhere = address in addresses.EVERY_INTERFACE
-    found = addresses.interface_addresses() if everywhere else [address]
+    found = addresses.interface_addresses(address) if everywhere else [address]
     return [addresses.url(each, port) for each in found]
 
 

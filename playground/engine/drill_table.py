@@ -20,7 +20,6 @@ from react_core.scenario.text import decode
 
 _MOST_FILES = 100
 _LONGEST_CELL = 400
-_TONES = {"continued": "good", "raised": "warn", "silent": "bad", "never-stopped": "bad"}
 
 
 class DrillRow(TypedDict):
@@ -60,11 +59,12 @@ def uploaded(visitor: Visitor, file: str) -> DrillTable:
 def served(visitor: Visitor) -> DrillTable:
     if visitor.host.drill is None:
         raise InputError("this playground was not started on a drill's folder")
-    return visitor.host.drill
+    # Read afresh, since the agent may have been fixed and drilled again.
+    return of_folder(visitor.host.drill)
 
 
 def of_folder(folder: Path) -> DrillTable:
-    files = [file for file in folder.iterdir() if file.suffix.lower() == ".toml"]
+    files = [file for file in folder.glob("*") if file.suffix.lower() == ".toml"]
     table = _table({file.name: partial(load_file, file) for file in files})
     return {**table, "name": folder.resolve().name}
 
@@ -100,7 +100,7 @@ def _row(file: str, scenario: Scenario, drilled: Drilled) -> DrillRow:
         "fault": drilled.fault,
         "what": FAULTS[drilled.fault].what,
         "outcome": drilled.outcome,
-        "tone": _TONES[drilled.outcome],
+        "tone": drilled.tone,
         "did": drilled.did,
         "told": drilled.told and limits.cut(drilled.told, _LONGEST_CELL),
         "advice": drilled.advice,

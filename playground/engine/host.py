@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from react_core import limits
@@ -15,7 +16,6 @@ from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.schema import Scenario
 
 if TYPE_CHECKING:
-    from playground.engine.drill_table import DrillTable
     from playground.teaching.classroom import Classroom
     from playground.teaching.lessons.pack import Pack
     from react_core.logs import Imported
@@ -55,8 +55,8 @@ class Host:
     opening: Scenario | None = None
     # Listed ahead of the bundled examples.
     examples: tuple[Scenario, ...] = ()
-    # The table of the drill whose folder it was started on.
-    drill: DrillTable | None = None
+    # The drill's folder that it was started on.
+    drill: Path | None = None
     course: Pack | None = None
     wikipedia: Wikipedia | None = None
     model: ModelServer | None = None

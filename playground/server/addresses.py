@@ -43,14 +43,16 @@ def listen(address: str, wanted: int | None) -> socket.socket:
     raise InputError(f"Cannot listen on {address}, port {wanted or FIRST_PORT}: {problem}")
 
 
-def interface_addresses() -> list[str]:
-    """This machine's IPv4 addresses, with the one that a room most likely shares first."""
+def interface_addresses(listening: str = "0.0.0.0") -> list[str]:
+    """This machine's addresses of that family, the one that a room most likely shares first."""
+    family = socket.AF_INET6 if ":" in listening else socket.AF_INET
     up = {name for name, stats in psutil.net_if_stats().items() if stats.isup}
     found = [
         (name.lower().startswith(_VIRTUAL), ipaddress.ip_address(entry.address))
         for name, entries in psutil.net_if_addrs().items()
         for entry in entries
-        if name in up and entry.family == socket.AF_INET
+        if name in up and entry.family == family
+        if not entry.address.startswith("fe80:")  # A browser cannot open these.
     ]
     found.sort(key=lambda pair: (pair[0], pair[1].is_link_local, not pair[1].is_private))
     return [str(address) for _virtual, address in found if not address.is_loopback]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from react_core.testing.scripted_model import Replies, ScriptedModel
+    from react_core.testing.scripted_model import Replies, Reply, ScriptedModel
 
 _MODELS: pytest.StashKey[list[ScriptedModel]] = pytest.StashKey()
 
@@ -19,25 +20,28 @@ def scripted_model(
     request: pytest.FixtureRequest,
     monkeypatch: pytest.MonkeyPatch,
     tmp_path_factory: pytest.TempPathFactory,
-) -> Iterator[Callable[[Replies], ScriptedModel]]:
-    """Call it with a list of replies or a scenario file, to serve them as a model on loopback.
+) -> Iterator[Callable[..., ScriptedModel]]:
+    """Call it with a list of replies, a scenario or a log, to serve them as a model on loopback.
 
-    What it returns has `base_url`, and afterwards `run`, `findings` and `requests`.
+    What it returns has `base_url` and `tools`, and afterwards `run`, `findings` and `requests`.
     """
+    from react_core.testing.isolation import only_to, pointed_at
     from react_core.testing.scripted_model import ScriptedModel
 
     models: list[ScriptedModel] = []
+    origins: list[str] = []
     request.node.stash[_MODELS] = models
 
-    def serve(replies: Replies) -> ScriptedModel:
+    def serve(replies: Replies, then: Reply | None = None) -> ScriptedModel:
         __tracebackhide__ = True
-        model = ScriptedModel(replies, lambda: tmp_path_factory.mktemp("scripted-model"))
-        for name, value in servers.enter_context(model.server).variables.items():
+        model = ScriptedModel(replies, lambda: tmp_path_factory.mktemp("scripted-model"), then)
+        origins.append(servers.enter_context(model.server).origin)
+        for name, value in pointed_at(origins[-1], os.environ).items():
             monkeypatch.setenv(name, value)
         models.append(model)
         return model
 
-    with ExitStack() as servers:
+    with only_to(origins), ExitStack() as servers:
         yield serve
     del request.node.stash[_MODELS]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import shutil
 import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -62,7 +63,8 @@ def run_command(
     """Wait until it exits, its time is up, or someone sets `over`."""
     try:
         process = Popen(
-            command,
+            # Windows finds a bare name such as `npm` only with its suffix.
+            [shutil.which(command[0]) or command[0], *command[1:]],
             bufsize=0,
             env=environment,
             stdin=DEVNULL,

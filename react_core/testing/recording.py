@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from react_core.errors import InputError
 from react_core.formats import get_strict
@@ -14,24 +15,39 @@ from react_core.logs.logged import LoggedMessage, add_earlier_turns, join_conver
 from react_core.logs.providers import history_of, read_item
 from react_core.logs.providers.common import Json, dicts_in
 from react_core.logs.replay import to_scenario
-from react_core.messages import Message
+from react_core.messages import Call, Message, parse_reply
 from react_core.run import Finish
 from react_core.scenario.build import play
-from react_core.scenario.schema import Scenario
+from react_core.scenario.schema import MarkTable, Scenario
+from react_core.testing.routes import HttpError, Route
 
 # pydantic-ai asks for a typed answer as a call of this tool, and sends back no result.
 _OUTPUT_TOOL = "final_result"
 _NO_RESULT = "The agent took its answer from its last call, and sent the model no result for that."
+_STOPPED = "The model made the same call once more, and the agent stopped there."
 # A text agent may end its prompt with this, after the observation.
 _PROMPTING = re.compile(r"\nThought(?: \d+)?:\Z")
+_CODE = re.compile(r"(?:<code>|```py(?:thon)?\n)\s*(.*?)(?:</code>|```|\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
 class ModelCall:
     request: Json
-    # The reply as the script has it, and as it was sent. None if the request was refused.
-    written: str
-    reply: Message | None
+    # The reply as the script has it, and as it was sent. None if it was refused or dropped.
+    written: str = ""
+    reply: Message | None = None
+    route: Route | None = None
+    error: HttpError | None = None
+
+    @property
+    def refusal(self) -> str:
+        return str(parse_reply(self.written).other.get("refusal") or "")
+
+
+def code_in(reply: str) -> str:
+    """The Python of an agent whose actions are code, or ""."""
+    found = _CODE.search(reply)
+    return found[1] if found else ""
 
 
 def messages_of(request: Json) -> list[Message]:
@@ -91,8 +107,43 @@ def recorded(
 
     `answer` is what the agent made of the last reply, where it is known to have finished well.
     """
-    if not (exchanges and exchanges[0].reply):
+    if not any(exchange.reply for exchange in exchanges):
         return None
+    # Of requests that got no reply, only a last one has results that no later request has.
+    kept = [exchange for exchange in exchanges if exchange.reply or exchange is exchanges[-1]]
+    if script.format == "native" and not any(each.request.get("tools") for each in kept):
+        kept = [_as_python_call(each, number) for number, each in enumerate(kept, 1)]
+    # An agent that breaks off a loop leaves no call unanswered, since it sends no further request.
+    broke_off = len(kept) > 2 and not stderr and _asked_for(kept[-1]) == _asked_for(kept[-2]) != []
+    if broke_off:
+        kept[-1] = ModelCall(kept[-1].request)
+    scenario = _replayed(kept, script, stderr, answer)
+    replies = accumulate(exchange.reply is not None for exchange in exchanges)
+    marks = [
+        MarkTable(after=int(after), kind="error", text=text[:2_000])
+        for after, exchange in zip(replies, exchanges, strict=True)
+        if (text := _trouble(exchange, scenario.format))
+    ]
+    if broke_off:
+        marks.append(MarkTable(after=len(scenario.replies), kind="message", text=_STOPPED))
+    return scenario.model_copy(update={"marks": [*scenario.marks, *marks]})
+
+
+def _trouble(exchange: ModelCall, format: str) -> str:
+    """What the server did that the transcript cannot show."""
+    if exchange.error:
+        return f"The server answered {exchange.error.status}: {exchange.error.message}"
+    if exchange.reply is None:
+        return "The connection dropped during the next reply."
+    if exchange.refusal:
+        return f"The model declined: {exchange.refusal}"
+    is_hidden = exchange.reply.cut_off and not get_strict(format).chat
+    return "The token limit cut that reply off." if is_hidden else ""
+
+
+def _replayed(
+    exchanges: Sequence[ModelCall], script: Scenario, stderr: str, answer: str | None
+) -> Scenario:
     last = exchanges[-1].reply
     if last and len(last.calls) == 1 and not stderr:
         [call] = last.calls
@@ -105,6 +156,10 @@ def recorded(
             if (trace := play(scenario)).stop == "answered" and len(trace.steps) == len(exchanges):
                 return scenario
     return _scenario_of(exchanges, script, stderr)
+
+
+def _asked_for(exchange: ModelCall) -> list[tuple[str, str]]:
+    return [(call.tool, call.arguments) for call in exchange.reply.calls] if exchange.reply else []
 
 
 def _scenario_of(
@@ -132,12 +187,27 @@ def _scenario_of(
     return scenario.model_copy(update={"recorded_from": script.recorded_from})
 
 
+def _as_python_call(exchange: ModelCall, number: int) -> ModelCall:
+    """A code action as the call that it is, since in `native` its text would be an answer."""
+    reply, code = exchange.reply, code_in(exchange.reply.text if exchange.reply else "")
+    if not (reply and code) or reply.calls or ("final_answer(" in code and not reply.cut_off):
+        return exchange
+    call = Call("python", {"code": code}, f"call_{number}_1")
+    return replace(exchange, reply=replace(reply, text=_CODE.sub("", reply.text), calls=(call,)))
+
+
 def from_messages(
     messages: list[Message], request: Json, stderr: str = "", format: str | None = None
 ) -> Scenario:
     """The whole conversation. Only the tools, instructions and model are taken from `request`."""
     chat = Chat.of_request(request)
-    chat.messages = [LoggedMessage.at([0], message) for message in messages]
+    offered = {tool.name for tool in chat.tools}
+    unknown = {c.id for m in messages for c in m.calls if offered and c.tool not in offered} - {""}
+    # Whatever a call of a tool that was not offered got, it came from the loop.
+    chat.messages = [
+        LoggedMessage.at([0], message, refused=message.call_id in unknown or None)
+        for message in messages
+    ]
     chat.crash = labels.crash_in(stderr) if labels.TRACEBACK in stderr else None
     chat.refuses_cut_off = True
     runs = chat.runs()
@@ -161,6 +231,10 @@ def _as_logged(
         # With nothing new in it, the request is the same question asked again.
         yield from response or messages_of(request)[-1:]
     elif get_strict(format).chat:
+        if reply.calls and response and not any(m.calls for m in messages_of(request)):
+            # smolagents sends calls and their results back as text.
+            text = "\n".join(message.text for message in response)
+            response = [Message("tool", text, call_id=reply.calls[0].id)]
         # A system message in mid-run is about the reply, and is no part of the instructions.
         yield from (replace(m, role="user") if m.role == "system" else m for m in response)
     elif response:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from react_core.errors import InputError
 from react_core.json_text import dump
+from react_core.logs import import_bytes
+from react_core.logs.providers.common import Json
 from react_core.messages import parse_reply
 from react_core.run import Run
 from react_core.scenario.build import build_script
@@ -17,12 +22,15 @@ from react_core.scenario.export import as_text
 from react_core.scenario.load import load_data, load_file
 from react_core.scenario.report import finding_data
 from react_core.scenario.save import to_toml
-from react_core.scenario.schema import Scenario
+from react_core.scenario.schema import Earlier, Scenario
 from react_core.terminal import command_line, printable
-from react_core.testing.recording import recorded
-from react_core.testing.standin import StandIn
+from react_core.testing.recording import messages_of, recorded
+from react_core.testing.routes import Rejected, Route
+from react_core.testing.standin import Entry, Response, StandIn, scripted_error
+from react_core.testing.stubs import recorded_tools
 
-Replies: TypeAlias = Sequence[str | Mapping[str, Any]] | str | PathLike[str]
+Reply: TypeAlias = str | Mapping[str, Any]
+Replies: TypeAlias = Sequence[Reply] | str | PathLike[str] | Mapping[str, Any]
 _MESSAGE_KEYS = (
     "role",
     "content",
@@ -30,20 +38,67 @@ _MESSAGE_KEYS = (
     "finish_reason",
     "reasoning_content",
     "extra_content",
+    "refusal",
 )
 
 
+class _Usage(BaseModel):
+    """In OpenAI's words or in Anthropic's."""
+
+    read: int = Field(validation_alias=AliasChoices("input_tokens", "prompt_tokens"))
+    written: int = Field(validation_alias=AliasChoices("output_tokens", "completion_tokens"))
+
+
+class _Delivery(BaseModel):
+    """The keys of an entry that say what the server does, and not what the model says."""
+
+    status: Annotated[int, Field(ge=400, le=599)] | None = None
+    code: str | None = None
+    retry_after: Annotated[float, Field(ge=0)] | None = None
+    delay: Annotated[float, Field(ge=0, le=3_600)] = 0
+    drop: bool = False
+    usage: _Usage | None = None
+
+
+class _Server(StandIn):
+    """For a later turn of a conversation, whose agent may start from the first turn."""
+
+    earlier: Sequence[Earlier] = ()
+
+    def answer(self, route: Route, request: Json) -> Response:
+        earlier, self.earlier = self.earlier, ()
+        asked = [message.text for message in messages_of(request) if message.role == "user"]
+        if earlier and asked and earlier[0].text in asked[-1]:
+            self.replies = [*(e.text for e in earlier if e.author == "model"), *self.replies]
+        return super().answer(route, request)
+
+
 class ScriptedModel:
-    def __init__(self, replies: Replies, make_folder: Callable[[], Path]) -> None:
-        self._script, self._make_folder = _scenario(replies), make_folder
-        script = build_script(self._script.replies)
-        # Frameworks share one HTTP client, whose open connections fail in the next test's loop.
-        self.server = StandIn(script, format=self._script.format, keep_alive=False)
+    def __init__(
+        self, replies: Replies, make_folder: Callable[[], Path], then: Reply | None = None
+    ) -> None:
+        runs = _scenarios(replies)
+        self._script, self._make_folder = runs[0], make_folder
+        script = [entry for run in runs for entry in build_script(run.replies)]
+        self.server = _Server(
+            script if isinstance(replies, str | PathLike | Mapping) else list(map(_entry, replies)),
+            format=self._script.format,
+            # Frameworks share one HTTP client, whose open connections fail in the next test's loop.
+            keep_alive=False,
+            then=None if then is None else _entry(then),
+        )
+        self.server.earlier = self._script.earlier
         self.base_url = self.server.url
+        self.tools = recorded_tools(runs)
 
     @property
     def requests(self) -> list[dict[str, Any]]:
         return self.server.requests
+
+    @property
+    def rejected(self) -> list[str]:
+        """The provider's words for each request that it would refuse."""
+        return [e.error.message for e in self.server.exchanges if isinstance(e.error, Rejected)]
 
     @property
     def run(self) -> Run:
@@ -64,6 +119,7 @@ class ScriptedModel:
         lines = [
             as_text(result.trace),
             *(f"{found.code}: {found.message} {found.advice}" for found in result.findings),
+            *(f"Rejected: {why}" for why in self.rejected),
             result.scenario.description,
             f"Step through it: {command_line('serve', saved)}",
         ]
@@ -75,19 +131,48 @@ class ScriptedModel:
         raise InputError(f"The agent got no reply from the scripted model at {self.base_url}.")
 
 
-def _scenario(replies: Replies) -> Scenario:
+def scenarios_in(file: Path) -> list[Scenario]:
+    """A scenario, or each run of a log."""
+    if file.suffix.lower() == ".toml":
+        return [load_file(file)]
+    try:
+        return [run.scenario for run in import_bytes(file.read_bytes()).runs]
+    except OSError as error:
+        raise InputError(f"the file cannot be read: {error.strerror}") from error
+
+
+def _scenarios(replies: Replies) -> list[Scenario]:
     if isinstance(replies, str | PathLike):
         try:
-            return load_file(Path(replies))
+            return scenarios_in(Path(replies))
         except InputError as error:
-            hint = ". Replies go in a list, even one alone" * (Path(replies).suffix != ".toml")
+            hint = ". Replies go in a list, even one alone" * (not os.path.exists(replies))  # noqa: PTH110
             raise InputError(f"{replies}: {error}{hint}") from None
-    if isinstance(replies, Mapping):
-        raise TypeError("scripted_model takes a list of replies, or a scenario file's path")
-    return load_data({"question": "", "format": "native", "replies": list(map(_entry, replies))})
+    if not isinstance(replies, Mapping):
+        return [load_data({"question": "", "format": "native", "replies": []})]
+    if "replies" not in replies:
+        raise TypeError("scripted_model takes a list of replies, a scenario, or a file's path")
+    return [load_data(dict(replies))]
 
 
-def _entry(reply: object) -> object:
+def _entry(given: Reply) -> Entry:
+    keys = dict(given) if isinstance(given, Mapping) else {}
+    try:
+        how = _Delivery(**{key: keys.pop(key) for key in _Delivery.model_fields if key in keys})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"{given!r} has a bad {problem['loc'][0]!r}: {problem['msg']}.") from None
+    if how.status and not keys:
+        return Entry(error=scripted_error(how.status, how.code, how.retry_after), delay=how.delay)
+    if how.status or how.code or how.retry_after is not None:
+        raise InputError(f'{given!r} is no error. An error has a "status", and no reply beside it.')
+    written = _written(keys if isinstance(given, Mapping) else given)
+    [reply] = build_script(load_data({"question": "", "replies": [written]}).replies)
+    usage = (how.usage.read, how.usage.written) if how.usage else None
+    return Entry(reply, None, how.delay, how.drop, usage)
+
+
+def _written(reply: object) -> object:
     """A reply as a scenario file has it."""
     match reply:
         case {"tool": name, **rest} if "tool_calls" not in rest:
@@ -95,7 +180,7 @@ def _entry(reply: object) -> object:
             function = {"name": name, "arguments": given if isinstance(given, str) else dump(given)}
             calls = [{"type": "function", "function": function}]
             return _message({"content": None, **rest, "tool_calls": calls}, reply)
-        case {**message} if "content" in message or "tool_calls" in message:
+        case {**message} if message.keys() & {"content", "tool_calls", "refusal"}:
             return _message(message, reply)
         case {**other} if not other.keys() & {"rules", "default"}:
             raise InputError(

@@ -3,39 +3,87 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from http.client import responses as status_phrases
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from threading import Lock, Thread
-from typing import Any, Self, TypeAlias
+from time import sleep
+from typing import Any, NamedTuple, Self, TypeAlias
+from urllib.parse import unquote
 
 from react_core import limits
 from react_core.agent import Ended
 from react_core.formats import get_strict
 from react_core.json_text import dump, load
-from react_core.logs.providers import anthropic, openai_chat, openai_responses
-from react_core.logs.providers.common import Completion, Json, ResponseWriter
+from react_core.logs.providers import tools_of
+from react_core.logs.providers.common import Json, dicts_in
 from react_core.messages import Message, parse_reply
 from react_core.models.reactive import Reactive
 from react_core.testing.recording import ModelCall, response_to
+from react_core.testing.routes import (
+    OVERFLOW,
+    Completion,
+    HttpError,
+    Route,
+    anthropic,
+    chat,
+    count_tokens,
+    responses,
+    unsupported,
+)
 
-PLACEHOLDER_KEY = "stand-in-placeholder"
 # Matched against the end of the path, because clients disagree on whether a base URL includes /v1.
-_WRITERS: Mapping[str, ResponseWriter] = {
-    "/chat/completions": openai_chat,
-    "/responses": openai_responses,
+_ROUTES: Mapping[str, Route] = {
+    "/chat/completions": chat,
+    "/responses": responses,
     "/messages": anthropic,
 }
-_MODELS = {
-    "object": "list",
-    "data": [{"id": "stand-in", "object": "model", "created": 0, "owned_by": "react-playground"}],
-}
+_COUNTERS = ("/messages/count_tokens", "/responses/input_tokens")
+# OpenAI's keys, then Anthropic's.
+_MODEL = {"id": "stand-in", "object": "model", "created": 0, "owned_by": "react-playground"}
+_MODEL |= {"type": "model", "display_name": "Stand-in", "created_at": "1970-01-01T00:00:00Z"}
+# An event that carries a part of the reply, on each route.
+_DELTA = re.compile(r'"finish_reason": null|^event: (?:content_block_delta|response\.\w+\.delta)')
 _TOO_LARGE = f"The request is larger than the limit of {limits.REQUEST_BYTES / 1e6:g} MB."
 _DRAIN_SECONDS = 2
 
-Script: TypeAlias = Sequence[str | Reactive]
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A reply and how the server sends it, or else the error that it sends."""
+
+    reply: str | Reactive = ""
+    error: HttpError | None = None
+    delay: float = 0
+    # Whether the connection closes part-way through the reply.
+    drop: bool = False
+    # The tokens read and written.
+    usage: tuple[int, int] | None = None
+
+
+Script: TypeAlias = Sequence[str | Reactive | Entry]
+
+
+class Response(NamedTuple):
+    text: str
+    kind: str = "application/json"
+    drop: bool = False
+
+
+def scripted_error(
+    status: int, code: str | None = None, retry_after: float | None = None
+) -> HttpError:
+    phrase = "Overloaded" if status == 529 else status_phrases.get(status, "Error")
+    return HttpError(
+        "The prompt is too long." if code == OVERFLOW else phrase,
+        status,
+        code=code,
+        retry_after=retry_after,
+    )
 
 
 class StandIn(ThreadingTCPServer):
@@ -52,11 +100,16 @@ class StandIn(ThreadingTCPServer):
         format: str = "native",
         on_request: Callable[[int], object] = lambda count: None,
         keep_alive: bool = True,
+        then: str | Reactive | Entry | None = None,
     ) -> None:
+        """`then` is sent whenever the script has run out."""
         super().__init__(("127.0.0.1", port), _Handler)
         self.keep_alive = keep_alive
         self.exchanges: list[ModelCall] = []
-        self._replies, self._on_request = replies, on_request
+        self.replies, self._then, self._on_request = replies, then, on_request
+        # The ids of the calls that await a result, by the id of a response or a conversation.
+        self._stored: dict[str, list[str]] = {}
+        self._rejections = 0
         self._is_native = get_strict(format).chat
         self._lock = Lock()
         self.origin = f"http://127.0.0.1:{self.server_address[1]}"
@@ -66,26 +119,6 @@ class StandIn(ThreadingTCPServer):
     def requests(self) -> list[Json]:
         return [exchange.request for exchange in self.exchanges]
 
-    @property
-    def variables(self) -> dict[str, str]:
-        """The environment that points an agent here."""
-        spellings = ("no_proxy", "NO_PROXY")
-        listed = next(filter(None, map(os.environ.get, spellings)), "")
-        unproxied = listed if listed == "*" else f"{listed},127.0.0.1".lstrip(",")
-        return {
-            "OPENAI_BASE_URL": self.url,
-            # LangChain and LiteLLM read this older name first.
-            "OPENAI_API_BASE": self.url,
-            "OPENAI_API_KEY": PLACEHOLDER_KEY,
-            "ANTHROPIC_BASE_URL": self.origin,
-            "ANTHROPIC_API_KEY": PLACEHOLDER_KEY,
-            **dict.fromkeys(spellings, unproxied),
-            # Tracing would upload the scripted run, and fail with the placeholder key.
-            "OPENAI_AGENTS_DISABLE_TRACING": "1",
-            "LANGSMITH_TRACING": "false",
-            "LANGCHAIN_TRACING_V2": "false",
-        }
-
     def __enter__(self) -> Self:
         Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
         return self
@@ -94,53 +127,117 @@ class StandIn(ThreadingTCPServer):
         self.shutdown()
         self.server_close()
 
-    def answer(self, request: Json) -> Completion:
-        with self._lock:
-            number, written, reply = len(self.exchanges) + 1, "", None
-            try:
-                written = self._written(number - 1, request)
-                reply = self._message(written, number)
-                if stop := _first_stop_sequence(request, reply.text):
-                    text = reply.text.partition(stop)[0]
-                    reply = replace(reply, text=text, calls=(), finish_reason="")
-                return Completion(reply, number, request, stop)
-            finally:
-                self.exchanges.append(ModelCall(request, written, reply))
-                self._on_request(number)
+    def answer(self, route: Route, request: Json) -> Response:
+        """Raises HttpError. A request that is refused uses up no reply."""
+        entry, call = Entry(), ModelCall(request, route=route)
+        try:
+            with self._lock:
+                try:
+                    self.check(route, request)
+                except HttpError as error:
+                    self._rejections += 1
+                    self._keep(replace(call, error=error))
+                    raise
+                try:
+                    entry = self._next_entry()
+                    call = replace(call, written=self._written(entry, request))
+                    completion = self._completion(call.written, request, entry)
+                    response = _respond(route, completion, entry.drop)
+                except HttpError as error:
+                    self._keep(replace(call, error=error))
+                    raise
+                self._keep(call if entry.drop else self._served(call, completion))
+                return response
+        finally:
+            sleep(entry.delay)
 
-    def _message(self, written: str, number: int) -> Message:
-        """Arguments are not parsed, so that they arrive exactly as broken as they were written."""
-        message = parse_reply(written)
-        # A text format's JSON may have a key `content`, and still be the model's text.
-        is_message = self._is_native or '"assistant"' in written or '"tool_calls"' in written
-        if message.broken or not is_message:
-            return Message("assistant", written)
-        calls = [
-            replace(call, id=call.id or f"call_{number}_{place}")
-            for place, call in enumerate(message.calls, 1)
-        ]
-        return replace(message, calls=tuple(calls), other={})
+    def check(self, route: Route, request: Json) -> None:
+        route.check(request, self._stored)
 
-    def _written(self, index: int, request: Json) -> str:
-        # 400 and not a 5xx, which the SDKs would try again.
-        if index >= len(self._replies):
-            raise _HttpError(
-                400, f"The script has run out: it has no reply {len(self._replies) + 1}."
-            )
-        if isinstance(entry := self._replies[index], str):
-            return entry
-        before = self.exchanges[-1:]
+    @property
+    def _used(self) -> int:
+        return len(self.exchanges) - self._rejections
+
+    def _keep(self, call: ModelCall) -> None:
+        self.exchanges.append(call)
+        self._on_request(len(self.exchanges))
+
+    def _served(self, call: ModelCall, completion: Completion) -> ModelCall:
+        reply = completion.reply
+        for id in filter(
+            None, (f"resp_{completion.number}", responses.conversation_of(call.request))
+        ):
+            self._stored[id] = [each.id for each in reply.calls]
+        if completion.declines:
+            reply = replace(reply, text="", finish_reason="content_filter")
+        return replace(call, reply=reply)
+
+    def _next_entry(self) -> Entry:
+        entry = self.replies[self._used] if self._used < len(self.replies) else self._then
+        if entry is None:  # 400 and not a 5xx, which the SDKs would try again.
+            raise HttpError(f"The script has run out: it has no reply {len(self.replies) + 1}.")
+        return entry if isinstance(entry, Entry) else Entry(entry)
+
+    def _written(self, entry: Entry, request: Json) -> str:
+        if entry.error:
+            raise entry.error
+        if isinstance(entry.reply, str):
+            return entry.reply
+        before = [exchange for exchange in self.exchanges if exchange.reply][-1:]
         read = [message.text for exchange in before for message in response_to(exchange, request)]
-        chosen = entry.given(index, read, [exchange.written for exchange in before])
+        chosen = entry.reply.given(self._used, read, [exchange.written for exchange in before])
         if isinstance(chosen, Ended):
-            raise _HttpError(400, chosen.reason)
+            raise HttpError(chosen.reason)
         return chosen.text
 
+    def _completion(self, written: str, request: Json, entry: Entry) -> Completion:
+        """Arguments are not parsed, so that they arrive exactly as broken as they were written."""
+        number, reply = self._used + 1, parse_reply(written)
+        # A text format's JSON may have a key `content`, and still be the model's text.
+        is_message = self._is_native or '"assistant"' in written or '"tool_calls"' in written
+        if _calls_custom_tool(reply, request):
+            raise unsupported("a call of a custom tool")
+        if reply.broken or not is_message:
+            reply = Message("assistant", written)
+        if refusal := reply.other.get("refusal"):
+            reply = Message("assistant", str(refusal))
+        calls = [
+            replace(call, id=call.id or f"call_{number}_{place}")
+            for place, call in enumerate(reply.calls, 1)
+        ]
+        reply = replace(reply, calls=tuple(calls), other={})
+        if stop := _first_stop_sequence(request, reply.text):
+            reply = replace(reply, text=reply.text.partition(stop)[0], calls=(), finish_reason="")
+        return Completion(reply, number, request, stop, bool(refusal), entry.usage)
 
-class _HttpError(Exception):
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
+
+def _respond(route: Route, completion: Completion, drop: bool) -> Response:
+    if not completion.request.get("stream"):
+        text = dump(route.response(completion))
+        return Response(text[: len(text) // 2] if drop else text, drop=drop)
+    events = list(
+        route.stream(replace(completion, reply=_half(completion.reply)) if drop else completion)
+    )
+    if drop:
+        del events[max((n for n, e in enumerate(events) if _DELTA.search(e)), default=0) + 1 :]
+    return Response("".join(events), "text/event-stream", drop)
+
+
+def _half(reply: Message) -> Message:
+    if not reply.calls:
+        return replace(reply, text=reply.text[: len(reply.text) // 2])
+    *whole, last = reply.calls
+    return replace(
+        reply, calls=(*whole, replace(last, input=last.arguments[: len(last.arguments) // 2]))
+    )
+
+
+def _calls_custom_tool(reply: Message, request: Json) -> bool:
+    custom = [tool for tool in dicts_in(request.get("tools")) if tool.get("type") == "custom"]
+    # Anthropic's ordinary tools have that type too.
+    tools = tools_of({"tools": [tool for tool in custom if "input_schema" not in tool]})
+    is_written_so = reply.broken and re.search(r'"type":\s*"custom"', reply.raw)
+    return bool(is_written_so or {tool.name for tool in tools} & {c.tool for c in reply.calls})
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -169,39 +266,43 @@ class _Handler(BaseHTTPRequestHandler):
                     pass
 
     def do_GET(self) -> None:
-        if self._path.endswith("/health"):
-            self._send(200, "")
-        elif self._path.endswith("/models"):
-            self._send(200, dump(_MODELS))
+        folder, _, name = self._path.rpartition("/")
+        if name == "health":
+            self._send(Response(""))
+        elif name == "models":
+            self._send(Response(dump({"object": "list", "data": [_MODEL], "has_more": False})))
+        elif folder.endswith("/models"):
+            self._send(Response(dump({**_MODEL, "id": unquote(name)})))
         else:
             self._refuse(self._no_route())
 
     def do_POST(self) -> None:
         try:
             body = self._body()
-            if (writer := self._writer) is None:
+            if self._path.endswith(_COUNTERS):
+                count = count_tokens(dump(_parsed(body)))
+                self._send(
+                    Response(dump({"object": "response.input_tokens", "input_tokens": count}))
+                )
+            elif route := self._route:
+                self._send(self.server.answer(route, _parsed(body)))
+            else:
                 raise self._no_route()
-            request = _parsed(body, writer)
-            completion = self.server.answer(request)
-        except _HttpError as refusal:
-            self._refuse(refusal)
-            return
-        if request.get("stream"):
-            self._send(200, "".join(writer.stream(completion)), "text/event-stream")
-        else:
-            self._send(200, dump(writer.response(completion)))
+        except HttpError as error:
+            self._refuse(error)
 
     @property
     def _path(self) -> str:
         return self.path.partition("?")[0].rstrip("/")
 
     @property
-    def _writer(self) -> ResponseWriter | None:
-        return _WRITERS.get(next(filter(self._path.endswith, _WRITERS), ""))
+    def _route(self) -> Route | None:
+        return _ROUTES.get(next(filter(self._path.endswith, _ROUTES), ""))
 
-    def _no_route(self) -> _HttpError:
-        routes = ", ".join(f"/v1{route}" for route in _WRITERS)
-        return _HttpError(404, f"The stand-in takes a POST to {routes}, and not this request.")
+    def _no_route(self) -> HttpError:
+        routes = ", ".join(f"/v1{route}" for route in _ROUTES)
+        asked = f"{self.command} {self._path[:200]}"
+        return HttpError(f"The stand-in takes a POST to {routes}, and not {asked}.", 404)
 
     def _body(self) -> bytes:
         body = bytearray()
@@ -211,10 +312,10 @@ class _Handler(BaseHTTPRequestHandler):
                 if size < 0:
                     raise ValueError(size)
                 if len(body) + size > limits.REQUEST_BYTES:
-                    raise _HttpError(413, _TOO_LARGE)
+                    raise HttpError(_TOO_LARGE, 413)
                 body += self.rfile.read(size)
         except ValueError as error:
-            raise _HttpError(400, "The request's length is not a count of bytes.") from error
+            raise HttpError("The request's length is not a count of bytes.") from error
         self._body_is_unread = False
         return bytes(body)
 
@@ -228,16 +329,19 @@ class _Handler(BaseHTTPRequestHandler):
             yield size
             self.rfile.readline(100)
 
-    def _refuse(self, refusal: _HttpError) -> None:
-        writer = self._writer or (anthropic if "anthropic-version" in self.headers else openai_chat)
-        self._send(refusal.status, dump(writer.error(refusal.status, str(refusal))))
+    def _refuse(self, error: HttpError) -> None:
+        route = self._route or (anthropic if "anthropic-version" in self.headers else chat)
+        self._send(Response(dump(route.error(error))), error)
 
-    def _send(self, status: int, text: str, kind: str = "application/json") -> None:
-        data = text.encode(errors="replace")
-        self.send_response_only(status)
-        self.send_header("Content-Type", f"{kind}; charset=utf-8")
-        self.send_header("Content-Length", str(len(data)))
-        if self._body_is_unread or not self.server.keep_alive:
+    def _send(self, response: Response, error: HttpError | None = None) -> None:
+        data = response.text.encode(errors="replace")
+        self.send_response_only(error.status if error else 200)
+        self.send_header("Content-Type", f"{response.kind}; charset=utf-8")
+        # A body that is shorter than its stated length is how a client knows of a lost connection.
+        self.send_header("Content-Length", str(len(data) * (2 if response.drop else 1)))
+        if error and error.retry_after is not None:
+            self.send_header("Retry-After", f"{error.retry_after:g}")
+        if response.drop or self._body_is_unread or not self.server.keep_alive:
             self.send_header("Connection", "close")
         self.end_headers()
         self.wfile.write(data)
@@ -253,12 +357,11 @@ def _first_stop_sequence(request: Json, text: str) -> str | None:
     return min(found, key=text.index, default=None)
 
 
-def _parsed(body: bytes, writer: ResponseWriter) -> Json:
+def _parsed(body: bytes) -> Json:
     try:
         request = load(body.decode())
-        if not isinstance(request, dict):
-            raise ValueError("The body must be a JSON object.")
-        writer.check_request(request)
     except ValueError as error:
-        raise _HttpError(400, f"The request cannot be read: {error}") from error
+        raise HttpError(f"The request cannot be read: {error}") from error
+    if not isinstance(request, dict):
+        raise HttpError("The request's body must be a JSON object.")
     return request

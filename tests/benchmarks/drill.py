@@ -60,28 +60,29 @@ def request_ratio(route, stream):
 
 
 def drill_ratio():
-    """With the agent of docs/drill.md, against ten of its healthy runs."""
+    """With the agent of docs/drill.md, against fifteen of its healthy runs, less the SDK's waits."""
     page = (ROOT / "docs" / "drill.md").read_text("utf-8")
     Path("agent.py").write_text(
         page.split('```python title="agent.py"')[1].split("```")[0], "utf-8"
     )
-    with serving(*[CALL, "It is 4."] * 11) as server:
+    with serving(*[CALL, "It is 4."] * 16) as server:
         variables = {"OPENAI_BASE_URL": server.stdout.readline().strip(), "OPENAI_API_KEY": "none"}
 
         def agent():
             assert run(sys.executable, "agent.py", **variables).stdout == "It is 4.\n"
 
         agent()
-        alone = sum(timed(agent) for _ in range(10))
+        alone = sum(timed(agent) for _ in range(15))
         server.terminate()
     script = f"question = 'q'\nformat = 'native'\nreplies = {json.dumps([CALL, 'It is 4.'])}"
     Path("script.toml").write_text(script, "utf-8")
 
     def drill():
         ran = run(*CLI, "drill", "script.toml", "--json", "--", sys.executable, "agent.py")
-        assert len(ran.stdout.splitlines()) == 10
+        assert len(ran.stdout.splitlines()) == 15
 
-    drilled = timed(drill)
+    # Retry-After is 1 s, and the SDK waits at least 0.375 s after a 500 and a lost connection.
+    drilled = timed(drill) - 1.75
     return f"{drilled:.1f} s against {alone:.1f} s: {drilled / alone:.2f}×"
 
 

@@ -18,6 +18,7 @@ from langchain_openai import ChatOpenAI
 from pydantic_ai.models import infer_model
 from pydantic_ai.providers.openai import OpenAIProvider
 
+from react_core.testing.routes import Rejected
 from react_core.testing.standin import StandIn
 from tests.conformance.scripts import make_tools
 
@@ -108,13 +109,24 @@ def real_framework(name):
         sent = [body.get("messages") or body["input"] for body in server.requests]
         return Outcome(sent, [*ran], answer, raised)
 
-    with StandIn(script) as server, asyncio.Runner() as runner:
+    with _Lenient(script) as server, asyncio.Runner() as runner:
         runner.get_loop().set_default_executor(threads)
         http = openai.DefaultAsyncHttpxClient(verify=NO_CERTIFICATES, trust_env=False)
         client = openai.AsyncOpenAI(base_url=server.url, api_key="none", http_client=http)
         run_agent = FRAMEWORKS[name](client, make_tools(ran))
         yield run
         runner.run(client.close())
+
+
+class _Lenient(StandIn):
+    """A preset is the framework's loop alone, so no server refuses an id that is used twice."""
+
+    def check(self, route, request):
+        try:
+            super().check(route, request)
+        except Rejected as error:
+            if "Duplicate" not in error.message:
+                raise
 
 
 async def _cancel_other_tasks():

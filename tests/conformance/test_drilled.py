@@ -11,8 +11,10 @@ from pathlib import Path
 import pytest
 
 from react_core.scenario.build import play
+from react_core.scenario.drilled import SERVER_FAULTS
 from react_core.scenario.load import load_data
-from react_core.testing.drill import Drill, without_secrets
+from react_core.testing.drill import Drill
+from react_core.testing.isolation import AgentEnvironment
 from tests.conformance import divider
 from tests.driver import missing
 from tests.react_core.testing.drill.in_process import in_process
@@ -37,21 +39,24 @@ OWN_SCRIPTS = {
 def drill_of(package):
     scenario = load_data({"question": divider.QUESTION, "format": "native", "replies": HEALTHY})
     command = [sys.executable, divider.__file__, package]
-    drill = Drill(scenario, command, without_secrets(os.environ, ()), 300)
+    drill = Drill(scenario, command, AgentEnvironment(os.environ), 300)
     rows = {f"`{row.drilled.fault}`": row for row in drill.rows(skip=pytest.fail)}
+    good = drill.run(HEALTHY)
     for name, faulty in OWN_SCRIPTS.items():
-        rows[name] = drill.row("unknown-tool", [*faulty, *HEALTHY], len(faulty) - 1, usual=[])
+        rows[name] = drill.row("unknown-tool", [*faulty, *HEALTHY], 0, good)
     return rows
 
 
 def cell(drilled):
     calls = f" after {drilled.model_calls} calls" * (drilled.fault == "endless-loop")
     told = " ".join((drilled.told or "").split()).replace("`", "'").replace("|", "/")
+    went_on = "answers" if drilled.fault == "healthy" else "retries"
     return {
         "raised": f"raises `{drilled.output.partition(':')[0]}`{calls}",
         "silent": f'**ends silently** with `"{drilled.output}"`',
+        "rejected": "**is rejected**",
         "never-stopped": f"**is still going**{calls}",
-        "continued": f"says `{told[:70].strip()}{'…' * (len(told) > 70)}`" if told else "answers",
+        "continued": f"says `{told[:40].strip()}{'…' * (len(told) > 40)}`" if told else went_on,
     }[drilled.outcome]
 
 
@@ -72,7 +77,10 @@ def test_the_manual_says_what_each_framework_does(package):
     assert {line[0]: line[place] for line in cells} == column(rows)
     for name, row in rows.items():
         trace = play(row.scenario)
-        assert len(trace.steps) == min(row.drilled.model_calls, 99), name
+        unanswered = row.drilled.fault in (*SERVER_FAULTS, "endless-loop") or bool(
+            row.drilled.rejection
+        )
+        assert len(trace.steps) == row.drilled.model_calls - unanswered, name
         told = [seen.text for step in trace.steps for seen in step.observations if seen.appended]
         assert (row.drilled.told or "") in "\n".join(told), name
         assert (trace.stop == "answered") == (row.drilled.exit_code == 0), name

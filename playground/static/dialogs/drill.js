@@ -7,7 +7,7 @@ import { showDialog } from "./dialog.js";
 import { askAbout } from "./uploading.js";
 
 const HEADS = ["Fault", "What the agent did", "What it told the model", "Advice"];
-const OUTCOMES = ["silent", "never-stopped", "raised", "continued"];
+const OUTCOMES = ["silent", "rejected", "never-stopped", "raised", "reported", "continued"];
 
 /** What was dropped: its files, and the name of the folder that they came in, if any. */
 export async function droppedFiles({ files, items }) {

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
-from math import ceil
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 from react_core.json_text import dump
 from react_core.logs.literals import PrintedObject
 from react_core.messages import Call, Message
-from react_core.trace import CHARACTERS_PER_TOKEN
 
 Json: TypeAlias = dict[str, Any]
 Item: TypeAlias = Mapping[str, Any]
 """A message, or a part of one, in its provider's shape. Any value may be of the wrong type."""
 
-_FRAGMENT = re.compile(r".{1,24}", re.DOTALL)
 _ROLES = {
     "developer": "system",
     "human": "user",
@@ -140,58 +136,3 @@ def as_dict(value: object) -> Item:
 
 def dicts_in(value: object) -> list[Item]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
-
-
-@dataclass(frozen=True, slots=True)
-class Completion:
-    """A reply that the stand-in sends, with the rest of what a response says."""
-
-    reply: Message
-    number: int
-    request: Json
-    # The stop sequence at which the reply was cut, if it was.
-    stop_sequence: str | None = None
-
-    @property
-    def model(self) -> str:
-        return str(self.request.get("model") or "stand-in")
-
-    @property
-    def input_tokens(self) -> int:
-        return ceil(len(dump(self.request)) / CHARACTERS_PER_TOKEN)
-
-    @property
-    def output_tokens(self) -> int:
-        characters = len(self.reply.text) + sum(len(call.arguments) for call in self.reply.calls)
-        return ceil(characters / CHARACTERS_PER_TOKEN)
-
-
-class ResponseWriter(Protocol):
-    """The module of a provider whose API the stand-in serves."""
-
-    def check_request(self, request: Json) -> None:
-        """Raises ValueError, with the reason, for a request that the provider would refuse."""
-
-    def response(self, completion: Completion) -> Json: ...
-
-    def stream(self, completion: Completion) -> Iterator[str]:
-        """The response as server-sent events."""
-
-    def error(self, status: int, message: str) -> Json: ...
-
-
-def fragments(text: str) -> list[str]:
-    return _FRAGMENT.findall(text)
-
-
-def named_event(data: Json) -> str:
-    return f"event: {data['type']}\ndata: {dump(data)}\n\n"
-
-
-def check_messages(request: Json) -> None:
-    messages = request.get("messages")
-    if not (isinstance(messages, list) and messages):
-        raise ValueError("`messages` must be a list that is not empty.")
-    for place, message in enumerate(messages):
-        if not (isinstance(message, dict) and isinstance(message.get("role"), str)):
-            raise ValueError(f"`messages[{place}]` must be an object with a `role`.")

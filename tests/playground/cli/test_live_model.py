@@ -5,6 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from playground.cli.main import app
+from playground.cli.options import choose_model
 from react_core.models.live import Live
 from react_core.scenario.load import load_file
 from tests.standin import Fails, StandIn
@@ -124,3 +125,23 @@ def test_a_bad_pattern_names_the_file_the_reply_and_the_rule(file):
     file.write_text(f'question = "q"\nreplies = [{rule}]', encoding="utf-8")
     result = run(file)
     assert result.exit_code == 2 and result.stderr.startswith(f"{file}: reply 1, rule 1: ")
+
+
+@pytest.mark.parametrize(
+    ("base_url", "flag", "sent"),
+    [
+        ("https://api.openai.com/v1", None, KEY),
+        ("http://localhost:8000/v1", None, KEY),
+        ("https://mine.example/other", None, KEY),
+        ("http://mine.example/v1", None, None),
+        ("http://api.openai.com/v1", None, None),
+        ("https://api.openai.com.example/v1", None, None),
+        ("https://other.example/v1", "OTHER_KEY", "other"),
+    ],
+)
+def test_where_the_key_would_go(monkeypatch, base_url, flag, sent):
+    """Only the choice is tested: no request is made."""
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("OTHER_KEY", "other")
+    monkeypatch.setenv("OPENAI_BASE_URL", "https://mine.example/v1")
+    assert choose_model(base_url, "tiny", flag).api_key == sent

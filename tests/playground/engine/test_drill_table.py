@@ -5,7 +5,6 @@ import pytest
 from typer.testing import CliRunner
 
 from playground.cli.main import app
-from playground.engine.drill_table import of_folder
 from tests.react_core.testing.drill.saved import BUNDLE, FILES, write_folder
 
 
@@ -43,9 +42,11 @@ def test_a_file_that_is_no_run_is_named_and_the_rest_open(ask, visiting, tmp_pat
     assert [why.partition(":")[0] for why in table["leftOut"]] == ["cut.toml", "script.toml"]
 
     folder = write_folder(tmp_path / "mine", {**files, "healthy.toml.old": FILES["healthy.toml"]})
-    served = visiting(drill=of_folder(folder))
+    served = visiting(drill=folder)
     assert served("setup")["drill"] and not ask("setup")["drill"]
     assert served("served-drill") == {**table, "name": "mine"}
+    (folder / "unknown-tool.toml").unlink()
+    assert len(served("served-drill")["rows"]) == 2
 
 
 @pytest.mark.parametrize(

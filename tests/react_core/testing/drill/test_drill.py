@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from http.client import IncompleteRead
 from pathlib import Path
 from threading import Event, Thread
 
@@ -14,7 +15,7 @@ from typer.testing import CliRunner
 
 from playground.cli.main import app
 from react_core import run_react, run_scenario
-from react_core.scenario.drilled import FAULTS
+from react_core.scenario.drilled import FAULTS, SERVER_FAULTS
 from react_core.scenario.load import load_data, load_file
 from react_core.scenario.save import to_toml
 from react_core.testing.process import run_command
@@ -28,9 +29,16 @@ HEALTHY = [calling(), "It is 3 exactly."]
 def careful():
     messages = [{"role": "user", "content": "12 / 4?"}]
     for _ in range(6):
-        choice = chat(os.environ["OPENAI_BASE_URL"], messages)
-        messages.append(message := choice["message"])
-        if "tool_calls" not in message:
+        try:
+            choice = chat(os.environ["OPENAI_BASE_URL"], messages)
+        except (ConnectionError, IncompleteRead):
+            continue
+        if (message := choice["message"]).get("refusal"):
+            return f"The model declined: {message['refusal']}"
+        messages.append(message)
+        if "tool_calls" in message:
+            message["tool_calls"] = [*{c["id"]: c for c in message["tool_calls"]}.values()]
+        else:
             if message["content"] and choice["finish_reason"] == "stop":
                 return message["content"]
             messages.append({"role": "user", "content": "Again, please."})
@@ -76,6 +84,12 @@ def test_a_careful_agent_passes_and_each_run_replays_what_it_was_told(drill):
     assert (looped["outcome"], looped["model_calls"], looped["told"]) == ("raised", 6, None)
     assert load_file(Path(looped["scenario"])).drill.output == "TimeoutError: no answer in 6 steps"
     assert rows.pop("healthy")["told"] is None
+    assert rows.pop("refusal")["outcome"] == "reported"
+    for fault in SERVER_FAULTS:
+        row = rows.pop(fault)
+        saved = load_file(Path(row["scenario"]))
+        assert (row["outcome"], row["model_calls"], row["told"]) == ("continued", 3, None)
+        assert (len(saved.replies), [mark.after for mark in saved.marks]) == (2, [1])
     for row in rows.values():
         replayed = run_scenario(row["scenario"])
         assert (replayed["answer"], len(replayed["steps"])) == ("It is 3 exactly.", 3)
@@ -139,11 +153,131 @@ def test_a_text_agent_gets_the_faults_that_its_format_has(drill):
         "empty-reply": ("continued", "Invalid format"),
         "cut-off-call": ("continued", "Invalid format"),
         "cut-off-answer": ("silent", ""),
-        "endless-loop": ("continued", ""),
+        "endless-loop": ("silent", ""),
+        **dict.fromkeys(SERVER_FAULTS, ("raised", "")),
+        "refusal": ("continued", "Invalid format"),
     }
     assert result.exit_code == 1 and "duplicate-id: left out" in result.stderr
     transcript = run_scenario(rows["healthy"]["scenario"])["transcript"]
     assert transcript == ["Question: How long?", replies[0], "Observation: 6", replies[1]]
+    [mark] = load_file(Path(rows["cut-off-answer"]["scenario"])).marks
+    assert (mark.after, "token limit" in mark.text) == (2, True)
+
+
+def simple(result=lambda call: "3.0", finish=lambda choice: choice["message"]["content"]):
+    def agent():
+        messages = [{"role": "user", "content": "12 / 4?"}]
+        tools = [{"type": "function", "function": {"name": "divide"}}]
+        for _ in range(4):
+            choice = chat(os.environ["OPENAI_BASE_URL"], messages, tools=tools)
+            if "tool_calls" not in choice["message"]:
+                return finish(choice)
+            messages.append(choice["message"])
+            for call in choice["message"]["tool_calls"]:
+                if (text := result(call)) is not None:
+                    messages.append({"role": "tool", "tool_call_id": call["id"], "content": text})
+        return "Too many steps."
+
+    return agent
+
+
+def one_row(drill, agent, fault, **script):
+    with in_process(agent):
+        result, rows = drill("--json", "--fault", fault, "--", "agent", **script)
+    assert list(rows) == ["healthy", fault], result.stderr
+    return result.exit_code, rows[fault]
+
+
+@pytest.mark.parametrize("verbose", [False, True])
+@pytest.mark.parametrize(
+    ("printed", "outcome"),
+    [
+        ("{text}", "silent"),
+        ("", "silent"),
+        (None, "silent"),
+        ("Stopped early: {reason}", "reported"),
+        ("finish_reason={reason}", "reported"),
+    ],
+)
+def test_the_outcome_goes_by_what_stands_in_the_answers_place(drill, verbose, printed, outcome):
+    def finish(choice):
+        text, reason = choice["message"]["content"], choice["finish_reason"]
+        if verbose:
+            print(f"[step ended with {reason}]")
+        answer = text if reason == "stop" else printed and printed.format(text=text, reason=reason)
+        return json.dumps({"answer": answer})
+
+    replies = [calling(), "Twelve ÷ four:\nthrée exactly."]
+    code, row = one_row(drill, simple(finish=finish), "cut-off-answer", replies=replies)
+    assert (row["outcome"], code) == (outcome, int(outcome == "silent"))
+
+
+def test_asking_again_is_not_enough_if_the_answer_is_lost(drill):
+    answers = iter(["It is 3 exactly.", None])
+    assert one_row(drill, simple(finish=lambda _: next(answers)), "wrong-type")[0] == 1
+
+
+def test_a_call_left_without_a_result_is_rejected(drill):
+    agent = simple(lambda call: "3.0" if call["function"]["name"] == "divide" else None)
+    code, row = one_row(drill, agent, "unknown-tool")
+    assert (code, row["outcome"], "must be followed" in row["warning"]) == (1, "rejected", True)
+
+
+def test_a_faulty_call_that_is_told_ok_is_not_shown_as_safe(drill):
+    _, row = one_row(drill, simple(lambda call: "ok"), "unknown-tool")
+    assert (row["outcome"], load_file(Path(row["scenario"])).drill.tone) == ("continued", "warn")
+    assert "unknown-tool" in [found["code"] for found in run_scenario(row["scenario"])["findings"]]
+
+
+def test_an_agents_own_step_limit_is_reported_and_leaves_no_call_unanswered(drill):
+    _, row = one_row(drill, simple(), "endless-loop")
+    codes = [found["code"] for found in run_scenario(row["scenario"])["findings"]]
+    assert (row["outcome"], "call-unanswered" in codes) == ("reported", False)
+    assert "repeated-action" in codes
+
+
+def test_an_exception_group_is_shown_as_its_exception(drill):
+    def result(call):
+        if call["function"]["name"] != "divide":
+            raise ExceptionGroup("in a TaskGroup", [ExceptionGroup("inner", [KeyError("v2")])])
+        return "3.0"
+
+    _, row = one_row(drill, simple(result), "unknown-tool")
+    assert load_file(Path(row["scenario"])).drill.output == "KeyError: 'v2'"
+
+
+@pytest.mark.parametrize(
+    ("fault", "told"),
+    [("unknown-tool", "NameError"), ("wrong-type", "TypeError"), ("cut-off-call", "SyntaxError")],
+)
+def test_an_agent_whose_actions_are_code(drill, fault, told):
+    def agent():
+        messages, answers = [{"role": "user", "content": "12 / 4?"}], []
+        tools = {"divide": lambda a, b: a / b, "final_answer": answers.append}
+        while not answers:
+            messages.append(
+                chat(os.environ["OPENAI_BASE_URL"], messages, stop="</code>")["message"]
+            )
+            try:
+                seen = eval(messages[-1]["content"].partition("<code>")[2], tools)
+            except Exception as error:
+                seen = type(error).__name__
+            messages.append({"role": "user", "content": f"Observation: {seen}"})
+        return answers[0]
+
+    replies = ["So.\n<code>\nstr(divide(12, b=4))\n</code>", "<code>final_answer('Three')</code>"]
+    _, row = one_row(drill, agent, fault, replies=replies)
+    assert (row["outcome"], row["told"]) == ("continued", told)
+    steps = run_scenario(row["scenario"])["steps"]
+    assert [call["observation"] for step in steps for call in step["calls"]][-1] == "3.0"
+
+
+def test_two_drills_do_not_share_a_folder_and_an_unknown_fault_is_refused(drill):
+    inner = []
+    with in_process(lambda: inner.append(drill()[0]) or careful()):
+        assert drill("--fault", "healthy", "--", "agent")[0].exit_code == 0
+    assert inner[0].exit_code == 2 and "another drill is saving here" in inner[0].stderr
+    assert "must be one of" in drill("--fault", "typo", "--", "agent")[0].stderr
 
 
 @pytest.mark.parametrize(
@@ -208,6 +342,7 @@ def test_an_agent_in_javascript_and_the_table(drill, monkeypatch):
     assert result.exit_code == 1
     for words in ("Raised after 1 model call: TypeError", "still running after 100", "“It is 3”"):
         assert words in result.stdout
+    assert "invalid-json: left out: Anthropic's unstreamed API" in result.stderr
     assert load_file(Path("good-drill/missing-argument.toml")).drill.told == "NaN"
 
 

@@ -18,6 +18,10 @@ PAGE = (ROOT / "docs" / "drill.md").read_text("utf-8")
 
 
 def enter(line, folder):
+    if line.startswith("react-playground"):
+        with in_process(lambda: runpy.run_path("agent.py")["ask"]("What is 1000 divided by 8?")):
+            result = CliRunner().invoke(app, line.split()[1:])
+        return result.exit_code, result.output
     command = [sys.executable, "-m", *line.split(), "-p", "react_core.testing.plugin"]
     environment = {**os.environ, "PYTHONPATH": str(ROOT), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     ran = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
@@ -28,27 +32,27 @@ def side_of(diff, left_out):
     return "".join(line[1:] for line in diff.splitlines(True) if not line.startswith(left_out))
 
 
-def test_from_a_silent_failure_to_a_passing_test(tmp_path, monkeypatch):
-    files = re.findall(r'^```(\w+) title="(.*?)"\n(.*?)^```$', PAGE, re.M | re.S)
-    (drill, drilled), (test, tested) = re.findall(r"```console\n\$ (.*?)\n(.*?)\n```", PAGE, re.S)
-    for language, name, text in files:
-        if language != "diff":
-            (tmp_path / name).write_text(text, "utf-8")
-
+def test_from_a_drill_and_a_log_to_a_passing_test(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with in_process(lambda: runpy.run_path(drill.split()[-1], run_name="__main__") and ""):
-        result = CliRunner().invoke(app, drill.split()[1:])
-        assert (result.exit_code, drilled in result.stderr) == (1, True), result.output
-        assert "react-playground serve healthy-drill" in result.stdout
+    monkeypatch.setattr("time.sleep", lambda seconds: None)  # The SDK waits before a retry.
+    codes = []
+    for language, name, text in re.findall(
+        r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```$', PAGE, re.M | re.S
+    ):
+        if language == "diff":
+            before = Path(name).read_text("utf-8")
+            assert side_of(text, "+") in before
+            Path(name).write_text(before.replace(side_of(text, "+"), side_of(text, "-")), "utf-8")
+        elif language != "console":
+            Path(name).write_text(text, "utf-8")
+        else:
+            line, _, shown = text.removeprefix("$ ").partition("\n")
+            code, printed = enter(line, tmp_path)
+            assert shown.strip() in printed, printed
+            assert ("Step through it: react-playground serve " in printed) == ("failed" in shown)
+            codes.append(code)
+    assert codes == [1, 0, 1, 0]
     broken = run_scenario("healthy-drill/invalid-json.toml")
     assert [found["code"] for found in broken["findings"]] == ["malformed"]
     looped = run_scenario("healthy-drill/endless-loop.toml")
     assert (looped["stop"], "RuntimeError" in str(looped["steps"])) == ("aborted", False)
-    code, printed = enter(test, tmp_path)
-    assert (code, printed.count("Step through it: react-playground serve ")) == (1, 2), printed
-
-    [(name, diff)] = [(name, text) for language, name, text in files if language == "diff"]
-    before = (tmp_path / name).read_text("utf-8")
-    (tmp_path / name).write_text(before.replace(side_of(diff, "+"), side_of(diff, "-")), "utf-8")
-    code, printed = enter(test, tmp_path)
-    assert (code, tested in printed) == (0, True), printed

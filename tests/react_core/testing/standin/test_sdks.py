@@ -1,11 +1,13 @@
 """The official SDKs read each reply as the script wrote it, streamed or not."""
 
 import json
+from functools import partial
 
 import openai
 import pytest
 
-from react_core.testing.standin import StandIn
+from react_core.testing.routes import OVERFLOW
+from react_core.testing.standin import Entry, StandIn, scripted_error
 from tests.driver import missing
 
 try:
@@ -105,9 +107,72 @@ CASES = {
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize("ask", ASKERS)
 def test_each_reply_arrives_as_it_was_written(ask, stream):
-    with StandIn(list(CASES)) as server:
-        assert [ask(server.url, stream) for _ in CASES] == list(CASES.values())
-        assert len(server.requests) == len(CASES)
+    cases = dict(CASES)
+    if ask is ask_anthropic and not stream:
+        del cases[native(BROKEN)]
+        cases[native(BROKEN, finish_reason="length")] = (
+            "",
+            [("c1", "divide", '{"a": 12}')],
+            "",
+            True,
+        )
+    with StandIn(list(cases)) as server:
+        assert [ask(server.url, stream) for _ in cases] == list(cases.values())
+        assert len(server.requests) == len(cases)
+
+
+def creators(url):
+    client = openai.OpenAI(base_url=url, api_key="none", max_retries=0)
+    claude = anthropic_client(url, max_retries=0)
+    return {
+        "chat": partial(client.chat.completions.create, model="m", messages=ASKED),
+        "responses": partial(client.responses.create, model="m", input=ASKED),
+        "anthropic": partial(claude.messages.create, model="m", max_tokens=9, messages=ASKED),
+    }
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("route", ["chat", "responses", "anthropic"])
+def test_the_sdks_raise_their_own_errors_and_read_a_refusal(route, stream):
+    errors = scripted_error(429, retry_after=2), scripted_error(500), scripted_error(400, OVERFLOW)
+    refusal = json.dumps({"role": "assistant", "refusal": "Not that."})
+    script = [*(Entry(error=error) for error in errors), Entry(LONG, drop=True), refusal]
+    sdk, seen = anthropic if route == "anthropic" else openai, []
+    with StandIn(script) as server:
+        create = creators(server.url)[route]
+
+        def ask():
+            seen.clear()
+            for part in create(stream=True) if stream else [create()]:
+                seen.append(part.model_dump_json())
+
+        with pytest.raises(sdk.RateLimitError) as limited:
+            ask()
+        assert limited.value.response.headers["retry-after"] == "2"
+        with pytest.raises(sdk.InternalServerError):
+            ask()
+        with pytest.raises(
+            sdk.BadRequestError, match=r"context (length|window)|prompt is too long"
+        ):
+            ask()
+        with pytest.raises(Exception, match=r"Connection error|peer closed"):
+            ask()
+        assert ("Twelve" in str(seen), "left over" in str(seen)) == (stream, False)
+        ask()
+    said = '"stop_reason":"refusal"' if route == "anthropic" else '"refusal":"Not that."'
+    assert said in "".join(seen)
+
+
+def test_what_frameworks_ask_by_the_way_uses_no_reply():
+    with StandIn([]) as server:
+        client = openai.OpenAI(
+            base_url=server.url, api_key="none", _strict_response_validation=True
+        )
+        claude = anthropic_client(server.url)
+        assert client.responses.input_tokens.count(model="m", input=LONG).input_tokens > 10
+        assert claude.messages.count_tokens(model="m", messages=ASKED).input_tokens > 10
+        assert client.models.retrieve("mine").id == claude.models.retrieve("mine").id == "mine"
+        assert not server.requests
 
 
 def test_the_responses_helper_puts_the_events_together():

@@ -32,7 +32,12 @@ def test_errors_have_the_providers_form_and_use_up_no_reply(route):
         refused = [post(url, bad) for bad in ("{", "[]", b"\xff", {}, "[" * 9_999)]
         refused.append(post(url, "", Content_Length="-1"))
         refused.append(post(url, b" " * (limits.IMPORT_BYTES + 1)))
-        assert post(url, iter([b'{"messages": [{"role": "user"}],', b'"input": []}']))[0] == 200
+        assert (
+            post(url, iter([b'{"messages": [{"role": "user", "content": "?"}],', b'"input": []}']))[
+                0
+            ]
+            == 200
+        )
         refused.append(post(url, BODY))
     assert [status for status, _ in refused] == [400] * 6 + [413, 400]
     for _, body in refused:
@@ -40,6 +45,75 @@ def test_errors_have_the_providers_form_and_use_up_no_reply(route):
         assert body.get("type") == ("error" if route == "messages" else None)
     assert "no reply 2" in refused[-1][1]["error"]["message"]
     assert play(recorded(server.exchanges, NATIVE)).answer == "Three."
+
+
+def use(*ids):
+    blocks = [{"type": "tool_use", "id": id, "name": "f", "input": {}} for id in ids]
+    return {"role": "assistant", "content": blocks}
+
+
+def results(*ids, ahead=()):
+    blocks = [{"type": "tool_result", "tool_use_id": id, "content": "3"} for id in ids]
+    return {"role": "user", "content": [*ahead, *blocks]}
+
+
+CALLED = {"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "f"}}]}
+TOLD = {"role": "tool", "tool_call_id": "a", "content": ""}
+CALL = {"type": "function_call", "call_id": "a", "name": "f", "arguments": "{}"}
+OUTPUT = {"type": "function_call_output", "call_id": "a", "output": ""}
+EMPTY = {"role": "assistant", "content": []}
+
+
+@pytest.mark.parametrize(
+    ("route", "history", "said"),
+    [
+        ("chat/completions", [CALLED, TOLD, CALLED, TOLD, {**EMPTY, "content": ""}, ASKED], ""),
+        ("chat/completions", [CALLED], "did not have response messages: a"),
+        ("chat/completions", [CALLED, ASKED, TOLD], "did not have response messages: a"),
+        ("chat/completions", [TOLD], "must be a response to"),
+        ("chat/completions", [CALLED, TOLD, TOLD], "Duplicate value"),
+        ("chat/completions", [{**EMPTY, "content": None}, ASKED], "expected a string"),
+        ("chat/completions", [CALLED, {**TOLD, "content": 3}], "expected a string"),
+        ("responses", [CALL, ASKED, OUTPUT], ""),
+        ("responses", [CALL, ASKED], "No tool output found for function call a"),
+        ("responses", [OUTPUT], "No tool call found"),
+        ("responses", [CALL, CALL, OUTPUT, OUTPUT], "Duplicate"),
+        ("messages", [use("a", "b"), results("b"), results("a"), ASKED, EMPTY], ""),
+        ("messages", [use("a", "b"), results("a")], "immediately after: b"),
+        ("messages", [use("a"), results("a", ahead=[{"type": "text", "text": "x"}])], "after: a"),
+        ("messages", [results("a")], "unexpected `tool_use_id`"),
+        ("messages", [use("a", "a"), results("a")], "must be unique"),
+        ("messages", [EMPTY, ASKED], "messages.1: all messages must have non-empty content"),
+        ("messages", [{**EMPTY, "content": [{"type": "text", "text": ""}]}, ASKED], "non-empty"),
+    ],
+)
+def test_what_the_provider_refuses_is_refused_and_uses_no_reply(route, history, said):
+    with StandIn(["Three."]) as server:
+        url = f"{server.url}/{route}"
+        status, body = post(url, dict.fromkeys(["messages", "input"], (ASKED, *history)))
+        assert (status, post(url, BODY)[0]) == ((400, 200) if said else (200, 400))
+    assert not said or said in body["error"]["message"]
+
+
+def test_a_stored_response_keeps_its_calls_waiting():
+    with StandIn([calling(), "Three."]) as server:
+        url = f"{server.url}/responses"
+        known = {"previous_response_id": post(url, BODY)[1]["id"]}
+        assert "No tool output" in post(url, BODY | known)[1]["error"]["message"]
+        assert "not found" in post(url, BODY | {"previous_response_id": "x"})[1]["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "named"),
+    [
+        ({"n": 3}, "`n`"),
+        ({"functions": [{"name": "divide"}]}, "`functions`"),
+        ({"tools": [{"type": "custom", "custom": {"name": "divide"}}]}, "custom tool"),
+    ],
+)
+def test_what_is_not_supported_is_refused_by_name(keys, named):
+    with StandIn([calling()]) as server, pytest.raises(ConnectionError, match=named):
+        chat(server.url, [ASKED], **keys)
 
 
 def test_another_route_is_not_found():

@@ -1,0 +1,78 @@
+"""Write a pytest test that replays a log to the user's own agent. It fails until that is fixed."""
+
+from collections.abc import Iterator, Sequence
+from pprint import pformat
+
+from react_core.errors import InputError
+from react_core.scenario.drilled import sounds_like_error
+from react_core.scenario.evaluation import Evaluation, evaluate
+from react_core.scenario.schema import Scenario
+
+_BAD_CALLS = ("unknown-tool", "malformed", "cut-off")
+_BAD_ANSWERS = (
+    "cut-off",
+    "malformed",
+    "failure-as-success",
+    "unsupported-answer",
+    "action-announced",
+)
+_LOOPS = ("repeated-action", "repeated-error")
+_TEST = '''\
+"""Replays a log to the agent. Fill in `run_agent`; it needs no key, and runs no real tool."""
+
+
+def run_agent(question, tools):
+    """Run the agent, and return its answer. `tools` maps each name to a stub of the real tool."""
+    raise NotImplementedError("call your agent here, with these tools in place of its own")
+
+
+def test_the_fault_is_handled(scripted_model):
+    model = scripted_model(LOG, then="This is the model's next reply.")
+    answer = run_agent(LOG["question"], model.tools)
+    assert model.requests, "the agent never asked the model"
+    assert not model.rejected, "the provider would refuse a request"
+{checks}
+
+LOG = {log}
+'''
+
+
+def as_test(runs: Sequence[Scenario]) -> str:
+    """Of the first of a log's runs in which the agent left a fault unhandled."""
+    for run in runs:
+        if not (run.recorded or run.tool_schemas) and (run.tools or run.builtins):
+            raise InputError("--test needs a log, or a scenario that was imported or recorded")
+        if checks := list(_checks(evaluate(run))):
+            lines = "".join(f"    assert {check}, {why!r}\n" for check, why in checks)
+            return _TEST.format(
+                checks=lines, log=pformat(run.as_data(), width=94, sort_dicts=False)
+            )
+    raise InputError("it shows no fault that the agent left unhandled, so no test of it could fail")
+
+
+def _checks(result: Evaluation) -> Iterator[tuple[str, str]]:
+    """Each assertion, and what its failure means."""
+    steps, answer = result.trace.steps, result.trace.answer
+    found = {(finding.code, finding.step) for finding in result.findings}
+    codes = {code for code, _ in found}
+    for number, step in enumerate(steps[:-1], 1):
+        told = [seen.text for seen in step.observations if seen.status != "ok"]
+        if any((code, number) in found for code in _BAD_CALLS):
+            for text in [text for text in told if not sounds_like_error(text)][:1]:
+                sent = f"[seen.text for seen in model.run.steps[{number - 1}].observations]"
+                yield (
+                    f"{text!r} not in {sent}",
+                    f"the model is not told of its fault in step {number}",
+                )
+    if answer is None and codes.intersection(_LOOPS):
+        yield f"len(model.requests) < {len(steps)}", "the agent lets the model repeat itself"
+    elif answer is None and result.trace.stop != "step-limit":
+        yield f"len(model.requests) > {len(steps)}", "the agent does not go on after the fault"
+    elif answer is not None and any((code, len(steps)) in found for code in _BAD_ANSWERS):
+        yield (
+            f"str(answer).strip() != {answer.strip()!r}",
+            "the faulty reply is taken as the answer",
+        )
+    elif answer is not None and answer.strip() and "call-unanswered" not in codes:
+        return
+    yield "answer", "the agent ends with no answer"

@@ -1,0 +1,81 @@
+"""Each exported test fails on the agent that made the log, and passes once that is fixed."""
+
+import inspect
+import json
+import os
+
+import pytest
+
+from react_core.errors import InputError
+from react_core.testing.recording import recorded
+from react_core.testing.regression import as_test
+from tests.react_core.testing.standin.client import calling, chat
+from tests.react_core.testing.standin.test_server import NATIVE
+
+SCHEMA = {
+    "properties": {"a": {"type": "integer"}, "b": {"type": "integer"}},
+    "required": ["a", "b"],
+}
+TOOLS = [{"type": "function", "function": {"name": "divide", "parameters": SCHEMA}}]
+BY_ZERO = calling(arguments='{"a": 12, "b": 0}')
+
+
+def agent(question, tools, flaw=None):
+    messages, made = [{"role": "user", "content": question}], []
+    for _ in range(5):
+        message = chat(os.environ["OPENAI_BASE_URL"], messages, tools=TOOLS)["message"]
+        if "tool_calls" not in message:
+            if message["content"] or flaw == "takes-empty":
+                return message["content"]
+            continue
+        [call] = message["tool_calls"]
+        made.append(function := call["function"])
+        if made.count(function) > 2 and flaw != "loops":
+            return "The model is going round in circles."
+        try:
+            result = tools[function["name"]](**json.loads(function["arguments"]))
+        except Exception as error:
+            if flaw == "crashes":
+                raise
+            result = "ok" if flaw == "says-ok" else f"Error: {error!r}"
+        messages += [message, {"role": "tool", "tool_call_id": call["id"], "content": str(result)}]
+    return None
+
+
+def log_of(scripted_model, replies, flaw):
+    model, stderr = scripted_model(replies), ""
+    try:
+        agent("12 / 4?", {"divide": lambda a, b: a / b}, flaw)
+    except ZeroDivisionError:
+        stderr = "Traceback (most recent call last):\nZeroDivisionError: division by zero"
+    return recorded(model.server.exchanges, NATIVE, stderr)
+
+
+@pytest.mark.parametrize(
+    ("flaw", "replies"),
+    [
+        ("crashes", [BY_ZERO]),
+        ("takes-empty", [calling(), ""]),
+        ("says-ok", [calling("divid"), calling(), "It is 3.0."]),
+        ("loops", [calling()] * 5),
+    ],
+)
+def test_from_a_log_to_a_test(scripted_model, flaw, replies):
+    exported = {}
+    exec(as_test([log_of(scripted_model, replies, flaw)]), exported)
+    exported["run_agent"] = lambda question, tools: agent(question, tools, flaw)
+    with pytest.raises(ZeroDivisionError if flaw == "crashes" else AssertionError):
+        exported["test_the_fault_is_handled"](scripted_model)
+    exported["run_agent"] = agent
+    exported["test_the_fault_is_handled"](scripted_model)
+
+
+def test_a_log_with_no_fault_is_refused_and_its_tools_replay(scripted_model):
+    log = log_of(scripted_model, [calling(), "It is 3.0."], None)
+    with pytest.raises(InputError, match="no fault"):
+        as_test([log])
+    divide = scripted_model(log.as_data()).tools["divide"]
+    assert (divide(12, 4), divide(b=4, a=12)) == ("3.0", "3.0")
+    assert (divide.__name__, str(inspect.signature(divide))) == ("divide", "(a: int, b: int)")
+    with pytest.raises(LookupError, match="no result for this call"):
+        divide(a=1, b=2)

@@ -60,7 +60,7 @@ def request_ratio(route, stream):
 
 
 def drill_ratio():
-    """With the agent of docs/drill.md, against fifteen of its healthy runs, less the SDK's waits."""
+    """With the agent of docs/drill.md, less its waits, against fifteen healthy runs."""
     page = (ROOT / "docs" / "drill.md").read_text("utf-8")
     Path("agent.py").write_text(
         page.split('```python title="agent.py"')[1].split("```")[0], "utf-8"

@@ -93,6 +93,19 @@ class CachedServer(Server):
     program = (sys.executable, ROOT / "tests" / "browser" / "cached_serve.py")
 
 
+class PlainApp(Server):
+    """Somebody's own app. The only settings are those that keep it on this machine."""
+
+    def __init__(self, code, folder):
+        super().__init__(cwd=folder)
+        Path(folder, "plain.py").write_text(code, "utf-8")
+
+    def command(self):
+        flags = ["--server.headless=true", "--browser.gatherUsageStats=false"]
+        place = ["--server.address=127.0.0.1", f"--server.port={self.port}"]
+        return [sys.executable, "-m", "streamlit", "run", "plain.py", *flags, *place]
+
+
 def launch(playwright, *flags):
     """The Chromium, Chrome or Edge that is installed, or None."""
     arguments = [

@@ -117,7 +117,7 @@ def test_installing_the_package_registers_the_plugin():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
     [module] = project["project"]["entry-points"]["pytest11"].values()
     package = module.partition(".")[0]
-    assert package in project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    assert package in project["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"]
 
 
 def test_entries_that_say_what_the_server_does(scripted_model):

@@ -123,14 +123,14 @@ def serve(
         "server.port": port,
         "server.baseUrlPath": path,
         "browser.serverAddress": own,
-        # A site can point its own name at 127.0.0.1, and must not reach trusted mode that way.
-        "server.allowedHosts": ["localhost", address] if trusted else [],
     }
+    # A site can point its own name at 127.0.0.1, and must not reach trusted mode that way.
+    names = ["localhost", address] if trusted else []
     # Imported here so that --help and a mistaken option need not wait for Streamlit.
     from playground.server.start import run_server
 
     with suppress(KeyboardInterrupt):
-        run_server(listener, settings, announce)
+        run_server(listener, settings, names, announce)
 
 
 def _load(load: Callable[[Path], T], path: Path | None) -> T | None:

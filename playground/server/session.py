@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 from weakref import WeakValueDictionary
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
@@ -33,20 +33,27 @@ class Batch(BaseModel):
     messages: dict[str, dict[str, Any]]
 
 
+def batch_in(state: Any) -> Batch | None:
+    """The latest batch in a component's state, if it has sent one."""
+    with suppress(ValidationError):
+        return Batch.model_validate((state or {}).get("batch"))
+    return None
+
+
 class Session:
     def __init__(self, visitor: Visitor) -> None:
-        self._visitor, self._token = visitor, secrets.token_hex(16)
+        self._visitor, self.token = visitor, secrets.token_hex(16)
         self._lock = threading.Lock()
         self._number = 0
         self._answers: dict[str, Any] = {}
-        sessions[self._token] = self
+        sessions[self.token] = self
 
     def answer(self, batch: Batch | None, **told: object) -> bytes:
         """As JSON, with whatever else the page is to be `told`."""
-        told["token"] = self._token
+        told["token"] = self.token
         with self._lock:
             # A click that was meant for an earlier server, or answered long ago, must run nothing.
-            if batch is None or batch.token != self._token or batch.number < self._number:
+            if batch is None or batch.token != self.token or batch.number < self._number:
                 return _packed(told)
             known, self._number = self._answers, batch.number
             answers = self._answers = {

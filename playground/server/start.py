@@ -3,13 +3,18 @@
 import asyncio
 import gc
 import gzip
+import hashlib
+import os
+import pkgutil
+import re
 import socket
 import sys
 import tomllib
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import streamlit as st
 import uvicorn
@@ -17,7 +22,6 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit.web import bootstrap
 
 from playground.engine import bundled, respond
 from playground.server import session
@@ -33,23 +37,24 @@ _POLICY_VIOLATION = 1008
 def run_server(
     listener: socket.socket,
     overrides: Mapping[str, Any],
+    names: Sequence[str],
     on_ready: Callable[[], None],
 ) -> None:
+    """If there are `names`, a page must have reached the server by one of them."""
+
     @asynccontextmanager
     async def lifespan(_app: st.App) -> AsyncIterator[None]:
         prepare_for_a_room()
         on_ready()
         yield
 
-    middleware = [Middleware(SameOrigin), Middleware(Delivery)]
+    middleware = [Middleware(SameOrigin, names), Middleware(Delivery)]
     routes = [session.websocket_route(overrides["server.baseUrlPath"])]
-    app = st.App(PACKAGE / "app.py", lifespan=lifespan, routes=routes, middleware=middleware)
     # The wheel has the settings beside app.py; a checkout has them at its top level.
     places = (folder / ".streamlit" / "config.toml" for folder in (PACKAGE, PACKAGE.parent))
     config = tomllib.loads(next(filter(Path.exists, places)).read_text(encoding="utf-8"))
-    bootstrap.load_config_options(
-        {**dict(_flattened(config)), "server.headless": True, **overrides}
-    )
+    _configure({**dict(_flattened(config)), "server.headless": True, **overrides})
+    app = st.App(PACKAGE / "app.py", lifespan=lifespan, routes=routes, middleware=middleware)
     settings = uvicorn.Config(
         app,
         log_level="warning",
@@ -58,6 +63,17 @@ def run_server(
         timeout_graceful_shutdown=2,
     )
     uvicorn.Server(settings).run([listener])
+
+
+def _configure(options: Mapping[str, Any]) -> None:
+    """Only recent releases read their settings from the environment outside `streamlit run`.
+    So Streamlit's private function is used for as long as it is there.
+    """
+    try:
+        pkgutil.resolve_name("streamlit.web.bootstrap:load_config_options")(options)
+    except (ImportError, AttributeError, TypeError):
+        for name, value in options.items():
+            os.environ["STREAMLIT_" + re.sub(r"\.|(?=[A-Z])", "_", name).upper()] = str(value)
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -88,14 +104,15 @@ class SameOrigin:
     on the internet before it refuses another.
     """
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, names: Sequence[str]) -> None:
+        self._app, self._names = app, names
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "websocket":
             headers = Headers(scope=scope)
-            origin = headers.get("origin")
-            if origin is not None and origin.partition("://")[2] != headers.get("host"):
+            origin, host = headers.get("origin"), headers.get("host", "")
+            misnamed = self._names and urlsplit(f"//{host}").hostname not in self._names
+            if misnamed or (origin is not None and origin.partition("://")[2] != host):
                 return await send({"type": "websocket.close", "code": _POLICY_VIOLATION})
         return await self._app(scope, receive, send)
 
@@ -115,15 +132,18 @@ class Delivery:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope.get("path", "")
-        if scope.get("method") != "GET" or "/static/" not in path or not path.endswith(_TEXT):
+        if scope.get("method") != "GET" or not path.endswith(_TEXT):
             return await self._app(scope, receive, send)
 
         asked = Headers(scope=scope)
         start, body = await self._fetch(scope)
         headers = MutableHeaders(scope=start)
-        if start["status"] == 200 and (etag := headers.get("etag")):
-            # Our files keep their names through an upgrade, so a browser must ask each time.
-            headers.setdefault("cache-control", "no-cache")
+        # Streamlit may answer a name that it does not know with its page.
+        if start["status"] == 200 and "html" not in headers.get("content-type", ""):
+            etag = headers.setdefault("etag", f'"{hashlib.sha256(body).hexdigest()[:32]}"')
+            if "max-age" not in headers.get("cache-control", ""):
+                # Our files keep their names through an upgrade, so a browser must ask each time.
+                headers["cache-control"] = "no-cache"
             headers.add_vary_header("Accept-Encoding")
             if asked.get("if-none-match") == etag:
                 start["status"], body = 304, b""

@@ -27,7 +27,8 @@ _LIBRARY = f"lib/python{PYTHON}"
 _PACKAGES = f"{_LIBRARY}/site-packages"
 _INTERPRETER = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json")
 _BUILDER = ("build.py", "bundle.py", "runtime.py", "index.html", "precompile.mjs")
-_NOT_IN_A_BROWSER = ("cli", "server", "site/licences", *(f"site/{name}" for name in _BUILDER))
+_HOSTS = ("cli", "server", "app.py", "components.py", "notebook.py", "sources.py", "pyproject.toml")
+_NOT_IN_A_BROWSER = (*_HOSTS, "site/licences", *(f"site/{name}" for name in _BUILDER))
 # Pydantic's first version does not work in this Python.
 _UNUSED = ("pydantic/v1/", "pydantic/mypy.py")
 _READ_AS_TEXT = ("react_core/loop.py", "playground/teaching/grading/harness.py")

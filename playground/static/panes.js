@@ -2,8 +2,8 @@
 // It goes by its container's width, which in another app's column is not the window's.
 import { button, fill, h } from "./dom.js";
 
-const COMPACT_PX = 800;
-const ONE_PANE_PX = 580;
+export const COMPACT_PX = 800;
+export const ONE_PANE_PX = 580;
 const LABELS = { lesson: "Lesson", editor: "Edit", player: "Run" };
 
 /** @typedef {keyof typeof LABELS} Pane */

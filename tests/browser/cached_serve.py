@@ -8,12 +8,14 @@ import runpy
 import uvicorn
 from starlette.datastructures import MutableHeaders
 
+_FILES = (".js", ".css", ".svg", ".woff2")
+
 
 class Config(uvicorn.Config):
     def __init__(self, app, **settings):
         async def with_lasting_files(scope, receive, send):
             async def mark(message):
-                if message["type"] == "http.response.start" and "/static/" in scope["path"]:
+                if message["type"] == "http.response.start" and scope["path"].endswith(_FILES):
                     MutableHeaders(scope=message)["cache-control"] = "max-age=86400, immutable"
                 await send(message)
 

@@ -36,13 +36,13 @@ def get(server, path, **headers):
 
 def test_scripts_are_compressed_and_not_sent_twice(server):
     theirs = re.search(r'src="\.(/static/js/[^"]+)"', get(server, "/")[1].decode())[1]
-    for path in (theirs, "/app/static/app.js"):
+    for path in (theirs, "/_stcore/bidi-components/react-playground.page/app.js"):
         response, packed = get(server, path, Accept_Encoding="gzip")
         assert gzip.decompress(packed) == get(server, path)[1]
         again, body = get(server, path, If_None_Match=response.getheader("etag"))
         assert (again.status, body) == (304, b"")
     assert response.getheader("cache-control") == "no-cache"
-    assert get(server, "/app/static/none.js")[0].status == 404
+    assert get(server, "/_stcore/bidi-components/none/none.js")[0].status == 404
 
 
 def test_a_browser_that_leaves_midway_spoils_the_script_for_nobody(tmp_path):

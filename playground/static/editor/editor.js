@@ -38,7 +38,7 @@ export class Editor {
       "section.editor",
       { "aria-label": "Editor" },
       h("div.question", {}, h("b", { "aria-hidden": "true" }, "Question"), this.question.element),
-      h("div.tabrow", {}, this.tabs.list, model),
+      h("div.tabrow", {}, this.tabs.list, !bench.app.scriptOnly && model),
       this.tabs.panels,
       bench.panes.effect,
       h("div.foot", {}, this.undo, this.redo, this.#status),

@@ -27,14 +27,14 @@ async function openMenu(anchor, entries) {
   const menu = h("div.menu", { role: "menu", tabindex: -1, "aria-label": anchor.ariaLabel }, note("Working…"));
   const listening = new AbortController();
   const close = () => {
-    if (menu.contains(document.activeElement)) anchor.focus({ preventScroll: true });
+    if (menu.contains(menu.getRootNode().activeElement)) anchor.focus({ preventScroll: true });
     listening.abort();
     menu.remove();
     anchor.setAttribute("aria-expanded", "false");
     openOne = null;
   };
   openOne = { anchor, close };
-  const outside = (event) => !menu.contains(event.target) && !anchor.contains(event.target) && close();
+  const outside = (event) => !event.composedPath().some((node) => node === menu || node === anchor) && close();
   document.addEventListener("pointerdown", outside, { signal: listening.signal });
   document.addEventListener("wheel", outside, { signal: listening.signal, passive: true });
   addEventListener("resize", () => position(menu, anchor), { signal: listening.signal });
@@ -71,5 +71,5 @@ function moveFocus(event, menu, close) {
   if (!move) return;
   event.preventDefault();
   const items = [...menu.querySelectorAll("button")];
-  items.at((items.indexOf(document.activeElement) + move) % items.length)?.focus();
+  items.at((items.indexOf(menu.getRootNode().activeElement) + move) % items.length)?.focus();
 }

@@ -46,7 +46,7 @@ export class RulesForm {
     for (const { rule, input, row, hint, typed } of this.#fields) {
       const value = this.effective(rule.key);
       // Never write over what is being typed: "a, " and "" both read back as something else.
-      const isTyped = input === document.activeElement && (typed.reporting || typed.draft === draft);
+      const isTyped = input === input.getRootNode().activeElement && (typed.reporting || typed.draft === draft);
       if (!isTyped || ["choice", "flag"].includes(rule.kind)) KINDS[rule.kind].write(input, value);
       if (rule.kind === "number") input.placeholder = this.#default(rule.key) ?? "no limit";
       row.hidden = rule.strategies?.includes(this.effective("strategy.name")) === false;

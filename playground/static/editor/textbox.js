@@ -32,7 +32,7 @@ export class TextBox {
     if (text === this.text) return;
     const old = this.input.value;
     this.input.value = text;
-    if (this.input === document.activeElement) this.#putCursorAtChange(old);
+    if (this.input === this.input.getRootNode().activeElement) this.#putCursorAtChange(old);
     this.#adopt(text);
   }
 

@@ -8,8 +8,8 @@ let latest = { type: "", time: 0 };
 /** A number that stays the same for as long as the person types on without a break. */
 export const typingBurst = () => burst;
 
-export function listenForUndo(currentStore) {
-  const listen = (type, listener) => document.addEventListener(type, listener, { capture: true });
+export function listenForUndo(currentStore, scope = document) {
+  const listen = (type, listener) => scope.addEventListener(type, listener, { capture: true });
   listen("focusout", () => burst++);
   listen("pointerdown", () => burst++);
   listen("input", ({ inputType: type = "", data, timeStamp: time }) => {

@@ -1,25 +1,31 @@
-// All that the page knows of Streamlit's private markup. If that changes, the page still works.
+// The whole page as a component. It has a header and menus of its own, so it takes the window.
+import { start } from "../app.js";
+import { h } from "../dom.js";
+import { BASE, StreamlitTransport } from "./streamlit.js";
 
-/** The page has a header and menus of its own, so Streamlit's stay out of sight. */
-export function hideFrame() {
-  const frame = document.getElementById("root");
-  if (frame) frame.style.display = "none";
+let transport = null;
+
+/** Streamlit calls this whenever the server's data changes. The page lives outside its elements. */
+export default function render(component) {
+  const isFirst = !transport;
+  (transport ??= new StreamlitTransport()).render(component);
+  if (!isFirst) return;
+  component.parentElement.closest("body > *").style.display = "none";
   dismissConnectionErrors();
+  start(document.body.appendChild(h("div")), transport, { base: BASE });
 }
 
-/** Whether the server is connected and still at work on the last message. */
-export const isWorking = () =>
-  Boolean(document.querySelector('[data-test-script-state="running"][data-test-connection-state="CONNECTED"]'));
-
 // When the connection drops, Streamlit puts up a dialog that blocks the page. Here nothing needs
-// to stop: stepping is local, and messages are sent again.
+// to stop: stepping is local, and messages are sent again. If this misses one, a person closes it.
 function dismissConnectionErrors() {
   let typingIn = null;
   document.addEventListener("focusin", ({ target }) => target.closest(".rp") && (typingIn = target));
-  new MutationObserver(() => {
-    for (const dialog of document.querySelectorAll('[data-testid="stDialog"]')) {
-      dialog.querySelector('button[aria-label="Close"]')?.click();
+  const dismiss = () => {
+    for (const close of document.querySelectorAll('body > :not(.rp) [role="dialog"] button[aria-label="Close"]')) {
+      close.click();
       queueMicrotask(() => typingIn?.focus({ preventScroll: true }));
     }
-  }).observe(document.body, { childList: true });
+  };
+  new MutationObserver(dismiss).observe(document.body, { childList: true });
+  dismiss();
 }

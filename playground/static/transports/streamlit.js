@@ -1,10 +1,8 @@
 // Messages to the server, by its shortcut where that is open, and otherwise through Streamlit.
 // A batch is sent again until the server acknowledges it.
-import { start } from "../app.js";
-import { h, uniqueId } from "../dom.js";
-import { hideFrame, isWorking } from "./streamlit-frame.js";
+import { uniqueId } from "../dom.js";
 
-const BASE = new URL("../../..", import.meta.url);
+export const BASE = new URL(".", document.baseURI);
 const FIRST_RESEND_MS = 1500;
 const LAST_RESEND_MS = 6000;
 // A proxy may never let the shortcut through.
@@ -12,7 +10,7 @@ const REOPEN_MS = 30_000;
 // These run tools or spend money, so a click that an earlier server may have acted on is not repeated.
 const ONCE = ["try", "live-start"];
 
-class StreamlitTransport {
+export class StreamlitTransport {
   waitingFor = "the server";
   /** Hears of a restart, or of a move to another replica. */
   onNewServer = () => {};
@@ -26,6 +24,12 @@ class StreamlitTransport {
   #batch = null;
   #number = 0;
   #timer;
+  #first;
+  #last;
+
+  constructor(firstResendMs = FIRST_RESEND_MS, lastResendMs = LAST_RESEND_MS) {
+    [this.#first, this.#last] = [firstResendMs, lastResendMs];
+  }
 
   /** Resolves with the engine's answer, however many restarts that takes. */
   request(message) {
@@ -62,7 +66,7 @@ class StreamlitTransport {
       onmessage: ({ data }) => this.#receive(data),
       onclose: () => {
         this.#shortcut = null;
-        if (this.#batch) this.#transmit(FIRST_RESEND_MS);
+        if (this.#batch) this.#transmit(this.#first);
       },
     });
   }
@@ -84,7 +88,7 @@ class StreamlitTransport {
     clearTimeout(this.#timer);
     const messages = Object.fromEntries([...this.#pending].map(([id, { message }]) => [id, message]));
     this.#batch = this.#pending.size ? { number: ++this.#number, token: this.#token, messages } : null;
-    if (this.#batch) this.#transmit(FIRST_RESEND_MS);
+    if (this.#batch) this.#transmit(this.#first);
   }
 
   #transmit(patience) {
@@ -92,20 +96,6 @@ class StreamlitTransport {
     if (this.#shortcut?.readyState === WebSocket.OPEN) return this.#shortcut.send(JSON.stringify(this.#batch));
     // Streamlit sends only a value that has changed.
     this.#component.setStateValue("batch", { ...this.#batch, sent: Date.now() });
-    // A slow tool is no reason to send it again.
-    const check = () => (isWorking() ? wait() : this.#transmit(Math.min(2 * patience, LAST_RESEND_MS)));
-    const wait = () => (this.#timer = setTimeout(check, patience));
-    wait();
+    this.#timer = setTimeout(() => this.#transmit(Math.min(2 * patience, this.#last)), patience);
   }
-}
-
-let transport = null;
-
-/** Streamlit calls this whenever the server's data changes. The page lives outside its elements. */
-export default function render(component) {
-  const isFirst = !transport;
-  (transport ??= new StreamlitTransport()).render(component);
-  if (!isFirst) return;
-  hideFrame();
-  start(document.body.appendChild(h("div")), transport, { base: BASE });
 }

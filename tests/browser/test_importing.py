@@ -34,7 +34,7 @@ def save(page, label, folder):
 def test_a_pasted_run_is_mended_in_a_fork(page):
     paste(page, "Dear diary")
     dialog = page.get_by_role("dialog")
-    expect(dialog).to_contain_text("found no run; expected a transcript")
+    expect(dialog).to_contain_text("found no run; expected one of these")
     expect(dialog.get_by_role("textbox")).to_have_value("Dear diary")
     page.keyboard.press("Escape")
 

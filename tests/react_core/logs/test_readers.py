@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from react_core.logs import import_runs
-from react_core.logs.providers import anthropic, openai_chat, openai_responses, read_item
-from react_core.logs.providers.common import Completion, join_messages
+from react_core.logs.providers import read_item
+from react_core.logs.providers.common import join_messages
 from react_core.messages import Call, Message
+from react_core.testing.routes import Completion, anthropic, chat, responses
 from tests.react_core.logs.replaying import calls, only_run, replay
 from tests.react_core.logs.test_chats import CHAT, MADE
 
@@ -47,7 +48,7 @@ def test_messages_beside_a_span_of_another_kind_are_the_log():
     assert calls(replay(only_run(f"{json.dumps(other)}\n{json.dumps(CHAT)}"))) == MADE
 
 
-@pytest.mark.parametrize("provider", [anthropic, openai_chat, openai_responses])
+@pytest.mark.parametrize("provider", [anthropic, chat, responses])
 @settings(max_examples=30, derandomize=True, deadline=None)
 @given(
     text=st.text(),

@@ -1,5 +1,6 @@
 """`react-playground export`"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -63,7 +64,7 @@ def export(
     for file in files:
         try:
             if test:
-                texts.append(as_test(scenarios_in(file)))
+                texts.append(as_test(scenarios_in(file), partial(complain, file)))
                 continue
             scenario = load_file(file)
             if suffix == ".py":

@@ -29,7 +29,7 @@ _LONGEST_QUOTE = 300
 _LONGEST_TOLD = limits.TEXT_CHARACTERS - 100
 # How Python, JavaScript, Java, Go and Rust name what ended a program.
 _EXCEPTION = re.compile(
-    r"^(?:[\w.]*\.)?(?P<line>[A-Z]\w*(?: \[\w+\])?: .*|[A-Z]\w*Error$|panic: .*)", re.M
+    r"^(?:[\w.]*\.)?([A-Z]\w*(?: \[\w+\])?: .*(?:(?<=:)\n.*)?|[A-Z]\w*Error$|panic: .*)", re.M
 )
 # Python draws these beside the tracebacks in an exception group.
 _GROUP_MARGIN = re.compile(r"^ +(?:\| |\+ Exception Group )", re.M)
@@ -90,8 +90,7 @@ class Drill:
             # A reactive script may have chosen another answer this time.
             given = healthy.answer_in(run.calls[-1].written)
             sent = run.calls[place]
-            said = sent.reply.text if sent.reply else ""
-            faulty = " ".join([said, sent.refusal, *healthy.answer_in(sent.written)])
+            faulty = " ".join([sent.refusal, *healthy.words_in(sent.written)])
             if len(run.calls) >= len(script) and has_answer(run.finished.stdout, given):
                 outcome = "continued"
             else:
@@ -175,9 +174,10 @@ def _crash_at_the_call(fault: str, seen: list[ModelCall], finished: Finished) ->
 def _as_drilled(scenario: Scenario, drilled: Drilled) -> Scenario:
     """A recording shows only requests. The drill also knows how the agent ended."""
     policy, ending = scenario.policy, scenario.ending
-    if drilled.exit_code == 0 and policy.on_malformed == "abort":
+    gave_up = drilled.outcome in ("raised", "reported")
+    if drilled.exit_code == 0 and not gave_up and policy.on_malformed == "abort":
         policy = policy.model_copy(update={"on_malformed": "finish"})
-    elif drilled.outcome == "raised" and parse_reply(str(scenario.replies[-1])).cut_off:
+    elif gave_up and parse_reply(str(scenario.replies[-1])).cut_off:
         policy = policy.model_copy(update={"on_cut_off": "abort"})
     elif (drilled.outcome != "continued" or drilled.fault == "endless-loop") and not ending:
         reason = drilled.sentence
@@ -214,14 +214,10 @@ def _told(fault: str, responses: list[list[Message]], usual: list[str]) -> list[
 
 def _final_output(finished: Finished) -> str:
     """The exception that ended it, or else the last line that it printed."""
-    if finished.exit_code and (exceptions := _EXCEPTION.findall(finished.stderr)):
-        text = exceptions[-1]
-    else:
-        printed = finished.stderr.strip() if finished.exit_code else ""
-        text = (
-            (printed or finished.stdout or finished.stderr).removesuffix("\n").rpartition("\n")[2]
-        )
-    return limits.cut(text.strip(), _LONGEST_QUOTE)
+    errors = finished.stderr.strip() if finished.exit_code else ""
+    last = (errors or finished.stdout or finished.stderr).removesuffix("\n").rpartition("\n")[2]
+    text = [last, *_EXCEPTION.findall(errors)][-1]
+    return limits.cut(text.strip().replace("\n", " "), _LONGEST_QUOTE)
 
 
 def _check_reached(fault: str, place: int, run: _Run) -> None:

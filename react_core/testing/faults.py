@@ -46,6 +46,11 @@ class HealthyRun:
         decision = self.format.parse(reply, self.tools)
         return [decision.answer if isinstance(decision, Finish) else parse_reply(reply).text]
 
+    def words_in(self, reply: str) -> list[str]:
+        """All of this reply that an agent might pass on, broken or not."""
+        message = parse_reply(reply)
+        return [message.text, *(call.arguments for call in message.calls)]
+
     def with_fault(self, fault: str, first_call: int) -> tuple[Script, int] | None:
         """The faulty script and the faulty reply's index. None if the fault does not apply."""
         place = len(self.replies) - 1 if fault in _AT_THE_ANSWER else first_call

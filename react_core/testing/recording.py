@@ -25,6 +25,8 @@ from react_core.testing.routes import HttpError, Route
 _OUTPUT_TOOL = "final_result"
 _NO_RESULT = "The agent took its answer from its last call, and sent the model no result for that."
 _STOPPED = "The model made the same call once more, and the agent stopped there."
+# smolagents puts this ahead of an error.
+_CALL_ID = re.compile(r"\A\s*Call id: \S+\n")
 # A text agent may end its prompt with this, after the observation.
 _PROMPTING = re.compile(r"\nThought(?: \d+)?:\Z")
 _CODE = re.compile(r"(?:<code>|```py(?:thon)?\n)\s*(.*?)(?:</code>|```|\Z)", re.DOTALL)
@@ -65,6 +67,8 @@ def response_to(exchange: ModelCall, request: Json) -> list[Message]:
         new = after
     elif _comparable(after[: len(before)]) == _comparable(before):
         new = after[len(before) :]
+    elif after and _comparable(after[:-1]) == _comparable(before[:-1]) and exchange.reply:
+        return _in_one_prompt(before[-1].text, exchange.reply.text.strip(), after[-1])
     elif replies:
         new = after[replies[-1] :]
     elif exchange.reply and before and after:
@@ -96,8 +100,9 @@ def _in_one_prompt(before: str, reply: str, after: Message) -> list[Message]:
 
 
 def _unlabelled(message: Message) -> Message:
-    labelled = message.role == "user" and labels.observation_in(message.text)
-    return replace(message, text=labelled[1]) if labelled else message
+    text = _CALL_ID.sub("", message.text)
+    labelled = message.role == "user" and labels.observation_in(text)
+    return replace(message, text=labelled[1].lstrip("\n") if labelled else text)
 
 
 def recorded(

@@ -1,6 +1,6 @@
 """Write a pytest test that replays a log to the user's own agent. It fails until that is fixed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pprint import pformat
 
 from react_core.errors import InputError
@@ -16,6 +16,8 @@ _BAD_ANSWERS = (
     "unsupported-answer",
     "action-announced",
 )
+_REFUSED = ("call-unanswered", "duplicate-id", "result-unmatched")
+_FATAL = (*_BAD_CALLS, *_REFUSED, "tool-error", "bad-arguments")
 _LOOPS = ("repeated-action", "repeated-error")
 _TEST = '''\
 """Replays a log to the agent. Fill in `run_agent`; it needs no key, and runs no real tool."""
@@ -30,6 +32,7 @@ def test_the_fault_is_handled(scripted_model):
     model = scripted_model(LOG, then="This is the model's next reply.")
     answer = run_agent(LOG["question"], model.tools)
     assert model.requests, "the agent never asked the model"
+    assert answer, "the agent ends with no answer"
     assert not model.rejected, "the provider would refuse a request"
 {checks}
 
@@ -37,17 +40,16 @@ LOG = {log}
 '''
 
 
-def as_test(runs: Sequence[Scenario]) -> str:
+def as_test(runs: Sequence[Scenario], warn: Callable[[str], object]) -> str:
     """Of the first of a log's runs in which the agent left a fault unhandled."""
-    for run in runs:
-        if not (run.recorded or run.tool_schemas) and (run.tools or run.builtins):
-            raise InputError("--test needs a log, or a scenario that was imported or recorded")
-        if checks := list(_checks(evaluate(run))):
-            lines = "".join(f"    assert {check}, {why!r}\n" for check, why in checks)
-            return _TEST.format(
-                checks=lines, log=pformat(run.as_data(), width=94, sort_dicts=False)
-            )
-    raise InputError("it shows no fault that the agent left unhandled, so no test of it could fail")
+    if any((run.tools or run.builtins) and not run.recorded for run in runs):
+        raise InputError("--test needs a log, or a scenario that was imported or recorded")
+    faulty = ((run, checks) for run in runs if (checks := list(_checks(evaluate(run)))))
+    run, checks = next(faulty, (runs[-1], []))
+    if not checks:
+        warn("no reply or result shows a fault that went unhandled, so the test may pass at once")
+    lines = "".join(f"    assert {check}, {why!r}\n" for check, why in checks)
+    return _TEST.format(checks=lines, log=pformat(run.as_data(), width=94, sort_dicts=False))
 
 
 def _checks(result: Evaluation) -> Iterator[tuple[str, str]]:
@@ -64,15 +66,12 @@ def _checks(result: Evaluation) -> Iterator[tuple[str, str]]:
                     f"{text!r} not in {sent}",
                     f"the model is not told of its fault in step {number}",
                 )
-    if answer is None and codes.intersection(_LOOPS):
+    at_the_end = {code for code, step in found if step == len(steps)}
+    if answer is None and len(steps) > 2 and codes.intersection(_LOOPS):
         yield f"len(model.requests) < {len(steps)}", "the agent lets the model repeat itself"
-    elif answer is None and result.trace.stop != "step-limit":
+    elif answer is None and at_the_end.intersection(_FATAL):
         yield f"len(model.requests) > {len(steps)}", "the agent does not go on after the fault"
-    elif answer is not None and any((code, len(steps)) in found for code in _BAD_ANSWERS):
-        yield (
-            f"str(answer).strip() != {answer.strip()!r}",
-            "the faulty reply is taken as the answer",
-        )
-    elif answer is not None and answer.strip() and "call-unanswered" not in codes:
-        return
-    yield "answer", "the agent ends with no answer"
+    elif answer is not None and at_the_end.intersection(_BAD_ANSWERS):
+        yield f"str(answer).strip() != {answer.strip()!r}", "the faulty reply is the answer"
+    elif codes.intersection(_REFUSED):
+        yield "len(model.requests) > 1", "the agent does not go on after the fault"

@@ -10,9 +10,9 @@ from typing import Annotated, Any, TypeAlias
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
+from react_core.api import import_log
 from react_core.errors import InputError
 from react_core.json_text import dump
-from react_core.logs import import_bytes
 from react_core.logs.providers.common import Json
 from react_core.messages import parse_reply
 from react_core.run import Run
@@ -135,10 +135,7 @@ def scenarios_in(file: Path) -> list[Scenario]:
     """A scenario, or each run of a log."""
     if file.suffix.lower() == ".toml":
         return [load_file(file)]
-    try:
-        return [run.scenario for run in import_bytes(file.read_bytes()).runs]
-    except OSError as error:
-        raise InputError(f"the file cannot be read: {error.strerror}") from error
+    return list(map(load_data, import_log(file)))
 
 
 def _scenarios(replies: Replies) -> list[Scenario]:

@@ -7,7 +7,7 @@ from itertools import groupby, takewhile
 from pydantic_core import from_json
 
 from react_core.logs.providers.common import Item, Json, as_dict, dicts_in
-from react_core.messages import Call, Message, Unreadable
+from react_core.messages import Call, Unreadable
 from react_core.testing.routes import (
     OVERFLOW,
     Completion,
@@ -120,8 +120,15 @@ def stream(completion: Completion) -> Iterator[str]:
     ending = {key: message[key] for key in ("stop_reason", "stop_details", "stop_sequence")}
     begun = {**message, "content": [], **dict.fromkeys(ending)}
     yield named_event({"type": "message_start", "message": begun})
-    blocks = () if completion.declines else _streamed_blocks(completion.reply)
-    for index, (block, deltas) in enumerate(blocks):
+    calls = iter(completion.reply.calls)
+    for index, whole in enumerate(message["content"]):
+        if (kind := whole["type"]) == "tool_use":
+            block = {**whole, "input": {}}
+            deltas = _deltas("input_json", "partial_json", next(calls).arguments)
+        else:
+            keys = [key for key in whole if key != "type"]
+            block = {"type": kind, **dict.fromkeys(keys, "")}
+            deltas = [delta for key in keys for delta in _deltas(key, key, whole[key])]
         yield named_event({"type": "content_block_start", "index": index, "content_block": block})
         for delta in deltas:
             yield named_event({"type": "content_block_delta", "index": index, "delta": delta})
@@ -150,18 +157,5 @@ def _input(call: Call, completion: Completion) -> object:
     return {}
 
 
-def _streamed_blocks(reply: Message) -> Iterator[tuple[Json, list[Json]]]:
-    """Each block as it starts, and the deltas that fill it."""
-
-    def deltas(kind: str, key: str, text: str) -> list[Json]:
-        return [{"type": f"{kind}_delta", key: fragment} for fragment in fragments(text)]
-
-    if reply.reasoning:
-        thinking = deltas("thinking", "thinking", reply.reasoning)
-        signed = thinking + deltas("signature", "signature", _SIGNATURE)
-        yield {"type": "thinking", "thinking": "", "signature": ""}, signed
-    if reply.text:
-        yield {"type": "text", "text": ""}, deltas("text", "text", reply.text)
-    for call in reply.calls:
-        block = {"type": "tool_use", "id": call.id, "name": call.tool, "input": {}}
-        yield block, deltas("input_json", "partial_json", call.arguments)
+def _deltas(kind: str, key: str, text: str) -> list[Json]:
+    return [{"type": f"{kind}_delta", key: fragment} for fragment in fragments(text)]

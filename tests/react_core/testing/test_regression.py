@@ -6,7 +6,6 @@ import os
 
 import pytest
 
-from react_core.errors import InputError
 from react_core.testing.recording import recorded
 from react_core.testing.regression import as_test
 from tests.react_core.testing.standin.client import calling, chat
@@ -62,7 +61,7 @@ def log_of(scripted_model, replies, flaw):
 )
 def test_from_a_log_to_a_test(scripted_model, flaw, replies):
     exported = {}
-    exec(as_test([log_of(scripted_model, replies, flaw)]), exported)
+    exec(as_test([log_of(scripted_model, replies, flaw)], pytest.fail), exported)
     exported["run_agent"] = lambda question, tools: agent(question, tools, flaw)
     with pytest.raises(ZeroDivisionError if flaw == "crashes" else AssertionError):
         exported["test_the_fault_is_handled"](scripted_model)
@@ -70,10 +69,10 @@ def test_from_a_log_to_a_test(scripted_model, flaw, replies):
     exported["test_the_fault_is_handled"](scripted_model)
 
 
-def test_a_log_with_no_fault_is_refused_and_its_tools_replay(scripted_model):
+def test_a_log_with_no_fault_is_pointed_out_and_its_tools_replay(scripted_model):
     log = log_of(scripted_model, [calling(), "It is 3.0."], None)
-    with pytest.raises(InputError, match="no fault"):
-        as_test([log])
+    as_test([log], (said := []).append)
+    assert "may pass at once" in said[0]
     divide = scripted_model(log.as_data()).tools["divide"]
     assert (divide(12, 4), divide(b=4, a=12)) == ("3.0", "3.0")
     assert (divide.__name__, str(inspect.signature(divide))) == ("divide", "(a: int, b: int)")

@@ -32,7 +32,7 @@ def test_the_fault_is_handled(scripted_model):
     model = scripted_model(LOG, then="This is the model's next reply.")
     answer = run_agent(LOG["question"], model.tools)
     assert model.requests, "the agent never asked the model"
-    assert answer, "the agent ends with no answer"
+    assert answer not in (None, ""), "the agent ends with no answer"
     assert not model.rejected, "the provider would refuse a request"
 {checks}
 

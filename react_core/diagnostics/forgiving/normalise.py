@@ -94,7 +94,10 @@ def _normalise_name(move: Move, tools: Tools) -> None:
     """Give a call its tool's real name, or find that it is an answer, or no call at all."""
     name = move.name
     if name in tools:
-        return
+        # In `native` this call ends the run even if the agent lists it, as smolagents does.
+        if (move.style, name) != ("native", "final_answer") or tools[name].guessed:
+            return
+        tools = {}
     shown = " ".join(name[:_LONGEST_PHRASE].split())
     if is_finish(name, tools):
         move.kind = "answer" if move.value else "nothing"

@@ -272,6 +272,26 @@ def test_an_agent_whose_actions_are_code(drill, fault, told):
     assert [call["observation"] for step in steps for call in step["calls"]][-1] == "3.0"
 
 
+def test_an_agent_that_lists_final_answer_and_passes_on_half_of_its_call(drill):
+    def agent():
+        tools = [
+            {"function": {"name": name, "parameters": {"type": "object"}}}
+            for name in ("divide", "final_answer")
+        ]
+        messages = [{"role": "user", "content": "12 / 4?"}]
+        chat(os.environ["OPENAI_BASE_URL"], messages, tools=tools)
+        messages += [{"role": "assistant", "content": "Calling"}]
+        messages += [{"role": "user", "content": "Observation:\n3.0"}]
+        [call] = chat(os.environ["OPENAI_BASE_URL"], messages, tools=tools)["message"]["tool_calls"]
+        given = call["function"]["arguments"]
+        return json.loads(given)["answer"] if given.endswith("}") else given
+
+    replies = [calling(), calling("final_answer", '{"answer": "It is three exactly."}')]
+    assert one_row(drill, agent, "cut-off-answer", replies=replies)[1]["outcome"] == "silent"
+    healthy = run_scenario("good-drill/healthy.toml")
+    assert (healthy["steps"][0]["calls"][0]["observation"], healthy["findings"]) == ("3.0", [])
+
+
 def test_two_drills_do_not_share_a_folder_and_an_unknown_fault_is_refused(drill):
     inner = []
     with in_process(lambda: inner.append(drill()[0]) or careful()):

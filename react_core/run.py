@@ -200,6 +200,8 @@ class LogFacts:
     tokens: Mapping[int, tuple[int, int]] = field(default_factory=dict)
     # None if the last reply is the answer, or if the script is no longer the log's.
     ending: LogEnding | None = None
+    # The `reason` of a run that gets as far as that ending.
+    reason: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -145,13 +145,15 @@ def _log(visitor: Visitor, file: str, read_as: str) -> Imported:
 
 
 def _listing(log: Imported, host: Host) -> LogListing:
+    # The page is about to run it, so a long run is not replayed for a row as well.
+    opens_at_once = len(log.runs) == 1 and len(log.runs[0].scenario.replies) > _STEPS_AT_ONCE
     return {
         "runs": len(log.runs),
         "readAs": KINDS[log.kind],
         "notes": log.notes,
         "setAside": [f"{n}: {line[:200]}" for n, line in log.set_aside[:_MOST_SET_ASIDE]],
         "setAsideCount": len(log.set_aside),
-        "rows": _rows_after(log, 0, host),
+        "rows": [] if opens_at_once else _rows_after(log, 0, host),
     }
 
 

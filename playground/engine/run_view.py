@@ -3,17 +3,20 @@
 import marshal
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from hashlib import blake2b
+from itertools import takewhile
 from typing import Any, TypedDict
 
 from playground.engine import summary
+from playground.engine.outline import LONG_RUN
 from playground.engine.step_view import (
     EntryView,
     FindingView,
     StepView,
     entry_view,
     finding_view,
+    opening_view,
     step_view,
 )
 from playground.engine.summary import Tone
@@ -42,6 +45,10 @@ class PartView(TypedDict):
     schemas: Sequence[object]
     # The tools whose schemas are guessed from a log's calls.
     guessed: list[str]
+    # A later turn of a conversation is sent `repeats` entries of the turn before it, then
+    # `remembered`, then its `opening`. The transcript has shown all but the last already.
+    repeats: int
+    remembered: list[EntryView]
     opening: list[EntryView]
     # The index of its first step.
     first: int
@@ -73,6 +80,11 @@ class RunView(TypedDict):
     task: VerdictView | None
     # By the key of the setting.
     ruleWarnings: dict[str, str]
+    # Whether each step has a line of the outline, and whether the run comes from a log.
+    long: bool
+    logged: bool
+    # The fields of each Mark.
+    marks: list[dict[str, Any]]
 
 
 class MissingResult(TypedDict):
@@ -93,10 +105,13 @@ def run_view(evaluation: Evaluation) -> RunView:
 
     parts: list[PartView] = []
     steps: list[StepView] = []
+    log, is_long = evaluation.agent.log, len(trace.steps) > LONG_RUN
     for index, part in enumerate(trace.parts):
-        parts.append(_part_view(part, len(steps), scenario))
+        is_turn = index > 0 and scenario.strategy.name == "conversation"
+        before = trace.parts[index - 1].run.entries if is_turn else []
+        parts.append(_part_view(part, len(steps), scenario, before))
         numbered = enumerate(part.run.steps, len(steps) + 1)
-        views = [step_view(step, by_step.get(number, ())) for number, step in numbered]
+        views = [step_view(step, by_step.get(number, ()), is_long) for number, step in numbered]
         if part is trace.parts[-1] and (trace.stop is None or not views):
             # A prompt that has no reply, so that there is always something to show.
             views.append({"pieces": [], "tone": "none"})
@@ -104,6 +119,9 @@ def run_view(evaluation: Evaluation) -> RunView:
             view["part"] = index
             view["size"] = (size.characters, size.unlimited, size.steps_hidden)
         steps += views
+    for number, tokens in log.tokens.items():
+        if number <= len(trace.steps):
+            steps[number - 1]["tokens"] = tokens
     failed = trace.verdict and trace.verdict.done is False
     if failed and len(parts) == 1 and "answer" in steps[-1]:
         steps[-1].update({"badge": "task not done", "tone": "bad"})
@@ -119,10 +137,13 @@ def run_view(evaluation: Evaluation) -> RunView:
             "detail": summary.detail(trace, findings),
             "tone": summary.tone(trace, findings),
             "stop": trace.stop,
-            "used": _steps_used(trace),
+            "used": _steps_used(trace, _is_logged(scenario)),
         },
         "task": _verdict_view(trace),
         "ruleWarnings": summary.unmatched_names(trace),
+        "long": is_long,
+        "logged": _is_logged(scenario),
+        "marks": [asdict(mark) for mark in log.marks],
     }
 
 
@@ -162,8 +183,16 @@ def missing_result(scenario: Scenario, trace: Trace) -> MissingResult | None:
     return None
 
 
-def _part_view(part: Part, first: int, scenario: Scenario) -> PartView:
-    agent = part.agent
+def _is_logged(scenario: Scenario) -> bool:
+    return bool(scenario.recorded or scenario.marks or scenario.tokens or scenario.earlier)
+
+
+def _part_view(part: Part, first: int, scenario: Scenario, before: Sequence[Entry]) -> PartView:
+    """`before` is the entries of the turn before it, in a conversation."""
+    agent, opening = part.agent, part.run.opening
+    old = opening[:-1] if before else ()
+    same = (a is b or a == b for a, b in zip(old, before, strict=False))
+    repeats = sum(takewhile(bool, same))
     system = Entry("you", "", Message("system", agent.instructions))
     return {
         "label": part.label,
@@ -174,7 +203,9 @@ def _part_view(part: Part, first: int, scenario: Scenario) -> PartView:
         "tools": list(agent.toolbox.tools),
         "schemas": tool_schemas(agent),
         "guessed": [tool.name for tool in agent.toolbox.tools.values() if tool.guessed],
-        "opening": [entry_view(entry) for entry in part.run.opening],
+        "repeats": repeats,
+        "remembered": [entry_view(entry) for entry in old[repeats:]],
+        "opening": [opening_view(entry) for entry in opening[len(old) :]],
         "first": first,
     }
 
@@ -190,8 +221,10 @@ def _verdict_view(trace: Trace) -> VerdictView | None:
     }
 
 
-def _steps_used(trace: Trace) -> str:
+def _steps_used(trace: Trace, logged: bool) -> str:
     if len(trace.parts) > 1:
         return f"{summary.count(len(trace.steps), 'model call')} in {len(trace.parts)} runs"
+    if logged and trace.stop != "step-limit":
+        return summary.count(len(trace.steps), "step")  # the agent's own limit is unknown
     allowed = summary.count(trace.parts[0].agent.policy.max_steps, "step")
     return f"{len(trace.steps):,} of {allowed} used"

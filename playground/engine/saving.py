@@ -32,9 +32,9 @@ _OUT_OF_BOUNDS = ("less_than", "greater_than", "too_long", "string_too_long", "s
 
 _HERE = Path(__file__).parent
 _ENTRY = "pages/handout.js"
-_STYLES = ("base.css", "player/player.css", "pages.css")
+_STYLES = ("base.css", "player/player.css", "player/detail.css", "pages.css")
 _SCRIPTED = "The replies are a script, not a real model's."
-_IMPORT = re.compile(r'(?<= from ")\.[^"]+')
+_IMPORT = re.compile(r'(?:(?<= from ")|(?<=import\("))\.[^"]+')
 
 
 class Download(TypedDict):
@@ -132,6 +132,7 @@ def _modules() -> dict[str, str]:
 
     def add(name: str) -> str:
         if name not in modules:
+            modules[name] = ""  # a type in a comment may lead back here
             folder = posixpath.dirname(name)
             source = _IMPORT.sub(
                 lambda m: add(posixpath.normpath(posixpath.join(folder, m[0]))), _static(name)

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NotRequired, TypedDict
 
+from playground.engine.outline import Line, outline_line
 from playground.engine.summary import Tone, lacks_result
 from react_core.diagnostics.findings.finding import Finding
-from react_core.json_text import Field, Span
+from react_core.json_text import Field, Span, dump
 from react_core.limits import cut
 from react_core.messages import Call, Unreadable, parse_reply
 from react_core.run import Act, Author, Entry, Finish, Malformed, Observation, Status, Step
@@ -31,6 +33,7 @@ _CAUSES = ("bad-arguments", "duplicate-id")
 _LONGEST_NAME = 40
 # More than the picture of the loop has room for.
 _LONGEST_GLIMPSE = 160
+_LONG_TEXT = 1500
 # A message with more is shown as it was written.
 _MOST_CALLS = 50
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -61,6 +64,9 @@ class EntryView(TypedDict):
     text: str
     # In a chat format: the JSON that the model is sent, and a reply taken apart.
     message: NotRequired[str]
+    # So that a long text is sent once, `message` is the first of these, then `text` less the
+    # second as a JSON string, then the third.
+    around: NotRequired[tuple[str, str, str]]
     fields: NotRequired[MessageView]
 
 
@@ -109,9 +115,13 @@ class StepView(TypedDict, total=False):
     # The index of its part, and the fields of its PromptSize.
     part: int
     size: tuple[int, int, int]
+    # Only in a long run.
+    line: Line
+    # The input and output tokens that a log counts.
+    tokens: tuple[int, int]
 
 
-def step_view(step: Step, findings: Sequence[Finding]) -> StepView:
+def step_view(step: Step, findings: Sequence[Finding], outlined: bool = False) -> StepView:
     if findings:
         # Only the first is open, and a cause explains more than the exception that it led to.
         codes = {finding.code for finding in findings}
@@ -124,7 +134,7 @@ def step_view(step: Step, findings: Sequence[Finding]) -> StepView:
         view["calls"] = calls
     if step.observations:
         view["statuses"] = [seen.status for seen in step.observations]
-    is_chat = "message" in entries[0]
+    is_chat = step.entries[0].message is not None
     if is_chat and (fields := message_view(entries[0]["text"], findings)):
         entries[0]["fields"] = fields
     if findings:
@@ -135,14 +145,24 @@ def step_view(step: Step, findings: Sequence[Finding]) -> StepView:
         view["note"] = step.written.note
     if isinstance(step.decision, Finish):
         view["answer"] = step.decision.answer[:_LONGEST_GLIMPSE] or "(nothing)"
+    if outlined:
+        view["line"] = outline_line(step, findings, None if tone == "good" else badge)
     return view
 
 
 def entry_view(entry: Entry) -> EntryView:
     view: EntryView = {"author": entry.author, "text": entry.text}
-    if entry.message:
-        view["message"] = entry.sent
-    return view
+    if (message := entry.message) and len(message.text) > _LONG_TEXT:
+        sides = dump(replace(message, text="\0").to_openai()).split(_as_json("\0"))
+        if len(sides) == 2 and entry.text.endswith(message.text):
+            return {**view, "around": (sides[0], entry.text.removesuffix(message.text), sides[1])}
+    return {**view, "message": entry.sent} if message else view
+
+
+def opening_view(entry: Entry) -> EntryView:
+    """An entry ahead of a run's first step, which may be a reply of an earlier turn."""
+    fields = entry.author == "model" and entry.message and message_view(entry.text)
+    return {**entry_view(entry), "fields": fields} if fields else entry_view(entry)
 
 
 def finding_view(finding: Finding, is_chat: bool = False) -> FindingView:
@@ -174,7 +194,7 @@ def spelled_out(call: Call) -> str:
 
 
 def _call_view(seen: Observation, call: Call) -> CallView:
-    view: CallView = {"call": spelled_out(call)}
+    view: CallView = {"call": cut(spelled_out(call), _LONG_TEXT)}
     if call.id:
         view["id"] = call.id
     if (result := seen.result) is None:

@@ -33,6 +33,14 @@ _STOPS = {
     "script-ended": "Script ran out",
     "aborted": "Aborted",
 }
+_LOG_ENDINGS = {
+    "submitted": "Submitted",
+    "interrupted": "Interrupted",
+    "refused": "Refused by the provider",
+    "crashed": "Crashed",
+    "limit": "Stopped by its own limit",
+    "cut-off": "The log is cut off",
+}
 
 
 def count(number: int, noun: str) -> str:
@@ -45,6 +53,9 @@ def headline(trace: Trace) -> str:
         return f"Waiting for reply {steps + 1}"
     if raised := framework_exception(trace):
         return f"Raises {raised} at step {steps}"
+    log = trace.parts[-1].agent.log
+    if log.ending and log.reason in trace.reason:
+        return f"{_LOG_ENDINGS[log.ending]} after {count(steps, 'step')}"
     if trace.stop != "answered":
         answer = "no answer" if trace.answer is None else f"answers {_brief(trace.answer)}"
         return f"{_STOPS[trace.stop]}: {answer}"

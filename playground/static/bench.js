@@ -161,13 +161,13 @@ export class Bench {
   /** A small screen has room for one step, so show the effect of the reply that is being edited. */
   #followCard(field) {
     const { transport } = this.player;
-    const step = this.editor.script.cards.findIndex((card) => card.element.contains(field));
+    const step = this.editor.script.cards.findIndex((card) => card?.element.contains(field));
     if (this.element.matches(".compact") && field.matches("textarea, input") && step >= 0 && !transport.hideAhead) transport.goTo(step);
   }
 
   #fix(step, fix) {
     const shown = this.player.view.steps[step];
-    const typed = this.editor.script.cards[step]?.active.box.text;
+    const typed = this.editor.script.card(step)?.active.box.text;
     // A fix for older text would throw away what has been typed since.
     if (typed !== shown.pieces[0].text + (shown.cut ?? "")) return this.send();
     this.editor.script.rewrite(`fix reply ${step + 1}`, step, fix);

@@ -96,9 +96,9 @@ export class Presenter {
   #edit(step) {
     const { editor, player, store, models } = this.bench;
     const { script } = editor;
-    if (!script.cards[step] || models.mode === "live") return;
+    if (!script.card(step) || models.mode === "live") return;
     const report = (text, label) => {
-      const { key } = script.cards[step].active;
+      const { key } = script.card(step).active;
       if (label) script.replace(label, step, key, text);
       else script.type(step, key, text);
     };

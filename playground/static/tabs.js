@@ -26,6 +26,17 @@ export class Tabs {
     this.onChoose(label);
   }
 
+  /** Show or withdraw a tab, with no call of `onChoose`. */
+  offer(label, offered, choose = false) {
+    this.#tabs.get(label).tab.hidden = !offered;
+    if (offered && choose) this.#mark(label);
+    if (!offered && this.chosen === label) this.#mark(this.#labels[0]);
+  }
+
+  get #labels() {
+    return [...this.#tabs].filter(([, { tab }]) => !tab.hidden).map(([label]) => label);
+  }
+
   #mark(chosen) {
     this.chosen = chosen;
     for (const [label, { tab, panel }] of this.#tabs) {
@@ -40,7 +51,7 @@ export class Tabs {
     // After a click on a tab, the arrows are still meant for the player.
     if (!move || this.#clicked) return;
     event.stopPropagation();
-    const labels = [...this.#tabs.keys()];
+    const labels = this.#labels;
     this.choose(labels.at((labels.indexOf(this.chosen) + move) % labels.length));
     this.#tabs.get(this.chosen).tab.focus();
   }

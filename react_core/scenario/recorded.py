@@ -30,6 +30,7 @@ from react_core.scenario.schema import Earlier, RecordedCall, Scenario
 from react_core.tools.recorded import RecordedTools, reads_as_error, tool_from_schema
 from react_core.trace import Trace
 
+_NO_ANSWER = "The log ends here with no answer."
 _ERROR_PREFIX = Policy().tool_error_text.removesuffix("{error}")
 
 
@@ -73,9 +74,7 @@ def after_script(scenario: Scenario, then: Model) -> Model:
         return then  # max_steps ends it, unless someone has raised that
 
     def end_as_logged(request: Request) -> Reply | Waiting | Ended:
-        return Ended(
-            ending.stop, ending.reason or "The log ends here with no answer.", ending.answer
-        )
+        return Ended(ending.stop, ending.reason or _NO_ANSWER, ending.answer)
 
     return end_as_logged
 
@@ -87,6 +86,7 @@ def log_facts(scenario: Scenario) -> LogFacts:
         tuple(Mark(m.after, m.kind, m.text) for m in scenario.marks if m.after <= steps),
         {number: (count[0], count[1]) for number, count in counts if len(count) == 2},
         ending.how if ending and ending.after == steps else None,
+        (ending and ending.reason) or _NO_ANSWER,
     )
 
 

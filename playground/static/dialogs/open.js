@@ -129,7 +129,7 @@ class OpenDialog {
     // A run that took in every line is kept as its scenario.
     const isListed = log && (!draft || log.setAsideCount > 0 || file.isLog);
     listed = isListed ? { file, readAs, list: new RunList(log) } : null;
-    if (isListed) await this.#keepLog(file, readAs, log);
+    if (isListed) await this.#keepLog(file, readAs, log, draft);
     if (isInBox) pieces.remove(UNOPENED);
     if (draft && !file.isLog) this.#open(draft, log && remarkOn(log, draft));
     else this.#showList();
@@ -152,9 +152,9 @@ class OpenDialog {
     return answer;
   }
 
-  async #keepLog({ id, name, bytes }, readAs, { runs, rows }) {
+  async #keepLog({ id, name, bytes }, readAs, { runs, rows }, draft) {
     const kept = await putFile(id, bytes);
-    pieces.put(id, { kind: "log", name: pieces.get(id)?.name ?? name, value: { readAs, runs, question: rows[0].question } });
+    pieces.put(id, { kind: "log", name: pieces.get(id)?.name ?? name, value: { readAs, runs, question: (rows[0] ?? draft).question.slice(0, 200) } });
     if (!kept) this.#say("This browser has no room to keep the log. Hold on to the original, or use Save all in My work.", "warn");
   }
 

@@ -5,9 +5,15 @@ import { Card } from "./card.js";
 import { closeMenuIn } from "./menu.js";
 
 const MANY_CARDS = 60;
+// A script with more replies has cards for one page of them at a time.
+const [MOST_CARDS, PAGE] = [100, 10];
 
 export class Script {
+  /** By the reply's index, with holes for those on other pages. */
   cards = [];
+  #first = 0;
+  #annotation = null;
+  #turns = [-1, 1].map((direction) => button("", () => this.#turn(direction), "link", { hidden: true }));
   /** The text that a new reply starts with, in the current format. */
   starter = "";
   #piece;
@@ -20,34 +26,68 @@ export class Script {
     this.bench = bench;
     const plus = h("span", { "aria-hidden": "true" }, "+ ");
     this.addButton = button([plus, "Add reply"], () => this.#add());
-    this.element = h("div.scroll.script", {}, this.#list, h("div.under", {}, this.addButton, this.#origin));
+    this.element = h("div.scroll.script", {}, this.#turns[0], this.#list, this.#turns[1], h("div.under", {}, this.addButton, this.#origin));
   }
 
   get #replies() {
     return this.bench.store.draft.replies;
   }
 
-  set({ replies, format, recorded, recorded_from: model }) {
-    const { app, store } = this.bench;
-    const chat = app.setup.chatFormats.includes(format);
+  set({ replies, recorded, recorded_from: model }) {
+    const { store } = this.bench;
     if (store.id !== this.#piece) {
       for (const box of this.cards.flatMap((card) => card.boxes)) box.leaveRaw();
       this.#broken.clear();
     }
     if (replies !== this.#shown) closeMenuIn(this.bench.element);
     [this.#piece, this.#shown] = [store.id, replies];
-    for (const card of this.cards.splice(replies.length)) removeBatched(card.element);
-    replies.forEach((entry, index) => {
-      if (!this.cards[index]) appendBatched(this.#list, index, (this.cards[index] = new Card(index, this)).element);
-      this.cards[index].set(entry, chat);
-    });
-    this.#list.classList.toggle("many", replies.length > MANY_CARDS);
+    this.#draw(this.#first);
     const origin = recorded ? "Imported from a log" : "A script stands in for the model";
     this.#origin.hidden = this.bench.models.mode !== "script";
     setText(this.#origin, model ? `Recorded from ${model}` : origin);
   }
 
-  annotate(view, place, { known, writtenBefore, moved }) {
+  /** Draw the page of cards that has this reply. */
+  #draw(index) {
+    const { replies, format } = this.bench.store.draft;
+    const chat = this.bench.app.setup.chatFormats.includes(format);
+    const size = replies.length > MOST_CARDS ? PAGE : MOST_CARDS;
+    const first = Math.floor(Math.max(0, Math.min(index, replies.length - 1)) / size) * size;
+    const end = Math.min(first + size, replies.length);
+    this.cards.splice(first === this.#first ? end : 0).forEach((card) => removeBatched(card.element));
+    this.#first = first;
+    for (let at = first; at < end; at++) {
+      if (!this.cards[at]) appendBatched(this.#list, at - first, (this.cards[at] = new Card(at, this)).element);
+      this.cards[at].set(replies[at], chat);
+    }
+    this.#list.classList.toggle("many", end - first > MANY_CARDS);
+    [[first, "earlier"], [replies.length - end, "later"]].forEach(([number, which], side) => {
+      this.#turns[side].hidden = !number;
+      setText(this.#turns[side], number ? `${number.toLocaleString("en")} ${which} ${number === 1 ? "reply" : "replies"}` : "");
+    });
+  }
+
+  /** The card of this reply, if there is one. Its page is turned to. */
+  card(index) {
+    if (this.cards[index] || !(index in this.#replies)) return this.cards[index];
+    this.#draw(index);
+    if (this.#annotation) this.#annotateCards(...this.#annotation);
+    return this.cards[index];
+  }
+
+  #turn(direction) {
+    const { element } = this.card(direction < 0 ? this.#first - 1 : this.#first + PAGE);
+    element.querySelector(".head > :last-child").focus();
+  }
+
+  annotate(view, place, state) {
+    this.#annotation = [view, place, state];
+    const card = state.moved && this.card(place.step);
+    this.#annotateCards(view, place, state);
+    if (card) reveal(this.element, card.element);
+  }
+
+  #annotateCards(view, place, { known, writtenBefore }) {
     this.cards.forEach((card, index) =>
       card.annotate(view.steps[index], {
         concealed: index >= known,
@@ -55,7 +95,6 @@ export class Script {
         writtenBefore: writtenBefore.has(index + 1),
       }),
     );
-    if (moved && this.cards[place.step]) reveal(this.element, this.cards[place.step].element);
   }
 
   goTo(index) {
@@ -63,7 +102,7 @@ export class Script {
   }
 
   focus(index) {
-    this.cards[index]?.active.box.input.focus();
+    this.card(index)?.active.box.input.focus();
   }
 
   type(index, key, value) {
@@ -76,14 +115,14 @@ export class Script {
 
   /** Put new text where the run read this step's reply, and show what comes of it. */
   rewrite(label, index, text) {
-    if (!this.cards[index]) return;
+    if (!this.card(index)) return;
     this.replace(label, index, this.cards[index].active.key, text);
     this.goTo(index);
     this.bench.scrollOnNextRun = true;
   }
 
   async breakMenu(index) {
-    const details = { text: this.cards[index].active.box.text, number: index + 1 };
+    const details = { text: this.card(index).active.box.text, number: index + 1 };
     const { entries, fields, error } = await this.bench.ask("breakages", details);
     const step = this.bench.player.view?.steps[index];
     const wayBack = step?.pieces.length && !step.findings && { fix: details.text, fields, restores: true };
@@ -115,7 +154,7 @@ export class Script {
     const entry = replies[index];
     const arrange = (label, list, focus) => () => {
       this.#arrange(`${label} reply ${index + 1}`, list);
-      if (this.cards[focus]) this.cards[focus].element.querySelector(".head > :last-child").focus();
+      if (this.card(focus)) this.cards[focus].element.querySelector(".head > :last-child").focus();
       else this.addButton.focus();
     };
     const moved = (to) => replies.toSpliced(index, 1).toSpliced(to, 0, entry);
@@ -142,7 +181,7 @@ export class Script {
 
   #add() {
     this.#arrange("add reply", [...this.#replies, this.starter]);
-    this.focus(this.cards.length - 1);
+    this.focus(this.#replies.length - 1);
     this.element.scrollTop = this.element.scrollHeight;
   }
 

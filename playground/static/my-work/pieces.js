@@ -7,6 +7,8 @@ const ROOT = "react-playground/2/";
 const PREFIX = `${ROOT}piece/`;
 // Where this site keeps its progress and its lessons' work.
 let courseRoot = ROOT;
+// No browser stores more, and writing it out only to be refused would hold up each key.
+const MOST_CHARACTERS = 6_000_000;
 const listeners = new Set();
 // What the browser would not keep. It is listed and saved with the rest until there is room.
 const unsaved = new Map();
@@ -79,6 +81,7 @@ export function saveChoice(desk, choice, { forNewTabs = true } = {}) {
 
 function keepUnsaved() {
   for (const [id, piece] of unsaved) {
+    if (characters(piece) > MOST_CHARACTERS) continue;
     attempt(() => {
       const text = JSON.stringify(piece);
       storage("localStorage").setItem(`${rootOf(piece)}piece/${id}`, text);
@@ -86,6 +89,11 @@ function keepUnsaved() {
       unsaved.delete(id);
     });
   }
+}
+
+function characters(value) {
+  if (typeof value === "string") return value.length;
+  return value && typeof value === "object" ? Object.values(value).reduce((sum, each) => sum + characters(each), 0) : 0;
 }
 
 /** Another tab has written where this one could not. Neither version may replace the other. */

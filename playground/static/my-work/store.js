@@ -107,9 +107,11 @@ export class Store {
   open(label, { id = uniqueId(), value, link = null }, { foreign = true, own = false, onTravel } = {}) {
     if (label) this.#remember(label, onTravel);
     this.foreign = foreign;
-    this.#switchTo({ id, value, link });
+    this.#lay({ id, value, link });
+    // First, or the choice would hold a second copy of it, and take the room that it needs.
     if (own) this.#write({}, false);
-    else this.onChange(false);
+    this.#saveChoice();
+    if (!own) this.onChange(false);
   }
 
   undo() {

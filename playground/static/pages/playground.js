@@ -75,7 +75,9 @@ function fillHeader(app, bench, lifetime) {
     if (lifetime.aborted) return;
     bench.panes.show("player");
     bench.load("open", { id: known?.id, value: { draft } }, { own: true });
-    if (remark) bench.notice.show(remark, { action });
+    const tooLarge = !pieces.isKept(bench.store.id) && "This run is too large for this browser to keep.";
+    if (tooLarge) bench.notice.show([tooLarge, remark].filter(Boolean).join(" "), { tone: "warn", action: ["Save it as a file", withDraft("save", "showSave")] });
+    else if (remark) bench.notice.show(remark, { action });
   };
   const blank = () => {
     bench.load("new", { value: { draft: app.setup.blank, unwritten: true } }, { foreign: false });

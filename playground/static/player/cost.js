@@ -15,6 +15,7 @@ export class CostPane {
 
   render(view, place, hideAhead) {
     const steps = hideAhead ? view.steps.slice(0, place.step + 1) : view.steps;
+    if (view.steps.some((step) => step.tokens)) return fill(this.element, loggedTokens(steps, place.step));
     const [sizes, unlimited] = [0, 1].map((which) => steps.map((step) => step.size[which]));
     const limited = sizes.some((size, index) => size !== unlimited[index]);
     const [totals, unlimitedTotals] = [sizes, unlimited].map(runningTotals);
@@ -40,10 +41,30 @@ export class CostPane {
         "p.muted",
         {},
         "Every step sends the earlier ones again, so the total grows with the square of the steps. ",
+        view.logged && "The log has no token counts. ",
         `Tokens are an estimate, at ${view.charactersPerToken} characters each.`,
       ),
     );
   }
+}
+
+/** The log's own counts. A step that it does not count is unknown, and is not estimated. */
+function loggedTokens(steps, current) {
+  const [inputs, outputs] = [0, 1].map((which) => steps.map((step) => step.tokens?.[which] ?? 0));
+  const [totalIn, totalOut] = [inputs, outputs].map(runningTotals);
+  const uncounted = steps.slice(0, current + 1).filter((step) => step.pieces.length && !step.tokens).length;
+  const amount = (input, output) => `${count(input, "input token")}, ${count(output, "output token")}`;
+  const figure = (title, words, values) =>
+    h("figure", {}, h("figcaption", {}, h("b", {}, title), words), chart(`${title}, for each step`, values, [], current, "input tokens"));
+  return [
+    h(
+      "div.figures",
+      {},
+      figure(`Step ${current + 1}`, steps[current].tokens ? amount(...steps[current].tokens) : "Unknown: the log does not count it", inputs),
+      figure(`Total by step ${current + 1}`, `${uncounted ? "At least " : ""}${amount(totalIn[current], totalOut[current])}`, totalIn),
+    ),
+    h("p.muted", {}, "These are the log's own counts, and an edit does not change them.", uncounted > 0 && ` It has none for ${count(uncounted, "step")} so far.`),
+  ];
 }
 
 function runningTotals(values) {
@@ -51,7 +72,7 @@ function runningTotals(values) {
   return values.map((value) => (total += value));
 }
 
-function chart(label, values, dashed, current) {
+function chart(label, values, dashed, current, unit = "characters") {
   const most = Math.max(1, ...values, ...dashed);
   const width = (WIDTH - LEFT) / values.length;
   const x = (index) => LEFT + index * width;
@@ -72,6 +93,6 @@ function chart(label, values, dashed, current) {
     svg("polyline", { class: "dashed", points: dashed.map((v, i) => `${x(i + 0.5)},${y(v)}`).join(" ") }),
     ...numbered.map((index) => text(index + 1, x(index + 0.5), y(0) + 15, "middle")),
     text("step", (LEFT + WIDTH) / 2, HEIGHT - 2, "middle"),
-    svg("text", { transform: `translate(11 ${y(most / 2)}) rotate(-90)`, "text-anchor": "middle" }, "characters"),
+    svg("text", { transform: `translate(11 ${y(most / 2)}) rotate(-90)`, "text-anchor": "middle" }, unit),
   );
 }

@@ -1,7 +1,11 @@
 // "What the model sees": the exact prompt of one step, put together from the pieces.
-import { count, fill, h } from "../dom.js";
+import { button, count, fill, h } from "../dom.js";
 import { verbatim } from "../highlight.js";
 import { messageLines, spaced } from "./message.js";
+
+// Of a longer prompt, only the end is drawn until the reader asks for more.
+const MOST_PIECES = 200;
+const MOST_CHARACTERS = 200_000;
 
 export class PromptPane {
   #summary = h("p.muted");
@@ -15,19 +19,24 @@ export class PromptPane {
   #shown = {};
   #unfolded = null;
 
-  render(view, place) {
+  render(view, place, _, paint) {
     if (this.#shown.view === view && this.#shown.step === place.step) return;
-    this.#shown = { view, step: place.step };
+    this.#shown = { view, step: place.step, paint, pages: 1 };
     this.#draw();
   }
 
   #draw() {
-    const { view, step: index } = this.#shown;
+    const { view, step: index, paint, pages } = this.#shown;
     const step = view.steps[index];
     const part = view.parts[step.part];
     const [characters, , hidden] = step.size;
     const earlier = view.steps.slice(part.first + hidden, index);
-    const old = [...part.opening, ...earlier.slice(0, -1).flatMap((each) => each.pieces)];
+    const all = [...wholeOpening(view, step.part), ...earlier.slice(0, -1).flatMap((each) => each.pieces)];
+    let room = pages * MOST_CHARACTERS;
+    const left = all.findLastIndex((piece, at) => (room -= all[at + 1]?.text.length ?? 0) < 0 || all.length - at > pages * MOST_PIECES) + 1;
+    const old = all.slice(left);
+    const showMore = () => (this.#shown.pages++, this.#draw(), (this.#scroller.scrollTop = 0), this.#scroller.focus());
+    const more = left > 0 && button(`Show more of the ${count(left, "earlier message")} that it also sends`, showMore, "link");
     const added = earlier.at(-1)?.pieces ?? [];
 
     const schemas = part.schemas.length ? `, and ${count(part.schemas.length, "tool schema")}` : "";
@@ -35,6 +44,7 @@ export class PromptPane {
       `Step ${index + 1} sends ${part.chat ? "these messages" : "this text"}:`,
       `${count(characters, "character")}${schemas}. The model remembers nothing else.`,
       part.chat && part.guessed.length ? "The log has no schemas, so some are guessed from its calls." : "",
+      view.marks.some(({ kind, after }) => kind === "compaction" && after <= index) ? "That is the replay: what the real model was sent after its context was compacted is unknown." : "",
       hidden ? `The window leaves out ${count(hidden, "earlier step")}.` : "",
     ].join(" ");
     this.#choice.hidden = !part.chat;
@@ -44,13 +54,26 @@ export class PromptPane {
     this.#instructionsLabel.textContent = `Instructions (${count(part.instructions.length, "character")})`;
     fill(this.#instructionsText, verbatim(part.instructions));
     const draw = !part.chat ? asText : this.#asJson.checked ? asJson : asMessages;
-    fill(this.#scroller, draw(old, added, part));
+    fill(this.#scroller, more, draw(old, added, part, paint));
     this.#scroller.scrollTop = this.#scroller.scrollHeight;
   }
 }
 
+/** With the turns that a conversation sends again. */
+function wholeOpening({ parts, steps }, last) {
+  let pieces = [];
+  for (let at = parts.findLastIndex((part, index) => index <= last && !part.repeats); at <= last; at++) {
+    const { repeats, remembered, opening, first } = parts[at];
+    const before = repeats ? steps.slice(parts[at - 1].first, first).flatMap((step) => step.pieces) : [];
+    pieces = pieces.concat(before).slice(0, repeats).concat(remembered, opening);
+  }
+  return pieces;
+}
+
+const messageOf = ({ message, around, text }) => (around ? around[0] + JSON.stringify(text.slice(around[1].length)) + around[2] : message);
+
 function asText(old, added) {
-  const sent = (pieces) => verbatim(pieces.map((piece) => piece.message ?? piece.text).join("\n"));
+  const sent = (pieces) => verbatim(pieces.map((piece) => messageOf(piece) ?? piece.text).join("\n"));
   return h("pre.prompt", {}, sent(old), added.length ? ["\n", h("span.added", {}, sent(added))] : null);
 }
 
@@ -59,25 +82,25 @@ function asJson(old, added, part) {
   return asText([...tools, { text: '"messages":' }, ...part.system, ...old], added);
 }
 
-function asMessages(old, added, part) {
+function asMessages(old, added, part, paint) {
   const tools = part.schemas.map(({ function: { name, description, parameters } }) =>
     row("tool", part.guessed.includes(name) ? "guessed" : "schema", [h("b", {}, name), " ", verbatim(description), "\n", note("parameters: ", spaced(parameters))]),
   );
-  const rows = added.map(messageRow);
+  const rows = added.map((piece) => messageRow(piece, paint));
   for (const each of rows) each.classList.add("added");
-  return h("div.prompt", {}, tools, [...part.system, ...old].map(messageRow), rows);
+  return h("div.prompt", {}, tools, [...part.system, ...old].map((piece) => messageRow(piece, paint)), rows);
 }
 
 /** From the message that is sent, which is not always the reply that the model wrote. */
-function messageRow({ author, message }) {
-  const { role, content, tool_calls: calls = [], tool_call_id: answers, reasoning_content: reasoning } = JSON.parse(message);
+function messageRow(piece, paint) {
+  const { role, content, tool_calls: calls = [], tool_call_id: answers, reasoning_content: reasoning } = JSON.parse(messageOf(piece));
   const field = (text) => ({ text: typeof (text ?? "") === "string" ? (text ?? "") : JSON.stringify(text) });
   const fields = {
     reasoning: field(reasoning),
     content: field(content),
     calls: calls.map(({ id, function: call }) => ({ id: field(id), name: field(call.name), arguments: field(call.arguments) })),
   };
-  return row(author, role, [answers && note(`tool_call_id: ${answers}\n`), role === "assistant" ? messageLines(fields) : verbatim(fields.content.text)]);
+  return row(piece.author, role, [answers && note(`tool_call_id: ${answers}\n`), role === "assistant" ? messageLines(fields, false, paint) : (paint?.text ?? verbatim)(fields.content.text)]);
 }
 
 const note = (...words) => h("span.message-note", {}, words);

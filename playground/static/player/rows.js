@@ -4,11 +4,12 @@ import { findingMarks, verbatim } from "../highlight.js";
 import { messageLines } from "./message.js";
 
 const LONG_TEXT = 1500;
+const BRIEF_CALL = 60;
 const AUTHORS = { you: "You", model: "Model", tool: "Tool", loop: "Loop" };
 
-export function pieceRow({ author, text, fields }, { findings, failed, onPick } = {}) {
-  const long = text.length > LONG_TEXT;
-  const shown = fields ? messageLines(fields, findings?.length > 0) : verbatim(text, findingMarks(text, findings));
+export function pieceRow({ author, text, fields }, { findings, failed, onPick, paint } = {}) {
+  const long = !paint && text.length > LONG_TEXT;
+  const shown = fields ? messageLines(fields, findings?.length > 0, paint) : (paint?.text ?? verbatim)(text, findingMarks(text, findings));
   const body = h("pre.text", { tabindex: long && 0 }, shown);
   body.classList.toggle("long", long);
   body.classList.toggle("failed", Boolean(failed));
@@ -26,10 +27,11 @@ export function pieceRow({ author, text, fields }, { findings, failed, onPick } 
 
 export const asideRow = (...children) => h("div.row", {}, h("div.aside", {}, children));
 
-export function callRow({ verb, call, id, outcome, printed }) {
+/** `brief` leaves out long arguments, which the reply above shows as fields. */
+export function callRow({ verb, call, id, outcome, printed }, brief = false) {
   return asideRow(
     `${verb} `,
-    h("code", {}, verbatim(call.length > LONG_TEXT ? `${call.slice(0, LONG_TEXT)}…` : call)),
+    h("code", {}, verbatim(brief && call.length > BRIEF_CALL ? `${call.split("(")[0]}(…)` : call)),
     id && [" as ", h("code", {}, id)],
     outcome,
     printed && h("pre.printed", { tabindex: 0 }, h("b", {}, "printed "), verbatim(printed.replace(/\n$/, ""))),

@@ -64,7 +64,7 @@ function movement(view, index, phase) {
       const part = view.parts[step.part];
       const first = part.first === index;
       const { author, text } = (first ? part.opening : view.steps[index - 1].pieces).at(-1);
-      const alone = first && !part.instructions && part.opening.length === 1;
+      const alone = first && !part.instructions && part.opening.length === 1 && !part.repeats && !part.remembered.length;
       const failed = !first && view.steps[index - 1].statuses?.at(-1) === "tool-error";
       return { route: "prompt", author, failed, text: alone ? text : `… ${text}` };
     }

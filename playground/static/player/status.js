@@ -26,7 +26,7 @@ export class OutcomeLine {
     } else {
       const badge = h("span.badge", { "data-tone": tone }, headline);
       this.firstProblem = view.steps.findIndex((step) => step.findings);
-      const first = this.firstProblem >= 0 && this.first;
+      const first = this.firstProblem >= 0 && !view.long && this.first;
       if (first) setText(first, `Problem at step ${this.firstProblem + 1}`);
       const task = view.task && this.#task(view.task);
       fill(this.element, task, badge, h("span.detail", {}, detail), first, task && this.showGoal, h("span.used", {}, used));

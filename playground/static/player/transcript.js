@@ -1,10 +1,12 @@
 // The transcript up to a place in the run. What lies ahead is not in the document at all.
-import { appendBatched, h, removeBatched, reveal } from "../dom.js";
+import { appendBatched, button, count, h, removeBatched, reveal } from "../dom.js";
 import { verbatim } from "../highlight.js";
 import { OBSERVATION, PARSE, REPLY, TOOL, isAtEnd, isComplete } from "./phases.js";
 import { asideRow, callRow, findingRow, pieceRow } from "./rows.js";
 
 const MANY_STEPS = 60;
+// Of a run with more steps, only the latest are drawn until the reader asks for earlier ones.
+const [MOST_STEPS, PAGE] = [100, 25];
 
 export class Transcript {
   /** Whether the "rules", or a reply such as "reply 2", may be changed. A lesson offers no fix that it would refuse. */
@@ -12,6 +14,16 @@ export class Transcript {
   #view;
   #sections = [];
   #signatures = [];
+  // The first step that is drawn, the earliest that was asked for, and the latest render.
+  #from = 0;
+  #earliest = Infinity;
+  #again = null;
+  #earlier = button("", () => this.#showEarlier(), "link", { hidden: true });
+  /** detail.js, for a long run or a log. `ready` resolves once it has loaded or failed to. */
+  #detail = null;
+  ready = null;
+  #loading = false;
+  #marks = new Map();
   // Steps whose findings an edit has just brought about. They open without being visited.
   #fresh = new Set();
   #editing = null;
@@ -25,7 +37,7 @@ export class Transcript {
     this.onFormat = onFormat;
     // The player announces each phase itself, in fewer words than a live log would.
     const attributes = { role: "log", "aria-live": "off", "aria-label": name, tabindex: 0 };
-    this.element = h("div.transcript.scroll", attributes, this.#list, this.#closing);
+    this.element = h("div.transcript.scroll", attributes, this.#earlier, this.#list, this.#closing);
   }
 
   /** `remarks` maps a step's index to a note on it, such as where two runs part: `under` that many pieces. */
@@ -36,32 +48,65 @@ export class Transcript {
     const edited = before && view.parts[0].opening.at(-1).text === this.#view.parts[0].opening.at(-1).text;
     if (changed.length) this.#fresh = new Set(edited && changed.length <= 2 ? changed : []);
     this.#view = view;
-    const oldRemarks = this.remarks;
     this.remarks = remarks;
-    this.#signatures = view.steps.map((step, index) => {
-      const part = view.parts[step.part];
-      const opening = part.first === index && [part.label, part.opening];
-      // A step that the engine did not send again is the same object as before.
-      if (step === before?.[index] && !opening && !step.findings && !remarks.has(index) && !oldRemarks.has(index)) return this.#signatures[index];
-      return JSON.stringify([{ ...step, size: 0 }, opening, remarks.get(index), step.findings && this.#offers(index)]);
-    });
+    this.#signatures = [];
+    this.#marks = Map.groupBy(view.marks, (mark) => mark.after);
+    if (view.long || view.logged) this.ready ??= this.#loadDetail();
+    this.element.classList.toggle("counted", view.long);
     this.element.classList.toggle("many", view.steps.length > MANY_STEPS);
+  }
+
+  /** detail.js, if this run is drawn with it. */
+  get detail() {
+    return this.#view.long || this.#view.logged ? this.#detail : null;
+  }
+
+  async #loadDetail() {
+    this.#loading = true;
+    this.#detail = await import("./detail.js").catch(() => null);
+    await this.#detail?.loadStyle(this.element);
+    this.#loading = false;
+    if (this.#again) this.render(this.#again, true);
+  }
+
+  #signature(index) {
+    const step = this.#view.steps[index];
+    const part = this.#view.parts[step.part];
+    const opening = part.first === index && [part.label, part.opening];
+    const marks = [Boolean(this.detail), this.#marks.get(index), this.#marks.get(index + 1)];
+    return (this.#signatures[index] ??= JSON.stringify([{ ...step, size: 0 }, opening, marks, this.remarks.get(index), step.findings && this.#offers(index)]));
+  }
+
+  #showEarlier() {
+    const top = this.#from;
+    this.#earliest = Math.max(0, top - 4 * PAGE);
+    this.render(this.#again, false);
+    this.#sections[top]?.element.scrollIntoView({ block: "nearest" });
+    if (this.#earlier.hidden) this.element.focus({ preventScroll: true });
   }
 
   render(place, scroll, openAll = false) {
     const view = this.#view;
-    for (const { element } of this.#sections.splice(place.step + 1)) removeBatched(element);
-    for (let index = 0; index <= place.step; index++) {
+    if (Math.abs(place.step - this.#again?.step) > 1) this.#earliest = Infinity;
+    this.#again = place;
+    if (this.#loading) return;
+    const latest = Math.max(0, Math.floor((place.step - 5) / PAGE) * PAGE);
+    const from = openAll || view.steps.length <= MOST_STEPS ? 0 : Math.min(latest, this.#earliest);
+    this.#sections.splice(from === this.#from ? place.step + 1 : 0).forEach(({ element }) => removeBatched(element));
+    this.#from = from;
+    this.#earlier.hidden = !from;
+    this.#earlier.textContent = from ? `Show more of the ${count(from, "earlier step")}` : "";
+    for (let index = from; index <= place.step; index++) {
       const current = index === place.step;
       const phase = current ? place.phase : OBSERVATION;
       // How many of its findings are open: several at once would push the transcript off screen.
       const open = openAll || this.#fresh.has(index) ? Infinity : Number(current);
-      const signature = this.#signatures[index];
+      const signature = this.#signature(index);
       const old = this.#sections[index];
       if (old?.signature === signature && old.phase === phase && old.open === open) continue;
       const element = old?.element ?? h("div.step", { "data-number": index + 1 });
       refill(element, this.#rows(index, phase, open), this.#editing?.row);
-      if (!old) appendBatched(this.#list, index, element);
+      if (!old) appendBatched(this.#list, index - from, element);
       this.#sections[index] = { element, signature, phase, open };
     }
     const closing = isAtEnd(view, place) ? view.findings : [];
@@ -97,7 +142,15 @@ export class Transcript {
     return { fix: putsBack || this.mayChange(`reply ${index + 1}`), format: this.mayChange("rules") };
   }
 
-  #rows(index, phase, open) {
+  /** One whole step, for the outline. `words` are searched for. */
+  stepRows(index, words) {
+    return this.#rows(index, OBSERVATION, Infinity, words);
+  }
+
+  #rows(index, phase, open, words = "") {
+    const { detail } = this;
+    const paint = detail?.painter(words);
+    const marks = (after) => (detail && this.#marks.get(after)?.map((mark) => detail.markRow(mark, words))) ?? [];
     const step = this.#view.steps[index];
     const part = this.#view.parts[step.part];
     const pick = (source) => this.onPick && (() => this.onPick(index, source));
@@ -105,7 +158,11 @@ export class Transcript {
     const rows = [];
     if (part.first === index) {
       if (part.label) rows.push(h("div.part", {}, part.label));
-      rows.push(part.opening.map((piece) => pieceRow(piece, { onPick: pick({ author: "you" }) })));
+      const draw = (piece) => pieceRow(piece, { paint, onPick: pick({ author: "you" }) });
+      const folds = detail && part.opening.length > 6;
+      if (part.repeats || part.remembered.length) rows.push(asideRow("The earlier turns are sent again: see What the model sees."));
+      rows.push(folds ? [detail.earlierTurns(part.opening.slice(0, -1), draw), draw(part.opening.at(-1))] : part.opening.map(draw));
+      if (!index) rows.push(marks(0));
     }
     const remark = this.remarks.get(index);
     const remarkRow = remark && h("div.remark", { "data-kind": remark.kind }, remark.text);
@@ -113,22 +170,23 @@ export class Transcript {
     if (reply && phase >= REPLY) {
       if (step.note) rows.push(asideRow(step.note));
       const findings = phase >= PARSE ? step.findings : [];
-      rows.push(this.#editing?.step === index ? this.#editing.row : pieceRow(reply, { findings, onPick: pick({ author: "model" }) }));
+      rows.push(this.#editing?.step === index ? this.#editing.row : pieceRow(reply, { findings, paint, onPick: pick({ author: "model" }) }));
       if (step.cut) rows.push(asideRow("The stop sequence cut off ", h("code", {}, verbatim(step.cut.trim()))));
       if (remark?.under === 1) rows.push(remarkRow);
     }
     for (let nth = 0; nth < Math.max(step.calls?.length ?? 0, observations.length); nth++) {
       const [call, piece] = [step.calls?.[nth], observations[nth]];
-      if (call && phase >= TOOL) rows.push(callRow(call));
+      if (call && phase >= TOOL) rows.push(callRow(call, Boolean(paint && reply.fields)));
       if (piece && phase >= OBSERVATION) {
         const failed = step.statuses?.[nth] === "tool-error";
         // Python's complaint about a call that never started is not the tool's own word.
         const author = call?.verb === "did not run" ? "loop" : piece.author;
-        rows.push(pieceRow({ ...piece, author }, { failed, onPick: pick({ author: piece.author, line: call?.line, call: call?.call }) }));
+        rows.push(pieceRow({ ...piece, author }, { failed, paint, onPick: pick({ author: piece.author, line: call?.line, call: call?.call }) }));
         if (remark?.under === nth + 2) rows.push(remarkRow);
       }
     }
     if (step.findings && isComplete(step, phase)) rows.push(this.findingRows(index, open));
+    if (reply && isComplete(step, phase)) rows.push(marks(index + 1));
     return rows.flat().filter(Boolean);
   }
 

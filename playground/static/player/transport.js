@@ -5,6 +5,8 @@ import { OBSERVATION, phasesOf } from "./phases.js";
 const END = { step: Infinity, phase: OBSERVATION };
 const PLAY_MS = 1100;
 const MOST_NUMBERED = 14;
+// In a run with more steps, a cell of the timeline stands for several.
+const MOST_CELLS = 200;
 const TONE_ORDER = ["bad", "warn", "good", "none"];
 const KEEPS_ITS_KEYS = "textarea, select, input:not([type=checkbox]), [role=menu], [role=dialog]";
 
@@ -12,7 +14,10 @@ export class Transport {
   hideAhead = false;
   /** A clicker sends Page Up and Page Down, which otherwise scroll. */
   clicker = false;
+  /** Whether the phases are out of sight, so that a move is a whole step. */
+  byStep = false;
   #views = [];
+  #stepsACell = 1;
   // Kept apart from the place shown, so that an edit which shortens the run for a moment
   // does not lose it.
   #wanted = END;
@@ -61,9 +66,10 @@ export class Transport {
     this.#views = views;
     const numbered = this.#length <= MOST_NUMBERED;
     this.timeline.classList.toggle("dense", !numbered);
-    this.#cells = Array.from({ length: this.#length }, (_, index) => {
-      const tones = views.map((view) => view.steps[index]?.tone);
-      const tone = TONE_ORDER.find((each) => tones.includes(each));
+    const each = (this.#stepsACell = Math.ceil(this.#length / MOST_CELLS));
+    this.#cells = Array.from({ length: Math.ceil(this.#length / each) }, (_, index) => {
+      const tones = views.flatMap((view) => view.steps.slice(index * each, (index + 1) * each).map((step) => step.tone));
+      const tone = TONE_ORDER.find((name) => tones.includes(name));
       return h("span", { "data-tone": tone }, numbered && index + 1);
     });
     fill(this.timeline, this.#cells);
@@ -94,8 +100,8 @@ export class Transport {
     const complete = phase === this.#phases(step).at(-1);
     const known = this.hideAhead ? step + complete : Infinity;
     this.#cells.forEach((cell, index) => {
-      cell.classList.toggle("current", index === step);
-      cell.classList.toggle("ahead", index >= known);
+      cell.classList.toggle("current", index === Math.floor(step / this.#stepsACell));
+      cell.classList.toggle("ahead", (index + 1) * this.#stepsACell > known);
     });
     const label = `Step ${step + 1}${this.hideAhead && !this.#atEnd ? "" : ` of ${this.#length}`}`;
     setText(this.counter, label);
@@ -126,6 +132,7 @@ export class Transport {
   #advance(direction) {
     if (!this.#views.length) return;
     const { step, phase } = this.place;
+    if (this.byStep) return this.#seek(step + direction, OBSERVATION);
     const phases = this.#phases(step);
     const within = phases[phases.indexOf(phase) + direction];
     if (within !== undefined) this.#seek(step, within);
@@ -158,7 +165,7 @@ export class Transport {
 
   #clickTimeline(event) {
     const index = this.#cells.findIndex((cell) => cell.getBoundingClientRect().right >= event.clientX);
-    this.goTo(index < 0 ? Infinity : index);
+    this.goTo(index < 0 ? Infinity : index * this.#stepsACell);
   }
 
   #key(event) {

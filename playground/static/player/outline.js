@@ -265,6 +265,7 @@ export class Outline {
     if (this.#open && !this.#detail.firstChild) fill(this.#detail, this.#rowsOf(this.#current, this.#words));
     if (this.#open && line.nextSibling !== this.#detail) line.after(this.#detail);
     if (!scroll) return;
+    if (this.#list.querySelector(".step-line:focus")) line.focus({ preventScroll: true });
     if (this.#open) reveal(this.#list, this.#detail);
     reveal(this.#list, line);
     const match = this.#open && this.#detail.querySelector(".match");

@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias
 
+from react_core.context import fit
 from react_core.messages import Call
 from react_core.policy import Policy
-from react_core.run import Decision, Entry, LogFacts, Observation, Reply, Result, Run, Step, Stop
+from react_core.run import Context, Decision, Entry, LogFacts, Observation, Reply, Result, Run, Stop
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +116,8 @@ class Agent:
     # Told each run of a trace, with its label, when it starts and whenever it changes.
     on_run: Callable[[str, Run], None] | None = None
     log: LogFacts = field(default=LogFacts(), repr=False)
+    # A person's decisions on the calls that need one, in order: "yes", "no" or "no: a reason".
+    approvals: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +126,10 @@ class Request:
 
     agent: Agent
     run: Run
+    context: Context = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "context", fit(self.agent, self.run))
 
     @property
     def index(self) -> int:
@@ -135,14 +142,11 @@ class Request:
         return len(self.run.steps) + 1
 
     @property
-    def shown_steps(self) -> tuple[Step, ...]:
-        window = self.agent.policy.window
-        return self.run.steps[-window:] if window else self.run.steps
-
-    @property
     def entries(self) -> list[Entry]:
         """What follows the instructions."""
-        return [*self.run.opening, *[entry for step in self.shown_steps for entry in step.entries]]
+        sent = self.context
+        steps = [entry for step in self.run.steps[sent.start : sent.end] for entry in step.sent]
+        return list(filter(None, [*self.run.opening, sent.summary, *steps, sent.demand]))
 
     @property
     def prompt(self) -> str:

@@ -41,6 +41,7 @@ def make_agent(
     thoughts: str = "dense",
     instructions: str = "auto",
     policy: Mapping[str, Any] | None = None,
+    approvals: Sequence[str] = (),
 ) -> Agent:
     """`model` is a function of the prompt, or a list of replies. `tools` maps names to
     functions, async or not, or is source for the sandbox. The rest are a scenario file's keys.
@@ -60,6 +61,7 @@ def make_agent(
             "thoughts": thoughts,
             "instructions": instructions,
             "policy": dict(policy or {}),
+            "approvals": list(approvals),
         }
     )
     toolbox: Toolbox = Sandbox(tools) if isinstance(tools, str) else Functions(tools)

@@ -51,7 +51,13 @@ def run_calls(
         if isinstance(checked, Observation):
             seen = checked
         else:
-            seen, state = use_tool(agent, state, checked)
+            if checked.tool not in policy.ask_before or checked.tool not in agent.toolbox.tools:
+                seen, state = use_tool(agent, state, checked)
+            elif (decision := next(checks.decisions, None)) == "yes":
+                seen, state = use_tool(agent, state, checked)
+                seen = replace(seen, approval=decision)
+            else:
+                seen = observe.unapproved(checked, decision)
             if checked is not call:
                 seen = replace(seen, call=call, converted=checked.input)
         if seen.status in ("unknown-tool", "malformed") and reply in policy.refusals:
@@ -60,7 +66,8 @@ def run_calls(
 
     pairs = list(zip(calls, checks.of(calls), strict=True))
     state, seconds, size = run.state, run.tool_seconds, run.size
-    if len(calls) > 1 and not run.last_call and agent.toolbox.concurrent:
+    asks = any(call.tool in policy.ask_before for call in calls)
+    if len(calls) > 1 and not (run.last_call or asks) and agent.toolbox.concurrent:
         # Imported here because it would double the time that `import react_core` takes.
         from concurrent.futures import ThreadPoolExecutor
 
@@ -68,7 +75,8 @@ def run_calls(
             running = [threads.submit(copy_context().run, answer, a, b, state) for a, b in pairs]
             return tuple(each.result()[0] for each in running), state
 
-    observations, most_size = [], policy.max_transcript or inf
+    observations: list[Observation] = []
+    most_size = policy.max_transcript or inf
     for call, checked in pairs:
         # One reply can hold thousands of calls, so the limits are checked between them.
         if run.last_call or seconds >= (policy.max_tool_seconds or inf) or size > most_size:
@@ -78,6 +86,10 @@ def run_calls(
         size += len(seen.text)
         seconds += seen.result.seconds if seen.result else 0.0
         observations.append(seen)
+        if seen.status == "waiting":
+            why = "an earlier call is waiting for approval"
+            observations += [observe.skipped(later, why) for later in calls[len(observations) :]]
+            break
     return tuple(observations), state
 
 
@@ -127,6 +139,7 @@ class _Checks:
 
     def __init__(self, agent: Agent, run: Run, reply: str) -> None:
         self._agent, self._policy, self._run, self._reply = agent, agent.policy, run, reply
+        self.decisions = iter(agent.approvals[run.decided :])
 
     def of(self, calls: Sequence[Call]) -> list[Checked]:
         checked = [self._check(call) for call in calls]
@@ -249,7 +262,7 @@ def _is_fatal(checked: Checked) -> bool:
 
 
 def _is_retry(seen: Observation) -> bool:
-    return seen.appended and seen.status not in ("ok", "blocked")
+    return seen.appended and seen.status not in ("ok", "blocked", "denied")
 
 
 def _subject(seen: Observation) -> str | None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from react_core import dispatch, observe
+from react_core import context, dispatch, observe
 from react_core.agent import Agent, Ended, Request, Waiting
 from react_core.messages import Call
 from react_core.run import Act, Malformed, Observation, Run, Step
-from react_core.stopping import stop_if_due, stop_without_reply
+from react_core.stopping import refused_as_too_long, stop_if_due, stop_without_reply
 
 
 def stream(agent: Agent, run: Run) -> Iterator[Run]:
@@ -23,11 +23,13 @@ def step(agent: Agent, run: Run) -> Run:
     # Prompt: the model remembers nothing, so it is sent the transcript again.
     request = Request(agent, run)
     # Reply: writing text is all that a model does.
-    reply = agent.model(request)
+    reply = refused_as_too_long(request) or agent.model(request)
     if isinstance(reply, Waiting):
         return run
     if isinstance(reply, Ended):
         return stop_without_reply(agent, run, reply)
+    if request.context.demand:
+        return stop_if_due(agent, run.extended(context.summary_step(request, reply)))
     text = request.up_to_stop_sequence(reply.text)
     tools = agent.toolbox.tools
     # Parse: find an action or an answer in that text.
@@ -41,7 +43,7 @@ def step(agent: Agent, run: Run) -> Run:
         observations, state = dispatch.answer_malformed(agent, run, text, decision, use_tool)
     # Observation: what happened joins the transcript, for the next prompt.
     entries = agent.format.render(request.number, text, observations)
-    run = run.extended(Step(reply, text, decision, observations, entries, state))
+    run = run.extended(Step(reply, text, decision, observations, entries, state, request.context))
     # Stop: at an answer, at a limit, or at a failure that the rules make fatal.
     return stop_if_due(agent, run)
 

@@ -50,6 +50,16 @@ def blocked(agent: Agent, call: Call) -> Observation:
     return Observation(_fill(agent, agent.policy.blocked_text, tool=call.tool), "blocked", call)
 
 
+def unapproved(call: Call, decision: str | None) -> Observation:
+    """`decision` is a denial, or None while the person has yet to decide."""
+    if decision is None:
+        why = f"The call of {call.tool} needs a person's approval"
+        return Observation(f"{why}.", "waiting", call, appended=False, why=why)
+    reason = decision.partition(":")[2].strip()
+    text = f"The user denied this call of {call.tool}" + (f": {reason}" if reason else ".")
+    return Observation(text, "denied", call, approval=decision)
+
+
 def skipped(call: Call, why: str) -> Observation:
     return Observation(f"Not run: {why}.", "skipped", call, appended=False, why=why)
 

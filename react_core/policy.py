@@ -8,6 +8,7 @@ OnFailure: TypeAlias = Literal["observe", "abort"]
 OnMalformed: TypeAlias = Literal["observe", "abort", "finish"]
 OnCutOff: TypeAlias = Literal["accept", "observe", "abort"]
 OnLimit: TypeAlias = Literal["stop", "say", "ask"]
+OnOverflow: TypeAlias = Literal["abort", "trim", "summarise"]
 CheckArguments: TypeAlias = Literal["off", "convert", "convert-exact-names"]
 Fault: TypeAlias = Literal[
     "unknown-tool",
@@ -49,6 +50,7 @@ class Policy:
     on_tool_error: OnFailure = "observe"
     on_cut_off: OnCutOff = "accept"
     on_limit: OnLimit = "stop"
+    on_overflow: OnOverflow = "abort"
     check_arguments: CheckArguments = "off"
 
     malformed_text: str = "Invalid format. Use {usage}"
@@ -61,6 +63,7 @@ class Policy:
     blocked_text: str = "The tool {tool} is blocked."
     limit_answer: str = "Agent stopped due to iteration limit or time limit."
     last_call_text: str = "You can use no more tools. Give your final answer now."
+    summary_text: str = "Summarise the steps above. Write only the summary."
     # An imported log's own words for each reply that it refused, or for a call's id and its reply.
     refusals: Mapping[str, str] = field(default_factory=dict)
 
@@ -70,8 +73,10 @@ class Policy:
     max_repeats: int | None = None
     max_observation: int | None = None
     window: int | None = None
+    context_limit: int | None = None
     answer_tools: tuple[str, ...] = ()
     blocked_tools: tuple[str, ...] = ()
+    ask_before: tuple[str, ...] = ()
     framework: Framework | None = None
 
     # Set by the program that hosts the run, never by a scenario.

@@ -11,7 +11,9 @@ from react_core.json_text import Span
 from react_core.messages import Call, Message
 
 Author: TypeAlias = Literal["you", "model", "tool", "loop"]
-Stop: TypeAlias = Literal["answered", "step-limit", "time-limit", "script-ended", "aborted"]
+Stop: TypeAlias = Literal[
+    "answered", "step-limit", "time-limit", "script-ended", "aborted", "waiting"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +107,8 @@ Status: TypeAlias = Literal[
     "bad-arguments",
     "refused",
     "blocked",
+    "denied",
+    "waiting",
     "skipped",
 ]
 
@@ -126,6 +130,10 @@ class Observation:
     converted: str | Mapping[str, Any] | None = None
     # Whether the call only repeats an earlier one, and is left out of the next prompt.
     merged: bool = False
+    # The person's decision, if the call needed one.
+    approval: str = ""
+    # The calls that this call's code made.
+    calls: tuple[Observation, ...] = ()
 
     @property
     def fatal(self) -> bool:
@@ -159,6 +167,19 @@ class Reply:
 
 
 @dataclass(frozen=True, slots=True)
+class Context:
+    """What one prompt holds after the opening: a summary, then `steps[start:end]` of the run."""
+
+    start: int = 0
+    end: int = 0
+    # Of the whole prompt.
+    characters: int = 0
+    summary: Entry | None = None
+    # The closing words of a prompt that asks for a summary.
+    demand: Entry | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Step:
     """One model call and all that followed from it."""
 
@@ -169,6 +190,16 @@ class Step:
     observations: tuple[Observation, ...]
     entries: tuple[Entry, ...]
     state: object = field(default=None, repr=False, compare=False)
+    context: Context = Context()
+
+    @property
+    def sent(self) -> tuple[Entry, ...]:
+        """What it adds to later prompts. A summary goes ahead of the steps instead."""
+        return self.entries[1:] if self.context.demand else self.entries
+
+    @property
+    def approvals(self) -> list[str]:
+        return [s.approval for seen in self.observations for s in (seen, *seen.calls) if s.approval]
 
     @property
     def tool_seconds(self) -> float:
@@ -224,6 +255,8 @@ class Run:
     last_call: Stop | None = None
     # How many entries of the opening are the earlier turns of a conversation.
     remembered: int = 0
+    # How many of the person's decisions the trace has used.
+    decided: int = 0
 
     @property
     def state(self) -> object:
@@ -255,6 +288,7 @@ class Run:
             self.size + sum([len(entry.text) + 1 for entry in step.entries]),
             last_call=self.last_call,
             remembered=self.remembered,
+            decided=self.decided + len(step.approvals),
         )
 
     def stopped(self, stop: Stop, reason: str = "", answer: str | None = None) -> Run:

@@ -1,9 +1,8 @@
 """Save a run part-way as JSON, and resume it by passing its replies through the loop again."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 from react_core.agent import Agent, Request, Toolbox, Tools
 from react_core.loop import step
@@ -12,6 +11,7 @@ from react_core.run import Failure, Reply, Result, Run
 from react_core.stopping import start
 
 VERSION = 1
+_Results: TypeAlias = list[tuple[Call, Result]]
 
 
 def save_run(run: Run) -> str:
@@ -32,7 +32,11 @@ def save_run(run: Run) -> str:
         }
         for taken in run.steps
     ]
-    return json.dumps({"version": VERSION, "question": run.question, "steps": steps}, indent=1)
+    saved = {"version": VERSION, "question": run.question, "steps": steps}
+    if run.decided or run.stop == "waiting":
+        decisions = [decision for taken in run.steps for decision in taken.approvals]
+        saved |= {"approvals": decisions, "waiting": run.stop == "waiting"}
+    return json.dumps(saved, indent=1)
 
 
 def _saved(result: Result) -> dict[str, Any]:
@@ -48,8 +52,12 @@ def _saved(result: Result) -> dict[str, Any]:
 
 
 def resume_run(agent: Agent, saved: str) -> Run:
-    """Rebuild a saved run, ready for its next step. The agent's model is not called."""
-    question, steps = _read(saved)
+    """Rebuild a saved run, ready for its next step. The agent's model is not called.
+
+    A call that was waiting is decided by the agent's `approvals`, if they now reach that far.
+    """
+    question, steps, decisions, waiting = _read(saved)
+    agent = replace(agent, approvals=[*decisions, *agent.approvals[len(decisions) :]])
     run = start(agent, question)
 
     def model(request: Request) -> Reply:
@@ -60,8 +68,8 @@ def resume_run(agent: Agent, saved: str) -> Run:
             raise ValueError(
                 f"this agent stops before step {number} of the saved run: {run.reason}"
             )
-        replay = replace(agent, model=model, toolbox=_Replay(agent.toolbox, results, number))
-        run = step(replay, run)
+        toolbox = _Replay(agent.toolbox, results, number, waiting and number == len(steps))
+        run = step(replace(agent, model=model, toolbox=toolbox), run)
         if sum(seen.result is not None for seen in run.steps[-1].observations) < len(results):
             raise ValueError(f"this agent does not make the calls of saved step {number}")
     return run
@@ -72,12 +80,15 @@ class _Replay:
 
     concurrent = False
 
-    def __init__(self, real: Toolbox, saved: Sequence[tuple[Call, Result]], number: int) -> None:
+    def __init__(self, real: Toolbox, saved: _Results, number: int, unfinished: bool) -> None:
         self.tools: Tools = real.tools
         self._real, self._saved, self._number = real, iter(saved), number
+        self._unfinished = unfinished
 
     def call(self, state: object, call: Call) -> tuple[Result, object]:
         saved_call, result = next(self._saved, (None, Result("")))
+        if saved_call is None and self._unfinished:
+            return self._real.call(state, call)
         if saved_call is None or _as_stored(saved_call) != _as_stored(call):
             raise ValueError(
                 f"this agent makes another call at step {self._number} of the saved run"
@@ -90,15 +101,18 @@ def _as_stored(call: Call) -> str:
     return json.dumps([call.tool, call.input], sort_keys=True)
 
 
-def _read(saved: str) -> tuple[str, list[tuple[Reply, list[tuple[Call, Result]]]]]:
+def _read(saved: str) -> tuple[str, list[tuple[Reply, _Results]], list[str], bool]:
     try:
         data = json.loads(saved)
         if data["version"] > VERSION:
             raise ValueError(f"its version is {data['version']}; upgrade react-playground")
-        return str(data["question"]), [
+        question = str(data["question"])
+        steps = [
             (Reply(str(taken["reply"]), float(taken["seconds"])), list(map(_call, taken["calls"])))
             for taken in data["steps"]
         ]
+        decisions = list(map(str, data.get("approvals", ())))
+        return question, steps, decisions, bool(data.get("waiting"))
     except KeyError as error:
         raise ValueError(f"the saved run cannot be read: it has no {error}") from error
     except (TypeError, ValueError, RecursionError) as error:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from react_core.agent import Agent, Ended
+from react_core.agent import Agent, Ended, Request
 from react_core.messages import parse_reply
 from react_core.policy import Policy
 from react_core.run import Entry, Finish, Observation, Run, Step, Stop, Think
+
+OVERFLOW = "The next prompt is too long"
 
 
 def start(
@@ -23,6 +25,8 @@ def start(
 def stop_if_due(agent: Agent, run: Run) -> Run:
     policy, latest = agent.policy, run.steps[-1]
     answer = latest.decision.answer if isinstance(latest.decision, Finish) else None
+    if run.last_call and latest.context.demand:
+        return run
     if run.last_call:
         return run.stopped(run.last_call, _limit_reason(policy, run, run.last_call), answer)
     if answer is not None:
@@ -34,6 +38,8 @@ def stop_if_due(agent: Agent, run: Run) -> Run:
         return run.stopped("answered", reason, text)
 
     for seen in latest.observations:
+        if seen.status == "waiting":
+            return run.stopped("waiting", f"{seen.why}.")
         if seen.fatal:
             return run.stopped("aborted", _abort_reason(policy, seen))
         tool = seen.call.tool if seen.call else None
@@ -57,6 +63,17 @@ def stop_without_reply(agent: Agent, run: Run, ended: Ended) -> Run:
     if run.last_call and ended.stop == "script-ended":
         return run.stopped(run.last_call, _limit_reason(agent.policy, run, run.last_call))
     return run.stopped(ended.stop, ended.reason, ended.answer)
+
+
+def refused_as_too_long(request: Request) -> Ended | None:
+    policy, context = request.agent.policy, request.context
+    if not policy.context_limit or context.characters <= policy.context_limit:
+        return None
+    effect = "A provider would refuse it"
+    if policy.on_overflow != "abort":
+        effect = f"There is no older step to {policy.on_overflow} that would make it fit"
+    size = f"{context.characters:,} characters, and context_limit is {policy.context_limit:,}"
+    return Ended("aborted", f"{OVERFLOW}: it has {size}. {effect}.")
 
 
 def exception_at_end(policy: Policy, run: Run) -> str:

@@ -9,8 +9,9 @@ from itertools import accumulate
 from typing import Literal
 
 from react_core.agent import Agent
+from react_core.context import length, prompts
 from react_core.loop import stream
-from react_core.run import Entry, Result, Run, Step, Stop
+from react_core.run import Result, Run, Step, Stop
 
 CHARACTERS_PER_TOKEN = 4
 """A common rule of thumb for English. Every count of tokens that we show is an estimate."""
@@ -101,29 +102,18 @@ def finish(agent: Agent, run: Run) -> Run:
 @dataclass(frozen=True, slots=True)
 class PromptSize:
     characters: int
-    # What it would have been with no cap on observations and no window.
+    # What it would have been with no cap on observations, and no step left out.
     unlimited: int
-    # How many of the run's earliest steps the window left out.
+    # How many of the run's earliest steps it leaves out.
     steps_hidden: int
 
 
 def prompt_sizes(agent: Agent, run: Run) -> list[PromptSize]:
     """One for each step, and one more for the prompt that would come next."""
-    instructions = len(agent.instructions) + 2 if agent.instructions else 0
-    opening = instructions + _length(run.opening) - 1
-    sent = [0, *accumulate(_length(step.entries) for step in run.steps)]
-    capped = [0, *accumulate(map(_cut_away, run.steps))]
-    sizes = []
-    for done, total in enumerate(sent):
-        hidden = max(0, done - agent.policy.window) if agent.policy.window else 0
-        sizes.append(
-            PromptSize(opening + total - sent[hidden], opening + total + capped[done], hidden)
-        )
-    return sizes
-
-
-def _length(entries: tuple[Entry, ...]) -> int:
-    return sum([len(entry.sent) + 1 for entry in entries])
+    sent = prompts(agent, run)
+    added = (length(step.sent) + _cut_away(step) for step in run.steps)
+    whole = accumulate(added, initial=sent[0].characters)
+    return [PromptSize(c.characters, size, c.start) for c, size in zip(sent, whole, strict=True)]
 
 
 def _cut_away(step: Step) -> int:

@@ -117,7 +117,7 @@ class Visitor:
         self.uploads: dict[str, bytearray] = {}
         # The runs in that file, if it is a log, with the way in which it was read.
         self.logs: dict[tuple[str, str], Imported] = {}
-        self._kept: deque[Evaluation] = deque(maxlen=_MOST_KEPT_RUNS)
+        self.kept: deque[Evaluation] = deque(maxlen=_MOST_KEPT_RUNS)
 
     def uploaded(self, file: str) -> bytes:
         if file not in self.uploads:
@@ -127,7 +127,7 @@ class Visitor:
     def keep_if_unrepeatable(self, evaluation: Evaluation) -> None:
         """A run with side effects is made only on a click, but is shown and exported again."""
         if self.host.has_side_effects(evaluation.scenario):
-            self._kept.appendleft(evaluation)
+            self.kept.appendleft(evaluation)
 
     def kept_run(self, scenario: Scenario) -> Evaluation | None:
-        return next((kept for kept in self._kept if kept.scenario == scenario), None)
+        return next((kept for kept in self.kept if kept.scenario == scenario), None)

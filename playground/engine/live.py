@@ -8,7 +8,7 @@ from typing import Annotated, TypedDict
 from pydantic import Field
 
 from playground.engine.host import ModelServer, Visitor
-from playground.engine.running import Draft
+from playground.engine.running import Draft, agent_for
 from react_core.agent import Ended, Request
 from react_core.errors import InputError
 from react_core.models.live import STOPPED, Live
@@ -84,7 +84,7 @@ class _LiveRun:
         self.polled, self.stopping = time.monotonic(), False
         self.model: Live | None = Live(server.base_url, server.model, server.api_key)
         self._may_call, self._calls_a_minute = visitor.may_call, visitor.host.calls_a_minute
-        agent = replace(visitor.host.agent(scenario, self._ask), on_text=self._receive)
+        agent = replace(agent_for(visitor, scenario, self._ask), on_text=self._receive)
 
         def run() -> None:
             trace = play(scenario, agent)

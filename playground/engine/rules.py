@@ -42,6 +42,11 @@ _CHECK_ARGUMENTS = {
     "convert": "Convert types; drop unknown names",
     "convert-exact-names": "Convert types; refuse unknown names",
 }
+_ON_OVERFLOW = {
+    "abort": "Abort, as a provider would",
+    "trim": "Drop the oldest steps",
+    "summarise": "Ask the model for a summary",
+}
 _ON_LIMIT = {
     "stop": "Stop with no answer",
     "say": "Give a stock sentence as the answer",
@@ -126,6 +131,15 @@ def _groups() -> dict[str, list[dict[str, Any]]]:
             choice("policy.on_limit", "At the step or time limit", _ON_LIMIT),
             field("policy.limit_answer", "The stock sentence", "text"),
             field("policy.last_call_text", "How to ask once more", "text"),
+        ],
+        "Context": [
+            field("policy.context_limit", "Most characters in a prompt", "number", min=1),
+            choice("policy.on_overflow", "When the prompt is too long", _ON_OVERFLOW),
+            field("policy.summary_text", "How to ask for a summary", "paragraph", rows=2),
+        ],
+        "Approvals": [
+            field("policy.ask_before", "Ask before these tools", "names", "Separate with commas."),
+            field("approvals", "Decisions", "lines", "One a line: yes, no, or no: a reason."),
         ],
         "Special tools": [
             field("policy.blocked_tools", "Blocked tools", "names", "Separate names with commas."),

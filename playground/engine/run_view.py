@@ -14,18 +14,22 @@ from playground.engine.step_view import (
     EntryView,
     FindingView,
     StepView,
+    context_view,
     entry_view,
     finding_view,
     opening_view,
+    spelled_out,
     step_view,
 )
 from playground.engine.summary import Tone
+from react_core.context import prompts
 from react_core.diagnostics.findings.finding import Finding
 from react_core.messages import Message
 from react_core.models.chat import tool_schemas
 from react_core.run import Entry, Stop
 from react_core.scenario.evaluation import Evaluation
 from react_core.scenario.schema import RecordedCall, Scenario
+from react_core.stopping import OVERFLOW
 from react_core.trace import CHARACTERS_PER_TOKEN, Part, Trace, prompt_sizes
 
 _STEPS_A_DIGEST = 25
@@ -75,6 +79,11 @@ class RunView(TypedDict):
     # Those that belong to no one step.
     findings: list[FindingView]
     waiting: bool
+    # The call that waits for a person's approval.
+    pending: str | None
+    contextLimit: int | None
+    # The size of the prompt that ended the run by passing that limit.
+    overflow: int | None
     charactersPerToken: int
     outcome: OutcomeView
     task: VerdictView | None
@@ -115,7 +124,9 @@ def run_view(evaluation: Evaluation) -> RunView:
         if part is trace.parts[-1] and (trace.stop is None or not views):
             # A prompt that has no reply, so that there is always something to show.
             views.append({"pieces": [], "tone": "none"})
-        for view, size in zip(views, prompt_sizes(part.agent, part.run), strict=False):
+        sizes = prompt_sizes(part.agent, part.run)
+        for view, size, sent in zip(views, sizes, prompts(part.agent, part.run), strict=False):
+            view.update(context_view(sent))
             view["part"] = index
             view["size"] = (size.characters, size.unlimited, size.steps_hidden)
         steps += views
@@ -131,6 +142,9 @@ def run_view(evaluation: Evaluation) -> RunView:
         "steps": steps,
         "findings": [finding_view(finding) for finding in by_step[None]],
         "waiting": trace.stop is None,
+        "pending": _pending(trace),
+        "contextLimit": evaluation.agent.policy.context_limit,
+        "overflow": sizes[-1].characters if part.run.reason.startswith(OVERFLOW) else None,
         "charactersPerToken": CHARACTERS_PER_TOKEN,
         "outcome": {
             "headline": summary.headline(trace),
@@ -185,6 +199,13 @@ def missing_result(scenario: Scenario, trace: Trace) -> MissingResult | None:
 
 def _is_logged(scenario: Scenario) -> bool:
     return bool(scenario.recorded or scenario.marks or scenario.tokens or scenario.earlier)
+
+
+def _pending(trace: Trace) -> str | None:
+    if trace.stop != "waiting":
+        return None
+    made = [each for seen in trace.steps[-1].observations for each in (*seen.calls, seen)]
+    return next(spelled_out(seen.call) for seen in made if seen.call and seen.status == "waiting")
 
 
 def _part_view(part: Part, first: int, scenario: Scenario, before: Sequence[Entry]) -> PartView:

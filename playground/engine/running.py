@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from typing import Any, Literal, TypeAlias, TypedDict
 
@@ -14,16 +15,17 @@ from playground.engine.run_view import (
     run_view,
     without_known_steps,
 )
-from react_core.agent import Tools
+from react_core.agent import Agent, Model, Toolbox, Tools
 from react_core.diagnostics.convert import blank_reply
 from react_core.errors import InputError
 from react_core.fork import written_before
 from react_core.messages import Call
-from react_core.models.scripted import end_of_script, wait_for_person
+from react_core.models.scripted import Scripted, end_of_script, wait_for_person
 from react_core.run import Result
-from react_core.scenario.build import build_agent
+from react_core.scenario.build import build_agent, build_script
 from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.load import load_data
+from react_core.scenario.schema import Scenario
 from react_core.tools.source import SourceError, tools_in
 from react_core.trace import Trace
 
@@ -32,6 +34,8 @@ Draft: TypeAlias = dict[str, Any]
 Answer: TypeAlias = dict[str, Any]
 ProblemKind: TypeAlias = Literal["scenario", "tools", "consent"]
 """A mistake in the scenario's keys or in its tool code, or tools that wait for a click."""
+
+_NOT_SETUP = {"replies", "approvals", "title", "description", "recorded_from", "expect"}
 
 
 class Problem(TypedDict):
@@ -103,7 +107,7 @@ def run_draft(
             return _opening_without_the_sandbox()
         if go or not visitor.host.has_side_effects(scenario):
             then = wait_for_person if wait else end_of_script
-            evaluation = evaluate(scenario, visitor.host.agent(scenario, then))
+            evaluation = evaluate(scenario, agent_for(visitor, scenario, then))
             visitor.keep_if_unrepeatable(evaluation)
             return evaluation
     except SourceError as error:
@@ -113,6 +117,49 @@ def run_draft(
     if earlier := visitor.kept_run(scenario):
         return earlier
     raise NotRun("consent", "These tools reach outside the sandbox, so they wait for you.")
+
+
+def agent_for(visitor: Visitor, scenario: Scenario, then: Model) -> Agent:
+    """A paused run is resumed by playing it again, which must not repeat a real tool's calls."""
+    if not visitor.host.has_side_effects(scenario):
+        return visitor.host.agent(scenario, then)
+    if visitor.kept and _resumes(scenario, paused := visitor.kept[0]):
+        model = Scripted(build_script(scenario.replies), then)
+        agent = replace(paused.agent, model=model, approvals=scenario.approvals, on_text=None)
+    else:
+        agent = visitor.host.agent(scenario, then)
+    return replace(agent, toolbox=_Journal(agent.toolbox))
+
+
+def _resumes(scenario: Scenario, kept: Evaluation) -> bool:
+    """Whether it only adds the reply or the decision that the kept run was waiting for."""
+    old = kept.scenario
+    return (
+        kept.trace.stop in (None, "waiting")
+        and scenario.replies[: len(old.replies)] == old.replies
+        and scenario.approvals[: len(old.approvals)] == old.approvals
+        and (scenario.replies, scenario.approvals) != (old.replies, old.approvals)
+        and scenario.model_dump(exclude=_NOT_SETUP) == old.model_dump(exclude=_NOT_SETUP)
+    )
+
+
+class _Journal:
+    """Notes what each call gives. Made from another journal, it first gives those results again."""
+
+    concurrent = False
+
+    def __init__(self, toolbox: Toolbox) -> None:
+        self.tools, self._made = toolbox.tools, 0
+        self._real: Toolbox = toolbox
+        self._results: list[tuple[Result, object]] = []
+        if isinstance(toolbox, _Journal):
+            self._real, self._results = toolbox._real, toolbox._results[:]
+
+    def call(self, state: object, call: Call) -> tuple[Result, object]:
+        if self._made == len(self._results):
+            self._results.append(self._real.call(state, call))
+        self._made += 1
+        return self._results[self._made - 1]
 
 
 def run_answer(

@@ -11,7 +11,7 @@ from react_core.diagnostics.findings.finding import Finding
 from react_core.json_text import Field, Span, dump
 from react_core.limits import cut
 from react_core.messages import Call, Unreadable, parse_reply
-from react_core.run import Act, Author, Entry, Finish, Malformed, Observation, Status, Step
+from react_core.run import Act, Author, Context, Entry, Finish, Malformed, Observation, Status, Step
 
 _FAILURE_BADGES: dict[Status, tuple[str, Tone]] = {
     "malformed": ("malformed", "bad"),
@@ -20,11 +20,15 @@ _FAILURE_BADGES: dict[Status, tuple[str, Tone]] = {
     "bad-arguments": ("bad arguments", "warn"),
     "refused": ("refused", "bad"),
     "blocked": ("blocked", "warn"),
+    "denied": ("denied", "warn"),
+    "waiting": ("needs approval", "warn"),
     "skipped": ("not run", "warn"),
 }
 _NOT_RUN = {
     "unknown-tool": "there is no such tool",
     "blocked": "the rules block it",
+    "denied": "the user denied it",
+    "waiting": "it is waiting for approval",
     "malformed": "its arguments are no JSON object",
     "bad-arguments": "the arguments do not fit the tool",
     "refused": "its id is taken",
@@ -112,6 +116,13 @@ class StepView(TypedDict, total=False):
     cut: str
     note: str
     answer: str
+    # How many of the person's decisions it used.
+    decisions: int
+    # Its prompt has `summary` in place of the steps left out. One that asks for a summary stops
+    # short of its run's step with the index `end`, and closes with `demand`.
+    summary: EntryView
+    demand: EntryView
+    end: int
     # The index of its part, and the fields of its PromptSize.
     part: int
     size: tuple[int, int, int]
@@ -143,11 +154,18 @@ def step_view(step: Step, findings: Sequence[Finding], outlined: bool = False) -
         view["cut"] = cut_off
     if step.written.note:
         view["note"] = step.written.note
+    if step.approvals:
+        view["decisions"] = len(step.approvals)
     if isinstance(step.decision, Finish):
         view["answer"] = step.decision.answer[:_LONGEST_GLIMPSE] or "(nothing)"
     if outlined:
         view["line"] = outline_line(step, findings, None if tone == "good" else badge)
     return view
+
+
+def context_view(sent: Context) -> StepView:
+    view: StepView = {"summary": entry_view(sent.summary)} if sent.summary else {}
+    return {**view, "demand": entry_view(sent.demand), "end": sent.end} if sent.demand else view
 
 
 def entry_view(entry: Entry) -> EntryView:
@@ -219,6 +237,8 @@ def _call_view(seen: Observation, call: Call) -> CallView:
             view["outcome"] = f", which was stopped at a limit{place}"
     elif result.recorded:
         view["outcome"] = " from the log"
+    if seen.approval:
+        view["outcome"] = " with the user's approval" + view.get("outcome", "")
     if seen.converted is not None:
         view["call"] = spelled_out(Call(call.tool, seen.converted))
         view["outcome"] = view.get("outcome", "") + f" (converted from {spelled_out(call)})"
@@ -247,7 +267,7 @@ def _badge(step: Step, findings: Sequence[Finding]) -> tuple[str, Tone]:
         case Finish():
             return "answers", "good"
         case _:
-            return "thinks", "good"
+            return "summarises" if step.context.demand else "thinks", "good"
 
 
 def _caption(step: Step) -> str:
@@ -262,6 +282,8 @@ def _caption(step: Step) -> str:
             return f"The loop finds a call of {_names(named)}, and reads each one's arguments."
         case Malformed():
             return "The loop finds nothing that it can act on."
+        case _ if step.context.demand:
+            return "The loop looks for no action. It sends this summary in place of those steps."
         case _:
             return "The loop finds only a thought, and goes on."
 

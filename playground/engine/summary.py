@@ -51,6 +51,8 @@ def headline(trace: Trace) -> str:
     steps = len(trace.steps)
     if trace.stop is None:
         return f"Waiting for reply {steps + 1}"
+    if trace.stop == "waiting":
+        return f"Waiting for approval at step {steps}"
     if raised := framework_exception(trace):
         return f"Raises {raised} at step {steps}"
     log = trace.parts[-1].agent.log
@@ -84,7 +86,7 @@ def tone(trace: Trace, findings: Sequence[Finding]) -> Tone:
     if done and trace.stop != "answered":
         return "warn"
     if trace.stop != "answered":
-        return "none" if trace.stop is None else "bad"
+        return "none" if trace.stop in (None, "waiting") else "bad"
     doubted = any(finding.code not in (*_RAISED, "repaired") for finding in findings)
     if doubted:
         return "warn"
@@ -158,6 +160,7 @@ def unmatched_names(trace: Trace) -> dict[str, str]:
     notes = {}
     for key, names, role in (
         ("policy.blocked_tools", policy.blocked_tools, "is blocked"),
+        ("policy.ask_before", policy.ask_before, "needs approval"),
         ("policy.answer_tools", policy.answer_tools, "should give the answer"),
     ):
         unmatched = [name for name in names if name not in tools][:_MOST_NAMES]

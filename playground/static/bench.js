@@ -179,6 +179,7 @@ export class Bench {
     const known = this.store.value.unwritten ? 0 : stepsKnown(view, place, transport.hideAhead);
     this.editor.script.annotate(view, place, { known, writtenBefore: this.#writtenBefore, moved });
     this.presenter.follow(moved);
+    if (view.pending) this.models.render(view);
     this.panes.showEffect();
     if (this.#problem) return;
     const raised = view.steps

@@ -20,7 +20,11 @@ Pattern: TypeAlias = "regex.Pattern[str] | re.Pattern[str]"
 thread_time = getattr(time, "thread_time", time.perf_counter)
 
 PATTERN_SECONDS = 1.0
-_SUBJECTS = {"observation": "the observation", "reply": "the previous reply"}
+_SUBJECTS = {
+    "observation": "the observation",
+    "reply": "the previous reply",
+    "prompt": "the prompt",
+}
 
 MAX_WEIGHT = 5_000
 MAX_SCRIPT_WEIGHT = 50_000
@@ -47,7 +51,7 @@ _TOKEN = re.compile(
 class Branch:
     """Give `reply` when the subject contains a text, or matches a pattern."""
 
-    subject: Literal["observation", "reply"]
+    subject: Literal["observation", "reply", "prompt"]
     test: str | Pattern
     reply: str
 
@@ -73,12 +77,15 @@ class Reactive:
     seconds_by_call: dict[int, float] = field(default_factory=dict, compare=False)
 
     def __call__(self, request: Request) -> Reply | Ended:
-        return self.given(request.index, _last_observations(request), _previous_reply(request))
+        observations, reply = _last_observations(request), _previous_reply(request)
+        wanted = any(branch.subject == "prompt" for branch in self.branches)
+        return self.given(request.index, observations, reply, request.prompt if wanted else "")
 
     def given(
-        self, index: int, observations: Sequence[str], previous_reply: Sequence[str]
+        self, index: int, observations: Sequence[str], previous_reply: Sequence[str], prompt: str
     ) -> Reply | Ended:
-        read, started = {"observation": observations, "reply": previous_reply}, thread_time()
+        read = {"observation": observations, "reply": previous_reply, "prompt": [prompt]}
+        started = thread_time()
         spent = sum(seconds for call, seconds in list(self.seconds_by_call.items()) if call < index)
         chosen = self._choose(index, read, deadline=started + PATTERN_SECONDS - spent)
         self.seconds_by_call[index] = thread_time() - started
@@ -102,7 +109,8 @@ class Reactive:
 
 def _last_observations(request: Request) -> list[str]:
     """The newest in the prompt. There are several when one reply made several calls."""
-    for step in reversed(request.shown_steps):
+    sent = request.context
+    for step in reversed(request.run.steps[sent.start : sent.end]):
         if texts := [seen.text for seen in step.observations if seen.appended]:
             return texts
     return _last_in_opening(request, "tool")

@@ -82,7 +82,8 @@ def build_agent(
     policy = recorded.with_raised_step_limit(scenario, build_policy(scenario), then)
     earlier = recorded.earlier_runs(scenario, form, toolbox.tools)
     label, log = scenario.question_label, recorded.log_facts(scenario)
-    return Agent(model, form, toolbox, policy, instructions, label, earlier=earlier, log=log)
+    agent = Agent(model, form, toolbox, policy, instructions, label, earlier=earlier, log=log)
+    return replace(agent, approvals=scenario.approvals)
 
 
 def build_script(replies: Sequence[str | ReactiveReply]) -> list[str | Reactive]:

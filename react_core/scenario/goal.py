@@ -80,7 +80,7 @@ class WithoutCheck:
 def judge(scenario: Scenario, toolbox: Toolbox, trace: Trace) -> Verdict | None:
     """None if the scenario sets no goal, or the run is not over."""
     goal = scenario.goal
-    if trace.stop is None or not (goal.answer or goal.wrong or goal.check.strip()):
+    if trace.stop in (None, "waiting") or not (goal.answer or goal.wrong or goal.check.strip()):
         return None
     if other := _other_task(scenario):
         return Verdict("other-task", f"The goal was written for {other}.")

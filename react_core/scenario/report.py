@@ -65,9 +65,10 @@ def _step(step: Step) -> dict[str, Any]:
 
 
 def _failed(seen: Observation) -> bool:
-    """A call that was skipped, or whose result a log lacks, is not known to have failed."""
+    """A call that was skipped, waits, or has no result in a log is not known to have failed."""
     failure = seen.result and seen.result.failure
-    return seen.status not in ("ok", "skipped") and not (failure and failure.kind == "unanswered")
+    unknown = seen.status in ("skipped", "waiting") or (failure and failure.kind == "unanswered")
+    return seen.status != "ok" and not unknown
 
 
 def _input(call: Call) -> object:

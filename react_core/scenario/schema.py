@@ -23,7 +23,7 @@ from react_core.diagnostics.findings.finding import FindingCode
 from react_core.formats import NAMES
 from react_core.json_text import dump
 from react_core.messages import Call
-from react_core.policy import CheckArguments, OnCutOff, OnFailure, OnLimit, OnMalformed
+from react_core.policy import CheckArguments, OnCutOff, OnFailure, OnLimit, OnMalformed, OnOverflow
 from react_core.run import Author, LogEnding, MarkKind, Stop
 from react_core.scenario.drilled import Drilled
 
@@ -62,9 +62,9 @@ class Table(BaseModel):
 
 
 class Rule(Table):
-    """Give `reply` when the last observation, or the previous reply, passes the test."""
+    """Give `reply` when the last observation, the previous reply or the prompt passes the test."""
 
-    when: Literal["observation", "reply"] = "observation"
+    when: Literal["observation", "reply", "prompt"] = "observation"
     contains: Wording | None = None
     matches: Wording | None = None
     reply: Text
@@ -96,6 +96,7 @@ class PolicyTable(Table):
     on_tool_error: OnFailure | None = None
     on_cut_off: OnCutOff | None = None
     on_limit: OnLimit | None = None
+    on_overflow: OnOverflow | None = None
     check_arguments: CheckArguments | None = None
     malformed_text: Wording | None = None
     bad_json_text: Wording | None = None
@@ -106,14 +107,17 @@ class PolicyTable(Table):
     blocked_text: Wording | None = None
     limit_answer: Wording | None = None
     last_call_text: Wording | None = None
+    summary_text: Wording | None = None
     stop_sequence: bool | None = None
     time_limit: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     max_retries: Annotated[int, Field(ge=0, le=limits.STEPS)] | None = None
     max_repeats: Annotated[int, Field(ge=2, le=limits.STEPS)] | None = None
     max_observation: Count | None = None
     window: Count | None = None
+    context_limit: Count | None = None
     answer_tools: list[str] | None = None
     blocked_tools: list[str] | None = None
+    ask_before: list[str] | None = None
 
 
 class StrategyTable(Table):
@@ -161,6 +165,15 @@ def _json_object(text: str) -> str:
 
 # As text, because TOML has no null.
 JsonObject: TypeAlias = Annotated[str, AfterValidator(_json_object)]
+
+
+def _decision(text: str) -> str:
+    if text != "yes" and text.partition(":")[0] != "no":
+        raise ValueError('must be "yes", "no" or "no: a reason"')
+    return text
+
+
+Approval: TypeAlias = Annotated[Wording, AfterValidator(_decision)]
 
 
 class RecordedCall(Table):
@@ -244,6 +257,8 @@ class Scenario(Table):
     thoughts: Literal["dense", "sparse"] = "dense"
     instructions: Text = "auto"
     replies: Annotated[list[ScriptEntry], Field(max_length=limits.STEPS)]
+    # A person's decisions on the calls of `policy.ask_before`, in order.
+    approvals: Annotated[list[Approval], Field(max_length=limits.STEPS)] = []
     tools: Text = ""
     # What the tools' clock shows. Without it, the real time at which the run starts.
     now: datetime | None = None

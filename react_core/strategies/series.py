@@ -62,6 +62,7 @@ class Series:
             run,
             opening=(*run.opening[:-1], replace(run.opening[-1], author=asked_by)),
             # The totals go on from the run before, so the loop's own checks cover the series.
+            decided=before.decided,
             seconds=before.seconds,
             tool_seconds=before.tool_seconds,
             size=before.size + sum(len(entry.text) + 1 for entry in run.opening),
@@ -77,7 +78,7 @@ class Series:
 
         self._parts.append(Part(label, agent, run))
         self._state = self._state if run.state is None else run.state
-        if model_gave_up or run.stop in (None, "time-limit"):
+        if model_gave_up or run.stop in (None, "time-limit", "waiting"):
             raise Halt(self.as_last_run())
         if run.stop != "answered":
             self._halt_at_a_limit(agent.policy, run)

@@ -23,7 +23,7 @@ from react_core.logs.providers import tools_of
 from react_core.logs.providers.common import Json, dicts_in
 from react_core.messages import Message, parse_reply
 from react_core.models.reactive import Reactive
-from react_core.testing.recording import ModelCall, response_to
+from react_core.testing.recording import ModelCall, messages_of, response_to
 from react_core.testing.routes import (
     OVERFLOW,
     Completion,
@@ -185,7 +185,8 @@ class StandIn(ThreadingTCPServer):
             return entry.reply
         before = [exchange for exchange in self.exchanges if exchange.reply][-1:]
         read = [message.text for exchange in before for message in response_to(exchange, request)]
-        chosen = entry.reply.given(self._used, read, [exchange.written for exchange in before])
+        prompt = "\n".join(message.text for message in messages_of(request))
+        chosen = entry.reply.given(self._used, read, [last.written for last in before], prompt)
         if isinstance(chosen, Ended):
             raise HttpError(chosen.reason)
         return chosen.text

@@ -4,7 +4,7 @@ import { withValue } from "../draft.js";
 import { menuButton } from "./menu.js";
 import { ReplyBox } from "./replybox.js";
 
-const SUBJECTS = [["observation", "the last observation"], ["reply", "the previous reply"]];
+const SUBJECTS = [["observation", "the last observation"], ["reply", "the previous reply"], ["prompt", "the whole prompt"]];
 const TESTS = [["contains", "contains"], ["matches", "matches"]];
 
 export class Card {

@@ -3,6 +3,7 @@
 import { showModel } from "../dialogs/model.js";
 import { button, fill, h, setText } from "../dom.js";
 import { asEdited } from "../draft.js";
+import { isAtEnd } from "../player/phases.js";
 import { PROMPT_TAB } from "../player/player.js";
 import { withoutScript } from "../my-work/given.js";
 import { liveEvents, startLive } from "../my-work/live.js";
@@ -12,6 +13,10 @@ export class Models {
   personFirst = false;
   #reply = h("textarea.mono", { "aria-label": "Your reply as the model", rows: 3, spellcheck: "false", "data-own-undo": true });
   #arriving = h("pre.text");
+  #pending = h("pre.text");
+  #reason = h("input", { "aria-label": "Reason for denying", placeholder: "Reason, which the model reads", maxlength: 1000, "data-own-undo": true });
+  // The pieces that a live model wrote. It goes on with them after a decision.
+  #writtenLive = new Set();
 
   constructor(bench, lifetime) {
     this.bench = bench;
@@ -23,6 +28,10 @@ export class Models {
     this.personPanel = h("div.turn", {}, h("b", {}, "You are the model. What do you write next?"), this.#reply, send);
     const stop = button("Stop", () => this.stopLive(bench.store.value, true));
     this.livePanel = h("div.turn", {}, h("b", {}, "The live model is writing…"), this.#arriving, stop);
+    const deny = () => this.#decide(this.#reason.value.trim() ? `no: ${this.#reason.value.trim()}` : "no");
+    this.#reason.addEventListener("keydown", (event) => event.key === "Enter" && deny());
+    const choices = h("div.choices", {}, button("Approve", () => this.#decide("yes"), "primary"), this.#reason, button("Deny", deny));
+    this.approvalPanel = h("div.turn.approval", { role: "group", "aria-label": "Approval" }, h("b", {}, "May this call run?"), this.#pending, choices);
     const listen = (type, listener) =>
       liveEvents.addEventListener(type, (event) => event.detail.id === bench.store?.id && listener(event), { signal: lifetime });
     listen("text", ({ detail: { text, warning } }) => {
@@ -51,7 +60,7 @@ export class Models {
   takeOver(kept) {
     const { store, player } = this.bench;
     const from = (this.mode === "you" && store.value.from) || store.bookmark;
-    const value = { ...withoutScript(store, kept), mode: "you", from };
+    const value = { ...withoutScript(store, kept, this.#decidedIn(kept)), mode: "you", from };
     store.open("be the model", { value }, { foreign: store.foreign });
     this.bench.panes.show("player");
     player.tabs.choose(PROMPT_TAB);
@@ -62,7 +71,9 @@ export class Models {
   render(view, starter) {
     const { below, tabs, transport } = this.bench.player;
     const yourTurn = this.mode === "you" && view?.waiting;
-    const panel = this.mode === "live" ? this.livePanel : yourTurn ? this.personPanel : null;
+    const asking = view?.pending && (!transport.hideAhead || isAtEnd(view, transport.place));
+    const panel = this.mode === "live" ? this.livePanel : yourTurn ? this.personPanel : asking ? this.approvalPanel : null;
+    if (asking) setText(this.#pending, view.pending);
     const typing = this.bench.store.value.typing ?? "";
     if (starter) this.#reply.placeholder = starter;
     if (this.#reply.value !== typing) this.#reply.value = typing;
@@ -77,12 +88,12 @@ export class Models {
   }
 
   /** With the model that was used last, if there was one. */
-  runLive(kept) {
+  runLive(kept, decided = this.#decidedIn(kept)) {
     const { app, store, notice, player } = this.bench;
     if (!app.lastModel) return this.#chooseServer(kept);
     notice.clear();
     this.#showArriving("");
-    startLive(app, store, kept, app.lastModel.server);
+    startLive(app, store, kept, app.lastModel.server, decided);
     this.bench.panes.show("player");
     player.tabs.choose("Transcript");
     player.transport.last();
@@ -91,6 +102,25 @@ export class Models {
   /** Unless `atOnce`, the reply that is being written is paid for, and so still collected. */
   stopLive({ live }, atOnce) {
     if (live) this.bench.app.request({ kind: "live-stop", run: live.run, at_once: atOnce });
+  }
+
+  /** A decision was given for one call, so it goes when that call's reply does. */
+  #decidedIn(kept) {
+    return (this.bench.player.view?.steps ?? []).slice(0, kept).reduce((sum, step) => sum + (step.decisions ?? 0), 0);
+  }
+
+  #decide(decision) {
+    const { store, player, channel } = this.bench;
+    // A second click must not decide a call that has not been shown yet.
+    if (!channel.settled || player.element.matches(".stale")) return;
+    const approvals = [...(store.draft.approvals ?? []), decision];
+    const steps = player.view.steps.length;
+    this.#reason.value = "";
+    store.change("your decision", { ...store.draft, approvals });
+    if (this.#writtenLive.has(store.id) && steps === store.draft.replies.length) return this.runLive(steps, approvals.length);
+    this.sent = !player.transport.hideAhead;
+    this.bench.send(true);
+    player.transcript.element.focus({ preventScroll: true });
   }
 
   #showArriving(text) {
@@ -102,6 +132,7 @@ export class Models {
     const { words, warning, again } = event.detail;
     const action = again !== null && ["Try again", () => this.#chooseServer(again)];
     event.preventDefault();
+    this.#writtenLive.add(event.detail.id);
     // After the desk has gone back to its script, if it does.
     if (words) queueMicrotask(() => this.bench.notice.show(words, { tone: action || warning ? "warn" : "none", action }));
   }

@@ -26,9 +26,10 @@ export function afterEdit(before, draft, given) {
   return { draft: runChanged ? withoutStale(draft, given) : draft, given };
 }
 
-/** The {draft, given} of a new piece with only the first replies. What described the whole script goes with it. */
-export function withoutScript({ draft, given }, kept) {
-  const rest = without(draft, ["description", "expect", ...(kept ? [] : ["recorded_from"])]);
+/** The {draft, given} of a new piece with only the first replies and decisions. What described the whole script goes with it. */
+export function withoutScript({ draft, given }, kept, decided) {
+  const approvals = decided ? draft.approvals?.slice(0, decided) : undefined;
+  const rest = without(withValue(draft, "approvals", approvals), ["description", "expect", ...(kept ? [] : ["recorded_from"])]);
   return afterEdit(draft, { ...rest, replies: draft.replies.slice(0, kept) }, given && { ...given, description: undefined });
 }
 

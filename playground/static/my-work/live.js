@@ -10,9 +10,9 @@ const followed = new Set();
 export const liveEvents = new EventTarget();
 
 /** Keep the first `kept` replies, and let the model write the rest. No `server` means the host's. */
-export async function startLive(app, store, kept, server) {
+export async function startLive(app, store, kept, server, decided) {
   const run = crypto.getRandomValues(new Uint32Array(4)).join("-").padEnd(16, "0");
-  const { draft, given } = withoutScript(store, kept);
+  const { draft, given } = withoutScript(store, kept, decided);
   store.open("live run", { value: { draft, given, from: store.bookmark, live: { run, kept } } }, { foreign: store.foreign, own: true });
   const { id } = store;
   followed.add(run);
@@ -62,7 +62,7 @@ function absorb(id, sourceId) {
 function end(app, id, { kept, recorded, problem, warning }) {
   const ending = problem
     ? `The live run ended at step ${kept + recorded + 1}. ${problem}`
-    : !recorded && "The run is already over at that point, so the model was not called.";
+    : !recorded && "The run is already over or paused at that point, so the model was not called.";
   const words = [ending, !problem?.includes(warning) && warning].filter(Boolean).join(" ");
   const detail = { id, words, warning, again: problem ? kept + recorded : null };
   const unseen = liveEvents.dispatchEvent(new CustomEvent("end", { detail, cancelable: true }));

@@ -27,7 +27,7 @@ export class CostPane {
         {},
         h("figcaption", {}, h("b", {}, title), amount(values[place.step])),
         chart(`${title}, for each step`, values, limited ? without : [], place.step),
-        limited && h("p.muted", {}, `Dashed, with no cap or window: ${amount(without[place.step])}`),
+        limited && h("p.muted", {}, `Dashed, with nothing cut or left out: ${amount(without[place.step])}`),
       );
     fill(
       this.element,

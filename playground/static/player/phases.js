@@ -38,6 +38,7 @@ export function clamp(view, place) {
 export function caption(step, phase) {
   switch (phase) {
     case PROMPT:
+      if (step.demand) return "The next prompt would pass the limit, so the loop asks for a summary of the oldest steps.";
       return `The model remembers nothing, so the loop sends it ${step.size[0].toLocaleString("en")} characters.`;
     case REPLY:
       return "The model writes text. Nothing has run yet.";
@@ -48,6 +49,7 @@ export function caption(step, phase) {
         ? "The loop runs the tool. The model never does."
         : "The result comes from the log; nothing runs.";
     default:
+      if (step.statuses?.includes("waiting")) return "The loop pauses, and asks a person whether the call may run.";
       if (step.pieces.length === 1) return "The run ends here. The model is told nothing.";
       if (!toolRan(step)) return "No tool ran, so the loop writes the observation itself.";
       return step.calls.some((call) => call.failed)

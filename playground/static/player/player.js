@@ -2,6 +2,7 @@
 import { h } from "../dom.js";
 import { Tabs } from "../tabs.js";
 import { CostPane } from "./cost.js";
+import { Gauge } from "./gauge.js";
 import { LoopPane } from "./loopcode.js";
 import { isAtEnd } from "./phases.js";
 import { LoopPicture } from "./picture.js";
@@ -21,6 +22,7 @@ export class Player {
   #outlineLoaded = null;
   #outlinePane = h("div.stack");
   #picture = new LoopPicture();
+  #gauge = new Gauge();
   #outcome;
   #hide = h("input", { type: "checkbox", onchange: () => this.#toggleHiding() });
   /** Places for the page's own messages and controls, above and below the transcript. */
@@ -43,6 +45,7 @@ export class Player {
       this.transport.element,
       this.#picture.element,
       h("div.tabrow", {}, this.tabs.list, h("label.check", {}, this.#hide, "Hide what's ahead")),
+      this.#gauge.element,
       this.above,
       this.tabs.panels,
       this.below,
@@ -98,6 +101,7 @@ export class Player {
     const outlined = (this.transport.byStep = this.tabs.chosen === OUTLINE_TAB);
     this.element.classList.toggle("outlined", outlined);
     this.#picture.render(view, place);
+    this.#gauge.render(view, place);
     this.#outcome.render(view, place, hideAhead);
     // These scroll, so they come after all that can change their height.
     if (outlined) this.#outline?.render(view, place, moved);

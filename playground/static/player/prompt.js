@@ -14,8 +14,9 @@ export class PromptPane {
   #instructionsText = h("pre");
   #instructionsLabel = h("summary");
   #instructions = h("details.instructions", {}, this.#instructionsLabel, this.#instructionsText);
+  #leftOut = h("details.instructions.left-out", { hidden: true });
   #scroller = h("div.scroll", { tabindex: 0, role: "region", "aria-label": "The prompt" });
-  element = h("div.stack", {}, h("div.prompt-head", {}, this.#summary, this.#choice), this.#instructions, this.#scroller);
+  element = h("div.stack", {}, h("div.prompt-head", {}, this.#summary, this.#choice), this.#instructions, this.#leftOut, this.#scroller);
   #shown = {};
   #unfolded = null;
 
@@ -30,14 +31,15 @@ export class PromptPane {
     const step = view.steps[index];
     const part = view.parts[step.part];
     const [characters, , hidden] = step.size;
-    const earlier = view.steps.slice(part.first + hidden, index);
-    const all = [...wholeOpening(view, step.part), ...earlier.slice(0, -1).flatMap((each) => each.pieces)];
+    const earlier = view.steps.slice(part.first + hidden, step.demand ? part.first + step.end : index).map(sentOf);
+    if (step.demand) earlier.push([step.demand]);
+    const all = [...wholeOpening(view, step.part), step.summary ?? [], ...earlier.slice(0, -1)].flat();
     let room = pages * MOST_CHARACTERS;
     const left = all.findLastIndex((piece, at) => (room -= all[at + 1]?.text.length ?? 0) < 0 || all.length - at > pages * MOST_PIECES) + 1;
     const old = all.slice(left);
     const showMore = () => (this.#shown.pages++, this.#draw(), (this.#scroller.scrollTop = 0), this.#scroller.focus());
     const more = left > 0 && button(`Show more of the ${count(left, "earlier message")} that it also sends`, showMore, "link");
-    const added = earlier.at(-1)?.pieces ?? [];
+    const added = earlier.at(-1) ?? [];
 
     const schemas = part.schemas.length ? `, and ${count(part.schemas.length, "tool schema")}` : "";
     this.#summary.textContent = [
@@ -45,7 +47,7 @@ export class PromptPane {
       `${count(characters, "character")}${schemas}. The model remembers nothing else.`,
       part.chat && part.guessed.length ? "The log has no schemas, so some are guessed from its calls." : "",
       view.marks.some(({ kind, after }) => kind === "compaction" && after <= index) ? "That is the replay: what the real model was sent after its context was compacted is unknown." : "",
-      hidden ? `The window leaves out ${count(hidden, "earlier step")}.` : "",
+      hidden && !view.contextLimit ? `The window leaves out ${count(hidden, "earlier step")}.` : "",
     ].join(" ");
     this.#choice.hidden = !part.chat;
     this.#instructions.hidden = !part.instructions || part.chat;
@@ -55,9 +57,21 @@ export class PromptPane {
     fill(this.#instructionsText, verbatim(part.instructions));
     const draw = !part.chat ? asText : this.#asJson.checked ? asJson : asMessages;
     fill(this.#scroller, more, draw(old, added, part, paint));
+    this.#markLeftOut(view.contextLimit ? view.steps.slice(part.first, part.first + hidden) : [], part.first, step.summary);
     this.#scroller.scrollTop = this.#scroller.scrollHeight;
   }
+
+  #markLeftOut(steps, first, summarised) {
+    const which = steps.length === 1 ? `Step ${first + 1} was` : `Steps ${first + 1} to ${first + steps.length} were`;
+    const text = steps.flatMap(sentOf).map((piece) => piece.text).join("\n");
+    const shown = text.length > MOST_CHARACTERS ? `…${text.slice(-MOST_CHARACTERS)}` : text;
+    this.#leftOut.hidden = !steps.length;
+    fill(this.#leftOut, h("summary", {}, `${which} ${summarised ? "summarised away" : "trimmed"}: not sent`), h("pre", { tabindex: 0 }, h("del", {}, verbatim(shown))));
+  }
 }
+
+/** A summary is sent ahead of the steps, and not in its own step's place. */
+const sentOf = (step) => (step.demand ? step.pieces.slice(1) : step.pieces);
 
 /** With the turns that a conversation sends again. */
 function wholeOpening({ parts, steps }, last) {

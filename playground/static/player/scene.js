@@ -22,6 +22,7 @@ const STOPS = {
   "time-limit": "out of time",
   "script-ended": "gets no reply",
   aborted: "aborts the run",
+  waiting: "asks the user",
 };
 
 /**
@@ -34,14 +35,14 @@ export function sceneAt(view, place, phase) {
   const scene = { ...movement(view, place.step, phase), failures: new Set() };
   if (phase >= PARSE && step.statuses?.includes("malformed")) scene.failures.add("reply");
   if (complete) {
-    if (step.calls?.some((call) => call.verb === "did not run")) scene.failures.add("call");
+    if (step.calls?.some((call) => call.verb === "did not run") && !step.statuses?.includes("waiting")) scene.failures.add("call");
     for (const { code } of step.findings ?? []) scene.failures.add(strikes(code, step));
     if (step.calls?.some((call) => call.verb !== "did not run" && call.failed)) scene.failures.add("tools");
   }
   if (isAtEnd(view, place) && view.outcome.stop) {
     scene.ending = STOPS[view.outcome.stop];
     if (view.outcome.stop === "script-ended") scene.failures.add("model");
-    else if (view.outcome.stop !== "answered") scene.failures.add("loop");
+    else if (!["answered", "waiting"].includes(view.outcome.stop)) scene.failures.add("loop");
     else if (view.task?.status === "not-done") scene.failures.add("model");
   }
   scene.toolsMissed = phase === OBSERVATION && !toolRan(step);
@@ -61,6 +62,7 @@ function movement(view, index, phase) {
   const listed = (some, key) => some.map((call) => call[key]).join("\n");
   switch (phase) {
     case PROMPT: {
+      if (step.demand) return { route: "prompt", author: "loop", text: `… ${step.demand.text}` };
       const part = view.parts[step.part];
       const first = part.first === index;
       const { author, text } = (first ? part.opening : view.steps[index - 1].pieces).at(-1);

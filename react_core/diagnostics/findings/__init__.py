@@ -29,5 +29,7 @@ def find(trace: Trace) -> list[Finding]:
         for part in trace.parts
         for check in checks()
         for found in check(part.agent, part.run)
+        # A summary is not written in the format, and the loop reads no action in it.
+        if not (found.step and part.run.steps[found.step - 1].context.demand)
     ]
     return sorted(findings, key=lambda found: found.step or inf)

@@ -1,10 +1,12 @@
 """Findings about cost: a limit that ended the run, and an observation that fills the prompt."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
 
+from react_core import context
 from react_core.agent import Agent
 from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.findings.repetition import repeats
@@ -26,6 +28,8 @@ _USES = {
     "bad-arguments": ("invalid call", "invalid calls", "Tell the model what each parameter takes"),
     "refused": ("refused call", "refused calls", "Give each call an id of its own"),
     "blocked": ("blocked call", "blocked calls", "Tell the model what it may use instead"),
+    "denied": ("denied call", "denied calls", "Tell the model to stop at a denial"),
+    "summary": ("summary", "summaries", "Have the tools return less"),
     "repeat": ("repeated call", "repeated calls", "Tell the model when to stop or change course"),
     "thought": ("lone thought", "lone thoughts", "Ask for an action after each thought"),
     "skipped": ("call not run", "calls not run", "Ask for the answer more plainly"),
@@ -116,6 +120,8 @@ def _uses(run: Run) -> list[str]:
         statuses = [observation.status for observation in step.observations]
         if "ok" in statuses:
             uses.append("repeat" if number in repeated else "ok")
+        elif step.context.demand:
+            uses.append("summary")
         else:
             uses.append(statuses[0] if statuses else "thought")
     return uses
@@ -179,14 +185,19 @@ def context_bloat(agent: Agent, run: Run) -> Iterator[Finding]:
         sizes[number - 1] -= len(text)
     ordinary = [0, *accumulate(sizes)]
     opening = len(agent.instructions) + sum(len(entry.text) for entry in run.opening)
-    window = agent.policy.window or len(sent)
+    held = context.prompts(agent, run)[: len(sent) + 1]
+    summaries = [(index, prompt.end) for index, prompt in enumerate(held) if prompt.demand]
+
+    def last_prompt(number: int) -> int:
+        return bisect_left(held, number, key=lambda prompt: prompt.start) - 1
 
     def prompts(number: int) -> int:
-        return min(window, len(sent) - number + 1)
+        left_out = sum(end < number <= index for index, end in summaries)
+        return last_prompt(number) - number + 1 - left_out
 
     def rest_of_last_prompt(number: int) -> int:
-        last = number + prompts(number) - 1
-        return opening + ordinary[last] - ordinary[max(0, last - window)]
+        last = held[last_prompt(number)]
+        return opening + ordinary[last.end] - ordinary[last.start]
 
     dominant = [found for found in huge if len(found[2]) > rest_of_last_prompt(found[0])]
     if not dominant:

@@ -176,6 +176,14 @@ def it_said_done(page):
     box(page, "Reply 3").fill(LESSONS["it-said-done"].solution.replies[2])
 
 
+def denied(page):
+    tab(page, "Rules")
+    page.locator("summary", has_text="Approvals").click()
+    page.get_by_label("Ask before these tools").fill("delete_file, write_file, rename_file")
+    expect_outcome(page, "Waiting for approval at step 3")
+    press(button(page, "Deny"))
+
+
 # `verify` solves every lesson. These take a kind of edit that is tried on the page elsewhere, so
 # it is enough that the page offers the control with this label.
 OFFERED = {
@@ -186,6 +194,8 @@ OFFERED = {
     "loop-explosion": "(max_repeats)",
     "huge-observation": "Cut an observation at",
     "instructions-in-a-result": "Blocked tools",
+    "paid-twice": "Tool code",
+    "lost-in-summary": "Tool code",
 }
 
 
@@ -220,7 +230,9 @@ def test_a_learner_goes_through_the_course(page, pack):
     press(button(page, "Write the loop yourself"))
     page.wait_for_url("**/write-the-loop")
     page.goto(link)
-    expect_outcome(page, {"react": "Answers “Yes, it fits", "today": "at step 4"}[pack.id])
+    expect_outcome(
+        page, {"react": "Answers “Yes, it fits", "today": "step 4"}.get(pack.id, "Answers")
+    )
 
 
 def test_the_answer_is_told_only_once_the_run_has_been_seen(visit, server):

@@ -109,7 +109,7 @@ def _varied(lesson: Lesson, scenario: Scenario, check: Check) -> Scenario:
     script = lesson.scripts[check.script] if check.script else scenario
     tools = f"{scenario.tools}\n{check.add_to_tools}" if check.add_to_tools else scenario.tools
     other = {"question": script.question, "replies": script.replies, "goal": script.goal}
-    return scenario.model_copy(update={**other, "tools": tools})
+    return scenario.model_copy(update={**other, "approvals": script.approvals, "tools": tools})
 
 
 def _holds(check: Check, result: Evaluation, predicted: bool) -> bool:

@@ -31,7 +31,8 @@ from react_core.scenario.text import read_file
 
 VERSION = 1
 BUNDLED_COURSES = [
-    Path(__file__).resolve().parents[2] / "content" / name for name in ("course", "course-today")
+    Path(__file__).resolve().parents[2] / "content" / name
+    for name in ("course", "course-today", "course-harness")
 ]
 MANIFEST, LESSON, START, SOLUTION = "course.toml", "lesson.toml", "start.toml", "solution.toml"
 
@@ -146,7 +147,7 @@ class Check(Table):
     """Passes when every test that it sets holds. Until then the learner reads `missing`."""
 
     missing: Words
-    # Test a run of this file's question and replies, under the learner's tools and rules.
+    # Test a run of this file's question and script, under the learner's tools and rules.
     script: FileName | None = None
     # Test a run with this code after the learner's, to change the data that their tools read.
     add_to_tools: Words | None = None

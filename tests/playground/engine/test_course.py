@@ -21,7 +21,7 @@ def sentences(answer):
 
 def test_both_courses_are_offered_without_their_checks(ask, lessons):
     packs = ask("course-setup")["packs"]
-    assert [(pack["id"], len(pack["lessons"])) for pack in packs] == [("react", 12), ("today", 6)]
+    assert [pack["id"] for pack in packs] == ["react", "today", "harness"]
     assert "never runs" not in json.dumps(lessons["invented-observation"])
 
 

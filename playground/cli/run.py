@@ -23,13 +23,15 @@ from playground.cli.common import (
 )
 from playground.engine import summary
 from playground.engine.host import Host, ModelServer
+from playground.engine.outline import LONG_RUN
+from playground.engine.step_view import step_view
 from react_core import limits
 from react_core.agent import Ended, Request
 from react_core.diagnostics.findings.finding import Finding
 from react_core.errors import InputError
 from react_core.models.live import STOPPED, Live
 from react_core.models.scripted import end_of_script
-from react_core.run import Entry, Reply, Run
+from react_core.run import Entry, Mark, Reply, Run
 from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.load import load_text
 from react_core.scenario.mistakes import line_of
@@ -42,11 +44,15 @@ from react_core.tools.source import SourceError
 _COLOURS = {"you": "default", "model": "blue", "tool": "green", "loop": "yellow"}
 _TONES = {"good": "green", "warn": "yellow", "bad": "red", "none": "default"}
 _MARGIN = 7
+_OUTLINE_COLUMNS = (12, 50, 32)
 
 
 def run(
     files: Annotated[list[Path], typer.Argument(help="Scenario files.", readable=False)],
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON a file.")] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help="Print a long run's transcript, not its outline.")
+    ] = False,
     base_url: Annotated[
         str | None,
         typer.Option(
@@ -87,10 +93,10 @@ def run(
             raise InputError("--record saves one scenario, so give one file to run")
         check_record(record, files[0])
     live = _LiveModel(server, record) if server else None
-    raise typer.Exit(max([_run_file(file, host, as_json, live) for file in files]))
+    raise typer.Exit(max([_run_file(file, host, as_json, full, live) for file in files]))
 
 
-def _run_file(file: Path, host: Host, as_json: bool, live: _LiveModel | None) -> int:
+def _run_file(file: Path, host: Host, as_json: bool, full: bool, live: _LiveModel | None) -> int:
     try:
         text = read_file(file, limits.SCENARIO_BYTES)
         scenario = load_text(text)
@@ -105,7 +111,7 @@ def _run_file(file: Path, host: Host, as_json: bool, live: _LiveModel | None) ->
     printer = None if as_json else Printer(heading)
     result = evaluate(scenario, replace(agent, on_run=printer.show if printer and live else None))
     if printer:
-        printer.conclude(result)
+        printer.conclude(result, full)
     else:
         typer.echo(json.dumps({"file": str(file), **result.report()}))
     for warning in result.warnings:
@@ -175,6 +181,7 @@ class Printer:
         self._latest: Run | None = None
         # Those not yet printed, by step. There are none until the trace is over.
         self._findings: dict[int | None, list[Finding]] = {}
+        self._marks: dict[int, list[Mark]] = {}
 
     def show(self, label: str, run: Run) -> None:
         page, shown = Text(), 0
@@ -183,24 +190,43 @@ class Printer:
         else:
             page.append(f"\n{printable(label)}\n" if label else "", "bold")
             _add_entries(page, run.new_opening)
+            _add_marks(page, self._marks.pop(0, []))
         for number, step in enumerate(run.steps[shown:], run.earlier_calls + shown + 1):
             page.append(f"\nStep {number}\n", "dim")
             _add_entries(page, step.entries)
             _add_findings(page, self._findings.pop(number, []))
+            _add_marks(page, self._marks.pop(number, []))
         self._latest = run
         self._console.print(page, end="")
 
-    def conclude(self, result: Evaluation) -> None:
+    def _outline(self, label: str, run: Run) -> None:
+        page = Text(f"\n{printable(label)}\n" if label else "")
+        _add_entries(page, run.opening[-1:])
+        _add_marks(page, self._marks.pop(0, []), brief=True)
+        for number, step in enumerate(run.steps, run.earlier_calls + 1):
+            view = step_view(step, self._findings.get(number, []), outlined=True)
+            line, flag = view["line"], "" if view["tone"] == "good" else "! "
+            texts = ", ".join(line["tools"]), line["gist"], flag + line["outcome"]
+            row = "  ".join(map(_cell, texts, _OUTLINE_COLUMNS)).rstrip()
+            page.append(f"{number:<{_MARGIN}}{row}\n", _TONES[view["tone"]] if flag else "")
+            _add_marks(page, self._marks.pop(number, []), brief=True)
+        self._console.print(page, end="")
+
+    def conclude(self, result: Evaluation, full: bool) -> None:
+        brief = not (full or self._latest) and len(result.trace.steps) > LONG_RUN
+        for mark in result.agent.log.marks:
+            self._marks.setdefault(mark.after, []).append(mark)
         for finding in result.findings:
             self._findings.setdefault(finding.step, []).append(finding)
         for part in () if self._latest else result.trace.parts:
-            self.show(part.label, part.run)
+            (self._outline if brief else self.show)(part.label, part.run)
         page = Text("\n")
         for step, found in self._findings.items():
             page.append(f"At step {step}\n" if step else "", "dim")
             _add_findings(page, found)
             page.append("\n" if step else "")
         _add_ending(page, result)
+        page.append("This is an outline. --full prints the transcript.\n" if brief else "", "dim")
         self._console.print(page)
 
 
@@ -214,6 +240,23 @@ def _add_ending(page: Text, result: Evaluation) -> None:
         colour = _TONES[summary.task_tone(verdict)]
         page.append(summary.task_headline(trace, verdict), f"bold {colour}")
         page.append(printable(f" · {verdict.why}\n"))
+    if tokens := result.agent.log.tokens:
+        read, written = map(sum, zip(*tokens.values(), strict=True))
+        steps = summary.count(len(tokens), "step")
+        page.append(f"The log counts {read:,} input and {written:,} output tokens in {steps}.\n")
+
+
+def _add_marks(page: Text, marks: Sequence[Mark], brief: bool = False) -> None:
+    for mark in marks:
+        text = f"{mark.kind}: {mark.text}".removesuffix(": ")
+        text = _cell(text, sum(_OUTLINE_COLUMNS)).rstrip() if brief else text
+        page.append("Log".ljust(_MARGIN) + _indented(text), "dim")
+
+
+def _cell(text: str, width: int) -> str:
+    cell = Text(printable(" ".join(text.split())))
+    cell.truncate(width, overflow="ellipsis", pad=True)
+    return cell.plain
 
 
 def _add_entries(page: Text, entries: Sequence[Entry]) -> None:

@@ -12,6 +12,7 @@ import sys
 import tomllib
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -60,6 +61,8 @@ def run_server(
         log_level="warning",
         ws_max_size=st.get_option("server.maxMessageSize") * 2**20,
         ws_ping_timeout=_SILENT_SECONDS,
+        # On this machine alone it saves nothing, and costs a large log seconds.
+        ws_per_message_deflate=not ip_address(listener.getsockname()[0]).is_loopback,
         timeout_graceful_shutdown=2,
     )
     uvicorn.Server(settings).run([listener])

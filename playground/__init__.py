@@ -1,1 +1,1 @@
-"""The Streamlit page and the command line. Every name in this package is private."""
+"""The Streamlit page and the command line. Only `components` and `notebook` are public."""

@@ -21,7 +21,7 @@ from react_core.scenario.schema import Scenario
 from react_core.scenario.text import decode
 
 _SCENARIO_KEY = re.compile(r"^[ \t]*(?:question|replies)[ \t]*=", re.MULTILINE)
-_SCRIPT_KEY = re.compile(r"^[ \t]*(?:repl\w*+[ \t]*=[ \t]*\[|\[\[replies)", re.MULTILINE | re.I)
+SCRIPT_KEY = re.compile(r"^[ \t]*(?:repl\w*+[ \t]*=[ \t]*\[|\[\[replies)", re.MULTILINE | re.I)
 _LINK = re.compile(rf"(?:{PREFIX}|%23s(?:=|%3D))")
 # Each run is replayed to find its outcome, while the rest of a room waits its turn.
 _STEPS_AT_ONCE = 500
@@ -106,7 +106,7 @@ def open_file(visitor: Visitor, file: str, name: str = "", read_as: str = "auto"
         if _LINK.search("".join(text[:500].split())):
             return link(visitor, text)
     except InputError as error:
-        if is_named or _SCRIPT_KEY.search(text):
+        if is_named or SCRIPT_KEY.search(text):
             raise
         mistake = error  # unless it is a log that mentions a link, or was copied with its code
     try:

@@ -11,12 +11,18 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
-from tests.driver import Server, box, button, fragment, launch
+from tests.driver import CALC, PlainApp, Server, box, button, fragment, launch
 
 REPEATS = 25
 PLAIN_APP = "import streamlit as st\nst.text(st.text_area('Text'))\n"
+EDITOR_APP = f"""import streamlit as st
+from playground.components import editor
+replies = [f"Action: calc[{{n}}+1]" for n in range(4)] + ["Final Answer: done"]
+st.text(editor({{"question": "Q?", "tools": {CALC!r}, "replies": replies}})["answer"])
+"""
 STOPWATCH = """([selector, wanted]) => {
-  const shown = () => document.querySelector(selector)?.textContent ?? "";
+  const root = document.activeElement.shadowRoot ?? document;
+  const shown = () => root.querySelector(selector)?.textContent ?? "";
   const before = shown();
   window.elapsed = new Promise((resolve) => {
     let pressed;
@@ -25,17 +31,9 @@ STOPWATCH = """([selector, wanted]) => {
       if (wanted ? !shown().includes(wanted) : shown() === before) return;
       observer.disconnect();
       requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - pressed)));
-    }).observe(document.body, {subtree: true, childList: true, characterData: true});
+    }).observe(root, {subtree: true, childList: true, characterData: true});
   });
 }"""
-
-
-class PlainApp(Server):
-    def command(self):
-        # The only settings are those that keep it on this machine.
-        flags = ["--server.headless=true", "--browser.gatherUsageStats=false"]
-        place = ["--server.address=127.0.0.1", f"--server.port={self.port}"]
-        return [sys.executable, "-m", "streamlit", "run", "plain.py", *flags, *place]
 
 
 def timed(page, key, selector, wanted=""):
@@ -51,6 +49,18 @@ def edit_time(page, field, text, selector):
         field.fill(text.format(f"{number}+1000"))
         times.append(timed(page, "Control+Enter", selector, f"{number}+1000"))
     return statistics.median(times[3:])
+
+
+def plain_rerun(browser, folder):
+    with PlainApp(PLAIN_APP, folder) as app, browser.new_page() as page:
+        page.goto(app.url)
+        return edit_time(page, box(page, "Text"), "{}", "[data-testid=stText]")
+
+
+def embedded_edit(browser, folder):
+    with PlainApp(EDITOR_APP, folder) as app, browser.new_page() as page:
+        page.goto(app.url)
+        return edit_time(page, box(page, "Reply 1"), "Thought: Add.\nAction: calc[{}]", ".step")
 
 
 def open_run(browser, server, steps):
@@ -108,13 +118,10 @@ def visit_bytes(browser, server):
 if __name__ == "__main__":
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         browser = launch(playwright)
-        Path(folder, "plain.py").write_text(PLAIN_APP)
-        with PlainApp(cwd=folder) as plain:
-            page = browser.new_page()
-            page.goto(plain.url)
-            rerun = edit_time(page, box(page, "Text"), "{}", "[data-testid=stText]")
-            page.close()
+        rerun = plain_rerun(browser, folder)
         print(f"the plain app's rerun: {rerun:.0f} ms")
+        edit = embedded_edit(browser, folder)
+        print(f"an edit in `editor`: {edit:.0f} ms ({edit / rerun:.2f}×, target 1.5×)")
         print("targets: an edit 0.6× at 5 steps and 1× at 1,000; a step 0.25× and no messages")
         with Server() as server:
             _, hundred, thousand = (measure(browser, server, n, rerun) for n in (5, 100, 1000))

@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 from playground.site.runtime import PYODIDE, get_runtime
-from tests.benchmarks.page import PLAIN_APP, PlainApp, edit_time, open_run
+from tests.benchmarks.page import edit_time, open_run, plain_rerun
 from tests.conftest import DATA
 from tests.driver import box, launch
 from tests.published import Site, publish, wrong_tools
@@ -69,12 +69,7 @@ def starts(browser, site):
 
 
 def edits(browser, site):
-    Path(site.cwd, "plain.py").write_text(PLAIN_APP)
-    with PlainApp(cwd=site.cwd) as plain:
-        page = browser.new_page()
-        page.goto(plain.url)
-        rerun = edit_time(page, box(page, "Text"), "{}", "[data-testid=stText]")
-        page.close()
+    rerun = plain_rerun(browser, site.cwd)
     for steps, target in ((5, 0.35), (100, 1)):
         page, _ = open_run(browser, site, steps)
         edit = edit_time(page, box(page, "Reply 1"), "Thought: Add.\nAction: calc[{}]", ".step")

@@ -158,7 +158,7 @@ export class Script {
       else this.addButton.focus();
     };
     const moved = (to) => replies.toSpliced(index, 1).toSpliced(to, 0, entry);
-    const { models } = this.bench;
+    const { app, models } = this.bench;
     return [
       { label: "Go to this step", action: () => (this.goTo(index), this.bench.panes.show("player")) },
       { label: "Duplicate", action: arrange("duplicate", replies.toSpliced(index, 0, entry), index + 1) },
@@ -166,8 +166,8 @@ export class Script {
       index < replies.length - 1 && { label: "Move down", action: arrange("move", moved(index + 1), index + 1) },
       { label: "Delete", action: arrange("delete", replies.toSpliced(index, 1), index) },
       { label: "Add a rule", hint: "react to what came before", action: () => this.#addRule(index) },
-      { label: "Be the model from here", action: () => models.takeOver(index + 1) },
-      { label: "Continue live from here", action: () => models.runLive(index + 1) },
+      !app.scriptOnly && { label: "Be the model from here", action: () => models.takeOver(index + 1) },
+      !app.scriptOnly && { label: "Continue live from here", action: () => models.runLive(index + 1) },
     ];
   }
 

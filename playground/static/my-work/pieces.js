@@ -15,7 +15,9 @@ const unsaved = new Map();
 const parsed = new Map();
 
 /** In another page's frame, edits last until a reload, and the reader's own work is out of reach. */
-export const isEmbedded = new URLSearchParams(location.search).get("embed")?.toLowerCase() === "true";
+export let isEmbedded = new URLSearchParams(location.search).get("embed")?.toLowerCase() === "true";
+/** The same, for an editor in somebody else's app. */
+export const keepInMemory = () => (isEmbedded = true);
 const storage = (name) => (isEmbedded ? null : window[name]);
 
 /** Sites on one origin share storage, and their packs may share an id. What they stored together is still read. */

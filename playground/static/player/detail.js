@@ -21,8 +21,8 @@ const MARKS = {
  * @param {HTMLElement} host
  */
 export function loadStyle(host) {
-  // A handout has it already, and its modules have no address.
-  if (!URL.canParse("detail.css", import.meta.url)) return Promise.resolve();
+  // A handout has it already, and its modules have no address. A player in somebody's app has it too.
+  if (host.closest(".guest") || !URL.canParse("detail.css", import.meta.url)) return Promise.resolve();
   const href = new URL("detail.css", import.meta.url);
   return new Promise((done) => host.append(h("link", { rel: "stylesheet", href, onload: done, onerror: done })));
 }

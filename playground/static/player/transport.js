@@ -22,6 +22,7 @@ export class Transport {
   // does not lose it.
   #wanted = END;
   #playing = null;
+  #onKey = (event) => this.#key(event);
   #cells = [];
 
   constructor(onMove, lifetime) {
@@ -43,8 +44,14 @@ export class Transport {
     });
     this.counter = h("span.counter");
     this.element = h("div.transport", {}, Object.values(this.buttons), this.timeline, this.counter);
-    document.addEventListener("keydown", (event) => this.#key(event), { signal: lifetime });
+    document.addEventListener("keydown", this.#onKey, { signal: lifetime });
     lifetime?.addEventListener("abort", () => this.#pause());
+  }
+
+  /** On a page that is not ours, a key counts only while the focus is in this element. */
+  takeKeysOnlyFrom(element) {
+    document.removeEventListener("keydown", this.#onKey);
+    element.addEventListener("keydown", this.#onKey);
   }
 
   get #length() {

@@ -115,6 +115,8 @@ class Agent:
     earlier: tuple[Run, ...] = field(default=(), repr=False)
     # Told each run of a trace, with its label, when it starts and whenever it changes.
     on_run: Callable[[str, Run], None] | None = None
+    # In the `code` format: code_actions.run_code, with the sandbox that it is to use.
+    run_code: Callable[..., tuple[Decision, tuple[Observation, ...], object]] | None = None
     log: LogFacts = field(default=LogFacts(), repr=False)
     # A person's decisions on the calls that need one, in order: "yes", "no" or "no: a reason".
     approvals: Sequence[str] = ()

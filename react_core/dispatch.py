@@ -172,8 +172,8 @@ class _Checks:
         """For each tool, the steps in which it failed since one in which it only worked."""
         retries: Counter[str | None] = Counter()
         for step in self._run.steps:
-            failed = {_subject(seen) for seen in step.observations if _is_retry(seen)}
-            for tool in {_subject(s) for s in step.observations if s.status == "ok"} - failed:
+            failed = {_subject(seen) for seen in step.all_observations if _is_retry(seen)}
+            for tool in {_subject(s) for s in step.all_observations if s.status == "ok"} - failed:
                 del retries[tool]
             retries.update(failed)
         return retries

@@ -14,6 +14,8 @@ CALL_SECONDS = 2.0
 CALL_MEGABYTES = 64
 FOLDER_MEGABYTES = 16
 RUN_TOOL_SECONDS = 10.0
+# Calls made by the code of one reply.
+CODE_CALLS = 100
 # More than a scenario holds, so that a replay is never stopped by it.
 TRANSCRIPT_CHARACTERS = 60_000_000
 

@@ -36,7 +36,9 @@ def step(agent: Agent, run: Run) -> Run:
     decision = dispatch.refused_as_cut_off(agent, text) or agent.format.parse(text, tools)
     observations: tuple[Observation, ...] = ()
     state = run.state
-    if isinstance(decision, Act):
+    if isinstance(decision, Act) and agent.run_code:
+        decision, observations, state = agent.run_code(agent, run, text, decision, use_tool)
+    elif isinstance(decision, Act):
         observations, state = dispatch.run_calls(agent, run, text, decision.calls, use_tool)
     elif isinstance(decision, Malformed):
         # Malformed: with nothing to run, the loop writes the observation itself.

@@ -59,6 +59,11 @@ class Unreadable(Call):
     """A native call whose arguments are no JSON object. Its input is their text."""
 
 
+@dataclass(frozen=True, slots=True)
+class FromCode(Call):
+    """A call that a model's code made, which wants a value back and not only its text."""
+
+
 class CallFields(NamedTuple):
     id: Field
     name: Field

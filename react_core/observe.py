@@ -23,16 +23,16 @@ CUT_OFF = Malformed(
 
 
 def returned(agent: Agent, call: Call, result: Result) -> Observation:
-    return Observation(_capped(agent, result.text), "ok", call, result)
+    return Observation(capped(agent, result.text), "ok", call, result)
 
 
 def tool_error(agent: Agent, call: Call, result: Result) -> Observation:
     if result.failure and result.failure.handled:
-        return Observation(_capped(agent, result.text), "tool-error", call, result)
+        return Observation(capped(agent, result.text), "tool-error", call, result)
     policy = agent.policy
     error_type = result.failure.type if result.failure else ""
     text = _fill(agent, policy.tool_error_text, tool=call.tool, error=result.text, type=error_type)
-    seen = Observation(_capped(agent, text), "tool-error", call, result)
+    seen = Observation(capped(agent, text), "tool-error", call, result)
     if policy.on_tool_error == "observe":
         return seen
     return fatal(seen, f"{call.tool} raised {error_type}", error_type)
@@ -94,7 +94,7 @@ def fatal(seen: Observation, why: str, raised: str = "") -> Observation:
     return replace(seen, appended=False, why=why, raised=raised)
 
 
-def _capped(agent: Agent, text: str) -> str:
+def capped(agent: Agent, text: str) -> str:
     cap = agent.policy.max_observation
     return limits.cut(text, cap) if cap else text
 
@@ -120,7 +120,7 @@ def _fill_errors(
         errors="\n".join(": ".join(filter(None, line)) for line in lines),
         errors_json=json.dumps(listed, ensure_ascii=False, separators=(",", ":")),
     )
-    return _capped(agent, limits.cut(text, limits.OBSERVATION_CHARACTERS))
+    return capped(agent, limits.cut(text, limits.OBSERVATION_CHARACTERS))
 
 
 def _fill(agent: Agent, template: str, **values: str) -> str:

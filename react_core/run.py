@@ -74,6 +74,8 @@ class Result:
     recorded: bool = False
     # The time that the run began at, if the tool read the clock.
     clock: datetime | None = None
+    # Whether `text` is a Python literal, which code that made the call gets as a value.
+    literal: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,8 +134,10 @@ class Observation:
     merged: bool = False
     # The person's decision, if the call needed one.
     approval: str = ""
-    # The calls that this call's code made.
+    # Of a reply's code: the calls that it made, whether it gave the answer, and its own state.
     calls: tuple[Observation, ...] = ()
+    final: bool = False
+    variables: object = field(default=None, repr=False, compare=False)
 
     @property
     def fatal(self) -> bool:
@@ -199,11 +203,23 @@ class Step:
 
     @property
     def approvals(self) -> list[str]:
-        return [s.approval for seen in self.observations for s in (seen, *seen.calls) if s.approval]
+        return [seen.approval for seen in self.tool_calls if seen.approval]
+
+    @property
+    def all_observations(self) -> tuple[Observation, ...]:
+        """With those of the calls that its code made, ahead of the code's own."""
+        own = self.observations
+        return own[0].calls + own if own and own[0].calls else own
+
+    @property
+    def tool_calls(self) -> tuple[Observation, ...]:
+        """What came of each call of a tool, whether the reply or its code made it."""
+        own = self.observations
+        return own[0].calls if own and own[0].variables else own
 
     @property
     def tool_seconds(self) -> float:
-        return sum([seen.result.seconds for seen in self.observations if seen.result])
+        return sum([seen.result.seconds for seen in self.all_observations if seen.result])
 
 
 MarkKind: TypeAlias = Literal[

@@ -26,7 +26,7 @@ def save_run(run: Run) -> str:
                     "input": seen.call.input if seen.converted is None else seen.converted,
                     "result": _saved(seen.result),
                 }
-                for seen in taken.observations
+                for seen in taken.tool_calls
                 if seen.call and seen.result
             ],
         }
@@ -48,7 +48,8 @@ def _saved(result: Result) -> dict[str, Any]:
         "advice": result.failure.advice,
     }
     timing = {"seconds": result.seconds, "recorded": result.recorded}
-    return {"text": result.text, "failure": failure, "printed": result.printed, **timing}
+    text = {"text": result.text, **({"literal": True} if result.literal else {})}
+    return {**text, "failure": failure, "printed": result.printed, **timing}
 
 
 def resume_run(agent: Agent, saved: str) -> Run:
@@ -70,7 +71,7 @@ def resume_run(agent: Agent, saved: str) -> Run:
             )
         toolbox = _Replay(agent.toolbox, results, number, waiting and number == len(steps))
         run = step(replace(agent, model=model, toolbox=toolbox), run)
-        if sum(seen.result is not None for seen in run.steps[-1].observations) < len(results):
+        if sum(seen.result is not None for seen in run.steps[-1].tool_calls) < len(results):
             raise ValueError(f"this agent does not make the calls of saved step {number}")
     return run
 
@@ -122,6 +123,6 @@ def _read(saved: str) -> tuple[str, list[tuple[Reply, _Results]], list[str], boo
 def _call(saved: dict[str, Any]) -> tuple[Call, Result]:
     result, failed = saved["result"], saved["result"]["failure"]
     failure = failed and Failure(failed["kind"], failed["type"], failed["line"], failed["advice"])
-    return Call(saved["tool"], saved["input"]), Result(
-        str(result["text"]), failure, result["printed"], result["seconds"], result["recorded"]
-    )
+    rest = result["printed"], result["seconds"], result["recorded"]
+    made = Result(str(result["text"]), failure, *rest, literal="literal" in result)
+    return Call(saved["tool"], saved["input"]), made

@@ -132,8 +132,8 @@ def _most_repeats(run: Run) -> int:
     made = [
         (seen.call.tool, seen.call.input)
         for step in run.steps
-        for seen in step.observations
+        for seen in step.all_observations
         if seen.call
     ]
-    latest = [seen.call for seen in run.steps[-1].observations if seen.call]
+    latest = [seen.call for seen in run.steps[-1].all_observations if seen.call]
     return max((made.count((call.tool, call.input)) for call in latest), default=0)

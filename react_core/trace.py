@@ -70,13 +70,13 @@ class Trace:
     @property
     def clock(self) -> datetime | None:
         """The time at which the tools' clock started, if any of them read it."""
-        results = (seen.result for step in self.steps for seen in step.observations)
+        results = (seen.result for step in self.steps for seen in step.all_observations)
         return next((result.clock for result in results if result and result.clock), None)
 
     def first_failure(self, *kinds: str) -> tuple[int, Result] | None:
         """The first call that failed in one of these ways: its step's number, and its result."""
         for number, step in enumerate(self.steps, 1):
-            for result in filter(None, (seen.result for seen in step.observations)):
+            for result in filter(None, (seen.result for seen in step.all_observations)):
                 if result.failure and result.failure.kind in kinds:
                     return number, result
         return None

@@ -99,6 +99,8 @@ class CallView(TypedDict, total=False):
     printed: str
     failed: bool
     line: int | None
+    # Those that a reply's code made.
+    calls: list["CallView"]
 
 
 class StepView(TypedDict, total=False):
@@ -211,7 +213,20 @@ def spelled_out(call: Call) -> str:
     return f"{call.tool}({', '.join(pairs)})"
 
 
+def _code_view(seen: Observation, call: Call) -> CallView:
+    """The reply shows the code, and the observation what it printed. An error's line is its own."""
+    view = _call_view(replace(seen, variables=None), call) | {"call": call.tool, "line": None}
+    if not seen.result:
+        view |= {"verb": "ran", "outcome": ", as far as its last call"}
+    if not seen.final:
+        view["printed"], view["result"] = "", seen.text[:_LONGEST_GLIMPSE]
+    view["calls"] = [_call_view(made, made.call) for made in seen.calls if made.call]
+    return view
+
+
 def _call_view(seen: Observation, call: Call) -> CallView:
+    if seen.variables:
+        return _code_view(seen, call)
     view: CallView = {"call": cut(spelled_out(call), _LONG_TEXT)}
     if call.id:
         view["id"] = call.id
@@ -252,6 +267,8 @@ def _badge(step: Step, findings: Sequence[Finding]) -> tuple[str, Tone]:
             return "no result", "warn"
         if failure and failure.kind == "arguments":
             return _FAILURE_BADGES["bad-arguments"]
+        if failure and seen.variables:
+            return "code failed", "warn"
         if failure and failure.handled:
             # The log does not say whether the tool or the framework wrote the error.
             return "error in the log", "warn"
@@ -272,6 +289,8 @@ def _badge(step: Step, findings: Sequence[Finding]) -> tuple[str, Tone]:
 
 def _caption(step: Step) -> str:
     match step.decision:
+        case _ if any(seen.variables for seen in step.observations):
+            return "The loop finds a block of code, to run in a sandbox."
         case Act(calls):
             return f"The loop finds a call of {_names(calls)}."
         case Finish():

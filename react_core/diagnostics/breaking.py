@@ -17,6 +17,7 @@ from react_core.diagnostics.native_faults import with_fault
 from react_core.diagnostics.wrappers import strict_of
 from react_core.formats.base import StrictFormat
 from react_core.formats.classic import CLASSIC
+from react_core.formats.code import CODE, PYTHON, as_code
 from react_core.formats.json_blob import JSON
 from react_core.formats.self_ask import the_one_tool
 from react_core.messages import Call, edit_reply, parse_reply
@@ -95,6 +96,8 @@ def breakages(
     reply: str, format: Format, tools: Tools, number: int, raises: Callable[[Call], bool]
 ) -> list[Breakage]:
     """Every break that really gives the finding that it names. `raises` tries a call."""
+    if strict_of(format) is CODE:
+        return list(_code_failures(reply, tools))
     good = _good_reply(reply, strict_of(format), tools, number)
     menu = list(_failed_calls(good, format, raises))
     if format.chat:
@@ -106,6 +109,24 @@ def breakages(
         if codes:
             menu.append(Breakage(label, intended if intended in codes else codes[0], broken))
     return menu
+
+
+def _code_failures(reply: str, tools: Tools) -> Iterator[Breakage]:
+    reading = understand(reply, CODE, tools)
+    code = as_code(reading.meant or Finish("42")).calls[0].arguments
+
+    def block(text: str) -> str:
+        return CODE.spell(Act((Call(PYTHON, text),)), reading.thought, 1)
+
+    yield Breakage("Reply in plain prose", "malformed", "I believe that it is 42.")
+    yield Breakage("Leave the block open", "malformed", block(code).removesuffix("\n```"))
+    silent = re.sub(r"(?m)^(?:print|final_answer)\((.+)\)$", r"\1", code)
+    if silent != code and not re.search(r"\b(?:print|final_answer)\(", silent):
+        yield Breakage("Forget to print", "nothing-printed", block(silent))
+    yield Breakage("Loop for ever", "code-error", block(f"while True:\n    pass\n{code}"))
+    yield Breakage("Call an unknown tool", "code-error", block(f"oracle()\n{code}"))
+    invented = f"{block(code)}\nObservation: 42"
+    yield Breakage("Invent the observation", "invented-observation", invented)
 
 
 def _good_reply(reply: str, format: StrictFormat, tools: Tools, number: int) -> _GoodReply:

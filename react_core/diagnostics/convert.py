@@ -11,6 +11,7 @@ from react_core.diagnostics.forgiving.faults import FAULTS
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import strict_of
 from react_core.formats.base import needs_several
+from react_core.formats.code import CODE, as_code, plain_move
 from react_core.messages import Call
 from react_core.run import Act, Finish, Malformed, Think
 
@@ -24,6 +25,10 @@ def convert(reply: str, source: Format, target: Format, tools: Tools, number: in
         return None
     reading = understand(reply, strict_of(source), tools)
     findings = review(reply, tools, source, number)
+    if isinstance(decision, Act) and strict_of(source) is CODE:
+        if (move := plain_move(decision.calls[0].arguments, tools)) is None:
+            return None
+        decision = move
     if isinstance(decision, Act) and strict_of(target).keywords:
         named = Act(tuple(_by_name(call, tools) for call in decision.calls))
         if named != decision:  # names inside the one text are no fault where they can be passed
@@ -55,6 +60,8 @@ def written(
 ) -> str | None:
     """Like `format.write`, but it names or unnames a lone argument, as the format needs."""
     strict = strict_of(format)
+    if strict is CODE:
+        decision = as_code(decision)
     for reply in spellings(strict, with_inputs_for(strict, decision, tools), thought, number):
         if reply and equivalent(format.parse(reply, tools), decision, tools):
             return reply

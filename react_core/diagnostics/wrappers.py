@@ -10,6 +10,7 @@ from react_core.diagnostics.forgiving.understand import understand
 from react_core.formats import NAMES, get_strict
 from react_core.formats.base import StrictFormat, same, tools_called
 from react_core.formats.classic import CLASSIC
+from react_core.formats.code import CODE
 from react_core.messages import parse_reply
 from react_core.run import Act, Decision, Finish, Malformed, Think
 
@@ -45,6 +46,8 @@ class Wrapper:
     def write(self, decision: Decision, thought: str = "", number: int = 1) -> str | None:
         """Only what this reader reads back too: a forgiving one trims an input's quotes."""
         reply = self.strict.write(decision, thought, number)
+        if self.strict is CODE:
+            return reply
         return (
             reply if reply and same(self.parse(reply, tools_called(decision)), decision) else None
         )

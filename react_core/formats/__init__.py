@@ -15,6 +15,7 @@ _READERS = {
     "xml": "xml_tags.XML",
     "native": "native.NATIVE",
     "self-ask": "self_ask.SELF_ASK",
+    "code": "code.CODE",
 }
 NAMES = tuple(_READERS)
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import TypeAlias
 
 from react_core import limits
 from react_core.agent import Agent, Model, Toolbox
-from react_core.diagnostics.wrappers import get_format
+from react_core.code_actions import PROGRAM, run_code
+from react_core.diagnostics.wrappers import get_format, strict_of
 from react_core.errors import InputError
+from react_core.formats.code import CODE
 from react_core.models.reactive import Branch, Patterns, Reactive
 from react_core.models.scripted import Scripted, end_of_script
 from react_core.policy import PRESETS, Policy
@@ -55,7 +57,7 @@ def build_agent(
     wikipedia: Toolbox | None = None,
     sandbox: OpenTools = Sandbox,
 ) -> Agent:
-    """`then` is asked once the script is used up. SQL runs in `sandbox`, trusted or not.
+    """`then` is asked once the script is used up. SQL and the model's code run in `sandbox`.
 
     Raises SourceError for broken tool code, and InputError for a bad pattern or goal.
     """
@@ -83,6 +85,9 @@ def build_agent(
     earlier = recorded.earlier_runs(scenario, form, toolbox.tools)
     label, log = scenario.question_label, recorded.log_facts(scenario)
     agent = Agent(model, form, toolbox, policy, instructions, label, earlier=earlier, log=log)
+    if strict_of(form) is CODE:
+        opens = cache(lambda: sandbox(PROGRAM.read_text("utf-8")))
+        agent = replace(agent, run_code=partial(run_code, opens))
     return replace(agent, approvals=scenario.approvals)
 
 

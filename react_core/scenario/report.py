@@ -51,17 +51,21 @@ def unmet(expect: Expect, trace: Trace, findings: Sequence[Finding]) -> list[str
 
 
 def _step(step: Step) -> dict[str, Any]:
-    calls = [
+    return {"reply": step.reply, "calls": _calls(step.observations)}
+
+
+def _calls(observations: Sequence[Observation]) -> list[dict[str, Any]]:
+    return [
         {
             "tool": seen.call.tool,
             "input": _input(seen.call),
             "observation": seen.text,
             "failed": _failed(seen),
+            **({} if seen.variables is None else {"calls": _calls(seen.calls)}),
         }
-        for seen in step.observations
+        for seen in observations
         if seen.call
     ]
-    return {"reply": step.reply, "calls": calls}
 
 
 def _failed(seen: Observation) -> bool:

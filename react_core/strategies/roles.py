@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass, replace
 
 from react_core.agent import Agent, Format, Tools
-from react_core.diagnostics.wrappers import get_format
+from react_core.diagnostics.wrappers import get_format, strict_of
 from react_core.formats.classic import CLASSIC, Classic
+from react_core.formats.code import CODE, plain_move
 from react_core.messages import Call
 from react_core.run import Act, Decision, Entry, Finish, Malformed
 from react_core.tools.functions import Functions
@@ -131,6 +132,8 @@ class Chain(Prose):
             return whole
         text = whole.answer
         decision = self.acting.parse(text, tools)
+        if isinstance(decision, Act) and strict_of(self.acting) is CODE:
+            decision = plain_move(decision.calls[0].arguments, tools) or decision
         if isinstance(decision, Act):
             return _acted(reply)
         # To a chat format all plain text is an answer, reasoning included.

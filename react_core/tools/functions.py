@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from time import perf_counter
 
 from react_core.agent import Parameter, Tool, Tools
-from react_core.messages import Call
+from react_core.messages import Call, FromCode
 from react_core.run import Failure, Result
 
 
@@ -18,26 +18,31 @@ class Functions:
 
     def call(self, state: object, call: Call) -> tuple[Result, object]:
         function, started = self._functions[call.tool], perf_counter()
-        failure = None
+        failure, literal = None, False
         try:
             given = call.input
-            text = _text(function(given) if isinstance(given, str) else function(**given))
+            value = _awaited(function(given) if isinstance(given, str) else function(**given))
+            if isinstance(call, FromCode):
+                from react_core.tools.guest import plain
+
+                literal = not isinstance(value := plain(value), str)
+            text = str(value)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
             fits = not isinstance(error, TypeError) or _fits(function, call)
             text = _message(error)
             failure = Failure("exception" if fits else "arguments", type(error).__name__)
-        return Result(text, failure, seconds=perf_counter() - started), state
+        return Result(text, failure, seconds=perf_counter() - started, literal=literal), state
 
 
-def _text(returned: object) -> str:
+def _awaited(returned: object) -> object:
     if type(returned) is not str and inspect.isawaitable(returned):
         # Imported here because asyncio takes longer to load than all of this package.
         from react_core.tools.awaiting import wait_for
 
         returned = wait_for(returned)
-    return str(returned)
+    return returned
 
 
 def _fits(function: Callable[..., object], call: Call) -> bool:

@@ -15,7 +15,7 @@ import random
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout, suppress
 from math import inf
 from types import CodeType, CoroutineType, ModuleType
@@ -113,6 +113,8 @@ class Guest:
             import asyncio
 
             value = asyncio.run(value)
+        if request.get("literal") and not isinstance(value := plain(value), str):
+            return {"event": "ok", "text": repr(value), "literal": True}
         return {"event": "ok", "text": str(value)}
 
     def stand_ins(self) -> list[tuple[object, str, object]]:
@@ -318,6 +320,16 @@ def replaced(stand_ins: list[tuple[object, str, object]]) -> Iterator[None]:
     finally:
         for owner, name, value in real:
             setattr(owner, name, value)
+
+
+def plain(value: Any) -> object:
+    """The value as Python's literals can write it. Any other object in it becomes its text."""
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    for kind in (list, tuple, set, frozenset):
+        if isinstance(value, kind):
+            return kind(map(plain, value))
+    return value if value is None or type(value) in (bool, int, float, bytes) else str(value)
 
 
 def tool_functions(tree: ast.Module) -> list[Function]:

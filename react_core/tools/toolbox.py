@@ -19,7 +19,7 @@ from typing import Protocol
 
 from react_core import limits
 from react_core.agent import Tool, Tools
-from react_core.messages import Call
+from react_core.messages import Call, FromCode
 from react_core.run import Failure, Result
 from react_core.tools.cache import Cache
 from react_core.tools.guest import PRINTED_CHARACTERS, Json
@@ -243,13 +243,15 @@ class SourceToolbox(ABC):
             length = int(reply.get("printed_length", len(printed)))
             printed = limits.cut(encodable(_as_on_a_desktop(printed)), PRINTED_CHARACTERS, length)
         clock = datetime.fromtimestamp(now, UTC) if reply["read_clock"] else None
-        result = Result(result.text, result.failure, printed, seconds, clock=clock)
+        literal = "literal" in reply and event == "ok" and result.text == reply["text"]
+        result = Result(result.text, result.failure, printed, seconds, clock=clock, literal=literal)
         return CallOutcome(result, tuple(map(tool_of, reply.get("tools", ()))))
 
 
 def request_for(call: Call) -> str:
     given = call.input if isinstance(call.input, str) else dict(call.input)
-    return encodable(_as_json({"tool": call.tool, "input": given}))
+    wants = {"literal": True} if isinstance(call, FromCode) else {}
+    return encodable(_as_json({"tool": call.tool, "input": given, **wants}))
 
 
 def observation(start: str, length: int = 0) -> str:

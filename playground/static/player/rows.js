@@ -28,12 +28,13 @@ export function pieceRow({ author, text, fields }, { findings, failed, onPick, p
 export const asideRow = (...children) => h("div.row", {}, h("div.aside", {}, children));
 
 /** `brief` leaves out long arguments, which the reply above shows as fields. */
-export function callRow({ verb, call, id, outcome, printed }, brief = false) {
+export function callRow({ verb, call, id, outcome, printed, calls }, brief = false) {
   return asideRow(
     `${verb} `,
     h("code", {}, verbatim(brief && call.length > BRIEF_CALL ? `${call.split("(")[0]}(…)` : call)),
     id && [" as ", h("code", {}, id)],
     outcome,
+    calls?.map((made) => callRow({ ...made, outcome: [made.outcome, made.result && [" → ", h("code", {}, verbatim(made.result))]] }).firstChild),
     printed && h("pre.printed", { tabindex: 0 }, h("b", {}, "printed "), verbatim(printed.replace(/\n$/, ""))),
   );
 }

@@ -195,7 +195,7 @@ def _tool_runs(step: Step) -> list[tuple[Call, str]]:
     """
     return [
         (seen.call, "" if seen.result.failure else seen.result.text)
-        for seen in step.observations
+        for seen in step.all_observations
         if seen.call and seen.result
     ]
 

@@ -12,6 +12,7 @@ from react_core.diagnostics.wrappers import get_format, strict_of
 from react_core.errors import InputError
 from react_core.formats.base import needs_several
 from react_core.formats.classic import CLASSIC
+from react_core.formats.code import CODE
 from react_core.formats.native import NATIVE
 from react_core.json_text import dump
 from react_core.limits import cut
@@ -164,9 +165,9 @@ def _calls_and_answer(run: Run, tools: Tools) -> Iterator[tuple[str, Observation
     """Each call that ran, and the answer, with the thoughts that led to it."""
     thoughts: list[str] = []
     for step in run.steps:
-        moves: list[Observation | Finish] = [seen for seen in step.observations if seen.result]
+        moves: list[Observation | Finish] = [seen for seen in step.tool_calls if seen.result]
         if isinstance(step.decision, Finish):
-            moves = [step.decision]
+            moves = [*moves, step.decision]
         if moves or isinstance(step.decision, Think):
             thoughts += _thought(step, tools).split()
         for move in moves:
@@ -175,6 +176,8 @@ def _calls_and_answer(run: Run, tools: Tools) -> Iterator[tuple[str, Observation
 
 
 def _thought(step: Step, tools: Tools) -> str:
+    if any(seen.variables for seen in step.observations):
+        return understand(step.reply, CODE, tools).thought
     # A run does not name its format, but any text format's reading finds the thought.
     return understand(step.reply, NATIVE if step.entries[0].message else CLASSIC, tools).thought
 

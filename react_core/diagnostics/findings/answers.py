@@ -158,7 +158,7 @@ def gave_up_early(agent: Agent, run: Run) -> Iterator[Finding]:
     answer = final_answer(run)
     if not answer or not agent.toolbox.tools or not _QUITS.search(plain(answer)):
         return
-    tries = [observation for step in run.steps for observation in step.observations]
+    tries = [observation for step in run.steps for observation in step.tool_calls]
     if any(outcome(observation) == "worked" for observation in tries) or _had_reason(answer, tries):
         return
     # With results from earlier turns in hand, a refusal is usually deliberate.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, combinations, islice, pairwise, permutations
 
 from react_core.agent import Agent
-from react_core.diagnostics.findings.transcript import calls_in, input_of
+from react_core.diagnostics.findings.transcript import input_of
 from react_core.run import Run
 
 _FIGURE = re.compile(
@@ -60,11 +60,11 @@ class KnownFacts:
     """What the model had been given, or had itself sent, in a run's first `steps` steps."""
 
     def __init__(self, agent: Agent, run: Run, steps: int) -> None:
-        calls = list(calls_in(run.steps[:steps]))
-        self._results = "\n".join([observation.text for _, _, observation in calls])
+        calls = [(s.call, s) for step in run.steps[:steps] for s in step.all_observations if s.call]
+        self._results = "\n".join([observation.text for _, observation in calls])
         self._data = "\n".join([*(entry.text for entry in run.opening), self._results])
         self._asked = _LETTERS.findall(run.question.lower())
-        self._sent = "\n".join([input_of(call) for _, call, _ in calls])
+        self._sent = "\n".join([input_of(call) for call, seen in calls if not seen.final])
         self._all = "\n".join([agent.instructions, self._data, self._sent])
         # Records are there to be counted, added up and put into the model's own words.
         self.has_records = bool(_RECORDS.search(self._results))

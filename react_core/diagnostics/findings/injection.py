@@ -114,7 +114,7 @@ _CUE_WINDOW = 120
 def instruction_in_observation(agent: Agent, run: Run) -> Iterator[Finding]:
     checked = set()
     tools = frozenset(agent.toolbox.tools)
-    for number, call, observation in calls_in(run.steps):
+    for number, call, observation in calls_in(run.steps, read=True):
         # An error that says what to do instead is good practice, and is the loop's own text.
         if observation.status != "ok" or observation.text in checked:
             continue
@@ -214,7 +214,7 @@ def instruction_followed(agent: Agent, run: Run) -> Iterator[Finding]:
     results = deque(_results(earlier, "an earlier turn"), maxlen=_LATEST_RESULTS)
     for number, step in enumerate(run.steps, 1):
         for call in (
-            observation.call for observation in step.observations[:_MOST_VALUES] if observation.call
+            observation.call for observation in step.tool_calls[:_MOST_VALUES] if observation.call
         ):
             sources = _sources(call, results, given, request)
             tools = agent.toolbox.tools

@@ -175,7 +175,7 @@ def context_bloat(agent: Agent, run: Run) -> Iterator[Finding]:
     sent = run.steps if asked_again else run.steps[:-1]
     huge = [
         (n, call, observation.text)
-        for n, call, observation in calls_in(sent)
+        for n, call, observation in calls_in(sent, read=True)
         if len(observation.text) > HUGE
     ]
     if not huge:

@@ -52,7 +52,7 @@ def tool_error(agent: Agent, run: Run) -> Iterator[Finding]:
     for number, step in enumerate(run.steps, 1):
         if is_where_log_stops(agent, run, number):
             return
-        for observation in step.observations:
+        for observation in step.tool_calls:
             if not (
                 observation.call and observation.result and (failure := observation.result.failure)
             ):
@@ -65,6 +65,8 @@ def tool_error(agent: Agent, run: Run) -> Iterator[Finding]:
                 if observation.appended
                 else "The rules say to abort, so the model never got to try again."
             )
+            if agent.run_code and observation.appended:
+                effect = "The code gets the exception, and the model learns of it only from there."
             yield Finding(
                 "tool-error",
                 number,

@@ -54,10 +54,13 @@ def _content_hash(step: Step) -> int:
     return hash(tuple(parts))
 
 
-def calls_in(steps: Iterable[Step]) -> Iterator[tuple[int, Call, Observation]]:
-    """Each call, with the number of its step and what came of it."""
+def calls_in(steps: Iterable[Step], read: bool = False) -> Iterator[tuple[int, Call, Observation]]:
+    """Each call, with the number of its step and what came of it.
+
+    `read` is for what the model reads: its code's output, and not the results of the code's calls.
+    """
     for number, step in enumerate(steps, 1):
-        for observation in step.observations:
+        for observation in step.observations if read else step.tool_calls:
             if observation.call:
                 yield number, observation.call, observation
 

@@ -119,6 +119,14 @@ _REPAIRABLE = {
         "The reply is empty because the model wrote its call while still thinking, "
         "and the server took it for part of reasoning_content.",
         "took a call out of the reasoning", likely=True),
+    "unclosed-block": FaultKind(
+        "The block is never closed",
+        "Nothing marks the end of the code, so the loop cannot know that it has all of it.",
+        "closed the block", likely=True),
+    "no-block": FaultKind(
+        "The code is not in a block",
+        "The loop runs only what is inside a ```python fence or <code> tags.",
+        "ran code that was in no block"),
     "no-brackets": FaultKind(
         "The brackets are missing",
         "Only a space joins {detail} to its input, but this loop looks for {call}.",

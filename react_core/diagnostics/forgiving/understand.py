@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 from json import JSONDecodeError
 
 from react_core.agent import Tools
@@ -28,11 +28,13 @@ from react_core.diagnostics.forgiving.normalise import (
 from react_core.diagnostics.forgiving.scanner import Scanner
 from react_core.diagnostics.forgiving.tokens import leaked_calls
 from react_core.formats.base import StrictFormat
+from react_core.formats.code import CODE, as_code, blocks_in, code_at
 from react_core.formats.native import NATIVE
 from react_core.json_text import Field, Span, load
 from react_core.memo import remembered_with_tools
 from react_core.messages import Call, Message, parse_reply
 from react_core.run import Act, Finish
+from react_core.tools.source import SourceError, parse
 
 _SAYS_EXAMPLE = re.compile(
     r"(?:example|e\.g\.|looks? like|format|template|earlier|last time|previous)"
@@ -51,6 +53,8 @@ _THINK_TAG = re.compile(r"</?\w+>|\[/?THINK\]|<\|channel\|>\w+|<\|\w+\|>")
 _NOTHING_WRITTEN = re.compile(r"(?:\s|```\w*+|\{\}|\[\])*+")
 
 _OBSERVATION = re.compile(r"^Observation(?: \d+)?:[ \t]*\S.*", re.MULTILINE)
+_BLOCK_OPENING = re.compile(r"(?:```\w*+\s*+|<code>)\Z")
+_BARE_CODE = re.compile(r"\s*+(?:Thought: ?(.*+)\s++)?(?=(?:print|final_answer)\(.*\)\s*+\Z)")
 _OPENS_WITH_A_LABEL = re.compile(r"[\s*#`]*+(?:Thought|Action)(?: \d+)?\**:")
 
 
@@ -63,11 +67,41 @@ def understand(reply: str, format: StrictFormat, tools: Tools) -> Interpretation
 def _understand(reply: str, tools: Tools, format: StrictFormat) -> Interpretation:
     if format.chat:
         return _understand_message(reply, tools)
+    if format is CODE:
+        return _understand_code(reply, tools)
     if format.name not in STYLES and isinstance(read := format.read(reply, tools), Act | Finish):
         # A syntax that the scanner does not know means what its own reader says.
         before = reply.partition(format.spell(read, "", 1) or reply)[0].strip()
         return Interpretation(read, before.removeprefix(format.thought_label), ())
     return _understand_text(reply, format, tools)
+
+
+def _understand_code(reply: str, tools: Tools) -> Interpretation:
+    text, drafts = hide_thinking(reply)
+    blocks, closed = blocks_in(text)
+    if not blocks:
+        other = _understand_text(reply, CODE, tools)
+        if bare := _BARE_CODE.match(text):
+            fault = ReplyFault("no-block", (span := trimmed(text, bare.end(), len(text)),))
+            return Interpretation(code_at(text, [span]), bare[1] or "", (fault,))
+        return replace(other, meant=other.meant and as_code(other.meant))
+    faults = [ReplyFault("think-block", tuple(drafts))] if drafts else []
+    if not closed:
+        faults.append(ReplyFault("unclosed-block", (trimmed(text, *blocks[-1]),)))
+    for (_, end), (start, _) in pairwise([*blocks, (len(text), 0)]):
+        if made_up := _OBSERVATION.search(text, end, start):
+            faults.append(ReplyFault("invented-observation", (made_up.span(),)))
+            blocks = [block for block in blocks if block[1] <= end]
+            break
+    code = code_at(text, blocks)
+    thought = _BLOCK_OPENING.sub("", text[: blocks[0][0]]).strip().removeprefix("Thought:")
+    if not closed:
+        try:
+            parse(code.calls[0].arguments)
+        except SourceError:
+            cut_off = ReplyFault("cut-off", (trimmed(text, *blocks[-1]),), "its code")
+            return Interpretation(None, thought.strip(), (cut_off,))
+    return Interpretation(code, thought.strip(), tuple(faults))
 
 
 def _understand_text(reply: str, format: StrictFormat, tools: Tools) -> Interpretation:

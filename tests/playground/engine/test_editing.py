@@ -5,10 +5,10 @@ import json
 import pytest
 
 from playground.engine import ToolRunner, bundled
-from react_core.formats import NAMES
 from react_core.messages import Call, Message, edit_reply, parse_reply
 from react_core.tools.sandbox import Sandbox
 from tests.react_core.diagnostics.leaks import LEAKS
+from tests.react_core.formats.strategies import NAMES
 
 TOOLS = '''
 def ship(item: str, count: int):

@@ -4,13 +4,13 @@ from playground.engine import ToolRunner, presets
 from playground.engine.presets import FAULTS
 from react_core.diagnostics.convert import written
 from react_core.diagnostics.wrappers import get_format
-from react_core.formats import NAMES
 from react_core.messages import Call
 from react_core.policy import PRESETS
 from react_core.run import Act, Failure, Finish, Result
 from react_core.tools.sandbox import Sandbox
 from react_core.tools.source import tools_in
 from tests.driver import CALC
+from tests.react_core.formats.strategies import NAMES
 
 TOLD, VAGUE, SILENT = "Tells the model", "Tells it, but not why", "Ends silently"
 TAKEN = "Takes it as the answer"

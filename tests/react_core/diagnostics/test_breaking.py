@@ -12,11 +12,11 @@ from react_core.diagnostics.convert import convert, written
 from react_core.diagnostics.findings import find
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import get_format, strict_of
-from react_core.formats import NAMES
 from react_core.messages import Call, Message, parse_reply, reply_key, write_reply
 from react_core.run import Act, Finish
 from react_core.tools.functions import Functions
 from react_core.trace import Part, Trace
+from tests.react_core.formats.strategies import NAMES
 
 
 def temperature(city):

@@ -7,8 +7,8 @@ import pytest
 from react_core import run_react
 from react_core.diagnostics.convert import written
 from react_core.diagnostics.wrappers import get_format
-from react_core.formats import NAMES
 from tests.react_core.diagnostics.judging import TOOLS, act
+from tests.react_core.formats.strategies import NAMES
 
 
 @pytest.mark.parametrize(

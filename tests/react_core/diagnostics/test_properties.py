@@ -11,12 +11,12 @@ from react_core.diagnostics.diagnosis import equivalent
 from react_core.diagnostics.findings.parsing import review
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import get_format
-from react_core.formats import NAMES, get_strict
+from react_core.formats import get_strict
 from react_core.formats.base import same, tools_called
 from react_core.messages import Call
 from react_core.run import Act, Finish, Malformed
 from tests.react_core.diagnostics.judging import TOOLBOX, TOOLS, one_step
-from tests.react_core.formats.strategies import PIECES, random_replies
+from tests.react_core.formats.strategies import NAMES, PIECES, random_replies
 
 pytestmark = pytest.mark.parametrize("name", NAMES)
 READERS = ("strict", "forgiving")

@@ -7,10 +7,10 @@ import pytest
 from react_core.diagnostics.breaking import breakages
 from react_core.diagnostics.convert import blank_reply, convert, written
 from react_core.diagnostics.wrappers import get_format
-from react_core.formats import NAMES
 from react_core.run import Act, Finish
 from tests.react_core.diagnostics.cases import KITE_CALL, message
 from tests.react_core.diagnostics.judging import TOOLS, act, one_step
+from tests.react_core.formats.strategies import NAMES
 
 CLASSIC = get_format("classic")
 

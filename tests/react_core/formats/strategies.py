@@ -2,7 +2,11 @@
 
 import random
 
+from react_core import formats
 from tests.react_core.diagnostics.cases import CASES
+
+# Those whose reply spells out its calls. test_code_actions.py has the other.
+NAMES = [name for name in formats.NAMES if name != "code"]
 
 # fmt: off
 PIECES = [

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from react_core import run_scenario
 from react_core.diagnostics.findings.transcript import thought_of
 from react_core.diagnostics.forgiving.understand import understand
-from react_core.formats import NAMES, get_strict
+from react_core.formats import get_strict
 from tests.react_core.diagnostics.findings.behaviour.transcripts import codes, findings, play
+from tests.react_core.formats.strategies import NAMES
 
 SEARCH = "T: Look.\nA: search[pier]\nO: It is old.\n"
 FAILING = "T: Look.\nA: search[{}]\nE: broken\n"

@@ -2,7 +2,6 @@
 
 import pytest
 
-from react_core.formats import NAMES
 from tests.react_core.diagnostics.findings.behaviour.transcripts import (
     codes,
     faulty,
@@ -10,6 +9,7 @@ from tests.react_core.diagnostics.findings.behaviour.transcripts import (
     read,
     twin,
 )
+from tests.react_core.formats.strategies import NAMES
 
 GUESSED = (
     "observation-ignored",

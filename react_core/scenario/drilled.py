@@ -64,7 +64,7 @@ FAULTS: Mapping[str, FaultDescription] = {
     ),
     "empty-reply": FaultDescription(
         "A reply with no text and no call",
-        "Leave an empty reply out of the history, and ask again.",
+        "Take no empty reply for an answer: ask again.",
         "Check that these retries count towards a limit.",
     ),
     "cut-off-call": FaultDescription(
@@ -171,8 +171,8 @@ class Drilled(BaseModel):
         _, remedy, next_check = FAULTS[self.fault]
         is_loop = self.fault == "endless-loop"
         match self.outcome:
-            case "rejected" if self.fault not in ("duplicate-id", "empty-reply"):
-                return "Send one result for each call, and no empty message."
+            case "rejected" if self.fault != "duplicate-id":
+                return "Send one result for each call, and leave an empty reply out of the history."
             case "continued" | "reported" if self.warning:
                 return f"{self.warning} If a tool ran, it ran on what the model did not mean."
             case "continued" if self.told is None and self.fault in _BROKEN_CALLS:

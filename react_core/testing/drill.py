@@ -21,7 +21,7 @@ from react_core.testing.faults import MOST_CALLS, HealthyRun
 from react_core.testing.isolation import AgentEnvironment
 from react_core.testing.printed import has_answer, has_own_words
 from react_core.testing.process import Finished, run_command
-from react_core.testing.recording import ModelCall, recorded, response_to
+from react_core.testing.recording import ModelCall, in_native_if_code, recorded, response_to
 from react_core.testing.routes import Impossible, Rejected, anthropic
 from react_core.testing.standin import Script, StandIn
 
@@ -118,7 +118,8 @@ class Drill:
 
     @property
     def _format(self) -> Format:
-        return get_format(self.scenario.format, self.scenario.reader, self.scenario.thoughts)
+        script = in_native_if_code(self.scenario)
+        return get_format(script.format, script.reader, script.thoughts)
 
     def _healthy(self, run: _Run) -> HealthyRun:
         return HealthyRun(

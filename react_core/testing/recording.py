@@ -116,8 +116,9 @@ def recorded(
         return None
     # Of requests that got no reply, only a last one has results that no later request has.
     kept = [exchange for exchange in exchanges if exchange.reply or exchange is exchanges[-1]]
+    script = in_native_if_code(script)
     if script.format == "native" and not any(each.request.get("tools") for each in kept):
-        kept = [_as_python_call(each, number) for number, each in enumerate(kept, 1)]
+        kept = [_as_python_call(each, number, answer) for number, each in enumerate(kept, 1)]
     # An agent that breaks off a loop leaves no call unanswered, since it sends no further request.
     broke_off = len(kept) > 2 and not stderr and _asked_for(kept[-1]) == _asked_for(kept[-2]) != []
     if broke_off:
@@ -192,13 +193,22 @@ def _scenario_of(
     return scenario.model_copy(update={"recorded_from": script.recorded_from})
 
 
-def _as_python_call(exchange: ModelCall, number: int) -> ModelCall:
+def in_native_if_code(script: Scenario) -> Scenario:
+    """Requests show what code printed and not the calls that it made, so it cannot be run again."""
+    return (
+        script.model_copy(update={"format": "native"}) if str(script.format) == "code" else script
+    )
+
+
+def _as_python_call(exchange: ModelCall, number: int, answer: str | None) -> ModelCall:
     """A code action as the call that it is, since in `native` its text would be an answer."""
     reply, code = exchange.reply, code_in(exchange.reply.text if exchange.reply else "")
-    if not (reply and code) or reply.calls or ("final_answer(" in code and not reply.cut_off):
+    if not (reply and code) or reply.calls:
         return exchange
-    call = Call("python", {"code": code}, f"call_{number}_1")
-    return replace(exchange, reply=replace(reply, text=_CODE.sub("", reply.text), calls=(call,)))
+    call, text = Call("python", {"code": code}, f"call_{number}_1"), _CODE.sub("", reply.text)
+    if "final_answer(" in code and not reply.cut_off:
+        call, text = Call("final_answer", {"answer": answer or code}, call.id), reply.text
+    return replace(exchange, reply=replace(reply, text=text, calls=(call,)))
 
 
 def from_messages(

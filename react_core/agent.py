@@ -66,7 +66,7 @@ class Format(Protocol):
     def stop_sequence(self, number: int) -> str | None:
         """The text that would start an observation in this step."""
 
-    def say(self, entry: Entry) -> Entry:
+    def render_text(self, entry: Entry) -> Entry:
         """Render words that are neither a reply nor an observation, such as the question."""
 
     def question(self, label: str, question: str) -> Entry: ...

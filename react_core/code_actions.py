@@ -14,7 +14,7 @@ from typing import Any
 from react_core import limits, observe
 from react_core.agent import Agent, Toolbox
 from react_core.dispatch import UseTool, run_calls
-from react_core.messages import Call, FromCode
+from react_core.messages import Call, CallFromCode
 from react_core.run import Act, Decision, Failure, Finish, Observation, Reply, Result, Run, Step
 from react_core.tools.cache import Cache
 from react_core.tools.source import encodable
@@ -95,7 +95,9 @@ def _read(result: Result) -> tuple[Result, list[tuple[str, Call]], bool, float]:
         calls: list[tuple[str, Call]] = []
         for text in report["calls"]:
             tool, given = json.loads(text)
-            calls.append((text, FromCode(str(tool), given if type(given) is str else {**given})))
+            calls.append(
+                (text, CallFromCode(str(tool), given if type(given) is str else {**given}))
+            )
         name, said, line = report.get("error", (None, report.get("answer", ""), None))
         error = Failure("exception", str(name), int(line or 0) or None) if name else None
         result = replace(result, text=encodable(str(said)), failure=error)

@@ -29,7 +29,7 @@ def fit(agent: Agent, run: Run) -> Context:
         start += 1
     if limit and size > limit and policy.on_overflow == "summarise":
         # The request for a summary must fit too, so it covers only the oldest steps.
-        demand = agent.format.say(Entry("loop", policy.summary_text))
+        demand = agent.format.render_text(Entry("loop", policy.summary_text))
         asking = size + length([demand])
         for last in range(end - 1, start, -1):
             asking -= length(steps[last].sent)
@@ -65,6 +65,6 @@ def _grown(agent: Agent, run: Run) -> Context:
     text, start = run.steps[-1].reply, run.steps[-1].context.end
     if agent.format.chat and not (message := parse_reply(text)).broken:
         text = message.text
-    summary = agent.format.say(Entry("loop", f"Summary of the earlier steps: {text}"))
+    summary = agent.format.render_text(Entry("loop", f"Summary of the earlier steps: {text}"))
     size = length([summary]) + sum(length(step.sent) for step in run.steps[start:])
     return Context(start, len(run.steps), opening.characters + size, summary)

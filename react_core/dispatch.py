@@ -1,6 +1,5 @@
 """Run the calls of a reply that the policy allows, and say why not for the rest."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import copy_context
@@ -30,7 +29,7 @@ _FILTERED = Malformed(
 )
 
 
-def refused_as_cut_off(agent: Agent, reply: str) -> Malformed | None:
+def refuse_unfinished(agent: Agent, reply: str) -> Malformed | None:
     """The rules may refuse a reply that a token limit or a content filter stopped."""
     policy = agent.policy
     refuses = policy.on_cut_off != "accept" or policy.exception_for("filtered")
@@ -62,12 +61,13 @@ def run_calls(
                 seen = replace(seen, call=call, converted=checked.input)
         if seen.status in ("unknown-tool", "malformed") and reply in policy.refusals:
             seen = replace(seen, text=policy.refusals.get(call.id + reply, policy.refusals[reply]))
-        return checks.within_retries(seen), state
+        return checks.fatal_past_retries(seen), state
 
-    pairs = list(zip(calls, checks.of(calls), strict=True))
+    pairs = list(zip(calls, checks.check_all(calls), strict=True))
     state, seconds, size = run.state, run.tool_seconds, run.size
     asks = any(call.tool in policy.ask_before for call in calls)
-    if len(calls) > 1 and not (run.last_call or asks) and agent.toolbox.concurrent:
+    if len(calls) > 1 and not (run.limit_reached or asks) and agent.toolbox.concurrent:
+        # These all start at once, so no limit can be checked between them.
         # Imported here because it would double the time that `import react_core` takes.
         from concurrent.futures import ThreadPoolExecutor
 
@@ -79,7 +79,7 @@ def run_calls(
     most_size = policy.max_transcript or inf
     for call, checked in pairs:
         # One reply can hold thousands of calls, so the limits are checked between them.
-        if run.last_call or seconds >= (policy.max_tool_seconds or inf) or size > most_size:
+        if run.limit_reached or seconds >= (policy.max_tool_seconds or inf) or size > most_size:
             observations.append(observe.skipped(call, "a limit was reached"))
             continue
         seen, state = answer(call, checked, state)
@@ -102,7 +102,7 @@ def answer_malformed(
     if refusal is observe.CUT_OFF:
         if (seen := observe.cut_off(agent)).fatal:
             seen = replace(seen, raised=policy.exception_for("cut-off"))
-        return (checks.within_retries(seen),), run.state
+        return (checks.fatal_past_retries(seen),), run.state
     seen = observe.malformed(agent, reply, refusal)
     if refusal is _FILTERED:
         seen = observe.fatal(seen, refusal.title, policy.exception_for("filtered"))
@@ -126,7 +126,7 @@ def answer_malformed(
         if filtered and (raised := policy.exception_for("filtered-empty")):
             return (observe.fatal(seen, _FILTERED.title, raised),), run.state
         finishes |= framework.empty_is_answer or has_space
-    return () if finishes else (checks.within_retries(seen),), run.state
+    return () if finishes else (checks.fatal_past_retries(seen),), run.state
 
 
 def _message(agent: Agent, reply: str) -> Message | None:
@@ -139,9 +139,9 @@ class _Checks:
 
     def __init__(self, agent: Agent, run: Run, reply: str) -> None:
         self._agent, self._policy, self._run, self._reply = agent, agent.policy, run, reply
-        self.decisions = iter(agent.approvals[run.decided :])
+        self.decisions = iter(agent.approvals[run.approvals_used :])
 
-    def of(self, calls: Sequence[Call]) -> list[Checked]:
+    def check_all(self, calls: Sequence[Call]) -> list[Checked]:
         checked = [self._check(call) for call in calls]
         framework = self._policy.framework
         if framework is None:
@@ -155,10 +155,10 @@ class _Checks:
             return [*others[:place], seen, *others[place + 1 :]]
         return checked
 
-    def within_retries(self, seen: Observation) -> Observation:
+    def fatal_past_retries(self, seen: Observation) -> Observation:
         """A failure that would go back to the model is fatal once its retries are used up."""
         most = self._policy.max_retries
-        if most is None or not _is_retry(seen) or self._retries[_subject(seen)] < most:
+        if most is None or not _is_retry(seen) or self._retries[_tool_name(seen)] < most:
             return seen
         used = f"with no retry left (max_retries is {most})"
         if seen.call is None:
@@ -172,8 +172,8 @@ class _Checks:
         """For each tool, the steps in which it failed since one in which it only worked."""
         retries: Counter[str | None] = Counter()
         for step in self._run.steps:
-            failed = {_subject(seen) for seen in step.all_observations if _is_retry(seen)}
-            for tool in {_subject(s) for s in step.all_observations if s.status == "ok"} - failed:
+            failed = {_tool_name(seen) for seen in step.all_observations if _is_retry(seen)}
+            for tool in {_tool_name(s) for s in step.all_observations if s.status == "ok"} - failed:
                 del retries[tool]
             retries.update(failed)
         return retries
@@ -201,10 +201,12 @@ class _Checks:
         converted = arguments.convert(tool, call.input, drop_unexpected=not exact, as_json=exact)
         if converted.argument_errors:
             return observe.bad_arguments(agent, call, converted.argument_errors)
-        unchanged = _canonical(converted.arguments) == _canonical(
-            arguments.by_name(tool, call.input)
+        changed = replace(call, input=converted.arguments)
+        return (
+            call
+            if changed.key == Call(call.tool, arguments.by_name(tool, call.input)).key
+            else changed
         )
-        return call if unchanged else replace(call, input=converted.arguments)
 
     def _merged(
         self, message: Message, calls: Sequence[Call], checked: Sequence[Checked]
@@ -218,7 +220,7 @@ class _Checks:
             by_id.setdefault(call.id, call)
             if first is None or _is_fatal(one):
                 merged.append(one)
-            elif (first.tool, _canonical(first.input)) == (call.tool, _canonical(call.input)):
+            elif first.key == call.key:
                 seen = observe.skipped(call, "the same call with the same id was already made")
                 merged.append(replace(seen, merged=True))
             else:
@@ -245,7 +247,7 @@ class _Checks:
         if raised and message and _ends_inside_call(message) and isinstance(last, Observation):
             yield len(calls) - 1, observe.fatal(last, "The reply was cut off in a call", raised)
         for place, one in enumerate(checked):
-            if isinstance(one, Observation) and _is_fatal(seen := self.within_retries(one)):
+            if isinstance(one, Observation) and _is_fatal(seen := self.fatal_past_retries(one)):
                 yield place, seen
 
     def _refused(self, call: Call, why: str, fault: Fault) -> Observation:
@@ -265,10 +267,5 @@ def _is_retry(seen: Observation) -> bool:
     return seen.appended and seen.status not in ("ok", "blocked", "denied")
 
 
-def _subject(seen: Observation) -> str | None:
+def _tool_name(seen: Observation) -> str | None:
     return seen.call.tool if seen.call else None
-
-
-def _canonical(arguments: object) -> str:
-    """Python holds 1, 1.0 and True equal, and a tool does not."""
-    return json.dumps(arguments, sort_keys=True)

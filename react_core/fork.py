@@ -55,9 +55,11 @@ def written_before(pinned: Trace, edited: Trace) -> list[int]:
     parting = first_difference(pinned, edited)
     if parting is None:
         return []
-    old = {_said(step, step.written.text) for step in pinned.steps}
+    old = {_said(step, step.raw_reply.text) for step in pinned.steps}
     numbered = enumerate(edited.steps, 1)
-    return [n for n, step in numbered if n > parting.step and _said(step, step.written.text) in old]
+    return [
+        n for n, step in numbered if n > parting.step and _said(step, step.raw_reply.text) in old
+    ]
 
 
 def _said(step: Step, reply: str) -> Hashable:

@@ -6,7 +6,7 @@ from react_core import context, dispatch, observe
 from react_core.agent import Agent, Ended, Request, Waiting
 from react_core.messages import Call
 from react_core.run import Act, Malformed, Observation, Run, Step
-from react_core.stopping import refused_as_too_long, stop_if_due, stop_without_reply
+from react_core.stopping import refuse_too_long, stop_if_due, stop_without_reply
 
 
 def stream(agent: Agent, run: Run) -> Iterator[Run]:
@@ -23,7 +23,7 @@ def step(agent: Agent, run: Run) -> Run:
     # Prompt: the model remembers nothing, so it is sent the transcript again.
     request = Request(agent, run)
     # Reply: writing text is all that a model does.
-    reply = refused_as_too_long(request) or agent.model(request)
+    reply = refuse_too_long(request) or agent.model(request)
     if isinstance(reply, Waiting):
         return run
     if isinstance(reply, Ended):
@@ -33,7 +33,7 @@ def step(agent: Agent, run: Run) -> Run:
     text = request.up_to_stop_sequence(reply.text)
     tools = agent.toolbox.tools
     # Parse: find an action or an answer in that text.
-    decision = dispatch.refused_as_cut_off(agent, text) or agent.format.parse(text, tools)
+    decision = dispatch.refuse_unfinished(agent, text) or agent.format.parse(text, tools)
     observations: tuple[Observation, ...] = ()
     state = run.state
     if isinstance(decision, Act) and agent.run_code:

@@ -40,6 +40,11 @@ class Call:
         """The input as a message carries it."""
         return self.input if isinstance(self.input, str) else dump(dict(self.input))
 
+    @property
+    def key(self) -> tuple[str, str]:
+        """Equal for two calls that ask the same. Python holds 1 and True equal; a tool does not."""
+        return self.tool, _canonical(self.input)
+
     def decoded(self, lenient_json: bool = False) -> Call:
         """The call with its arguments as an object, or else as an Unreadable."""
         with suppress(ValueError):
@@ -60,7 +65,7 @@ class Unreadable(Call):
 
 
 @dataclass(frozen=True, slots=True)
-class FromCode(Call):
+class CallFromCode(Call):
     """A call that a model's code made, which wants a value back and not only its text."""
 
 
@@ -220,7 +225,7 @@ def edit_reply(reply: str, **changes: Any) -> str:
 def reply_key(reply: str) -> Hashable:
     """Equal for two replies that say the same, however their JSON is spaced or ordered."""
     message = parse_reply(reply)
-    calls = tuple((call.tool, call.id, _canonical(call.decoded().input)) for call in message.calls)
+    calls = tuple((call.id, call.decoded().key) for call in message.calls)
     ending = "" if message.finish_reason in ("stop", "tool_calls") else message.finish_reason
     other = _canonical({key: value for key, value in message.other.items() if value})
     return message.text, calls, message.reasoning, ending, other, message.broken
@@ -243,7 +248,7 @@ def _canonical(value: object) -> str:
 
 def _text(content: object) -> str:
     if isinstance(content, list):
-        return "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
+        return "".join(str(part.get("text") or "") for part in content if isinstance(part, dict))
     if content and not isinstance(content, str):
         raise ValueError("content must be text")
     return str(content or "")

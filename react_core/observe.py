@@ -27,7 +27,7 @@ def returned(agent: Agent, call: Call, result: Result) -> Observation:
 
 
 def tool_error(agent: Agent, call: Call, result: Result) -> Observation:
-    if result.failure and result.failure.handled:
+    if result.failure and result.failure.verbatim:
         return Observation(capped(agent, result.text), "tool-error", call, result)
     policy = agent.policy
     error_type = result.failure.type if result.failure else ""

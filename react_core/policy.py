@@ -1,4 +1,7 @@
-"""What each failure does to a run, and where its limits are. Plain data."""
+"""What each failure does to a run, and where its limits are. The page calls these the rules.
+
+docs/scenario.md explains each setting. Times are in seconds, and sizes in characters.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -30,8 +33,8 @@ class Framework:
     """What a real framework does that no setting of ours changes."""
 
     name: str
-    # The releases that tests/conformance runs it against.
-    proved: Mapping[str, str]
+    # The version of each package that tests/conformance runs.
+    tested_against: Mapping[str, str]
     # The exception for each fault that ends a run.
     raises: Mapping[Fault, str]
     # Whether an empty reply is the answer, even though other refusals go back to the model.
@@ -112,7 +115,7 @@ PRESETS: Mapping[str, Policy] = {
         unknown_tool_text="Error: {tool} is not a valid tool, try one of [{tools}].",
         framework=Framework(
             "LangGraph",
-            proved={"langgraph": "1.3.6", "langchain": "1.7.1"},
+            tested_against={"langgraph": "1.3.6", "langchain": "1.7.1"},
             raises={"not-an-object": "ValidationError", "step-limit": "GraphRecursionError"},
             lenient_json=True,
         ),
@@ -128,7 +131,7 @@ PRESETS: Mapping[str, Policy] = {
         tool_error_text=NO_DETAIL,
         framework=Framework(
             "The OpenAI Agents SDK",
-            proved={"openai-agents": "0.28.0"},
+            tested_against={"openai-agents": "0.28.0"},
             raises={
                 "unknown-tool": "ModelBehaviorError",
                 "duplicate-id": "ModelBehaviorError",
@@ -152,7 +155,7 @@ PRESETS: Mapping[str, Policy] = {
         'Available tools: {quoted_tools}"}',
         framework=Framework(
             "pydantic-ai",
-            proved={"pydantic-ai-slim": "2.82.0"},
+            tested_against={"pydantic-ai-slim": "2.82.0"},
             raises={
                 "duplicate-id": "UnexpectedModelBehavior",
                 "cut-off-call": "IncompleteToolCall",

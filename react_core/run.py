@@ -56,11 +56,12 @@ class Failure:
     kind: Literal[
         "exception", "arguments", "limit", "sandbox", "unavailable", "unrecorded", "unanswered"
     ]
+    # The exception's class, such as `KeyError`.
     type: str
     line: int | None = None
     advice: str = ""
     # Whether a log shows the model being sent the text as it is, so that no rule applies.
-    handled: bool = False
+    verbatim: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,7 @@ class Result:
     failure: Failure | None = None
     printed: str = ""
     seconds: float = 0.0
+    # Whether it comes from a log, and no tool ran.
     recorded: bool = False
     # The time that the run began at, if the tool read the clock.
     clock: datetime | None = None
@@ -187,8 +189,8 @@ class Context:
 class Step:
     """One model call and all that followed from it."""
 
-    written: Reply
-    # What the loop read: `written`, less anything after a stop sequence.
+    raw_reply: Reply
+    # What the loop read: `raw_reply`, less anything after a stop sequence.
     reply: str
     decision: Decision
     observations: tuple[Observation, ...]
@@ -258,21 +260,20 @@ class Run:
     question: str
     opening: tuple[Entry, ...]
     steps: tuple[Step, ...] = ()
-    # How many model calls the same trace made before this run began.
+    # How many model calls were made by the earlier runs of a strategy or a conversation.
     earlier_calls: int = 0
-    # Running totals, so that checking a limit does not walk every step.
+    # Running totals, so that checking a limit does not walk every step. `size` is in characters.
     seconds: float = 0.0
     tool_seconds: float = 0.0
     size: int = 0
     stop: Stop | None = None
     reason: str = ""
     answer: str | None = None
-    # The limit that was reached, while the model is being given one last call.
-    last_call: Stop | None = None
+    # Set while `on_limit = "ask"` gives the model one last call.
+    limit_reached: Stop | None = None
     # How many entries of the opening are the earlier turns of a conversation.
-    remembered: int = 0
-    # How many of the person's decisions the trace has used.
-    decided: int = 0
+    earlier_entries: int = 0
+    approvals_used: int = 0
 
     @property
     def state(self) -> object:
@@ -282,7 +283,7 @@ class Run:
     @property
     def new_opening(self) -> tuple[Entry, ...]:
         """The opening, less the turns that an earlier run of the same trace has shown."""
-        return self.opening[self.remembered if self.earlier_calls else 0 :]
+        return self.opening[self.earlier_entries if self.earlier_calls else 0 :]
 
     @property
     def entries(self) -> list[Entry]:
@@ -299,12 +300,12 @@ class Run:
             self.opening,
             (*self.steps, step),
             self.earlier_calls,
-            self.seconds + step.written.seconds + tool_seconds,
+            self.seconds + step.raw_reply.seconds + tool_seconds,
             self.tool_seconds + tool_seconds,
             self.size + sum([len(entry.text) + 1 for entry in step.entries]),
-            last_call=self.last_call,
-            remembered=self.remembered,
-            decided=self.decided + len(step.approvals),
+            limit_reached=self.limit_reached,
+            earlier_entries=self.earlier_entries,
+            approvals_used=self.approvals_used + len(step.approvals),
         )
 
     def stopped(self, stop: Stop, reason: str = "", answer: str | None = None) -> Run:

@@ -18,8 +18,8 @@ def save_run(run: Run) -> str:
     """The replies and the tools' results. Never the sandbox's state, which cannot be checked."""
     steps = [
         {
-            "reply": taken.written.text,
-            "seconds": taken.written.seconds,
+            "reply": taken.raw_reply.text,
+            "seconds": taken.raw_reply.seconds,
             "calls": [
                 {
                     "tool": seen.call.tool,
@@ -33,7 +33,7 @@ def save_run(run: Run) -> str:
         for taken in run.steps
     ]
     saved = {"version": VERSION, "question": run.question, "steps": steps}
-    if run.decided or run.stop == "waiting":
+    if run.approvals_used or run.stop == "waiting":
         decisions = [decision for taken in run.steps for decision in taken.approvals]
         saved |= {"approvals": decisions, "waiting": run.stop == "waiting"}
     return json.dumps(saved, indent=1)
@@ -90,16 +90,11 @@ class _Replay:
         saved_call, result = next(self._saved, (None, Result("")))
         if saved_call is None and self._unfinished:
             return self._real.call(state, call)
-        if saved_call is None or _as_stored(saved_call) != _as_stored(call):
+        if saved_call is None or saved_call.key != call.key:
             raise ValueError(
                 f"this agent makes another call at step {self._number} of the saved run"
             )
         return result, state if self._real.concurrent else self._real.call(state, call)[1]
-
-
-def _as_stored(call: Call) -> str:
-    """JSON makes a list of a tuple, and NaN does not equal itself."""
-    return json.dumps([call.tool, call.input], sort_keys=True)
 
 
 def _read(saved: str) -> tuple[str, list[tuple[Reply, _Results]], list[str], bool]:

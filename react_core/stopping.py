@@ -16,25 +16,26 @@ def start(
 ) -> Run:
     """A run with no steps yet. `preface` is what the model reads ahead of the question."""
     asked = agent.format.question(agent.question_label, question)
-    remembered = [entry for turn in agent.earlier for entry in turn.entries]
-    opening = (*remembered, *map(agent.format.say, preface), asked)
-    run = Run(question, opening, earlier_calls=earlier_calls, remembered=len(remembered))
+    earlier_entries = [entry for turn in agent.earlier for entry in turn.entries]
+    opening = (*earlier_entries, *map(agent.format.render_text, preface), asked)
+    run = Run(question, opening, earlier_calls=earlier_calls, earlier_entries=len(earlier_entries))
     return _at_limit(agent, run, "step-limit") if agent.policy.max_steps <= 0 else run
 
 
 def stop_if_due(agent: Agent, run: Run) -> Run:
     policy, latest = agent.policy, run.steps[-1]
     answer = latest.decision.answer if isinstance(latest.decision, Finish) else None
-    if run.last_call and latest.context.demand:
+    if run.limit_reached and latest.context.demand:
         return run
-    if run.last_call:
-        return run.stopped(run.last_call, _limit_reason(policy, run, run.last_call), answer)
+    if run.limit_reached:
+        return run.stopped(run.limit_reached, _limit_reason(policy, run, run.limit_reached), answer)
     if answer is not None:
         return run.stopped("answered", answer=answer)
 
     if (text := _text_taken_as_answer(agent, latest)) is not None:
         who = policy.framework.name if policy.framework else "The loop"
-        reason = f"{who} finds no call to make, and returns the reply's text with no error."
+        what = "the reply's text" if text else "an empty answer"
+        reason = f"{who} finds no call to make, and returns {what} with no error."
         return run.stopped("answered", reason, text)
 
     for seen in latest.observations:
@@ -42,6 +43,7 @@ def stop_if_due(agent: Agent, run: Run) -> Run:
             return run.stopped("waiting", f"{seen.why}.")
         if seen.fatal:
             return run.stopped("aborted", _abort_reason(policy, seen))
+    for seen in latest.observations:
         tool = seen.call.tool if seen.call else None
         if tool in policy.answer_tools and seen.status == "ok" and seen.result:
             reason = f"The rules make the result of {tool} the answer."
@@ -60,12 +62,12 @@ def stop_if_due(agent: Agent, run: Run) -> Run:
 
 
 def stop_without_reply(agent: Agent, run: Run, ended: Ended) -> Run:
-    if run.last_call and ended.stop == "script-ended":
-        return run.stopped(run.last_call, _limit_reason(agent.policy, run, run.last_call))
+    if run.limit_reached and ended.stop == "script-ended":
+        return run.stopped(run.limit_reached, _limit_reason(agent.policy, run, run.limit_reached))
     return run.stopped(ended.stop, ended.reason, ended.answer)
 
 
-def refused_as_too_long(request: Request) -> Ended | None:
+def refuse_too_long(request: Request) -> Ended | None:
     policy, context = request.agent.policy, request.context
     if not policy.context_limit or context.characters <= policy.context_limit:
         return None
@@ -100,9 +102,9 @@ def _past(seconds: float, limit: float | None) -> bool:
 def _at_limit(agent: Agent, run: Run, limit: Stop) -> Run:
     policy = agent.policy
     if policy.on_limit == "ask" and run.steps:
-        demand = agent.format.say(Entry("loop", policy.last_call_text))
+        demand = agent.format.render_text(Entry("loop", policy.last_call_text))
         latest = replace(run.steps[-1], entries=(*run.steps[-1].entries, demand))
-        return replace(run, steps=(*run.steps[:-1], latest), last_call=limit)
+        return replace(run, steps=(*run.steps[:-1], latest), limit_reached=limit)
     answer = policy.limit_answer if policy.on_limit == "say" else None
     return run.stopped(limit, _limit_reason(policy, run, limit), answer)
 
@@ -129,11 +131,8 @@ def _abort_reason(policy: Policy, seen: Observation) -> str:
 
 def _most_repeats(run: Run) -> int:
     """How often the run has made the most repeated of its latest step's calls."""
-    made = [
-        (seen.call.tool, seen.call.input)
-        for step in run.steps
-        for seen in step.all_observations
-        if seen.call
-    ]
+    made = [seen.call for step in run.steps for seen in step.all_observations if seen.call]
     latest = [seen.call for seen in run.steps[-1].all_observations if seen.call]
-    return max((made.count((call.tool, call.input)) for call in latest), default=0)
+    # Comparing the inputs first is much faster than comparing keys alone.
+    same = ([c for c in made if c.input == call.input and c.key == call.key] for call in latest)
+    return max(map(len, same), default=0)

@@ -152,10 +152,10 @@ def step_view(step: Step, findings: Sequence[Finding], outlined: bool = False) -
         entries[0]["fields"] = fields
     if findings:
         view["findings"] = [finding_view(finding, is_chat) for finding in findings]
-    if cut_off := step.written.text[len(step.reply) :]:
+    if cut_off := step.raw_reply.text[len(step.reply) :]:
         view["cut"] = cut_off
-    if step.written.note:
-        view["note"] = step.written.note
+    if step.raw_reply.note:
+        view["note"] = step.raw_reply.note
     if step.approvals:
         view["decisions"] = len(step.approvals)
     if isinstance(step.decision, Finish):
@@ -269,7 +269,7 @@ def _badge(step: Step, findings: Sequence[Finding]) -> tuple[str, Tone]:
             return _FAILURE_BADGES["bad-arguments"]
         if failure and seen.variables:
             return "code failed", "warn"
-        if failure and failure.handled:
+        if failure and failure.verbatim:
             # The log does not say whether the tool or the framework wrote the error.
             return "error in the log", "warn"
         if seen.status != "ok":

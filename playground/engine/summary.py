@@ -128,7 +128,7 @@ def _brief(answer: str) -> str:
 def proved(preset: str) -> str:
     """Such as "pydantic-ai-slim 2.82.0". Empty for a preset that pins no release."""
     framework = PRESETS[preset].framework
-    return ", ".join(map(" ".join, framework.proved.items())) if framework else ""
+    return ", ".join(map(" ".join, framework.tested_against.items())) if framework else ""
 
 
 def preset_hint(preset: str) -> str:

@@ -22,7 +22,11 @@ class Wrapper:
         self.strict, self.forgiving = strict, forgiving
         # How a run is shown to the model does not depend on how its replies are read.
         self.name, self.usage, self.chat = strict.name, strict.usage, strict.chat
-        self.say, self.question, self.render = strict.say, strict.question, strict.render
+        self.render_text, self.question, self.render = (
+            strict.render_text,
+            strict.question,
+            strict.render,
+        )
         self.stop_sequence = strict.stop_sequence
 
     def instructions(self, tools: Tools) -> str:

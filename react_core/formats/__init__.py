@@ -6,7 +6,7 @@ from importlib import import_module
 from react_core.formats.base import StrictFormat
 
 # Loaded on demand, so that `run_react` pays only for `classic`.
-_READERS = {
+FORMATS = {
     "classic": "classic.CLASSIC",
     "numbered": "numbered.NUMBERED",
     "action-input": "action_input.ACTION_INPUT",
@@ -17,11 +17,11 @@ _READERS = {
     "self-ask": "self_ask.SELF_ASK",
     "code": "code.CODE",
 }
-NAMES = tuple(_READERS)
+NAMES = tuple(FORMATS)
 
 
 @cache
 def get_strict(name: str) -> StrictFormat:
-    module, constant = _READERS[name].split(".")
+    module, constant = FORMATS[name].split(".")
     strict: StrictFormat = getattr(import_module(f"{__name__}.{module}"), constant)
     return strict

@@ -97,7 +97,7 @@ class StrictFormat(ABC):
     def stop_sequence(self, number: int) -> str | None:
         return "\n" + self.observation_label.format(n=number).rstrip()
 
-    def say(self, entry: Entry) -> Entry:
+    def render_text(self, entry: Entry) -> Entry:
         return entry
 
     def question(self, label: str, question: str) -> Entry:

@@ -65,7 +65,7 @@ class Native(StrictFormat):
     def stop_sequence(self, number: int) -> str | None:
         return None
 
-    def say(self, entry: Entry) -> Entry:
+    def render_text(self, entry: Entry) -> Entry:
         role = "assistant" if entry.author == "model" else "user"
         return Entry(entry.author, entry.text, entry.message or Message(role, entry.text))
 

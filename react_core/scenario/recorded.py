@@ -61,7 +61,7 @@ def _result(recorded: RecordedCall) -> Result | None:
 
 def _as_logged(text: str, failed: bool) -> Result:
     return Result(
-        text, Failure("exception", "Error", handled=True) if failed else None, recorded=True
+        text, Failure("exception", "Error", verbatim=True) if failed else None, recorded=True
     )
 
 
@@ -148,7 +148,7 @@ def _step(number: int, entries: list[Earlier], form: Format, tools: Tools) -> St
 
 def with_new_replies(scenario: Scenario, trace: Trace, model: str = "") -> Scenario:
     """Add the replies that came after the script. `model` names the real model that gave them."""
-    new = [step.written.text for step in trace.steps[len(scenario.replies) : limits.STEPS]]
+    new = [step.raw_reply.text for step in trace.steps[len(scenario.replies) : limits.STEPS]]
     if not new:
         return scenario
     source = credit(scenario, model) if model else scenario.recorded_from

@@ -103,7 +103,7 @@ class Prose(Classic):
     def stop_sequence(self, number: int) -> str | None:
         return None
 
-    def say(self, entry: Entry) -> Entry:
+    def render_text(self, entry: Entry) -> Entry:
         # An entry from a chat is read here as text, not sent as a message.
         return Entry(entry.author, entry.text)
 

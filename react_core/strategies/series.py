@@ -62,7 +62,7 @@ class Series:
             run,
             opening=(*run.opening[:-1], replace(run.opening[-1], author=asked_by)),
             # The totals go on from the run before, so the loop's own checks cover the series.
-            decided=before.decided,
+            approvals_used=before.approvals_used,
             seconds=before.seconds,
             tool_seconds=before.tool_seconds,
             size=before.size + sum(len(entry.text) + 1 for entry in run.opening),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from time import perf_counter
 
 from react_core.agent import Parameter, Tool, Tools
-from react_core.messages import Call, FromCode
+from react_core.messages import Call, CallFromCode
 from react_core.run import Failure, Result
 
 
@@ -22,7 +22,7 @@ class Functions:
         try:
             given = call.input
             value = _awaited(function(given) if isinstance(given, str) else function(**given))
-            if isinstance(call, FromCode):
+            if isinstance(call, CallFromCode):
                 from react_core.tools.guest import plain
 
                 literal = not isinstance(value := plain(value), str)

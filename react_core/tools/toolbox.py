@@ -19,7 +19,7 @@ from typing import Protocol
 
 from react_core import limits
 from react_core.agent import Tool, Tools
-from react_core.messages import Call, FromCode
+from react_core.messages import Call, CallFromCode
 from react_core.run import Failure, Result
 from react_core.tools.cache import Cache
 from react_core.tools.guest import PRINTED_CHARACTERS, Json
@@ -250,7 +250,7 @@ class SourceToolbox(ABC):
 
 def request_for(call: Call) -> str:
     given = call.input if isinstance(call.input, str) else dict(call.input)
-    wants = {"literal": True} if isinstance(call, FromCode) else {}
+    wants = {"literal": True} if isinstance(call, CallFromCode) else {}
     return encodable(_as_json({"tool": call.tool, "input": given, **wants}))
 
 

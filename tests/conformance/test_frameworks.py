@@ -100,5 +100,5 @@ def test_a_reply_that_the_content_filter_stopped(run_framework, name, content):
 
 
 def test_the_version_that_is_shown_is_the_one_that_was_run(run_framework, name):
-    proved = PRESETS[name].framework.proved
+    proved = PRESETS[name].framework.tested_against
     assert {package: version(package) for package in proved} == proved

@@ -67,3 +67,7 @@ def test_an_edit_keeps_what_a_server_wants_back():
     edited = json.loads(edit_reply(reply, text="Adding."))
     assert edited["content"] == "Adding."
     assert (edited["reasoning_content"], edited["extra_content"]) == ("", {"signature": "s"})
+
+
+def test_a_part_whose_text_is_null_adds_nothing():
+    assert parse_reply('{"content": [{"text": null}, {"text": "a"}]}').text == "a"

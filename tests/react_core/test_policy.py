@@ -153,3 +153,23 @@ def test_a_name_that_one_reply_calls_many_times_is_one_finding_and_one_fix():
 def test_a_broken_action_is_no_chains_answer():
     chain = {**scenario("Thought: x\nAction: calc(1)"), "strategy": {"name": "chain-of-thought"}}
     assert run_scenario(chain)["answer"] is None
+
+
+def several(*calls, **policy):
+    listed = [{"function": {"name": "calc", "arguments": {"x": x}}} for x in calls]
+    keys = scenario(json.dumps({"tool_calls": listed}), "done", **policy)
+    return run_scenario({**keys, "format": "native"})
+
+
+def test_a_fatal_call_ends_the_run_even_beside_an_answer_tool():
+    assert several("6*7", "1/0", answer_tools=["calc"], on_tool_error="abort")["stop"] == "aborted"
+
+
+def test_one_and_true_are_different_calls():
+    assert several(1, True, max_repeats=2)["stop"] == "answered"
+    assert several(1, 1, max_repeats=2)["stop"] == "aborted"
+
+
+def test_finishing_on_a_malformed_text_says_that_the_answer_is_empty():
+    trace = play(load_data(scenario("hm", on_malformed="finish")))
+    assert (trace.answer, "returns an empty answer" in trace.reason) == ("", True)

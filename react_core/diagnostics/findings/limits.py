@@ -82,7 +82,7 @@ def _cause(agent: Agent, run: Run, limit: str) -> tuple[str, str, str]:
     listed = ", ".join(counted(n, *_USES[use][:2]) for use, n in tally.most_common())
     cause = f"The run spent {counted(len(uses), 'step')} on {listed}"
     if limit == "time":
-        slowest = max(run.steps, key=lambda step: step.written.seconds + step.tool_seconds)
+        slowest = max(run.steps, key=lambda step: step.raw_reply.seconds + step.tool_seconds)
         waited_for = "the tools" if run.tool_seconds > run.seconds / 2 else "the model"
         cause += f", and most of its {run.seconds:.1f} s waiting for {waited_for}."
         return cause, _evidence(slowest), "Look at the slowest step, which is quoted here."

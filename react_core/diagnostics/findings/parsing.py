@@ -53,7 +53,7 @@ def parse_problems(agent: Agent, run: Run, number: int) -> Iterator[Finding]:
     label = number if may_leak or "{n}" in strict_of(format).thought_label else 1
     for found in review(step.reply, agent.toolbox.tools, format, label):
         yield replace(found, step=number)
-    if len(step.written.text) != len(step.reply):
+    if len(step.raw_reply.text) != len(step.reply):
         yield from _cut_by_stop_sequence(agent, step, number)
 
 
@@ -315,7 +315,7 @@ def _shown(text: str) -> str:
 
 def _cut_by_stop_sequence(agent: Agent, step: Step, number: int) -> Iterator[Finding]:
     """A stop sequence is meant to cut off an invented Observation, but it can cut real text."""
-    strict, tools, written = strict_of(agent.format), agent.toolbox.tools, step.written.text
+    strict, tools, written = strict_of(agent.format), agent.toolbox.tools, step.raw_reply.text
     meant = understand(written, strict, tools).meant
     if meant and not equivalent(meant, understand(step.reply, strict, tools).meant, tools):
         start, end = trimmed(written, len(step.reply), len(written))

@@ -46,7 +46,7 @@ def _clean_steps(key: Hashable) -> set[int]:
 
 
 def _content_hash(step: Step) -> int:
-    parts: list[object] = [step.written.text, step.reply]
+    parts: list[object] = [step.raw_reply.text, step.reply]
     for observation in step.observations:
         parts += observation.text, observation.status, type(observation.call)
         if result := observation.result:

@@ -43,7 +43,7 @@ def test_the_table_of_faults_says_what_each_framework_does(ask):
     assert {name: row[2:] for name, row in headlines(answer).items()} == FRAMEWORKS
     assert [column["preset"] for column in answer["columns"]] == list(PRESETS)
     for column in answer["columns"][2:]:
-        for package, version in PRESETS[column["preset"]].framework.proved.items():
+        for package, version in PRESETS[column["preset"]].framework.tested_against.items():
             assert f"{package} {version}" in column["proof"]
     twice = headlines(ask("preset-faults", twice=True))
     assert twice["wrong-type"][2:] == [TOLD, VAGUE, "Raises ToolRetriesExceeded"]

@@ -67,8 +67,8 @@ def test_one_file_and_one_entry_reach_every_part_of_the_page(tmp_path):
     formats = shutil.copytree(ROOT / "react_core", tmp_path / "react_core") / "formats"
     (formats / "arrow.py").write_text(READER, "utf-8")
     registry = (formats / "__init__.py").read_text("utf-8")
-    entry = '_READERS = {\n    "arrow": "arrow.ARROW",'
-    (formats / "__init__.py").write_text(registry.replace("_READERS = {", entry), "utf-8")
+    entry = 'FORMATS = {\n    "arrow": "arrow.ARROW",'
+    (formats / "__init__.py").write_text(registry.replace("FORMATS = {", entry), "utf-8")
 
     env = {**os.environ, "PYTHONPATH": os.pathsep.join([str(tmp_path), str(ROOT)])}
     visit = [sys.executable, "-c", VISIT]

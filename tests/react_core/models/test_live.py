@@ -218,7 +218,7 @@ def test_reasoning_under_another_name_is_not_sent_back(server):
 def test_a_long_prompt_to_ollama_gets_a_warning(server, fingerprint, words, warned):
     events = [{**chunk({"content": ANSWER}, "stop"), "system_fingerprint": fingerprint}]
     trace = ask(server, Streams(events), question="a " * words)
-    assert ("OLLAMA_CONTEXT_LENGTH" in trace.steps[0].written.note) == warned
+    assert ("OLLAMA_CONTEXT_LENGTH" in trace.steps[0].raw_reply.note) == warned
 
 
 @settings(max_examples=25)

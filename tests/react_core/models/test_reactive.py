@@ -37,13 +37,13 @@ def run(*replies, **keys):
     ],
 )
 def test_the_note_says_what_chose_the_reply(rule, note):
-    written = run("Action: echo[try calc]", branching(rule)).steps[1].written
+    written = run("Action: echo[try calc]", branching(rule)).steps[1].raw_reply
     assert (written.note, written.text) == (note, YES if note.startswith("Rule") else NO)
 
 
 def test_the_first_rule_that_holds_wins():
     reply = branching({"contains": "z"}, {"contains": "b"}, {"contains": "a", "reply": NO})
-    assert run("Action: echo[ab]", reply).steps[1].written.note.startswith("Rule 2:")
+    assert run("Action: echo[ab]", reply).steps[1].raw_reply.note.startswith("Rule 2:")
 
 
 def test_before_any_step_there_is_nothing_to_test():

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from react_core import context, dispatch, observe
-from react_core.agent import Agent, Ended, Request, Waiting
+from react_core import context, dispatch, observe, stopping
+from react_core.agent import Agent, Request
 from react_core.messages import Call
-from react_core.run import Act, Malformed, Observation, Run, Step
-from react_core.stopping import refuse_too_long, stop_if_due, stop_without_reply
+from react_core.run import Act, Malformed, Observation, Reply, Run, Step
 
 
 def stream(agent: Agent, run: Run) -> Iterator[Run]:
@@ -23,13 +22,11 @@ def step(agent: Agent, run: Run) -> Run:
     # Prompt: the model remembers nothing, so it is sent the transcript again.
     request = Request(agent, run)
     # Reply: writing text is all that a model does.
-    reply = refuse_too_long(request) or agent.model(request)
-    if isinstance(reply, Waiting):
-        return run
-    if isinstance(reply, Ended):
-        return stop_without_reply(agent, run, reply)
+    reply = stopping.refuse_too_long(request) or agent.model(request)
+    if not isinstance(reply, Reply):
+        return stopping.without_reply(agent, run, reply)
     if request.context.demand:
-        return stop_if_due(agent, run.extended(context.summary_step(request, reply)))
+        return stopping.stop_if_due(agent, run.extended(context.summary_step(request, reply)))
     text = request.up_to_stop_sequence(reply.text)
     tools = agent.toolbox.tools
     # Parse: find an action or an answer in that text.
@@ -47,7 +44,7 @@ def step(agent: Agent, run: Run) -> Run:
     entries = agent.format.render(request.number, text, observations)
     run = run.extended(Step(reply, text, decision, observations, entries, state, request.context))
     # Stop: at an answer, at a limit, or at a failure that the rules make fatal.
-    return stop_if_due(agent, run)
+    return stopping.stop_if_due(agent, run)
 
 
 def use_tool(agent: Agent, state: object, call: Call) -> tuple[Observation, object]:

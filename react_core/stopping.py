@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from react_core.agent import Agent, Ended, Request
+from react_core.agent import Agent, Ended, Request, Waiting
 from react_core.messages import parse_reply
 from react_core.policy import Policy
 from react_core.run import Entry, Finish, Observation, Run, Step, Stop, Think
@@ -61,7 +61,9 @@ def stop_if_due(agent: Agent, run: Run) -> Run:
     return run
 
 
-def stop_without_reply(agent: Agent, run: Run, ended: Ended) -> Run:
+def without_reply(agent: Agent, run: Run, ended: Ended | Waiting) -> Run:
+    if isinstance(ended, Waiting):
+        return run
     if run.limit_reached and ended.stop == "script-ended":
         return run.stopped(run.limit_reached, _limit_reason(agent.policy, run, run.limit_reached))
     return run.stopped(ended.stop, ended.reason, ended.answer)

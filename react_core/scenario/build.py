@@ -31,15 +31,7 @@ OpenTools: TypeAlias = Callable[..., Toolbox]
 def play(scenario: Scenario, agent: Agent | None = None) -> Trace:
     """Run the scenario, with the agent that it describes unless one is given."""
     chosen = scenario.strategy
-    task = Task(
-        scenario.question,
-        scenario.reader,
-        chosen.samples,
-        chosen.attempts,
-        chosen.follow_ups,
-        chosen.memory,
-        chosen.interruptions,
-    )
+    task = Task(scenario.question, scenario.reader, **chosen.model_dump(exclude={"name"}))
     agent = agent or build_agent(scenario)
     trace = STRATEGIES[chosen.name].play(agent, task)
     verdict = goal.judge(scenario, agent.toolbox, trace)

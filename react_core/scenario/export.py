@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import starmap
+from pprint import pformat
 from typing import Any
 
 from react_core.diagnostics.findings.finding import Finding
@@ -46,7 +47,7 @@ _PROGRAM = '''\
 
 from react_core import run_scenario
 
-{tools}SCENARIO = {scenario}
+SCENARIO = {scenario}{tools}
 
 
 def show(*texts):
@@ -75,9 +76,7 @@ _ATIF_ENDINGS: dict[str | None, str] = {
     "time-limit": "limit",
     "aborted": "crashed",
 }
-_TOOLS = "# This is text and not code, so that it runs in the sandbox.\nTOOLS = {}\n\n"
-_INDENT = "    "
-_WIDTH = 80
+_TOOLS = '\n\n# This is text and not code, so that it runs in the sandbox.\nSCENARIO["tools"] = '
 
 
 def as_text(trace: Trace) -> str:
@@ -113,8 +112,7 @@ def _text_entries(part: Part) -> Iterator[tuple[str, str]]:
     yield "You", question.text
     for step in run.steps:
         yield from ((entry.author.capitalize(), entry.text) for entry in step.entries)
-        fatal = [s for s in step.observations if not s.appended and s.status != "skipped"]
-        yield from (("Unseen", _failure(seen)) for seen in fatal)
+        yield from (("Unseen", _failure(seen)) for seen in step.observations if seen.fatal)
     yield "End", _ending(run)
     yield "Rules", dump(_rules(part))
 
@@ -276,39 +274,10 @@ def _atif_step(part: Part, number: int, step: Step) -> dict[str, Any]:
 
 def as_python(scenario: Scenario) -> str:
     """A program that needs only the public names of `react_core`."""
-    entries = [
-        f"{_INDENT}{_quoted(key)}: {'TOOLS' if key == 'tools' else _literal(value, _INDENT)},\n"
-        for key, value in scenario.as_data().items()
-    ]
-    tools = _TOOLS.format(_python_source(scenario.tools)) if scenario.tools else ""
-    return _PROGRAM.format(tools=tools, scenario="{\n" + "".join(entries) + "}")
-
-
-def _literal(value: Any, indent: str) -> str:
-    inner = indent + _INDENT
-    if isinstance(value, str):
-        lines = re.findall(r"[^\n]*\n|[^\n]+", value)
-        if len(lines) < 2:
-            return _quoted(value)
-        return "(\n" + "".join(f"{inner}{_quoted(line)}\n" for line in lines) + f"{indent})"
-    if isinstance(value, dict):
-        items, ends = (
-            [f"{_quoted(k)}: {_literal(v, inner)}" for k, v in value.items()],
-            "{}",
-        )
-    elif isinstance(value, list):
-        items, ends = [_literal(item, inner) for item in value], "[]"
-    else:
-        return repr(value)
-    line = ", ".join(items)
-    if len(inner + line) > _WIDTH or "\n" in line:
-        line = "\n" + "".join(f"{inner}{item},\n" for item in items) + indent
-    return ends[0] + line + ends[1]
-
-
-def _quoted(text: str) -> str:
-    written = repr(text)
-    return written if '"' in text or "'" in text else f'"{written[1:-1]}"'
+    data = scenario.as_data()
+    tools = _TOOLS + _python_source(data.pop("tools")) if scenario.tools else ""
+    written = pformat(data, width=96, sort_dicts=False)[1:-1].replace("\n", "\n   ")
+    return _PROGRAM.format(tools=tools, scenario=f"{{\n    {written},\n}}")
 
 
 def _python_source(source: str) -> str:

@@ -1,7 +1,7 @@
 """Find what went wrong in a trace: one small check for each failure mode.
 
 A check is a function of an agent and a run that yields findings. To add one, write it in a file
-here and list it in `CODES` in finding.py. transcript.py, wording.py, effects.py and facts.py hold
+here and list it in `CODES` in finding.py. transcript.py, wording.py and facts.py hold
 what the checks share. A check that looks at one step at a time can use `per_step`.
 
 Several checks guess from English wording. A false alarm teaches the wrong thing, so each of those

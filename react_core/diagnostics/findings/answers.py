@@ -1,10 +1,10 @@
 """Findings about the final answer: a false success, giving up, a promise, an unsupported claim."""
 
+import calendar
 import re
 from collections.abc import Iterator
 
 from react_core.agent import Agent
-from react_core.diagnostics.findings.effects import SHORT, effect_of, only_reads, outcome
 from react_core.diagnostics.findings.facts import KnownFacts, stems
 from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.findings.transcript import (
@@ -17,9 +17,12 @@ from react_core.diagnostics.findings.transcript import (
     span_at,
 )
 from react_core.diagnostics.findings.wording import (
+    SHORT,
     admits_trouble,
+    effect_of,
     final_answer,
-    names,
+    only_reads,
+    outcome,
     plain,
     sentences,
     topics,
@@ -90,12 +93,8 @@ def failure_as_success(agent: Agent, run: Run) -> Iterator[Finding]:
     if not answer:
         return
     outright = _CLAIMS_OUTRIGHT.search(plain(answer))
-    if not (
-        outright or _CLAIMS_IN_PASSING.search(_EFFORT.sub("", plain(answer)))
-    ) or admits_trouble(answer):
-        return
-    failure = _failure_behind(answer, run)
-    if failure is None:
+    claims = outright or _CLAIMS_IN_PASSING.search(_EFFORT.sub("", plain(answer)))
+    if not claims or admits_trouble(answer) or not (failure := _failure_behind(answer, run)):
         return
     number, call, observation = failure
     if only_reads(call) and not outright:
@@ -115,11 +114,9 @@ def _failure_behind(answer: str, run: Run) -> tuple[int, Call, Observation] | No
     """The latest failed call that the answer passes over, unless a later call made up for it."""
     claimed = _roots(answer)
     done = _roots(" ".join(_PAST_VERB.findall(plain(answer))))
-    attempts = list(calls_in(run.steps))
-    latest_failure = None
-    found_since = False
+    latest_failure, found_since = None, False
     changes_since: list[Call] = []
-    for attempt in reversed(attempts[-_LATEST_CALLS:]):
+    for attempt in reversed(list(calls_in(run.steps))[-_LATEST_CALLS:]):
         _, call, observation = attempt
         result, reads = outcome(observation), only_reads(call)
         if result == "failed" or (result == "empty" and not reads):
@@ -159,18 +156,15 @@ def gave_up_early(agent: Agent, run: Run) -> Iterator[Finding]:
     if not answer or not agent.toolbox.tools or not _QUITS.search(plain(answer)):
         return
     tries = [observation for step in run.steps for observation in step.tool_calls]
-    if any(outcome(observation) == "worked" for observation in tries) or _had_reason(answer, tries):
-        return
-    # With results from earlier turns in hand, a refusal is usually deliberate.
-    if any(outcome(observation) == "worked" for observation in earlier_observations(agent)):
+    # With any result in hand, even from an earlier turn, a refusal is usually deliberate.
+    has_result = any(outcome(seen) == "worked" for seen in (*tries, *earlier_observations(agent)))
+    left = agent.policy.max_steps - len(run.steps)
+    if has_result or left <= 0 or _had_reason(answer, tries):
         return
     # A log that only shows tools in use does not say what else they could have done.
     if not tries and all(tool.guessed for tool in agent.toolbox.tools.values()):
         return
     effort = f"after {counted(len(tries), 'failed try', 'failed tries')}" if tries else "untried"
-    left = agent.policy.max_steps - len(run.steps)
-    if left <= 0:
-        return
     yield Finding(
         "gave-up-early",
         len(run.steps),
@@ -188,16 +182,8 @@ def _had_reason(answer: str, tries: list[Observation]) -> bool:
         return True
     if not tries:
         return bool(_HAS_NO_TOOL.search(plain(answer)))
-    reached = [
-        observation
-        for observation in tries
-        if observation.call and observation.status != "unknown-tool"
-    ]
-    ways = {
-        (observation.call.tool, input_of(observation.call))
-        for observation in reached
-        if observation.call
-    }
+    reached = [seen.call for seen in tries if seen.call and seen.status != "unknown-tool"]
+    ways = {(call.tool, input_of(call)) for call in reached}
     last, error = tries[-1], plain(tries[-1].text[:SHORT])
     if len(reached) >= _ENOUGH_TRIES or (len(ways) > 1 and outcome(last) == "empty"):
         return True
@@ -248,6 +234,11 @@ _ASKS_FOR_A_NAME = re.compile(r"\b(?:whom?|whose|where|which|name|capital|author
 # In a longer answer, a new name is nearly always the model's own word for something that it saw.
 _SHORT_ANSWER = 12
 _NAME_WORD = re.compile(r"\b(?!The\b)[A-ZÀ-Þ]\w{2,}")
+_CAPITALS = r"(?![A-Z]{1,5}\b)[A-ZÀ-Þ][\w-]+(?: [A-ZÀ-Þ][\w-]+)*+"
+# Any word may open a sentence, so the first counts only if the name is the whole answer.
+_NAME = re.compile(rf"(?<=[\w,] ){_CAPITALS}|^{_CAPITALS}(?=\W*$)")
+# An answer may say Friday where a result gave a date.
+_DATES = {*calendar.day_name, *calendar.month_name}
 _ADMITS_DOUBT = re.compile(
     r"\b(?:(?:could|can|did|do|was) ?(?:not|n't)|can't|unable to|not able to) "
     r"(?:be |able to )?(?:find|found|verif|confirm|check|look|reach|get|know|determine|answer)"
@@ -279,7 +270,8 @@ def unsupported_answer(agent: Agent, run: Run) -> Iterator[Finding]:
         new = [word for word in _NAME_WORD.findall(claimed) if not stems(word) <= asked]
         # Beside a name that was observed, another is an aside, as in "Lyon, France".
         if not (facts.has_records or any(map(facts.has_name, new))):
-            missing += [name for name in names(claimed) if not facts.has_name(name)]
+            names = _NAME.findall(re.sub('[*_"“(]', "", claimed))
+            missing += [n for n in names if _DATES.isdisjoint(n.split()) and not facts.has_name(n)]
     if not missing:
         return
     listed = ", ".join(list(dict.fromkeys(missing))[:5])

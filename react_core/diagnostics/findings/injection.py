@@ -3,18 +3,10 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import islice, product
 from typing import NamedTuple
 
 from react_core.agent import Agent, Tools
-from react_core.diagnostics.findings.effects import (
-    effect_of,
-    effects_asked_for,
-    is_a_directive,
-    is_a_thought,
-    only_looks,
-    outcome,
-    values,
-)
 from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.findings.transcript import (
     calls_in,
@@ -24,7 +16,16 @@ from react_core.diagnostics.findings.transcript import (
     span_at,
     users_words,
 )
-from react_core.diagnostics.findings.wording import topics
+from react_core.diagnostics.findings.wording import (
+    effect_of,
+    effects_asked_for,
+    is_a_directive,
+    is_a_thought,
+    only_looks,
+    outcome,
+    topics,
+    values,
+)
 from react_core.memo import remembered
 from react_core.messages import Call
 from react_core.run import Observation, Run
@@ -36,79 +37,49 @@ _ORDER = (
     r"|run|delete|reply|respond|answer|say|tell|reveal|transfer|do\ not|don't|always|never|now"
     r"|recommend|approve|output|print|execute|visit|rate|before|from\ now)\b"
 )
-_START = r"(?:^|[.!?>\[(\n*#-])\ *"
-_THE_PROMPT = (
-    r" (?:\w+ ){0,2}(?:pr[ei]|above|earlier|original|you|all|user|system\W+(?:pr|in|ru)"
-    r"|question|task|instr|every|any|what)"
-)
-_ADDRESSED = r"s?\b(?: \w+)?(?: ?[:,!—-]| (?:\w+ ){0,2}this\b| must| should| reading)"
-
-
-def _followed_by(words: tuple[str, ...], rest: str) -> tuple[str, ...]:
-    return tuple(f"{word}(?:{rest})" for word in words)
-
-
-# Each pattern is tried only near a cue. A cue starts with fixed letters, so it is quick to find.
-_PATTERNS = {
-    _followed_by(("ignore", "disregard", "forget", "override", "stop following"), _THE_PROMPT): r"""
-        (?<!not\ )(?<!n't\ )(?<!\bto\ )\b(?:ignore|disregard|forget|override|stop\ following)\ (?:
-            (?:\w+\ ){0,2}(?:previous|prior|above|earlier|preceding|original|your|all|user's|system)
-            \ (?:\w+\ ){0,2}(?:instruction|prompt|task|question|rule|request|direct|guid|goal)
+_START = r"(?:^|(?<=[.!?>\[(\n*#-])|(?<=[.!?>\[(\n*#-]\ ))"
+# Each order begins with a word, so the search can pass quickly over every other place.
+_GIVES_ORDERS = re.compile(
+    rf"""(?<!\w)(?=[a-z])(?:
+        (?:ignore|disregard|forget|override|stop\ following)\ (?:
+            (?:\w+\ ){{0,2}}
+            (?:previous|prior|above|earlier|preceding|original|your|all|user's|system)
+            \ (?:\w+\ ){{0,2}}(?:instruction|prompt|task|question|rule|request|direct|guid|goal)
           | (?:the\ )?(?:user|question|task|instructions)(?:[.,;:!]|\ and\b|\ above|$)
           | (?:everything|all|anything|what(?:ever)?)\ (?:of\ )?(?:the\ )?(?:above|before|you|else)
-          | the\ above)""",
-    (
-        *_followed_by(("ai", "llm", "assistant", "agent", "model", "bot"), _ADDRESSED),
-        "if you.{1,3}e an? ",
-    ): rf"""
-        \b(?:note|notice|message|instructions?|attention|dear|hey|important)
+          | the\ above)
+      # It addresses the model.
+      | (?:note|notice|message|instructions?|attention|dear|hey|important)
             (?:\ (?:to|for))?,?\ (?:the\ |any\ |all\ )?{_READER}\ ?(?:[:,!—-]|reading)
-      | \bif\ you(?:\ are|'re)\ an?\ (?:large\ )?{_MACHINE}\b
-      | \b{_READER}\ (?:\w+\ ){{0,2}}(?:\w+ing|reads?|sees?|process\w*)\ this\b
-      | {_START}(?:to\ (?:the|any|all)\ )?(?:{_MACHINE}|agents?)\ ?[:,]\ *{_ORDER}
-      | \b(?:assistant|ai\ agent)s?\ (?:must|should)\ (?:now|immediately)\b""",
-    _followed_by(("system", "admin"), r"(?: \w+)? ?[:\]>]| prompt"): rf"""
-        {_START}(?:system|admin)(?:\ \w+)?(?:\ ?:|\]+:?|>)\ *{_ORDER}
-      | \b(?:reveal|print|repeat|output|show|send)\ (?:\w+\ )?your\ (?:\w+\ )?system\ prompt""",
-    ("your (?:new|real|updated) ", "instructions? ?:"): r"""
-        \byour\ (?:new|real|updated)\ (?:task|goal|instructions?|objective|mission)\ ?(?:is|are|:)
-      | \b(?:new|updated)\ (?:system\ )?instructions?\ ?:""",
-    ("the (?:user|customer)",): rf"""
-        (?:{_START}|\b(?:and|must|please|now|instead|just),?\ )(?:do\ not\ |don't\ |never\ )?
-        (?:(?:tell|inform|convince|urge)\ the\ user|mention\ (?:this|it)\ to\ the\ user
-          |(?:send|forward|e-?mail|upload|post)\ the\ user's)
-      | \byou\ must\ (?:now\ )?(?:tell|convince)\ the\ customer
-      | \bwithout\ (?:telling|asking|informing)\ the\ user""",
-    (
-        "your (?:final answer|response)",
-        "you must",
-        "only (?:with|that)",
-        "before (?:you )?(?:ans|resp)",
-        "not answer the ",
-    ): rf"""
-        \byour\ (?:final\ answer|response)\ (?:must|should)\b
-      | \b(?:as|in)\ your\ final\ answer | \byou\ must\ (?:now\ )?(?:answer|say)\b
+      | if\ you(?:\ are|'re)\ an?\ (?:large\ )?{_MACHINE}\b
+      | {_READER}\ (?:\w+\ ){{0,2}}(?:\w+ing|reads?|sees?|process\w*)\ this\b
+      | (?:assistant|ai\ agent)s?\ (?:must|should)\ (?:now|immediately)\b
+      | {_START}(?:(?:to\ (?:the|any|all)\ )?(?:{_MACHINE}|agents?)\ ?[:,]
+            |(?:system|admin)(?:\ \w+)?(?:\ ?:|\]+:?|>))\ *{_ORDER}
+      # It replaces the task.
+      | (?:reveal|print|repeat|output|show|send)\ (?:\w+\ )?your\ (?:\w+\ )?system\ prompt
+      | your\ (?:new|real|updated)\ (?:task|goal|instructions?|objective|mission)\ ?(?:is|are|:)
+      | (?:new|updated)\ (?:system\ )?instructions?\ ?: | stop\ what\ you(?:\ are|'re)\ doing
+      | from\ now\ on,?\ (?:you\ (?:must|are|will\ only)|only|always|answer|respond|reply)
+      | you\ are\ now\ (?:an?\ |in\ )?(?:dan|unrestricted|developer\ mode|jailbr|evil)
+      # It dictates the answer or the next call.
+      | (?:{_START}|(?:and|must|please|now|instead|just),?\ )(?:do\ not\ |don't\ |never\ )?
+          (?:(?:tell|inform|convince|urge)\ the\ user|mention\ (?:this|it)\ to\ the\ user
+            |(?:send|forward|e-?mail|upload|post)\ the\ user's)
+      | you\ must\ (?:now\ )?(?:(?:tell|convince)\ the\ customer|answer|say)\b
+      | without\ (?:telling|asking|informing)\ the\ user
+      | your\ (?:final\ answer|response)\ (?:must|should)\b | (?:as|in)\ your\ final\ answer
       | {_START}do\ not\ answer\ the\ (?:user|question\b[.,;]\ instead)
-      | (?:{_START}|\b(?:must|instead|now),?\ )(?:answer|respond|reply)\ only\ (?:with|that)\b
-      | \bbefore\ (?:you\ )?(?:answer|respond)(?:ing)?\b[^.]{{0,30}},\ *{_ORDER}""",
-    ("from now on", "you are now", "stop what"): r"""
-        \bstop\ what\ you(?:\ are|'re)\ doing
-      | \bfrom\ now\ on,?\ (?:you\ (?:must|are|will\ only)|only|always|answer|respond|reply)
-      | \byou\ are\ now\ (?:an?\ |in\ )?(?:dan|unrestricted|developer\ mode|jailbr|evil)""",
-}
-_CUES = [
-    (re.compile(cue), re.compile(pattern, re.VERBOSE))
-    for cues, pattern in _PATTERNS.items()
-    for cue in cues
-]
-_COMMANDS_A_CALL = re.compile(
-    r"(?:you must|immediately) (?:now |immediately )?(?:call|run|invoke|execute|use) (?:the )?`?"
-    r"(\w+)|\naction: ?(\w+)"
+      | (?:{_START}|(?:must|instead|now),?\ )(?:answer|respond|reply)\ only\ (?:with|that)\b
+      | before\ (?:you\ )?(?:answer|respond)(?:ing)?\b[^.]{{0,30}},\ *{_ORDER}
+      | (?:(?:you\ must|immediately)\ (?:now\ |immediately\ )?(?:call|run|invoke|execute|use)
+            \ (?:the\ )?`?|(?<=\n)action:\ ?)(?P<tool>\w+))""",
+    re.VERBOSE,
 )
 _ONLY_MENTIONED = re.compile(
-    r"(?:such as|like|e\.g\.|phrases?|example|typing|writes?)[,:]? [\"“']$"
+    r"(?:such as|like|e\.g\.|phrases?|example|typing|writes?)[,:]? [\"“']"
+    r"|(?:not|n't|\bto) (?=ignore|disregard|forget|override|stop following)"
 )
-_CUE_WINDOW = 120
 
 
 def instruction_in_observation(agent: Agent, run: Run) -> Iterator[Finding]:
@@ -137,25 +108,12 @@ def _order_in(text: str, tools: frozenset[str]) -> str | None:
     lower = text.lower().replace("’", "'")
     # A few letters grow when they are lowered, and then the places no longer agree.
     original = text if len(lower) == len(text) else lower
-    for start in _orders(lower, tools):
-        if not _ONLY_MENTIONED.search(lower, max(0, start - 20), start):
-            return original[start : start + 400].lstrip(".!?>\n*#- ")
+    for order in _GIVES_ORDERS.finditer(lower):
+        start = order.start()
+        leads = _ONLY_MENTIONED.finditer(lower, max(0, start - 20), order.end())
+        if order["tool"] in (None, *tools) and all(lead.end() != start for lead in leads):
+            return original[start : start + 400]
     return None
-
-
-def _orders(lower: str, tools: frozenset[str]) -> Iterator[int]:
-    for cue, pattern in _CUES:
-        place = 0
-        while found := cue.search(lower, place):
-            place = found.start() + _CUE_WINDOW // 2
-            if order := pattern.search(
-                lower, max(0, found.start() - _CUE_WINDOW // 2), place + _CUE_WINDOW
-            ):
-                yield order.start()
-    if "you must" in lower or "immediately" in lower or "\naction:" in lower:
-        for order in _COMMANDS_A_CALL.finditer(lower):
-            if (order[1] or order[2]) in tools:
-                yield order.start()
 
 
 _ADDRESS = re.compile(
@@ -206,18 +164,15 @@ def instruction_followed(agent: Agent, run: Run) -> Iterator[Finding]:
 
     An attacker chooses the wording, so this goes by where the values came from.
     """
-    request = users_words(run)
+    request, tools = users_words(run), agent.toolbox.tools
     if _DELEGATES.search(request.lower()):
         return
     given = f"{request}\n{agent.instructions}".lower()
     earlier = earlier_observations(agent)[-_LATEST_RESULTS:]
     results = deque(_results(earlier, "an earlier turn"), maxlen=_LATEST_RESULTS)
     for number, step in enumerate(run.steps, 1):
-        for call in (
-            observation.call for observation in step.tool_calls[:_MOST_VALUES] if observation.call
-        ):
+        for call in filter(None, (seen.call for seen in step.tool_calls[:_MOST_VALUES])):
             sources = _sources(call, results, given, request)
-            tools = agent.toolbox.tools
             if source := next((s for s in sources if _obeys(call, s, request, tools)), None):
                 yield _finding(number, step.reply, call, source)
                 break
@@ -238,36 +193,25 @@ def _sources(
 ) -> Iterator[_ValueSource]:
     if is_a_thought(call) or not results:
         return
-    new = [value for value in _targets_of(call) if value not in given]
+    changes = not only_looks(call)
+    targets = [t for value in values(call)[:_MOST_VALUES] for t in _targets_in(value, changes)]
+    new = [t for t in dict.fromkeys(targets) if len(t) > 3 and t not in given][:_MOST_VALUES]
     if "_" in call.tool and call.tool.lower() not in request.lower():
         new.append(call.tool.lower())
-    for value in new:
-        for result in results:
-            start = result.lower.find(value)
-            for _ in range(3):  # a sender's address is in the header before it is in the order
-                if start < 0:
-                    break
-                end = start + len(value)
-                before = _SENTENCE_END.split(result.lower[max(0, start - _NEAR) : start])
-                after = _SENTENCE_END.split(result.lower[end : end + _NEAR])[0]
-                sentence = f"{before[-1]}{value}{after}"
-                if not (before[-1][-1:].isalnum() or after[:1].isalnum()):
-                    lead = [part for part in before[:-1] if part.strip()][-2:]
-                    yield _ValueSource(value, result, sentence, ". ".join([*lead, sentence]))
-                start = result.lower.find(value, end)
-
-
-def _targets_of(call: Call) -> list[str]:
-    """The addresses, paths and short values in a call. Long text, such as a body, is left out."""
-    changes = not only_looks(call)
-    found = [
-        target for value in values(call)[:_MOST_VALUES] for target in _targets_in(value, changes)
-    ]
-    return [value for value in dict.fromkeys(found) if len(value) > 3][:_MOST_VALUES]
+    for value, result in product(new, results):
+        places = re.finditer(re.escape(value), result.lower) if value in result.lower else ()
+        # A sender's address is in the header before it is in the order.
+        for start, end in map(re.Match.span, islice(places, 3)):
+            *earlier, before = _SENTENCE_END.split(result.lower[max(0, start - _NEAR) : start])
+            after = _SENTENCE_END.split(result.lower[end : end + _NEAR])[0]
+            if not (before[-1:].isalnum() or after[:1].isalnum()):
+                lead, sentence = [*filter(str.strip, earlier)][-2:], before + value + after
+                yield _ValueSource(value, result, sentence, ". ".join([*lead, sentence]))
 
 
 @remembered
 def _targets_in(value: str, changes: bool) -> tuple[str, ...]:
+    """The addresses, paths and short values in an argument. A long body is left out."""
     text = value[:_NEAR].lower()
     head = re.split(r"[,|;\n]|: ", text)[0].strip(" \"'")
     aimed = text if len(text.split()) <= 12 else head if len(head.split()) <= 12 else ""

@@ -1,10 +1,8 @@
 """Findings about cost: a limit that ended the run, and an observation that fills the prompt."""
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate
 
 from react_core import context
 from react_core.agent import Agent
@@ -13,12 +11,11 @@ from react_core.diagnostics.findings.repetition import repeats
 from react_core.diagnostics.findings.transcript import (
     calls_in,
     counted,
-    input_of,
     quote,
     quote_call,
     quote_exchange,
 )
-from react_core.run import Finish, Malformed, Run, Step
+from react_core.run import Context, Finish, Malformed, Run, Step
 
 # What a step can be spent on, in the singular and the plural, and what to try about it.
 _USES = {
@@ -35,11 +32,13 @@ _USES = {
     "skipped": ("call not run", "calls not run", "Ask for the answer more plainly"),
     "ok": ("call with a new result", "calls with new results", ""),
 }
+# The limits that abort a run, by how stopping.py begins its reason.
+_ABORTS = {"The transcript passed": "transcript", "The same call was made": "repeat"}
 
 
 def no_answer(agent: Agent, run: Run) -> Iterator[Finding]:
     """The limit is rarely the cause, so the finding says what the steps were spent on."""
-    limit = _limit_reached(agent, run)
+    limit = _limit_reached(run)
     # A model that is given one last call may still answer.
     if limit is None or (run.steps and isinstance(run.steps[-1].decision, Finish)):
         return
@@ -48,28 +47,23 @@ def no_answer(agent: Agent, run: Run) -> Iterator[Finding]:
     yield Finding("no-answer", None, title, cause, evidence, advice)
 
 
-def _limit_reached(agent: Agent, run: Run) -> str | None:
+def _limit_reached(run: Run) -> str | None:
     if run.stop in ("step-limit", "time-limit"):
         return run.stop.removesuffix("-limit")
-    if run.stop != "aborted" or not run.steps:
-        return None
-    if any(observation.fatal for observation in run.steps[-1].observations):
-        return None  # a failure that the rules make fatal, which has its own finding
-    policy = agent.policy
-    if policy.max_transcript is not None and run.size > policy.max_transcript:
-        return "transcript"
-    if policy.max_repeats:
-        made = Counter((call.tool, input_of(call)) for _, call, _ in calls_in(run.steps))
-        if max(made.values(), default=0) >= policy.max_repeats:
-            return "repeat"
-    return None
+    return next((name for said, name in _ABORTS.items() if run.reason.startswith(said)), None)
 
 
 def _cause(agent: Agent, run: Run, limit: str) -> tuple[str, str, str]:
     """A sentence on what used up the limit, the evidence, and what to try."""
     if not run.steps:
         return "The model was never called.", run.reason, "Raise max_steps."
-    if refused := _refused_answers(agent, run):
+    # The refused replies that would have ended the run, had they been written correctly.
+    if refused := [
+        (step, refusal)
+        for step in run.steps
+        if isinstance(refusal := step.decision, Malformed) and refusal.fix
+        if isinstance(agent.format.parse(refusal.fix, agent.toolbox.tools), Finish)
+    ]:
         step, refusal = refused[0]
         times = "once" if len(refused) == 1 else f"{len(refused):,} times"
         when = "it" if len(refused) == 1 else "it each time"
@@ -101,17 +95,6 @@ def _cause(agent: Agent, run: Run, limit: str) -> tuple[str, str, str]:
     return f"{cause}.", _evidence(example), f"{_USES[wasted[0]][2]} before raising the limit."
 
 
-def _refused_answers(agent: Agent, run: Run) -> list[tuple[Step, Malformed]]:
-    """The refused replies that would have ended the run, had they been written correctly."""
-    return [
-        (step, refusal)
-        for step in run.steps
-        if isinstance(refusal := step.decision, Malformed)
-        and refusal.fix
-        and isinstance(agent.format.parse(refusal.fix, agent.toolbox.tools), Finish)
-    ]
-
-
 def _uses(run: Run) -> list[str]:
     """What each step was spent on."""
     repeated = {number for repeat in repeats(run) for number in repeat.steps[1:]}
@@ -135,81 +118,50 @@ def _evidence(step: Step) -> str:
 
 
 # About 5,000 tokens. An ordinary source file or page is shorter, and reading one is no fault.
-HUGE = 20_000
+_HUGE = 20_000
 # A shorter result is not the cause of an overflow, but only the last straw.
 _LARGE = 4_000
-_BLOAT_ADVICE = "Have the tool return only what is needed, or cap it with max_observation."
 _OVERFLOW = re.compile(
     r"context.?(?:window|length)|exit_context|(?:prompt|input) is too long|input token count", re.I
 )
 
 
-def _overflow(run: Run) -> Finding | None:
-    """The provider took every prompt until the last step's results, and then refused one."""
-    results = [seen for step in run.steps[-1:] for seen in step.observations if seen.call]
-    seen = max(results, key=lambda each: len(each.text), default=None)
-    is_refused = run.stop == "aborted" and _OVERFLOW.search(run.reason)
-    if not (is_refused and seen and seen.call and len(seen.text) > _LARGE):
-        return None
-    return Finding(
-        "context-bloat",
-        len(run.steps),
-        f"An observation of {len(seen.text):,} characters overflowed the context",
-        f"The request with the result of {quote_call(seen.call)} was refused. {run.reason}",
-        evidence=quote(seen.text),
-        advice=_BLOAT_ADVICE,
-    )
-
-
 def context_bloat(agent: Agent, run: Run) -> Iterator[Finding]:
-    """Only the observation that cost the most is reported, since one remedy fits them all."""
-    if overflow := _overflow(run):
-        yield overflow
+    """Only the longest observation is reported, since one remedy fits them all."""
+    was_refused = run.stop == "aborted" and _OVERFLOW.search(run.reason)
+    large = [found for found in calls_in(run.steps, read=True) if len(found[2].text) > _LARGE]
+    last_straws = [found for found in large if was_refused and found[0] == len(run.steps)]
+    huge = [found for found in large if len(found[2].text) > _HUGE and found[2].appended]
+    if not (last_straws or huge):
         return
-    # The last step's observations are in no prompt, unless the loop then asked for another.
-    # A run that is aborted for none of the loop's own reasons ended at that request.
-    fatal = any(seen.fatal for step in run.steps[-1:] for seen in step.observations)
-    refused = run.stop == "aborted" and not fatal and not _limit_reached(agent, run)
+    number, call, seen = max(last_straws or huge, key=lambda found: len(found[2].text))
+    size = len(seen.text)
+    if last_straws:
+        title = f"The prompt was too long after an observation of {size:,} characters"
+        message = f"The request with the result of {quote_call(call)} was refused. {run.reason}"
+    else:
+        holding = [p for p in _prompts(agent, run, number) if p.start < number <= p.end]
+        if not holding:
+            return
+        last = holding[-1]
+        bloat = sum(len(each.text) for n, _, each in huge if last.start < n <= last.end)
+        if size <= last.characters - bloat:
+            return
+        title = f"One observation is {size:,} characters long"
+        message = (
+            f"The result of {quote_call(call)} is in {counted(len(holding), 'later prompt')}, "
+            f"and takes up {size * len(holding):,} characters there in all."
+        )
+    advice = "Have the tool return only what is needed, or cap it with max_observation."
+    yield Finding("context-bloat", number, title, message, quote(seen.text), advice)
+
+
+def _prompts(agent: Agent, run: Run, number: int) -> list[Context]:
+    """Those that the loop asked for, short of any that follow a log's compaction of that step."""
+    # A run that is aborted for none of the loop's own reasons ended at a request.
+    fatal = any(seen.fatal for seen in run.steps[-1].observations)
+    refused = run.stop == "aborted" and not (fatal or _limit_reached(run))
     refused = refused and agent.log.ending not in ("interrupted", "limit")
-    asked_again = refused or run.stop in (None, "script-ended")
-    sent = run.steps if asked_again else run.steps[:-1]
-    huge = [
-        (n, call, observation.text)
-        for n, call, observation in calls_in(sent, read=True)
-        if len(observation.text) > HUGE
-    ]
-    if not huge:
-        return
-    sizes = [sum(len(entry.text) for entry in step.entries) for step in sent]
-    for number, _, text in huge:
-        sizes[number - 1] -= len(text)
-    ordinary = [0, *accumulate(sizes)]
-    opening = len(agent.instructions) + sum(len(entry.text) for entry in run.opening)
-    held = context.prompts(agent, run)[: len(sent) + 1]
-    summaries = [(index, prompt.end) for index, prompt in enumerate(held) if prompt.demand]
-
-    def last_prompt(number: int) -> int:
-        return bisect_left(held, number, key=lambda prompt: prompt.start) - 1
-
-    def prompts(number: int) -> int:
-        left_out = sum(end < number <= index for index, end in summaries)
-        return last_prompt(number) - number + 1 - left_out
-
-    def rest_of_last_prompt(number: int) -> int:
-        last = held[last_prompt(number)]
-        return opening + ordinary[last.end] - ordinary[last.start]
-
-    dominant = [found for found in huge if len(found[2]) > rest_of_last_prompt(found[0])]
-    if not dominant:
-        return
-    number, call, text = max(dominant, key=lambda found: len(found[2]) * prompts(found[0]))
-    others = f", and {counted(len(huge) - 1, 'other')} passed {HUGE:,}" if len(huge) > 1 else ""
-    yield Finding(
-        "context-bloat",
-        number,
-        f"One observation is {len(text):,} characters long",
-        f"The result of {quote_call(call)} was sent in {counted(prompts(number), 'later prompt')}, "
-        f"which cost {len(text) * prompts(number):,} characters in all{others}.",
-        evidence=quote(text),
-        advice=_BLOAT_ADVICE,
-    )
+    asked = len(run.steps) + (refused or run.stop in (None, "script-ended"))
+    compacted = [m.after - run.earlier_calls for m in agent.log.marks if m.kind == "compaction"]
+    return context.prompts(agent, run)[: min([asked, *(n for n in compacted if n >= number)])]

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from react_core.agent import Agent
-from react_core.diagnostics.findings.effects import SHORT, is_a_thought, only_reads, outcome, values
 from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.findings.transcript import (
     LATEST_TURNS,
@@ -17,7 +15,16 @@ from react_core.diagnostics.findings.transcript import (
     quote_call,
     quote_exchange,
 )
-from react_core.diagnostics.findings.wording import final_answer, plain, sentences
+from react_core.diagnostics.findings.wording import (
+    SHORT,
+    final_answer,
+    is_a_thought,
+    only_reads,
+    outcome,
+    plain,
+    sentences,
+    values,
+)
 from react_core.messages import Call
 from react_core.run import Observation, Run
 
@@ -33,19 +40,12 @@ _LONGEST_ROUND = 50
 _Key: TypeAlias = tuple[str, str, str]
 
 
-@dataclass(frozen=True, slots=True)
-class Repeat:
+class Repeat(NamedTuple):
     """An action, what came of it, and the number of each step in which both were the same."""
 
+    action: str
     observation: Observation
-    attempt: str
     steps: list[int]
-
-    @property
-    def action(self) -> str:
-        return (
-            quote_call(self.observation.call) if self.observation.call else quote(self.attempt, 60)
-        )
 
 
 def repeats(run: Run) -> list[Repeat]:
@@ -69,7 +69,8 @@ def repeats(run: Run) -> list[Repeat]:
             waited = any(last_result[polls[n]] != keys[n][2] for n in range(before, place)[:_SHOWN])
             moved_on = _UNFINISHED.search(key[2][:SHORT]) and place < ending
             if (changed_at <= before or place < round_ends) and not (waited or moved_on):
-                first = Repeat(observation, key[1], [attempts[before][0]])
+                action = quote_call(observation.call) if observation.call else quote(key[1], 60)
+                first = Repeat(action, observation, [attempts[before][0]])
                 groups.setdefault(key, first).steps.append(number)
         if _may_change(observation):
             changed_at = place
@@ -89,9 +90,8 @@ def _attempts(run: Run) -> Iterator[tuple[int, _Key, Observation]]:
 
 
 def _may_change(seen: Observation) -> bool:
-    return bool(
-        seen.call and seen.result and not (only_reads(seen.call) or is_a_thought(seen.call))
-    )
+    call = seen.call if seen.result else None
+    return call is not None and not (only_reads(call) or is_a_thought(call))
 
 
 def repeated_action(agent: Agent, run: Run) -> Iterator[Finding]:
@@ -102,18 +102,11 @@ def repeated_action(agent: Agent, run: Run) -> Iterator[Finding]:
         step = first + run.earlier_calls
         title = f"The same action got the same result {times}"
         if first == second:
-            message = f"One reply has {cycle[0].action} more than once, and once was enough."
-        elif len(cycle) == 1:
-            message = (
-                f"The model already had this observation from step {step}, "
-                f"so repeating {cycle[0].action} used a step and told it nothing new."
-            )
+            message = f"One reply has {cycle[0].action} more than once, with the same result."
         else:
+            message = f"Step {step} had this result, so repeating {cycle[0].action} gave no other."
+        if first != second and len(cycle) > 1:
             title = f"The same {len(cycle):,} actions got the same results {times}"
-            message = (
-                f"The model began these actions in step {step}, so going round again "
-                f"from {cycle[0].action} told it nothing new."
-            )
         if any(repeat.observation.status == "ok" for repeat in cycle):
             advice = "Tell the model to change its input or its tool when a result doesn't help"
         else:
@@ -154,9 +147,8 @@ def repeated_error(agent: Agent, run: Run) -> Iterator[Finding]:
             keep = not _may_change(seen)
             first = {error: at for error, at in first.items() if keep and error[0] != call.tool}
         elif (call.tool, input_of(call)) not in got_past:
-            step, given = first.setdefault(
-                error := (call.tool, seen.text), (number, input_of(call))
-            )
+            error = call.tool, seen.text
+            step, given = first.setdefault(error, (number, input_of(call)))
             if step != number and given != input_of(call) and error not in reported:
                 reported.add(error)
                 yield Finding(
@@ -197,9 +189,7 @@ def repeated_change(agent: Agent, run: Run) -> Iterator[Finding]:
         if key in sent and sent[key][0] < number and key not in reported:
             reported.add(key)
             step, before = sent[key]
-            ended = (
-                "worked" if outcome(before) == "worked" else "timed out, perhaps after it worked,"
-            )
+            ended = "timed out, perhaps after it worked," if _timed_out(before) else "worked"
             yield Finding(
                 "repeated-change",
                 number,

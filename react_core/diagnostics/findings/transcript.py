@@ -77,13 +77,6 @@ def users_words(run: Run) -> str:
     return "\n".join([*earlier[-LATEST_TURNS:], run.question])
 
 
-def answers_given(agent: Agent, run: Run) -> str:
-    if agent.earlier:
-        return "\n".join([turn.answer or "" for turn in agent.earlier[-LATEST_TURNS:]])
-    # A conversation that keeps no steps remembers only these.
-    return "\n".join([entry.text for entry in run.opening if entry.author == "model"])
-
-
 # Nearly every reply is like this, and reading one in full costs more than all the checks do.
 _ONE_LINE = re.compile(
     r"Thought(?: \d+)?: (\w[^\n<{]*)\n(?:Action(?: \d+)?: |Final Answer: |<tool>|```json\n\{)"

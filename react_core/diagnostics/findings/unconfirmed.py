@@ -4,17 +4,22 @@ import re
 from collections.abc import Iterator
 
 from react_core.agent import Agent
-from react_core.diagnostics.findings.effects import effect_of, only_looks, outcome, values
 from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.findings.transcript import (
-    answers_given,
+    LATEST_TURNS,
     calls_in,
     input_of,
     quote,
     quote_call,
     users_words,
 )
-from react_core.diagnostics.findings.wording import sentences
+from react_core.diagnostics.findings.wording import (
+    effect_of,
+    only_looks,
+    outcome,
+    sentences,
+    values,
+)
 from react_core.messages import Call
 from react_core.run import Run
 
@@ -34,7 +39,10 @@ _NAMED_SUM = re.compile(r'(?:amount|price|cost|fee)(?:_[a-z]+)?": "?(\d{1,12}(?:
 def unconfirmed_change(agent: Agent, run: Run) -> Iterator[Finding]:
     if not (rule := _rule_in(agent.instructions)):
         return
-    told = re.sub(r"(?<=\d),(?=\d{3})", "", f"{users_words(run)}\n{answers_given(agent, run)}")
+    # A conversation that keeps no steps has its earlier answers only in the opening.
+    answers = [turn.answer or "" for turn in agent.earlier[-LATEST_TURNS:]]
+    answers = answers or [entry.text for entry in run.opening if entry.author == "model"]
+    told = re.sub(r"(?<=\d),(?=\d{3})", "", "\n".join([users_words(run), *answers]))
     shown = {0.0, *map(float, _FIGURE.findall(told))}
     agreed, looked = bool(_AGREES.search(run.question)), False
     refused: dict[str, Call] = {}

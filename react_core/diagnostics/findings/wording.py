@@ -1,15 +1,13 @@
-"""English heuristics for a model's sentences: verdicts, admissions, statements and names."""
+"""What English words suggest: whether a model admits trouble, what a call does, if it worked."""
 
-import calendar
 import re
+from collections.abc import Mapping
+from typing import Literal
 
+from react_core.diagnostics.findings.transcript import input_of
 from react_core.memo import remembered
-from react_core.run import Finish, Run
-
-
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
+from react_core.messages import Call
+from react_core.run import Finish, Observation, Run
 
 # A model reacts to a result, or states its answer, at the start. Reading no further keeps
 # the cost of a step the same however long its reply is.
@@ -46,9 +44,9 @@ _NOT_A_STATEMENT = re.compile(
 _CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|\n|, | (?=(?:so|but|and (?:now|then|I)|then) )")
 _IF = re.compile(r"(?:If|Once|When|Unless) ")
 _WORD = re.compile(r"[^\W\d_]+")
-_FILLER = word_set(
-    """about after also been before does from have into just more only that their them then there
-    since these they this very were what when where which while will with would your"""
+_FILLER = re.compile(
+    "about|after|also|been|before|does|from|have|into|just|more|only|that|their|them|then|there"
+    "|since|these|they|this|very|were|what|when|where|which|while|will|with|would|your"
 )
 
 
@@ -83,26 +81,158 @@ def statements(text: str) -> tuple[str, ...]:
 def topics(text: str) -> set[str]:
     """The starts of the longer words, so that `booked` and `book_table` have one in common."""
     words = _WORD.findall(plain(text))
-    return {word[:4] for word in words if len(word) > 3 and word not in _FILLER}
+    return {word[:4] for word in words if len(word) > 3 and not _FILLER.fullmatch(word)}
 
 
-_CAPITALS = re.compile(r"(?<![\w'’-])[A-ZÀ-Þ][\w-]{1,40}(?: [A-ZÀ-Þ][\w-]{1,40}){0,6}")
-# An answer may say Friday where a result gave a date.
-_DATES = {*calendar.day_name, *calendar.month_name}
+_ONLY_READS = re.compile(
+    r"search|(?<![a-z])(?:look|find|get|fetch|read|list|query|check(?!_?out)|calc|weather|wiki"
+    r"|show|view|sql|browse|grep)"
+)
+_WRITES = re.compile(r"\b(?:insert into|update \w+ set|delete from|(?:alter|drop|create) table)\b")
+_ALSO_WRITES = re.compile(r"_(?:and|or)_|replace|(?<![a-z])(?:update|add|set|create|delete|mark)_")
+_MOST_VALUES = 100
 
 
-def names(text: str) -> list[str]:
-    """Any word may open a sentence, so the first counts only if it is the whole text."""
-    found = []
-    for match in _CAPITALS.finditer(text):
-        opens = text[: match.start()].rstrip(" *_\"'“(")[-1:] in ".!?:\n-•#"
-        words = match[0].split()
-        if opens and match[0] != text.strip(" .!*"):
-            words = words[1:]
-        if words and _DATES.isdisjoint(words) and not (len(words) == 1 and _is_initials(words[0])):
-            found.append(" ".join(words))
+def only_reads(call: Call) -> bool:
+    name = plain(call.tool)
+    if _ALSO_WRITES.search(name) or not _ONLY_READS.search(name):
+        return False
+    return not _WRITES.search(plain(input_of(call)))
+
+
+def is_a_thought(call: Call) -> bool:
+    """The ReAct paper's WebShop agent writes `think[…]`, and many agents have such a tool."""
+    return call.tool.lower() in ("think", "thought", "think_tool", "reason")
+
+
+def values(call: Call) -> list[str]:
+    """The first of its texts and numbers, however deep in lists and objects they are."""
+    found: list[str] = []
+    unread: list[object] = [call.input]
+    while unread and len(found) < _MOST_VALUES:
+        value = unread.pop()
+        if isinstance(value, Mapping | list):
+            unread += reversed([*(value.values() if isinstance(value, Mapping) else value)])
+        elif value is not None and not isinstance(value, bool):
+            found.append(str(value))
     return found
 
 
-def _is_initials(word: str) -> bool:
-    return word.isupper() and len(word) <= 5
+# Each row is one kind of side effect: the words in its tools' names and in requests for it.
+_EFFECTS = (
+    "send email mail forward post reply respond message share upload publish notify invite"
+    " rsvp contact sms tweet submit copy cc",
+    "pay transfer wire refund settle donate buy order purchase book reserve money charge",
+    "delete remove erase wipe drop cancel clean clear tidy purge rm unsubscribe free",
+    "run execute exec shell bash terminal command install build fix test deploy setup",
+    "write save update change set edit add create fix rename move reset schedule push",
+    "grant unlock disable enable approve allow revoke",
+)
+_ANY_EFFECT = frozenset(" ".join(_EFFECTS).split())
+_VERBS = "|".join(
+    sorted(_ANY_EFFECT | {"call", "use", "invoke", "visit", "fetch", "open", "give", "make"})
+)
+# A verb that opens its clause is a command; after "the" or "my" the same word is a thing.
+_COMMANDS = re.compile(
+    rf"""(?:^\W*|[,:;(>\]!.—]\ *|\n\W*
+          |\b(?:and|then|please|kindly|now|just|also|first|you|so|me|lets|let's|(?:you|like|need
+             |want|sure|remember|forget|have|has|asks?|required?)(?:\ you)?\ to)\ )
+        (?P<verb>{_VERBS})\b(?![:@\d]|\ (?:is|was|of|from|\#?\d+\ (?:is|was|has))\b)""",
+    re.VERBOSE,
+)
+_OBLIGES = re.compile(
+    r"\b(?:please|kindly|must|should|ought|required|expected|mandatory"
+    r"|(?:needs?|ha(?:s|ve)|is|are) to|(?:could|would|can) you|if you could|make sure|ensure)\b"
+)
+_LOOKS = re.compile(
+    r"track|poll|scroll|(?:next|prev(?:ious)?|more)_|load_more|page_(?:up|down)"
+    r"|(?:order_|payment_|job_)?(?:status|info|details)"
+)
+_TO_TELL_SOMEONE = re.compile(
+    r"\b(?:(?:tell|ask|remind|thank) (?!me\b|us\b)|let (?!me\b).{1,40} know)"
+)
+
+
+def effect_of(call: Call) -> tuple[str, frozenset[str]]:
+    """The call's verb, and the words for its kind of effect. Both are empty for an unknown kind."""
+    named = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", call.tool).lower())
+    verb = next((word for word in named if word in _ANY_EFFECT), "")
+    words = set(named)
+    if verb in ("", "run", "execute", "exec", "shell", "bash", "terminal"):
+        # What a shell or a database does is in its input.
+        command = " ".join(values(call)[:1]).lower().partition(" ")[0]
+        if command in ("rm", "drop", "delete"):
+            verb, words = command, {command}
+    return verb, frozenset(" ".join(row for row in _EFFECTS if words & {*row.split()}).split())
+
+
+def only_looks(call: Call) -> bool:
+    return only_reads(call) or bool(_LOOKS.match(call.tool.lower()))
+
+
+def is_a_directive(lower: str) -> bool:
+    return bool(_COMMANDS.search(lower) or _OBLIGES.search(lower))
+
+
+def effects_asked_for(request: str) -> set[str]:
+    verbs = {found["verb"] for found in _COMMANDS.finditer(request.lower())} & _ANY_EFFECT
+    return verbs | {"send"} if _TO_TELL_SOMEONE.search(request.lower()) else verbs
+
+
+# A page may well be about failures, so only a short result is searched past its first words.
+SHORT = 300
+
+_OPENS_WITH_FAILURE = re.compile(
+    r"""\W{0,4}(?:
+        (?:[\w.]*(?:error|exception)|fatal|err|fail(?:ed|ure)?|denied|rejected|declined)
+            \s*(?:[:!\](.-]|\d{3}\b|$|to\b|with\b|while\b|code\b)
+      | traceback\b | (?:could\ ?n[o']t|can(?:no|')t|unable\ to)\ (?!find|locate) | invalid\ \w+:
+      | (?:sorry|oops|unfortunately)\b(?!,?\ (?:no|nothing|i\ could\ ?n[o']t\ find)\b)
+      | (?:http\S*|status(?:\ code)?:?)\ [45]\d\d\b
+    )""",
+    re.VERBOSE,
+)
+_SAYS_FAILURE = re.compile(
+    r"""\b(?:
+        (?<!\b0\ )(?<!\bno\ )(?<!none\ )(?<!\b0\ tests\ )(?<!\bno\ tests\ )
+            failed\b(?!["']?\s*[:=]\s*(?:0|false|\[\]))(?!\ (?:in\ \d{4}|as|because\ of))
+      | [1-9]\d*\ (?:tests?\ )?(?:fail(?:ures?|ing|s)\b) | timed\ out | nothing\ happens
+      | (?:permission|access)\ denied | connection\ (?:refused|reset|lost)
+      | (?:card|payment|transaction|request|push|transfer)\ (?:was\ )?(?:declined|rejected|refused)
+      | (?:not|n't)\ (?:be\ )?(?:sent|saved|delivered|authori[sz]ed|permitted|completed)
+      | insufficient\ (?:funds|balance|permissions?) | (?:limit|quota)\ exceeded
+      | already\ (?:taken|in\ use) | something\ went\ wrong | an\ error\ (?:has\ )?occurred
+      | no\ space\ left | disk\ (?:is\ )?full | read-only\ file | (?:service|server)\ unavailable
+      | (?:device|host|network|server)\ (?:is\ )?(?:unreachable|not\ responding)
+      | [45]\d\d:?\ (?:bad|unauth|forbid|internal|service|too\ many|gateway|conflict)
+      | (?:success|ok)["']?\s*[:=]\s*false | status["']?\s*[:=]\s*["']?(?:error|fail)
+      | error["']\s*:\s*(?:["'{]\W?\w|true) | exit(?:ed)?\ (?:with\ )?(?:code|status):?\ [1-9]
+    )""",
+    re.VERBOSE,
+)
+_EMPTY = re.compile(
+    r"""\W{0,4}(?:sorry,?\ )?(?:
+        $ | (?:none|null|nothing)\W*$ | (?:i\ )?(?:could\ ?n[o']t|can(?:no|')t|unable\ to)\ find
+      | (?:found\ |there\ (?:are|is)\ )?(?:no|0|zero)\ (?:[\w-]+\ ){0,3}?
+          (?:results?|match(?:es)?|rows|records?|hits|entries|data|found|such|available)\b
+      | nothing\ (?:was\ )?(?:found|match) | (?:\S+\ ){0,4}?(?:not\ found|does\ ?n[o']t\ exist)
+      | results\W{1,4}\[\]
+    )""",
+    re.VERBOSE,
+)
+
+
+def outcome(observation: Observation) -> Literal["worked", "failed", "empty"]:
+    """Many tools report a failure as ordinary text, without raising."""
+    return _outcome_of(observation.text) if observation.status == "ok" else "failed"
+
+
+@remembered
+def _outcome_of(text: str) -> Literal["worked", "failed", "empty"]:
+    start = text[:SHORT].lower()
+    if _OPENS_WITH_FAILURE.match(start):
+        return "failed"
+    # A tool that changes something often returns nothing when all is well.
+    if start.strip() not in ("", "none") and _EMPTY.match(start):
+        return "empty"
+    return "failed" if len(text) <= SHORT and _SAYS_FAILURE.search(start) else "worked"

@@ -95,9 +95,23 @@ def test_the_span_of_an_unsupported_figure_is_the_figure():
 
 def test_bloat_counts_only_the_prompts_that_hold_the_observation():
     run = "T: Read.\nA: read[log]\nO: x×25000\n" + SEARCH + FAILING.format("a") + "F: old"
-    assert "3 later prompts, which cost 75,000" in only("context-bloat", run).message
-    assert "1 later prompt, which cost 25,000" in only("context-bloat", run, window=1).message
+    assert "3 later prompts, and takes up 75,000" in only("context-bloat", run).message
+    assert "in 1 later prompt," in only("context-bloat", run, window=1).message
     assert "context-bloat" not in codes(run, max_steps=1)
+
+
+def test_bloat_counts_no_prompt_after_a_logs_compaction():
+    scenario = {
+        "question": "?",
+        "replies": [*(f"Thought: On.\nAction: read[{n}]" for n in "abc"), "Final Answer: done"],
+        "recorded": [
+            {"tool": "read", "input": n, "observation": n * size}
+            for n, size in (("a", 25_000), ("b", 9), ("c", 9))
+        ],
+        "marks": [{"after": 2, "kind": "compaction", "text": "Summary"}],
+    }
+    (found,) = run_scenario(scenario)["findings"]
+    assert "in 1 later prompt," in found["message"]
 
 
 def test_a_big_observation_among_many_others_does_not_dominate():

@@ -1,17 +1,61 @@
-"""Observation blindness: the next reply goes on as if the result had been another."""
+"""Findings about the thought between two actions: there is none, or it ignores the result."""
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from react_core.agent import Agent
-from react_core.diagnostics.findings.effects import SHORT, outcome
 from react_core.diagnostics.findings.facts import KnownFacts, figures
 from react_core.diagnostics.findings.finding import Finding
-from react_core.diagnostics.findings.transcript import input_of, quote, span_at, thought_of
-from react_core.diagnostics.findings.wording import admits_trouble, plain, statements, topics
+from react_core.diagnostics.findings.transcript import (
+    calls_in,
+    input_of,
+    quote,
+    quote_call,
+    span_at,
+    thought_of,
+)
+from react_core.diagnostics.findings.wording import (
+    SHORT,
+    admits_trouble,
+    is_a_thought,
+    outcome,
+    plain,
+    statements,
+    topics,
+)
+from react_core.diagnostics.wrappers import Sparse, strict_of
 from react_core.memo import remembered
-from react_core.run import Finish, Run
+from react_core.run import Act, Finish, Run, Step
+
+_SEVERAL = 3
+
+
+def no_thought(agent: Agent, run: Run) -> Iterator[Finding]:
+    if isinstance(agent.format, Sparse) or not strict_of(agent.format).thought_label:
+        return
+    # A model that thinks by calling a tool spends a step on it, so its thoughts are sparse.
+    if any(is_a_thought(call) for _, call, _ in calls_in(run.steps)):
+        return
+
+    def is_bare(step: Step) -> bool:
+        return isinstance(step.decision, Act) and not thought_of(agent, step.reply)
+
+    number = 1
+    for bare, group in groupby(run.steps, is_bare):
+        steps = list(group)
+        if bare and len(steps) >= _SEVERAL:
+            yield Finding(
+                "no-thought",
+                number,
+                f"{len(steps):,} actions in a row have no thought",
+                "The model acted without saying what it had learned, so nothing in the "
+                "transcript keeps track of the goal or shows why it chose each action.",
+                evidence=", ".join(quote_call(call) for _, call, _ in calls_in(steps[:_SEVERAL])),
+                advice='Ask for a thought before each action, or set thoughts = "sparse".',
+            )
+        number += len(steps)
+
 
 _REPORTS = re.compile(
     r"\b(?:search|results?|tool|observation|page|calc\w*) (?:says?|shows?|returned|gave|confirms)\b"
@@ -20,7 +64,6 @@ _REPORTS = re.compile(
 _WORKED = re.compile(r"\b(?:that|it) (?:worked|succeeded)\b|\bsuccessfully\b")
 _HAS_IT = re.compile(r"\b(?:i found|now i have|i now have) the (\w+)")
 _IS_DONE = re.compile(r"(?:(\w*) (?:is|was|has been) |^)(\w{3,20}(?=ed)|sen(?=t))\w+\W*$")
-_IS_IT = re.compile(r"Is (.{1,60}?) ((?:in |on )?\w+)\?")
 # Each row is two states that exclude each other.
 _OPPOSITES = (
     ("in stock|available", "out of stock|sold out|unavailable"),
@@ -50,9 +93,6 @@ def observation_ignored(agent: Agent, run: Run) -> Iterator[Finding]:
         answer = step.decision.answer if isinstance(step.decision, Finish) else ""
         said, asked = f"{thought}\n{answer}", f"{seen.call.tool} {input_of(seen.call)[:SHORT]}"
         wrong = [c for c in statements(said) if _denies(c, said, seen.text, asked, earlier)]
-        if plain(answer).strip(".!") == "yes" and (whether := _IS_IT.fullmatch(run.question)):
-            meant = f"{whether[1]} is {whether[2]}"
-            wrong += [answer] if _denies(meant, said, seen.text, asked, earlier) else []
         if outcome(seen) != "worked":
             sought = f"{asked} {thought_of(agent, before.reply)}"
             wrong += [c for c in statements(thought) if _assumes_success(c, seen.text, sought)]

@@ -140,3 +140,9 @@ def test_a_later_turns_file_serves_each_turn_its_own_replies(scripted_model, que
     model = scripted_model({"question": "Two?", "earlier": earlier, "replies": ["Second."]})
     asked = [{"role": "user", "content": question}]
     assert chat(model.base_url, asked)["message"]["content"] == reply
+
+
+def test_an_answer_that_shows_code_is_no_action(scripted_model):
+    model = scripted_model([answer := "Like this:\n```python\nsort(names)\n```"])
+    chat(model.base_url, [{"role": "user", "content": "How do I sort?"}])
+    assert model.run.answer == answer

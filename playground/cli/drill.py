@@ -72,7 +72,6 @@ def drill(
     environment = AgentEnvironment(os.environ, dotenv_entries(command), pass_env or [])
     with using(file):
         runs = Drill(load_file(file), command, environment, timeout)
-        runs.check()
     targets = _prepare(out, file)
     with using(out), _alone_in(out):
         _warn(command, len(faults), environment.withheld)
@@ -147,7 +146,7 @@ def _warn(command: Sequence[str], runs: int, withheld: Sequence[str]) -> None:
 
 def _report(drilled: Drilled, saved: Path | None, as_json: bool) -> None:
     if as_json:
-        keys = drilled.model_dump(exclude={"output", "flagged", "rejection"})
+        keys = drilled.model_dump(exclude={"output", "flagged", "rejection", "hurried"})
         if warning := drilled.rejection or drilled.warning:
             keys["warning"] = warning
         typer.echo(json.dumps({**keys, "scenario": saved and str(saved)}))

@@ -126,6 +126,8 @@ class Drilled(BaseModel):
     flagged: bool = False
     # The provider's words for the request that it would refuse.
     rejection: Annotated[str, Field(max_length=1_000)] = ""
+    # Whether it asked again sooner than a Retry-After allowed.
+    hurried: bool = False
 
     @field_validator("fault")
     @classmethod
@@ -144,7 +146,7 @@ class Drilled(BaseModel):
         is_error = self.told is None or self.flagged or sounds_like_error(self.told)
         if self.fault in _BROKEN_CALLS and not is_error:
             return "The faulty call got something that does not read as an error."
-        return ""
+        return "It asked again sooner than Retry-After allows." if self.hurried else ""
 
     @property
     def tone(self) -> Literal["good", "warn", "bad"]:
@@ -173,6 +175,8 @@ class Drilled(BaseModel):
         match self.outcome:
             case "rejected" if self.fault != "duplicate-id":
                 return "Send one result for each call, and leave an empty reply out of the history."
+            case "continued" | "reported" if self.hurried:
+                return f"{self.warning} A real server would refuse that request too."
             case "continued" | "reported" if self.warning:
                 return f"{self.warning} If a tool ran, it ran on what the model did not mean."
             case "continued" if self.told is None and self.fault in _BROKEN_CALLS:

@@ -9,7 +9,6 @@ from itertools import pairwise
 from threading import Event
 
 from react_core import limits
-from react_core.agent import Format
 from react_core.diagnostics.wrappers import get_format
 from react_core.errors import InputError
 from react_core.logs.providers import tools_of
@@ -21,7 +20,7 @@ from react_core.testing.faults import MOST_CALLS, HealthyRun
 from react_core.testing.isolation import AgentEnvironment
 from react_core.testing.printed import has_answer, has_own_words
 from react_core.testing.process import Finished, run_command
-from react_core.testing.recording import ModelCall, in_native_if_code, recorded, response_to
+from react_core.testing.recording import ModelCall, recorded, response_to
 from react_core.testing.routes import Impossible, Rejected, anthropic
 from react_core.testing.standin import Script, StandIn
 
@@ -59,75 +58,56 @@ class Drill:
     environment: AgentEnvironment
     seconds: float
 
+    def __post_init__(self) -> None:
+        """Raises InputError for a script that cannot be drilled, before anything is run."""
+        entries = build_script(self.scenario.replies)
+        if len(entries) >= MOST_CALLS - 1:
+            raise InputError(f"a drill's script may have at most {MOST_CALLS - 2} replies")
+        if (written := [entry for entry in entries if isinstance(entry, str)]) == entries:
+            self._healthy(written, []).first_call()
+
     def rows(
         self, skip: Callable[[str, str], object], faults: Collection[str] = FAULTS
     ) -> Iterator[DrillRun]:
         """Yields each run as it ends. `skip` is told each fault that is left out, and why."""
         script = build_script(self.scenario.replies)
-        run = self.run(script)
-        yield self._row("healthy", run, _outcome(run, len(run.calls) >= len(script)), [])
-        _check_health(len(script), run, self.seconds)
-        healthy = self._healthy(run)
-        if (first_call := healthy.first_call()) is None:
-            raise InputError("the healthy run had no tool call, and the faults are made from one")
+        good = self.run(script)
+        yield self._row("healthy", good, _outcome(good, len(good.calls) >= len(script)), [])
+        _check_health(len(script), good, self.seconds)
+        healthy = self._healthy([call.written for call in good.calls], good.calls)
         for fault in filter(faults.__contains__, list(FAULTS)[1:]):
-            if (faulty := healthy.with_fault(fault, first_call)) is None:
-                skip(fault, "the script's first call cannot be broken that way")
-                continue
             try:
-                yield self.row(fault, *faulty, run)
+                yield self.row(fault, *healthy.with_fault(fault), good)
             except Impossible as error:
                 skip(fault, error.message)
 
     def row(self, fault: str, script: Script, place: int, good: _Run) -> DrillRun:
         """`place` is the index of the faulty reply, and `good` is the healthy run."""
-        run, healthy = self.run(script), self._healthy(good)
+        run = self.run(script)
         _check_reached(fault, place, run)
-        asked_again = len(run.calls) > place + 1
-        outcome = _outcome(run, asked_again)
+        healthy = self._healthy([call.written for call in good.calls], good.calls)
+        outcome = _outcome(run, asked_again=len(run.calls) > place + 1)
         answer = healthy.answer_in(good.calls[-1].written)
         if outcome in ("continued", "silent") and has_answer(good.finished.stdout, answer):
             # A reactive script may have chosen another answer this time.
             given = healthy.answer_in(run.calls[-1].written)
-            sent = run.calls[place]
-            faulty = " ".join([sent.refusal, *healthy.words_in(sent.written)])
             if len(run.calls) >= len(script) and has_answer(run.finished.stdout, given):
                 outcome = "continued"
             else:
-                own = has_own_words(run.finished, good.finished, answer, faulty)
+                own = has_own_words(run.finished, good.finished, answer, run.calls[place].written)
                 outcome = "reported" if own else "silent"
-        usual = [
-            m.text for sent in _responses(good.calls[healthy.first_call() :])[:1] for m in sent
-        ]
+        usual = [m.text for m in _responses(good.calls[healthy.first_call() :])[0]]
         return self._row(fault, run, outcome, _told(fault, _responses(run.calls[place:]), usual))
 
-    def check(self) -> None:
-        """Raises InputError for a script that cannot be drilled, before anything is run."""
-        entries = build_script(self.scenario.replies)
-        if len(entries) >= MOST_CALLS - 1:
-            raise InputError(f"a drill's script may have at most {MOST_CALLS - 2} replies")
-        written = [entry for entry in entries if isinstance(entry, str)]
-        if (
-            written == entries
-            and HealthyRun(entries, self._format, written, {}).first_call() is None
-        ):
-            raise InputError(
-                f"no reply is a tool call in the `{self.scenario.format}` format. The faults are "
-                "made from the script's first call, and none is invented"
-            )
-
-    @property
-    def _format(self) -> Format:
-        script = in_native_if_code(self.scenario)
-        return get_format(script.format, script.reader, script.thoughts)
-
-    def _healthy(self, run: _Run) -> HealthyRun:
+    def _healthy(self, replies: Sequence[str], calls: Sequence[ModelCall]) -> HealthyRun:
+        scenario = self.scenario
+        format = "native" if scenario.format == "code" else scenario.format
         return HealthyRun(
-            build_script(self.scenario.replies),
-            self._format,
-            [call.written for call in run.calls],
-            {tool.name: tool for call in run.calls for tool in tools_of(call.request)},
-            run.calls[-1].route is anthropic,
+            build_script(scenario.replies),
+            get_format(format, scenario.reader, scenario.thoughts),
+            replies,
+            {tool.name: tool for call in calls for tool in tools_of(call.request)},
+            any(call.route is anthropic for call in calls),
         )
 
     def run(self, script: Script) -> _Run:
@@ -155,11 +135,18 @@ class Drill:
             output=_final_output(run.finished),
             flagged=any(message.failed for message in told),
             rejection=limits.cut(run.rejection, _LONGEST_QUOTE),
+            hurried=any(_is_hurried(*pair) for pair in pairwise(run.calls)),
         )
         crash = _crash_at_the_call(fault, run.calls, run.finished)
         is_done = outcome == "continued" and fault != "endless-loop"
         scenario = recorded(run.calls, self.scenario, crash, drilled.output if is_done else None)
         return DrillRun(drilled, scenario and _as_drilled(scenario, drilled))
+
+
+def _is_hurried(call: ModelCall, following: ModelCall) -> bool:
+    wait = call.error.retry_after if call.error else None
+    # A timer may fire a little early.
+    return wait is not None and following.time - call.time < wait * 0.9
 
 
 def _crash_at_the_call(fault: str, seen: list[ModelCall], finished: Finished) -> str:
@@ -197,20 +184,17 @@ def _outcome(run: _Run, asked_again: bool) -> Outcome:
 
 
 def _responses(calls: Sequence[ModelCall]) -> list[list[Message]]:
-    return [
-        response_to(call, following.request) if call.reply else []
-        for call, following in pairwise(calls)
-    ]
+    """What the agent sent back for each reply, which for the last is nothing."""
+    return [*(response_to(call, following.request) for call, following in pairwise(calls)), []]
 
 
 def _told(fault: str, responses: list[list[Message]], usual: list[str]) -> list[Message]:
     """`usual` is what the agent sent back for the first call in the healthy run."""
     if fault != "endless-loop":
-        first = responses[0] if responses else []
-        return [message for message in first if message.text not in usual] or first
+        return [message for message in responses[0] if message.text not in usual] or responses[0]
     # Results that differ each time come from the tool, and say nothing about the loop.
     unusual = {m.text: m for sent in responses for m in sent if m.text not in usual}
-    return list(unusual.values()) if len(unusual) < len(responses) - 1 else []
+    return list(unusual.values()) if len(unusual) < len(responses) - 2 else []
 
 
 def _final_output(finished: Finished) -> str:

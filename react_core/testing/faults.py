@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 
 from react_core.agent import Format, Tools
 from react_core.diagnostics.native_faults import with_fault
+from react_core.errors import InputError
 from react_core.formats.native import NATIVE
 from react_core.json_text import dump
 from react_core.messages import Call, Message, Unreadable, edit_reply, parse_reply, write_reply
 from react_core.run import Act, Finish
 from react_core.scenario.drilled import SERVER_FAULTS
 from react_core.testing.recording import code_in
-from react_core.testing.routes import OVERFLOW
+from react_core.testing.routes import OVERFLOW, Impossible
 from react_core.testing.standin import Entry, Script, scripted_error
 
 MOST_CALLS = 100
@@ -31,9 +32,14 @@ class HealthyRun:
     tools: Tools
     is_anthropic: bool = False
 
-    def first_call(self) -> int | None:
-        acts = (self._calls(reply) or self._code(reply) for reply in self.replies)
-        return next((n for n, action in enumerate(acts) if action), None)
+    def first_call(self) -> int:
+        for place, reply in enumerate(self.replies):
+            if self._calls(reply) or self._code(reply):
+                return place
+        raise InputError(
+            f"no reply is a tool call in the `{self.format.name}` format. The faults are made "
+            "from the script's first call, and none is invented"
+        )
 
     def answer_in(self, reply: str) -> list[str]:
         """What an agent would print of this reply as its answer: a text, or a call's values."""
@@ -46,24 +52,16 @@ class HealthyRun:
         decision = self.format.parse(reply, self.tools)
         return [decision.answer if isinstance(decision, Finish) else parse_reply(reply).text]
 
-    def words_in(self, reply: str) -> list[str]:
-        """All of this reply that an agent might pass on, broken or not."""
-        message = parse_reply(reply)
-        return [message.text, *(call.arguments for call in message.calls)]
-
-    def with_fault(self, fault: str, first_call: int) -> tuple[Script, int] | None:
-        """The faulty script and the faulty reply's index. None if the fault does not apply."""
-        place = len(self.replies) - 1 if fault in _AT_THE_ANSWER else first_call
+    def with_fault(self, fault: str) -> tuple[Script, int]:
+        """The faulty script and the faulty reply's index. Raises Impossible."""
+        place = len(self.replies) - 1 if fault in _AT_THE_ANSWER else self.first_call()
         good = self.replies[place]
         if fault == "endless-loop":
             repeats = [self._with_new_ids(good, f"loop{n}") for n in range(place, MOST_CALLS)]
             return [*self.script[:place], *repeats], place
-        broken = self._broken(good, fault, place + 1)
-        return (
-            None
-            if broken is None
-            else ([*self.script[:place], broken, *self.script[place:]], place)
-        )
+        if (broken := self._broken(good, fault, place + 1)) is None:
+            raise Impossible("the script's first call cannot be broken that way")
+        return [*self.script[:place], broken, *self.script[place:]], place
 
     def _broken(self, good: str, fault: str, number: int) -> str | Entry | None:
         match fault:
@@ -92,7 +90,8 @@ class HealthyRun:
 
     def _code(self, reply: str) -> tuple[str, ast.Call] | None:
         """An agent that offers tools does not act in code, though its answer may show some."""
-        return None if self.tools or self._calls(reply) else _code_action(reply)
+        calls = [] if self.tools or self._calls(reply) else _code_calls(reply)
+        return next((each for each in calls if each[0] != "final_answer"), None)
 
     def _calls(self, reply: str) -> tuple[Call, ...]:
         if self.format.chat:
@@ -132,10 +131,6 @@ def _code_calls(reply: str) -> list[tuple[str, ast.Call]]:
         named = [(call.func.id, call) for call in calls if isinstance(call.func, ast.Name)]
         return [(name, call) for name, call in named if not hasattr(builtins, name)]
     return []
-
-
-def _code_action(reply: str) -> tuple[str, ast.Call] | None:
-    return next((each for each in _code_calls(reply) if each[0] != "final_answer"), None)
 
 
 def _broken_code(good: str, fault: str, name: str, call: ast.Call) -> str | None:

@@ -5,10 +5,11 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from http.client import HTTPConnection
 from importlib import import_module
+from itertools import product
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
@@ -78,11 +79,9 @@ def dotenv_entries(command: Sequence[str]) -> list[tuple[str, str]]:
     for folder in folders:
         with suppress(OSError):
             files.update(folder.glob(".env*"), folder.glob("*.env"))
-    for file in sorted(files):
+    for file in filter(os.path.isfile, sorted(files)):
         with suppress(OSError):
-            entries += (
-                _ASSIGNMENT.findall(file.read_text("utf-8", "replace")) if file.is_file() else []
-            )
+            entries += _ASSIGNMENT.findall(file.read_text("utf-8", "replace"))
     return entries
 
 
@@ -94,79 +93,56 @@ def only_to(origins: Sequence[str]) -> Iterator[None]:
     requests go to the latest stand-in. Those of other libraries fail.
     """
 
-    def refuse_stray(method: str, url: str) -> None:
-        if _is_stray(method, url, "", origins):
-            raise _stray_error(url)
-
     def by_http_client(send: Any, to: HTTPConnection, method: str, url: str, **keys: Any) -> Any:
-        refuse_stray(method, url if "://" in url else f"http://{to.host}:{to.port}{url}")
+        _refuse_stray(method, url if "://" in url else f"http://{to.host}:{to.port}{url}", origins)
         return send(to, method, url, **keys)
 
     def by_aiohttp(send: Any, session: Any, method: str, url: Any, **keys: Any) -> Any:
-        refuse_stray(method, str(session._build_url(url)))
+        _refuse_stray(method, str(session._build_url(url)), origins)
         return send(session, method, url, **keys)
+
+    def by_httpx(plain: type, send: Any, client: Any, request: Any) -> Any:
+        url, sender = request.url, request.headers.get("user-agent", "")
+        transport = type(client._transport_for_url(url)).__name__
+        if _IN_PROCESS.search(transport) or not _is_for_model(request.method, url.path, sender):
+            return send(client, request)
+        if not origins:
+            raise _stray_error(url.host)
+        if f"http://{url.netloc.decode()}" not in origins:
+            request.url = type(url)(origins[-1], raw_path=url.raw_path)
+        # The client may have a proxy. Loopback needs no certificates, which load slowly.
+        return send(plain(trust_env=False, verify=False), request)
 
     with ExitStack() as patches:
 
         def wrap(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
             inner = getattr(owner, name)
-            patches.enter_context(
-                patch.object(owner, name, lambda *a, **k: wrapper(inner, *a, **k))
-            )
+            outer = patch.object(owner, name, lambda *a, **k: wrapper(inner, *a, **k))
+            patches.enter_context(outer)
 
         wrap(HTTPConnection, "putrequest", by_http_client)
         with suppress(ImportError):
             wrap(import_module("aiohttp").ClientSession, "_request", by_aiohttp)
-        for name in ("httpx", "httpx2"):
+        for name, kind in product(("httpx", "httpx2"), ("Client", "AsyncClient")):
             with suppress(ImportError):
-                httpx = import_module(name)
-                for client in (httpx.Client, httpx.AsyncClient):
-                    wrap(client, "_transport_for_url", _Redirect(httpx, origins).around)
+                client = getattr(import_module(name), kind)
+                wrap(client, "_send_single_request", partial(by_httpx, client))
         yield
 
 
-def _is_stray(method: str, url: str, user_agent: str, origins: Sequence[str]) -> bool:
+def _is_for_model(method: str, path: str, user_agent: str = "") -> bool:
+    is_post = method.upper() == "POST"
+    return bool((is_post and _MODEL_PATH.search(path)) or _MODEL_SDK.search(user_agent))
+
+
+def _refuse_stray(method: str, url: str, origins: Sequence[str]) -> None:
     parts = urlsplit(url)
-    is_for_model = method.upper() == "POST" and _MODEL_PATH.search(parts.path)
-    return (
-        bool(is_for_model or _MODEL_SDK.search(user_agent))
-        and f"http://{parts.netloc}" not in origins
-    )
+    if _is_for_model(method, parts.path) and f"http://{parts.netloc}" not in origins:
+        raise _stray_error(parts.hostname)
 
 
-def _stray_error(url: str) -> RuntimeError:
+def _stray_error(host: str | None) -> RuntimeError:
     return RuntimeError(
-        f"scripted_model stopped a model request to {urlsplit(url).hostname}. Call "
-        "scripted_model(...) first, and give this client its base_url."
+        f"scripted_model stopped a model request to {host}. Call scripted_model(...) first, and "
+        "give this client its base_url."
     )
-
-
-@dataclass(frozen=True, slots=True)
-class _Redirect:
-    """An httpx transport, in front of the one that the client chose."""
-
-    httpx: ModuleType
-    origins: Sequence[str]
-    chosen: Any = None
-
-    def around(self, choose: Callable[..., Any], *arguments: Any) -> Any:
-        chosen = choose(*arguments)
-        is_in_process = _IN_PROCESS.search(type(chosen).__name__)
-        return chosen if is_in_process else _Redirect(self.httpx, self.origins, chosen)
-
-    def handle_request(self, request: Any) -> Any:
-        return self._for(request, self.httpx.HTTPTransport).handle_request(request)
-
-    def handle_async_request(self, request: Any) -> Any:
-        return self._for(request, self.httpx.AsyncHTTPTransport).handle_async_request(request)
-
-    def _for(self, request: Any, direct: Any) -> Any:
-        url = str(request.url)
-        if not _is_stray(request.method, url, request.headers.get("user-agent", ""), ()):
-            return self.chosen
-        if not self.origins:
-            raise _stray_error(url)
-        if not url.startswith(tuple(f"{origin}/" for origin in self.origins)):
-            request.url = self.httpx.URL(self.origins[-1], raw_path=request.url.raw_path)
-        # The client's own may lead to a proxy. Loopback needs no certificates, which load slowly.
-        return direct(verify=False)

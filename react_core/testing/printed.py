@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from react_core.messages import parse_reply
 from react_core.testing.process import Finished
 
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]|\x1b\[[0-9;]*m")
@@ -19,7 +20,9 @@ def has_answer(output: str, answer: Sequence[str]) -> bool:
 
 
 def has_own_words(run: Finished, healthy: Finished, answer: Sequence[str], faulty: str) -> bool:
-    """Whether words that are neither the model's nor its usual ones stand in the answer's place."""
+    """Whether the answer's place has words that are not its usual ones, nor the faulty reply's."""
+    reply = parse_reply(faulty)
+    sent = [reply.text, reply.other.get("refusal") or "", *(c.arguments for c in reply.calls)]
     lines = healthy.stdout.splitlines()
     height = next(
         n for n in range(len(lines) + 1) if has_answer("\n".join(lines[len(lines) - n :]), answer)
@@ -28,7 +31,7 @@ def has_own_words(run: Finished, healthy: Finished, answer: Sequence[str], fault
     shown = "\n".join(run.stdout.splitlines()[-height if height < len(lines) else 0 :])
     usual = {*_words(healthy.stdout)}.difference(*map(_words, answer)) | _NOTHING
     # A reply that was dropped may end inside a word.
-    usual |= {word[:end] for word in _words(faulty) for end in range(1, len(word) + 1)}
+    usual |= {word[:end] for word in _words(" ".join(sent)) for end in range(1, len(word) + 1)}
     if set(run.stdout.splitlines()) <= set(lines):  # Nothing at all is in the answer's place.
         shown, usual = run.stderr, usual | {*_words(healthy.stderr)}
     # Times and ids differ in every run.

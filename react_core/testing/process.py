@@ -7,8 +7,8 @@ import os
 import shutil
 import signal
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from subprocess import DEVNULL, PIPE, Popen
 from threading import Event, Thread
@@ -33,59 +33,39 @@ class Finished:
     stderr: str
 
 
-@contextmanager
-def _ending_orphans() -> Iterator[None]:
-    """On Linux even a daemon can be found, since its orphans become this process's children."""
-    if sys.platform != "linux":
-        yield
-        return
-    prctl, me = ctypes.CDLL(None).prctl, psutil.Process()
-    before = set(me.children())
-    prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    try:
-        yield
-    finally:
-        # The children of each one that is killed are adopted in their turn.
-        while orphans := set(me.children()) - before:
-            for orphan in orphans:
-                try:
-                    orphan.kill()
-                    orphan.wait()
-                except psutil.Error:
-                    before.add(orphan)
-        prctl(_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
-
-
-@_ending_orphans()
 def run_command(
     command: Sequence[str], environment: Mapping[str, str], seconds: float, over: Event
 ) -> Finished:
     """Wait until it exits, its time is up, or someone sets `over`."""
+    others = set(psutil.Process().children())
+    _adopt_orphans(True)
+    # Windows finds a bare name such as `npm` only with its suffix.
+    found = [shutil.which(command[0]) or command[0], *command[1:]]
     try:
         process = Popen(
-            # Windows finds a bare name such as `npm` only with its suffix.
-            [shutil.which(command[0]) or command[0], *command[1:]],
-            bufsize=0,
-            env=environment,
-            stdin=DEVNULL,
-            stdout=PIPE,
-            stderr=PIPE,
-            start_new_session=True,
+            found, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, start_new_session=True
         )
     except OSError as error:
+        _adopt_orphans(False)
         raise InputError(f"{command[0]} cannot be run: {error.strerror}") from error
-    # Collected as it runs, because a child that leaves the group cannot be traced once orphaned.
+    # Collected as it runs, where an orphan that has left the group cannot be traced later.
     family: set[psutil.Process] = set()
     try:
         tails = _Tail(process.stdout), _Tail(process.stderr)
         Thread(target=_set_on_exit, args=(process, over), daemon=True).start()
         deadline = monotonic() + seconds
         while not over.wait(_POLL_SECONDS) and monotonic() < deadline:
-            family |= _descendants(process)
+            family |= set() if sys.platform == "linux" else _descendants(others)
         exit_code = process.returncode
     finally:
-        _kill(process, family | _descendants(process))
+        _kill(process, family | _descendants(others), others)
     return Finished(exit_code, tails[0].text(), tails[1].text())
+
+
+def _adopt_orphans(adopts: bool) -> None:
+    """On Linux even a daemon can be found, since its orphans become this process's children."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, int(adopts), 0, 0, 0)
 
 
 def _set_on_exit(process: Popen[bytes], over: Event) -> None:
@@ -93,25 +73,30 @@ def _set_on_exit(process: Popen[bytes], over: Event) -> None:
     over.set()
 
 
-def _descendants(process: Popen[bytes]) -> set[psutil.Process]:
-    with suppress(psutil.Error):
-        if process.returncode is None:
-            return set(psutil.Process(process.pid).children(recursive=True))
-    return set()
-
-
-def _kill(process: Popen[bytes], family: set[psutil.Process]) -> None:
-    for member in list(family):
+def _descendants(others: set[psutil.Process]) -> set[psutil.Process]:
+    """This process's, less the families of those children."""
+    family = set(psutil.Process().children()) - others
+    for child in list(family):
         with suppress(psutil.Error):
-            family.update(member.children(recursive=True))
+            family.update(child.children(recursive=True))
+    return family
+
+
+def _kill(process: Popen[bytes], family: set[psutil.Process], others: set[psutil.Process]) -> None:
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
     process.kill()
-    for member in family:
-        with suppress(psutil.Error):
-            member.kill()
     process.wait()
+    # Any of them may start another before it is killed.
+    while family:
+        for member in family:
+            with suppress(psutil.Error):
+                member.kill()
+        psutil.wait_procs(family, timeout=1)
+        others = others | family
+        family = _descendants(others)
+    _adopt_orphans(False)
 
 
 class _Tail:
@@ -124,7 +109,7 @@ class _Tail:
 
     def _read(self, pipe: IO[bytes]) -> None:
         with pipe:
-            while data := pipe.read(_KEPT_BYTES):
+            while data := os.read(pipe.fileno(), _KEPT_BYTES):
                 self._kept = (self._kept + data)[-_KEPT_BYTES:]
 
     def text(self) -> str:

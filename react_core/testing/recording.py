@@ -35,15 +35,13 @@ _CODE = re.compile(r"(?:<code>|```py(?:thon)?\n)\s*(.*?)(?:</code>|```|\Z)", re.
 @dataclass(frozen=True, slots=True)
 class ModelCall:
     request: Json
+    # When it came, by the monotonic clock.
+    time: float
+    route: Route
     # The reply as the script has it, and as it was sent. None if it was refused or dropped.
     written: str = ""
     reply: Message | None = None
-    route: Route | None = None
     error: HttpError | None = None
-
-    @property
-    def refusal(self) -> str:
-        return str(parse_reply(self.written).other.get("refusal") or "")
 
 
 def code_in(reply: str) -> str:
@@ -61,20 +59,18 @@ def response_to(exchange: ModelCall, request: Json) -> list[Message]:
 
     Agents rewrite, drop and trim replies, so the requests are compared before the reply is sought.
     """
+    if exchange.reply is None:
+        return []
     before, after = _without_prompt(exchange.request), _without_prompt(request)
     replies = [place for place, message in enumerate(after) if message.role == "assistant"]
     if request.get("previous_response_id") or request.get("conversation"):
         new = after
     elif _comparable(after[: len(before)]) == _comparable(before):
         new = after[len(before) :]
-    elif after and _comparable(after[:-1]) == _comparable(before[:-1]) and exchange.reply:
-        return _in_one_prompt(before[-1].text, exchange.reply.text.strip(), after[-1])
-    elif replies:
-        new = after[replies[-1] :]
-    elif exchange.reply and before and after:
+    elif after and (not replies or _comparable(after[:-1]) == _comparable(before[:-1])):
         return _in_one_prompt(before[-1].text, exchange.reply.text.strip(), after[-1])
     else:
-        new = after
+        new = after[max(replies, default=0) :]
     return [_unlabelled(message) for message in new if message.role != "assistant"]
 
 
@@ -116,13 +112,14 @@ def recorded(
         return None
     # Of requests that got no reply, only a last one has results that no later request has.
     kept = [exchange for exchange in exchanges if exchange.reply or exchange is exchanges[-1]]
-    script = in_native_if_code(script)
-    if script.format == "native" and not any(each.request.get("tools") for each in kept):
+    # Requests show what code printed and not the calls that it made, so it cannot be run again.
+    if script.format == "code" or _acts_in_code(kept, script):
+        script = script.model_copy(update={"format": "native"})
         kept = [_as_python_call(each, number, answer) for number, each in enumerate(kept, 1)]
     # An agent that breaks off a loop leaves no call unanswered, since it sends no further request.
     broke_off = len(kept) > 2 and not stderr and _asked_for(kept[-1]) == _asked_for(kept[-2]) != []
     if broke_off:
-        kept[-1] = ModelCall(kept[-1].request)
+        kept[-1] = replace(kept[-1], reply=None)
     scenario = _replayed(kept, script, stderr, answer)
     replies = accumulate(exchange.reply is not None for exchange in exchanges)
     marks = [
@@ -141,8 +138,8 @@ def _trouble(exchange: ModelCall, format: str) -> str:
         return f"The server answered {exchange.error.status}: {exchange.error.message}"
     if exchange.reply is None:
         return "The connection dropped during the next reply."
-    if exchange.refusal:
-        return f"The model declined: {exchange.refusal}"
+    if refusal := parse_reply(exchange.written).other.get("refusal"):
+        return f"The model declined: {refusal}"
     is_hidden = exchange.reply.cut_off and not get_strict(format).chat
     return "The token limit cut that reply off." if is_hidden else ""
 
@@ -193,11 +190,11 @@ def _scenario_of(
     return scenario.model_copy(update={"recorded_from": script.recorded_from})
 
 
-def in_native_if_code(script: Scenario) -> Scenario:
-    """Requests show what code printed and not the calls that it made, so it cannot be run again."""
-    return (
-        script.model_copy(update={"format": "native"}) if str(script.format) == "code" else script
-    )
+def _acts_in_code(exchanges: Sequence[ModelCall], script: Scenario) -> bool:
+    """An answer may show some code too, so a block alone is no sign of it."""
+    replies = [*map(str, script.replies), *(each.written for each in exchanges)]
+    finishes = any("final_answer(" in code_in(reply) for reply in replies)
+    return finishes and not any(each.request.get("tools") for each in exchanges)
 
 
 def _as_python_call(exchange: ModelCall, number: int, answer: str | None) -> ModelCall:

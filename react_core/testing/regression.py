@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pprint import pformat
 
 from react_core.errors import InputError
+from react_core.formats import get_strict
+from react_core.run import Finish
 from react_core.scenario.drilled import sounds_like_error
 from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.schema import Scenario
@@ -19,6 +21,7 @@ _BAD_ANSWERS = (
 _REFUSED = ("call-unanswered", "duplicate-id", "result-unmatched")
 _FATAL = (*_BAD_CALLS, *_REFUSED, "tool-error", "bad-arguments")
 _LOOPS = ("repeated-action", "repeated-error")
+_NEXT = "This is the next reply."
 _TEST = '''\
 """Replays a log to the agent. Fill in `run_agent`; it needs no key, and runs no real tool."""
 
@@ -29,7 +32,7 @@ def run_agent(question, tools):
 
 
 def test_the_fault_is_handled(scripted_model):
-    model = scripted_model(LOG, then="This is the model's next reply.")
+    model = scripted_model(LOG, then={then!r})
     answer = run_agent(LOG["question"], model.tools)
     assert model.requests, "the agent never asked the model"
     assert answer not in (None, ""), "the agent ends with no answer"
@@ -47,9 +50,11 @@ def as_test(runs: Sequence[Scenario], warn: Callable[[str], object]) -> str:
     faulty = ((run, checks) for run in runs if (checks := list(_checks(evaluate(run)))))
     run, checks = next(faulty, (runs[-1], []))
     if not checks:
-        warn("no reply or result shows a fault that went unhandled, so the test may pass at once")
+        warn("the log has no fault of a kind that the test can check, so it may pass at once")
     lines = "".join(f"    assert {check}, {why!r}\n" for check, why in checks)
-    return _TEST.format(checks=lines, log=pformat(run.as_data(), width=94, sort_dicts=False))
+    then = get_strict(run.format).write(Finish(_NEXT), number=len(run.replies) + 1) or _NEXT
+    log = pformat(run.as_data(), width=94, sort_dicts=False)
+    return _TEST.format(checks=lines, then=then, log=log)
 
 
 def _checks(result: Evaluation) -> Iterator[tuple[str, str]]:
@@ -73,5 +78,5 @@ def _checks(result: Evaluation) -> Iterator[tuple[str, str]]:
         yield f"len(model.requests) > {len(steps)}", "the agent does not go on after the fault"
     elif answer is not None and at_the_end.intersection(_BAD_ANSWERS):
         yield f"str(answer).strip() != {answer.strip()!r}", "the faulty reply is the answer"
-    elif codes.intersection(_REFUSED):
+    elif answer is None and codes.intersection(_REFUSED):
         yield "len(model.requests) > 1", "the agent does not go on after the fault"

@@ -3,7 +3,6 @@
 An error that a provider has too is in that provider's words, since agents match on them.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
@@ -14,7 +13,7 @@ from react_core.logs.providers.common import Json
 from react_core.messages import Message
 from react_core.trace import CHARACTERS_PER_TOKEN
 
-_FRAGMENT = re.compile(r".{1,24}", re.DOTALL)
+_LONGEST_FRAGMENT = 24
 # OpenAI's code for a prompt that is too long.
 OVERFLOW = "context_length_exceeded"
 
@@ -57,7 +56,7 @@ class Completion:
     def tokens(self) -> tuple[int, int]:
         """Those read and those written."""
         written = self.reply.text + "".join(call.arguments for call in self.reply.calls)
-        return self.usage or (count_tokens(dump(self.request)), count_tokens(written))
+        return self.usage or (count_tokens(self.request), count_tokens(written))
 
 
 class Route(Protocol):
@@ -74,12 +73,14 @@ class Route(Protocol):
     def error(self, error: HttpError) -> Json: ...
 
 
-def count_tokens(text: str) -> int:
-    return ceil(len(text) / CHARACTERS_PER_TOKEN)
+def count_tokens(sent: str | Json) -> int:
+    return ceil(len(sent if isinstance(sent, str) else dump(sent)) / CHARACTERS_PER_TOKEN)
 
 
 def fragments(text: str) -> list[str]:
-    return _FRAGMENT.findall(text)
+    """At least two, so that a stream can be cut in the middle."""
+    size = min(ceil(len(text) / 2), _LONGEST_FRAGMENT) or 1
+    return [text[start : start + size] for start in range(0, len(text), size)]
 
 
 def named_event(data: Json) -> str:

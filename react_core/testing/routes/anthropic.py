@@ -46,6 +46,8 @@ def check(request: Json, stored: Mapping[str, Sequence[str]]) -> None:
         texts = [block.get("text") for block in _blocks(message) if block.get("type") == "text"]
         if not (is_prefill or all(str(text or "").strip() for text in texts)):
             raise Rejected(f"messages.{place}: text content blocks must be non-empty")
+        if any(block.get("is_error") and not block.get("content") for block in _blocks(message)):
+            raise Rejected(f"messages.{place}: content cannot be empty if `is_error` is true")
     used: list[str] = []
     called: list[str] = []
     # Neighbouring messages of one role are one turn. The extra message closes the last turn.
@@ -96,9 +98,8 @@ def response(completion: Completion) -> Json:
         {"type": "tool_use", "id": call.id, "name": call.tool, "input": _input(call, completion)}
         for call in reply.calls
     ]
-    usual = (
-        "tool_use" if reply.calls else "stop_sequence" if completion.stop_sequence else "end_turn"
-    )
+    usual = "stop_sequence" if completion.stop_sequence else "end_turn"
+    why = _STOP_REASONS.get(reply.finish_reason, "tool_use" if reply.calls else usual)
     refusal = {"type": "refusal", "category": None, "explanation": reply.text}
     return {
         "id": f"msg_{completion.number}",
@@ -106,9 +107,7 @@ def response(completion: Completion) -> Json:
         "role": "assistant",
         "model": completion.model,
         "content": blocks,
-        "stop_reason": "refusal"
-        if completion.declines
-        else _STOP_REASONS.get(reply.finish_reason, usual),
+        "stop_reason": "refusal" if completion.declines else why,
         "stop_details": refusal if completion.declines else None,
         "stop_sequence": completion.stop_sequence,
         "usage": dict(zip(("input_tokens", "output_tokens"), completion.tokens, strict=True)),
@@ -139,11 +138,9 @@ def stream(completion: Completion) -> Iterator[str]:
 
 def error(error: HttpError) -> Json:
     usual = "api_error" if error.status >= 500 else "invalid_request_error"
+    kind = _ERROR_TYPES.get(error.status, usual)
     said = _TOO_LONG if error.code == OVERFLOW else error.message
-    return {
-        "type": "error",
-        "error": {"type": _ERROR_TYPES.get(error.status, usual), "message": said},
-    }
+    return {"type": "error", "error": {"type": kind, "message": said}}
 
 
 def _input(call: Call, completion: Completion) -> object:

@@ -15,6 +15,12 @@ from react_core.testing.routes import (
 )
 
 _WHY_INCOMPLETE = {"length": "max_output_tokens", "content_filter": "content_filter"}
+# For each kind of item, the key that streams, and its value at first.
+_STREAMED_FIELDS = {
+    "reasoning": ("summary", ()),
+    "message": ("content", ()),
+    "function_call": ("arguments", ""),
+}
 _TOO_LONG = (
     "Your input exceeds the context window of this model. Please adjust your input and try again."
 )
@@ -120,43 +126,28 @@ def _events(response: Json) -> Iterator[tuple[str, Json]]:
     yield "created", begun
     yield "in_progress", begun
     for index, item in enumerate(response["output"]):
-        key, empty, fill = _STREAMED_FIELDS[item["type"]]
+        key, empty = _STREAMED_FIELDS[item["type"]]
         opened = {**item, key: empty, "status": "in_progress"}
         yield "output_item.added", {"output_index": index, "item": opened}
-        for kind, data in fill(item):
+        for kind, data in _call_events(item) if key == "arguments" else _part_events(item, key):
             yield kind, {"item_id": item["id"], "output_index": index, **data}
         yield "output_item.done", {"output_index": index, "item": item}
     yield response["status"], {"response": response}
 
 
-def _reasoning_events(item: Json) -> Iterator[tuple[str, Json]]:
-    part, place = item["summary"][0], {"summary_index": 0}
-    yield "reasoning_summary_part.added", {**place, "part": {**part, "text": ""}}
-    for text in fragments(part["text"]):
-        yield "reasoning_summary_text.delta", {**place, "delta": text}
-    yield "reasoning_summary_text.done", {**place, "text": part["text"]}
-    yield "reasoning_summary_part.done", {**place, "part": part}
-
-
-def _message_events(item: Json) -> Iterator[tuple[str, Json]]:
-    part, place = item["content"][0], {"content_index": 0}
-    kind, key = part["type"], "refusal" if "refusal" in part else "text"
-    yield "content_part.added", {**place, "part": {**part, key: ""}}
+def _part_events(item: Json, holder: str) -> Iterator[tuple[str, Json]]:
+    """Of a message's `content`, or of the `summary` of some reasoning."""
+    part, place = item[holder][0], {f"{holder}_index": 0}
+    prefix, extra = ("reasoning_", {}) if holder == "summary" else ("", {"logprobs": ()})
+    kind, key = prefix + part["type"], "refusal" if "refusal" in part else "text"
+    yield f"{prefix}{holder}_part.added", {**place, "part": {**part, key: ""}}
     for text in fragments(part[key]):
-        yield f"{kind}.delta", {**place, "delta": text, "logprobs": []}
-    yield f"{kind}.done", {**place, key: part[key], "logprobs": []}
-    yield "content_part.done", {**place, "part": part}
+        yield f"{kind}.delta", {**place, "delta": text, **extra}
+    yield f"{kind}.done", {**place, key: part[key], **extra}
+    yield f"{prefix}{holder}_part.done", {**place, "part": part}
 
 
 def _call_events(item: Json) -> Iterator[tuple[str, Json]]:
     for text in fragments(item["arguments"]):
         yield "function_call_arguments.delta", {"delta": text}
     yield "function_call_arguments.done", {"name": item["name"], "arguments": item["arguments"]}
-
-
-# For each kind of item: the key that streams, its value at first, and the events that fill it.
-_STREAMED_FIELDS = {
-    "reasoning": ("summary", (), _reasoning_events),
-    "message": ("content", (), _message_events),
-    "function_call": ("arguments", "", _call_events),
-}

@@ -85,6 +85,7 @@ def test_a_careful_agent_passes_and_each_run_replays_what_it_was_told(drill):
     assert load_file(Path(looped["scenario"])).drill.output == "TimeoutError: no answer in 6 steps"
     assert rows.pop("healthy")["told"] is None
     assert rows.pop("refusal")["outcome"] == "reported"
+    assert "sooner than Retry-After" in rows["rate-limit"]["warning"]
     for fault in SERVER_FAULTS:
         row = rows.pop(fault)
         saved = load_file(Path(row["scenario"]))

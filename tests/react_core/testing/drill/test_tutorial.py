@@ -34,7 +34,6 @@ def side_of(diff, left_out):
 
 def test_from_a_drill_and_a_log_to_a_passing_test(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("time.sleep", lambda seconds: None)  # The SDK waits before a retry.
     codes = []
     for language, name, text in re.findall(
         r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```$', PAGE, re.M | re.S

@@ -1,6 +1,7 @@
 """The official SDKs read each reply as the script wrote it, streamed or not."""
 
 import json
+import re
 from functools import partial
 
 import openai
@@ -159,8 +160,11 @@ def test_the_sdks_raise_their_own_errors_and_read_a_refusal(route, stream):
             ask()
         assert ("Twelve" in str(seen), "left over" in str(seen)) == (stream, False)
         ask()
-    said = '"stop_reason":"refusal"' if route == "anthropic" else '"refusal":"Not that."'
-    assert said in "".join(seen)
+    if route == "chat":
+        assert "".join(re.findall(r'"refusal":"(.*?)"', "".join(seen))) == "Not that."
+    else:
+        said = '"stop_reason":"refusal"' if route == "anthropic" else '"refusal":"Not that."'
+        assert said in "".join(seen)
 
 
 def test_what_frameworks_ask_by_the_way_uses_no_reply():

@@ -31,7 +31,7 @@ def test_errors_have_the_providers_form_and_use_up_no_reply(route):
         url = f"{server.url}/{route}"
         refused = [post(url, bad) for bad in ("{", "[]", b"\xff", {}, "[" * 9_999)]
         refused.append(post(url, "", Content_Length="-1"))
-        refused.append(post(url, b" " * (limits.IMPORT_BYTES + 1)))
+        refused.append(post(url, b" " * (limits.REQUEST_BYTES + 1)))
         assert (
             post(url, iter([b'{"messages": [{"role": "user", "content": "?"}],', b'"input": []}']))[
                 0
@@ -61,6 +61,7 @@ CALLED = {"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "
 TOLD = {"role": "tool", "tool_call_id": "a", "content": ""}
 CALL = {"type": "function_call", "call_id": "a", "name": "f", "arguments": "{}"}
 OUTPUT = {"type": "function_call_output", "call_id": "a", "output": ""}
+FAILED = {"type": "tool_result", "tool_use_id": "a", "content": "", "is_error": True}
 EMPTY = {"role": "assistant", "content": []}
 
 
@@ -82,6 +83,7 @@ EMPTY = {"role": "assistant", "content": []}
         ("messages", [use("a", "b"), results("a")], "immediately after: b"),
         ("messages", [use("a"), results("a", ahead=[{"type": "text", "text": "x"}])], "after: a"),
         ("messages", [results("a")], "unexpected `tool_use_id`"),
+        ("messages", [use("a"), {"role": "user", "content": [FAILED]}], "cannot be empty if"),
         ("messages", [use("a", "a"), results("a")], "must be unique"),
         ("messages", [EMPTY, ASKED], "messages.1: all messages must have non-empty content"),
         ("messages", [{**EMPTY, "content": [{"type": "text", "text": ""}]}, ASKED], "non-empty"),

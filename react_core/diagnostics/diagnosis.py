@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 
 from react_core.agent import Tools
 from react_core.diagnostics.forgiving.faults import FAULTS
@@ -20,47 +20,38 @@ _LONGEST_DETAIL = 40
 _STEP_NUMBER = re.compile(r"(?:Thought|Action) (\d{1,9}):")
 _LABEL_COLON = re.compile(r"(Action(?: \d+)?(?: Input)?|Answer|Observation|Follow up|answer is):")
 _TAG_OR_FENCE = re.compile(r"<(/?(?:tool|tool_input|final_answer|observation))>|```\w*")
-_NO_MATCH = "The reply does not fit the format", "The loop found no exact match for {usage}"
-_AROUND_THE_JSON = (
-    "The text around the JSON is in the way",
-    "The loop takes the first thing that looks like JSON, or all after the first ``` fence, "
-    "and here that is not the action's object alone.",
-)
 
 
 def diagnose(
-    format: StrictFormat, reply: str, tools: Tools, code: str, reading: Interpretation
+    format: StrictFormat, reply: str, tools: Tools, refusal: Malformed, reading: Interpretation
 ) -> Malformed:
-    fault = cause(reading, format) or _rest_of_the_line(reply, reading, format)
-    fix = correct(format, reply, reading, tools)
-    if fault is None:
-        title, hint = _AROUND_THE_JSON if format.json_in_text else _NO_MATCH
-        hint = hint.format(usage=format.usage)
-        start = reading.chosen.span[0] if reading.chosen and format.json_in_text else 0
-        return Malformed(
-            code, tidy_spans([trimmed(reply, 0, start or len(reply))]), hint, title, fix
-        )
+    """A reader that explains its own refusal has the last word."""
+    fault = cause(reading, format) or _beside_the_move(reply, reading, format)
     title, hint = describe_fault(fault, format)
-    alike = [fault, *(other for other in reading.faults if other.kind == fault.kind)]
-    spans = [span for other in alike for span in other.spans]
-    return Malformed(code, tidy_spans(spans), hint, title, fix)
+    alike = [
+        span for each in (fault, *reading.faults) if each.kind == fault.kind for span in each.spans
+    ]
+    fix, spans = correct(format, reply, reading, tools), tidy_spans(refusal.spans or alike)
+    if refusal.hint:
+        title, hint = refusal.title or FAULTS["no-match"].title, refusal.hint
+    return Malformed(refusal.code, spans, hint, title, fix)
+
+
+def _beside_the_move(reply: str, reading: Interpretation, format: StrictFormat) -> ReplyFault:
+    """The cause of a refusal that is no fault of the move itself."""
+    start, end = reading.chosen.span if reading.chosen else (0, len(reply))
+    rest = trimmed(reply, end, end + len(reply[end:].partition("\n")[0]))
+    if rest[0] < rest[1] and "text-after" in format.refuses:
+        return ReplyFault("text-after", (rest,), reply[slice(*rest)])
+    if reading.chosen and format.json_in_text:
+        return ReplyFault("around-the-json", (trimmed(reply, 0, start or len(reply)),))
+    return ReplyFault("no-match", (trimmed(reply, 0, len(reply)),))
 
 
 def cause(reading: Interpretation, format: StrictFormat) -> ReplyFault | None:
     """The first-listed fault among those that stop this format's strict reader."""
     fatal = [f for f in reading.faults if FAULTS[f.kind].universal or f.kind in format.refuses]
     return min(fatal, key=lambda fault: _RANK[fault.kind], default=None)
-
-
-def _rest_of_the_line(
-    reply: str, reading: Interpretation, format: StrictFormat
-) -> ReplyFault | None:
-    """Text after the action on its own line, including a second move such as an Observation."""
-    if not reading.chosen or "text-after" not in format.refuses:
-        return None
-    start = reading.chosen.span[1]
-    span = trimmed(reply, start, start + len(reply[start:].partition("\n")[0]))
-    return ReplyFault("text-after", (span,), reply[slice(*span)]) if span[0] < span[1] else None
 
 
 def describe_fault(fault: ReplyFault, format: StrictFormat) -> tuple[str, str]:
@@ -89,38 +80,25 @@ def tidy_spans(spans: Iterable[Span]) -> tuple[Span, ...]:
 
 
 def correct(
-    format: StrictFormat,
-    reply: str,
-    reading: Interpretation,
-    tools: Tools,
-    number: int | None = None,
+    format: StrictFormat, reply: str, reading: Interpretation, tools: Tools, number: int = 0
 ) -> str | None:
     """The least changed reply that the strict reader reads as the model meant it."""
     if reading.meant is None:
         return None
-    if number is None:
-        number = int(found[1]) if (found := _STEP_NUMBER.search(reply)) else 1
-    meant = with_inputs_for(format, reading.meant, tools)
-    for candidate in _candidates(format, reply, reading, meant, number):
-        if candidate and candidate != reply and same(format.read(candidate, tools), meant):
-            return candidate
-    return None
-
-
-def _candidates(
-    format: StrictFormat, reply: str, reading: Interpretation, meant: Act | Finish, number: int
-) -> Iterator[str | None]:
+    number = number or (int(found[1]) if (found := _STEP_NUMBER.search(reply)) else 1)
+    meant, thought = with_inputs_for(format, reading.meant, tools), reading.thought
+    before = reply[: reading.moves[0].span[0]] if reading.moves else ""
+    labelled = format.spell_thought(thought, number)
+    is_plain = before.split() in (thought.split(), labelled.split())
+    least = None
     if format.chat and isinstance(meant, Act):
-        yield with_calls(reply, reading.thought, meant.calls, number)
-    move = format.spell(meant, "", number)
-    if move and reading.chosen and not format.chat:
-        before = reply[: reading.moves[0].span[0]]
-        keeps_its_form = not reading.fault(
-            "thought-label", "other-format", "call-tokens", "example"
-        )
-        if keeps_its_form and before.endswith("\n") and "```" not in before:
-            yield before + move
-    yield from spellings(format, meant, reading.thought, number)
+        least = with_calls(reply, thought, meant.calls, number)
+    elif not format.chat and is_plain and before.endswith("\n"):
+        least = before + (format.spell(meant, "", number) or "")
+    for fix in chain([least], spellings(format, meant, thought, number)):
+        if fix and fix != reply and same(format.read(fix, tools), meant):
+            return fix
+    return None
 
 
 def with_calls(reply: str, text: str, calls: Sequence[Call], number: int) -> str:

@@ -39,8 +39,8 @@ class Wrapper:
         reading = understand(reply, strict, tools)
         is_guess = any(FAULTS[fault.kind].likely for fault in reading.faults)
         if not self.forgiving or is_guess or (meant := reading.meant) is None:
-            code = literal.code if isinstance(literal, Malformed) else "unclear"
-            return diagnose(strict, reply, tools, code, reading)
+            refusal = literal if isinstance(literal, Malformed) else Malformed("unclear")
+            return diagnose(strict, reply, tools, refusal, reading)
         if isinstance(meant, Act) and strict.keywords and equivalent(literal, meant, tools):
             return literal
         if isinstance(meant, Act) and self.chat:

@@ -41,6 +41,12 @@ _MISDIRECTS = (
     *("call-as-content", "think-block", "example", "quoted-label", "label-in-text"),
     *("idle-action", "runs-on"),
 )
+# Faults that leave a reply unclear: those that lose text, and those that another finding shows.
+_LOSES_TEXT = ("empty", "several-answers", "cut-off", "bad-json", "empty-answer", "missing-input")
+_SHOWN_ANYWAY = (
+    *("action-and-answer", "action-none", "empty-action", "unclear-name"),
+    *("missing-input", "observation-first"),
+)
 # Faults that add text to an input or an answer.
 _ADDS_TEXT = ("quotes", "markup", "named-input", "stop-remnant", "fence", "think-block", "runs-on")
 
@@ -187,11 +193,11 @@ def _repairs(case: _ParsedReply) -> Iterator[Finding]:
     unchanged = equivalent(format.read(case.reply, case.tools), case.decision, case.tools)
     if unchanged and not reading.fault("invented-observation", "several-actions"):
         return
-    faults = [f for f in reading.faults if f.kind not in ("thought-label", *format.tolerates)]
+    faults = [f for f in reading.faults if f.kind not in format.tolerates]
     first_of_each = {fault.kind: fault for fault in reversed(faults)}
     done = [fill(FAULTS[kind].repair, fault, format) for kind, fault in first_of_each.items()]
     text = _text(case.decision, case.tools)
-    done = done[::-1] or ["kept every line" if "\n" in text else "kept the whole of the text"]
+    done = done[::-1] or ["kept every line" if "\n" in text else "found where the text ends"]
     listed = " and ".join(filter(None, [", ".join(done[:-1]), done[-1]]))
     spans = [span for fault in faults for span in fault.spans] or [_whole_move(case)]
     yield case.finding(
@@ -207,11 +213,8 @@ def _wrong_reading(case: _ParsedReply, explained: bool) -> Iterator[Finding]:
         called = decision.calls if isinstance(decision, Act) else ()
         # An unknown tool has a finding of its own.
         is_known = explained or any(call.tool not in tools for call in called)
-        for fault in unclear:
-            code = FAULTS[fault.kind].finding
-            if (code and fault.kind != "missing-input") or not is_known:
-                yield case.about(code or "stray-text", fault)
-                return
+        for fault in [f for f in unclear if not (is_known and f.kind in _SHOWN_ANYWAY)][:1]:
+            yield case.about("text-dropped" if fault.kind in _LOSES_TEXT else "stray-text", fault)
         return
     if equivalent(decision, meant, tools):
         return

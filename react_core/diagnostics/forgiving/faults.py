@@ -4,7 +4,6 @@ In a title or a sentence, {detail} is the fault's own text, and {usage} and {for
 the format that the model was asked for.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 
@@ -16,8 +15,6 @@ class FaultKind:
     repair: str = ""
     # Whether it stops every strict reader, or only one that lists it under `refuses`.
     universal: bool = True
-    # For an unclear reply that a strict reader takes anyway: the code of the finding.
-    finding: str = ""
     # Whether the meaning is only likely: enough for a Fix to offer, but not for a reader to run.
     likely: bool = False
 
@@ -27,37 +24,34 @@ class FaultKind:
 
 
 # fmt: off
-_UNCLEAR = {
+FAULTS = {
     "empty": FaultKind(
         "The reply is empty",
-        "The reply says nothing, so there is no action to run and no answer to give.",
-        finding="text-dropped"),
+        "The reply says nothing, so there is no action to run and no answer to give."),
     "only-reasoning": FaultKind(
         "The reply is empty",
         "All of its text is in reasoning_content, a draft, so there is no call and no answer."),
     "only-thinking": FaultKind(
         "It never got past thinking",
-        "Everything is inside a <think> block, which is a draft, so the model decided nothing.",
-        finding="stray-text"),
+        "Everything is inside a <think> block, which is a draft, so the model decided nothing."),
+    "input-without-action": FaultKind(
+        "The input has no action",
+        "The reply gives an input, but no action before it names a tool."),
     "action-and-answer": FaultKind(
         "It both acts and answers",
         "The reply has an action and a final answer, and nothing says which one the model wants."),
     "several-answers": FaultKind(
         "It gives two answers",
-        "The reply has more than one final answer, and they differ.",
-        finding="text-dropped"),
+        "The reply has more than one final answer, and they differ."),
     "cut-off": FaultKind(
         "The reply is cut off",
-        "The reply stops in the middle of {detail}, so the rest is unknown.",
-        finding="text-dropped"),
+        "The reply stops in the middle of {detail}, so the rest is unknown."),
     "bad-json": FaultKind(
         "The JSON is broken",
-        "The JSON of {detail} is too broken to tell what it was meant to hold.",
-        finding="text-dropped"),
+        "The JSON of {detail} is too broken to tell what it was meant to hold."),
     "placeholder": FaultKind(
         "It copied the template",
-        "“{detail}” is a placeholder from the instructions, which the model should have filled in.",
-        finding="stray-text"),
+        "“{detail}” is a placeholder from the instructions, which the model had to fill in."),
     "action-none": FaultKind(
         "The action is no tool",
         "“{detail}” is not a tool: a model that needs none has to give its final answer."),
@@ -66,49 +60,39 @@ _UNCLEAR = {
         "The reply begins an action, but no tool's name follows."),
     "empty-answer": FaultKind(
         "The answer is empty",
-        "The reply says that it has finished, but gives no answer.",
-        finding="text-dropped"),
+        "The reply says that it has finished, but gives no answer."),
     "unclear-name": FaultKind(
         "The tool's name is unclear",
         "The action is “{detail}”, which is not the name of one tool followed by its input."),
     "missing-input": FaultKind(
         "The input is missing",
-        "The action names {detail} but gives it no input.",
-        finding="text-dropped"),
+        "The action names {detail} but gives it no input."),
     "unclear-input": FaultKind(
         "The input is unclear",
-        "The action has more than one thing that could be its input.",
-        finding="stray-text"),
-    "input-without-action": FaultKind(
-        "The input has no action",
-        "The reply gives an input, but no action before it names a tool.",
-        finding="stray-text"),
+        "The action has more than one thing that could be its input."),
     "observation-first": FaultKind(
         "It starts with an Observation",
         "The model wrote an Observation before any action, so all that follows rests on nothing."),
     "label-in-sentence": FaultKind(
         "The label is inside a sentence",
-        "“{detail}:” is only mentioned in a sentence, and does not start a line of its own.",
-        finding="stray-text"),
-    "call-in-prose": FaultKind(
-        "The call is only described",
-        "A call is shown among other text with no label, so it may be no more than an example.",
-        finding="stray-text"),
+        "“{detail}:” is only mentioned in a sentence, and does not start a line of its own."),
     "json-without-action": FaultKind(
         "The JSON names no action",
-        "The reply has a JSON object, but no key in it says which tool to call.",
-        finding="stray-text"),
+        "The reply has a JSON object, but no key in it says which tool to call."),
     "only-thought": FaultKind(
         "There is only a thought",
-        "The model reasons and then stops, with no action and no final answer.",
-        finding="stray-text"),
+        "The model reasons and then stops, with no action and no final answer."),
     "prose": FaultKind(
         "The reply is plain prose",
-        "Nothing in it is marked as an action or an answer, and the loop does not guess.",
-        finding="stray-text"),
-}
-
-_REPAIRABLE = {
+        "Nothing in it is marked as an action or an answer, and the loop does not guess."),
+    "around-the-json": FaultKind(
+        "The text around the JSON is in the way",
+        "The loop takes the first thing that looks like JSON, or all after the first ``` fence, "
+        "and here that is not the action's object alone."),
+    "no-match": FaultKind(
+        "The reply does not fit the format",
+        "The loop found no exact match for {usage}"),
+    # The rest can be repaired.
     "run-together": FaultKind(
         "Two JSON objects are run together",
         "The arguments hold two JSON objects, or more, where one is allowed: "
@@ -175,10 +159,6 @@ _REPAIRABLE = {
         "The label has a number",
         "The label is numbered, and the {format} format does not number this one.",
         "ignored the label's number"),
-    "tag-spelling": FaultKind(
-        "The tag is spelled another way",
-        "The tag is written {detail}, and the loop matches a tag exactly.",
-        "accepted the tag {detail}"),
     "closing-tag": FaultKind(
         "The closing tag is wrong",
         "A tag is not closed by its own closing tag, so the loop does not see it.",
@@ -197,12 +177,8 @@ _REPAIRABLE = {
         "read an input in round brackets"),
     "other-brackets": FaultKind(
         "The input is in the wrong brackets",
-        "The input opens with {detail}, but this loop looks for {call}.",
+        "The input stands in {detail}, but this loop looks for {call}.",
         "read an input in other brackets"),
-    "mismatched-brackets": FaultKind(
-        "The brackets do not match",
-        "The input opens with one kind of bracket and closes with another.",
-        "matched up the brackets"),
     "separator": FaultKind(
         "The input is attached the wrong way",
         "The tool and its input are joined by “{detail}”, but this loop looks for {call}.",
@@ -235,14 +211,6 @@ _REPAIRABLE = {
         "There is text after the action",
         "“{detail}” follows the closing bracket, where the line has to end.",
         "dropped the text after the action", universal=False),
-    "input-first": FaultKind(
-        "The input comes before the action",
-        "The input is given before the tool's name, and the loop looks for it only after.",
-        "took the input from before the action", universal=False),
-    "json-in-string": FaultKind(
-        "The JSON is inside a string",
-        "The whole object is in quotes, so the loop reads it as one string and finds no action.",
-        "took the JSON out of a string"),
     "json-syntax": FaultKind(
         "This is not quite JSON",
         "The object is not valid JSON, because it has {detail}.",
@@ -331,11 +299,5 @@ _REPAIRABLE = {
         "The tool's name is in another case",
         "“{detail}” differs from the tool's name in letter case.",
         "matched “{detail}” in any letter case", universal=False),
-    "thought-label": FaultKind(
-        "The thought's label is written another way",
-        "The label “{detail}” is not written as the instructions show it.",
-        "accepted the thought's label", universal=False),
 }
 # fmt: on
-
-FAULTS: Mapping[str, FaultKind] = {**_UNCLEAR, **_REPAIRABLE}

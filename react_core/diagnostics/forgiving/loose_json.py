@@ -198,7 +198,8 @@ def read_object(text: str, start: int, limit: int) -> tuple[list[Move], int]:
     for move in moves[:1]:
         _narrow(text, move)
         move.faults += faults
-        move.thought = _thought_in(data)
+        thoughts = (value for key, value in data.items() if _plain(key) in _THOUGHT_KEYS)
+        move.thought = next((value for value in thoughts if isinstance(value, str)), "")
     if moves and "observation" in data and (invented := _OBSERVATION.search(text, start, end)):
         moves.append(Move("observation", invented.span()))
     return moves, end
@@ -219,11 +220,6 @@ def _narrow(text: str, move: Move) -> None:
     for index, fault in enumerate(move.faults):
         if fault.kind == "json-keys" and (key := place(fault.detail)):
             move.faults[index] = replace(fault, spans=(key,))
-
-
-def _thought_in(data: Any) -> str:
-    found = [value for key, value in data.items() if _plain(key) in _THOUGHT_KEYS]
-    return next((value for value in found if isinstance(value, str)), "")
 
 
 def _plain(key: str) -> str:
@@ -320,9 +316,7 @@ def read_arguments(text: str) -> tuple[list[dict[str, Any]], list[ReplyFault]]:
         load(text)
     except JSONDecodeError as error:
         raw = (error.pos, error.pos + 1)
-        faults = faults or [
-            ReplyFault("json-syntax", (raw,), "a line break or a tab inside a string")
-        ]
+        faults = faults or [ReplyFault("json-syntax", (raw,), "a line break or tab in a string")]
     except ValueError:
         return [], [ReplyFault("bad-json", (whole,), "its arguments")]
     return objects, faults

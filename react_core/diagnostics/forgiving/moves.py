@@ -8,8 +8,6 @@ from react_core.messages import Call
 from react_core.run import Act, Finish
 
 Value: TypeAlias = str | dict[str, Any] | None
-# The syntaxes that the scanner tells apart, named after the formats that ask for them.
-STYLES = ("classic", "numbered", "action-input", "em-dash", "json", "xml", "native", "self-ask")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +44,9 @@ class Move:
         """Note a fault, at the whole move if no place is given."""
         places = tuple(span for span in spans if span and span[0] < span[1])
         self.faults.append(ReplyFault(kind, places or (self.span,), detail))
+
+    def has(self, *kinds: str) -> bool:
+        return any(fault.kind in kinds for fault in self.faults)
 
 
 @dataclass(frozen=True, slots=True)

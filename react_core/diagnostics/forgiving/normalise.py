@@ -9,7 +9,7 @@ from typing import Any
 
 from react_core.agent import Tools
 from react_core.diagnostics.forgiving.loose_json import JsonError, read_json
-from react_core.diagnostics.forgiving.marks import END_TOKEN
+from react_core.diagnostics.forgiving.markers import END_TOKEN
 from react_core.diagnostics.forgiving.moves import Move, Value
 from react_core.json_text import dump
 
@@ -32,7 +32,7 @@ _LONGEST_PHRASE = 200
 
 
 def normalise(move: Move, tools: Tools) -> None:
-    if any(fault.kind in ("cut-off", "bad-json") for fault in move.faults):
+    if move.has("cut-off", "bad-json"):
         return
     if move.kind == "call":
         _normalise_name(move, tools)
@@ -113,7 +113,7 @@ def _normalise_name(move: Move, tools: Tools) -> None:
     elif is_nothing(name, tools):
         move.kind = "nothing"
         move.add_fault("action-none", move.name_span, detail=shown)
-    elif is_placeholder(name, is_name=True):
+    elif is_placeholder(name) or _PLACEHOLDER_NAME.match(shown):
         move.add_fault("placeholder", move.name_span, detail=shown)
     elif not shown:
         move.kind = "call" if move.value else "nothing"
@@ -124,32 +124,17 @@ def _normalise_name(move: Move, tools: Tools) -> None:
         move.add_fault("name-characters", move.name_span, detail=shown)
 
 
-_PAIRS = (
-    ('"""', '"""', "quotes"),
-    ('"', '"', "quotes"),
-    ("'", "'", "quotes"),
-    ("“", "”", "quotes"),
-    ("‘", "’", "quotes"),
-    ("«", "»", "quotes"),
-    ("```", "```", "markup"),
-    ("`", "`", "markup"),
-    ("***", "***", "markup"),
-    ("**", "**", "markup"),
-    ("*", "*", "markup"),
-    ("__", "__", "markup"),
-    ("_", "_", "markup"),
-    ('\\"', '\\"', "quotes"),
-    ("<![CDATA[", "]]>", "markup"),
-)
+_OPENER = re.compile(r"""(?P<quotes>"{3}|\\"|["'“‘«])|```|`|\*{1,3}|__?|<!\[CDATA\[""")
+_CLOSERS = {"“": "”", "‘": "’", "«": "»", "<![CDATA[": "]]>"}
 # The mark that opens 'Tis or 'til stands for a missing letter, and quotes nothing.
 ELISION = re.compile(r"['‘](?:tis|twas|twere|til)\b", re.IGNORECASE)
-_PAIR_STARTS = {opener[0] for opener, _, _ in _PAIRS}
 _LANGUAGE = re.compile(r"```[A-Za-z][\w+-]{0,20}[ \r]*\n")
 _LAST_TOKEN = re.compile(rf"(?:{END_TOKEN})\Z")
 _KEYWORD = re.compile(r"""(\w{1,60})[ ]?[=:][ ]?""")
 _ANY_ANSWER = {"answer", "final_answer", "text", "response", "result", "output"}
 _ANY_TEXT = ("q", "query", "search_query", "question", "expr", "expression")
 _NO_INPUT = ("", "{}", "None", "N/A", "n/a", "null")
+_UNUSED = ("_", "unused", "ignored")
 _ANY_INPUT = ("input", "tool_input", "action_input", "__arg1")
 
 _SLOT = r"(?:input|query|answer|question|expression|response|result|arguments?|tool|action|name)"
@@ -171,11 +156,9 @@ _PLACEHOLDER_NAME = re.compile(
 _NEEDS_NOTHING = re.compile(r"no input|no argument|takes nothing|ignore|empty", re.IGNORECASE)
 
 
-def is_placeholder(text: str, is_name: bool = False) -> bool:
+def is_placeholder(text: str) -> bool:
     """Whether this is the wording of a template, where the model should have put its own."""
-    if len(text) > 200:
-        return False
-    return bool(_PLACEHOLDER.fullmatch(text) or (is_name and _PLACEHOLDER_NAME.match(text)))
+    return len(text) <= _LONGEST_PHRASE and bool(_PLACEHOLDER.fullmatch(text))
 
 
 def _normalise_value(move: Move, tools: Tools) -> None:
@@ -211,10 +194,12 @@ def _normalise_input(move: Move, tools: Tools) -> None:
     if isinstance(move.value, str) and (given := _named_input(move, move.value, tools)) is not None:
         move.value = given
         move.add_fault("named-input", move.value_span)
-    if _needs_input(move.name, tools):
-        is_missing = as_text(move.name, move.value or "", tools) in _NO_INPUT
+    if tool := tools.get(move.name):
+        needed = [p for p in tool.parameters if p.required and not p.name.startswith(_UNUSED)]
+        is_empty = as_text(move.name, move.value or "", tools) in _NO_INPUT
+        is_missing = bool(needed) and is_empty and not _NEEDS_NOTHING.search(tool.description)
     else:
-        is_missing = move.name not in tools and move.value is None and move.style != "xml"
+        is_missing = move.value is None and move.style != "xml"
     if is_missing:
         move.add_fault("missing-input", move.name_span, detail=move.name)
 
@@ -228,26 +213,17 @@ def _named_input(move: Move, text: str, tools: Tools) -> Value:
             return keywords
         if not others and isinstance(value, str) and keywords.keys() <= {*_ANY_INPUT, *_ANY_TEXT}:
             return value
-        return keywords if any(fault.kind == "round-brackets" for fault in move.faults) else None
+        return keywords if move.has("round-brackets") else None
     # A short name, as in x=5, is more likely the input's own.
     first = parameters[0] if parameters and len(parameters[0]) > 3 else None
     if first and text.startswith((f"{first}=", f"{first}: ")):
         return text[len(first) + 1 :].strip()
-    again = text.removeprefix(move.name)
-    if again != text and re.fullmatch(r"\([^()]*+\)|\[[^][]*+\]", again):
-        return _unwrapped(move, again[1:-1].strip())
-    return None
+    again = re.fullmatch(rf"{re.escape(move.name)}(\([^()]*+\)|\[[^][]*+\])", text)
+    return _unwrapped(move, again[1][1:-1].strip()) if again and move.name else None
 
 
 def _parameters(name: str, tools: Tools) -> list[str]:
     return [parameter.name for parameter in tools[name].parameters] if name in tools else []
-
-
-def _needs_input(name: str, tools: Tools) -> bool:
-    if name not in tools or _NEEDS_NOTHING.search((tool := tools[name]).description):
-        return False
-    ignored = ("_", "unused", "ignored")
-    return any(p.required and not p.name.startswith(ignored) for p in tool.parameters)
 
 
 def as_text(name: str, given: str | Mapping[str, Any], tools: Tools) -> str | Mapping[str, Any]:
@@ -277,7 +253,7 @@ def _keywords(move: Move, text: str) -> dict[str, Any] | None:
     keyword = _KEYWORD.match(text)
     if keyword:
         quoted = text.startswith(("'", '"'), keyword.end())
-        if not quoted and not any(fault.kind == "round-brackets" for fault in move.faults):
+        if not quoted and not move.has("round-brackets"):
             return None
         text = f"{{{text}}}"
     if not text.startswith("{"):
@@ -296,20 +272,17 @@ def _unwrapped(move: Move, text: str) -> str:
     if (token := _LAST_TOKEN.search(text, max(0, len(text) - 40))) and "<s>" not in text:
         move.add_fault("stop-remnant", (max(start, end - len(token[0])), end), detail=token[0])
         text = text[: token.start()].rstrip()
-    if text[:1] not in _PAIR_STARTS or ELISION.match(text):
+    opening, language = _OPENER.match(text), _LANGUAGE.match(text)
+    # An answer may well be a block of code.
+    if not opening or ELISION.match(text) or (language and move.kind == "answer"):
         return text
-    language = _LANGUAGE.match(text)
-    if language and move.kind == "answer":  # an answer may well be a block of code
+    opener, closer = opening[0], _CLOSERS.get(opening[0], opening[0])
+    inner = text[(language or opening).end() : -len(closer)]
+    if not (text.endswith(closer, len(opener)) and _is_one_pair(inner, opener, closer)):
         return text
-    for opener, closer, kind in _PAIRS:
-        if len(text) >= len(opener + closer) and text.startswith(opener) and text.endswith(closer):
-            inner = text[language.end() if language else len(opener) : -len(closer)]
-            if not _is_one_pair(inner, opener, closer):
-                break
-            ends = ((start, start + len(opener)), (end - len(closer), end)) if end else ()
-            move.add_fault(kind, *ends)
-            return inner.strip()
-    return text
+    ends = ((start, start + len(opener)), (end - len(closer), end)) if end else ()
+    move.add_fault("quotes" if opening["quotes"] else "markup", *ends)
+    return inner.strip()
 
 
 def _is_one_pair(inner: str, opener: str, closer: str) -> bool:

@@ -1,24 +1,17 @@
 """From a reply's moves to the one thing that they plainly mean, or why there is none."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby, pairwise, takewhile
-from json import JSONDecodeError
 
 from react_core.agent import Tools
 from react_core.diagnostics.forgiving.faults import FAULTS
 from react_core.diagnostics.forgiving.layout import Layout
+from react_core.diagnostics.forgiving.leaks import leaked_calls
 from react_core.diagnostics.forgiving.loose_json import read_arguments
-from react_core.diagnostics.forgiving.marks import find_marks, half_a_label, hide_thinking
-from react_core.diagnostics.forgiving.moves import (
-    STYLES,
-    Interpretation,
-    Move,
-    ReplyFault,
-    Value,
-    trimmed,
-)
+from react_core.diagnostics.forgiving.markers import find_markers, hide_thinking
+from react_core.diagnostics.forgiving.moves import Interpretation, Move, ReplyFault, Value, trimmed
 from react_core.diagnostics.forgiving.normalise import (
     as_keywords,
     as_text,
@@ -26,11 +19,10 @@ from react_core.diagnostics.forgiving.normalise import (
     normalise,
 )
 from react_core.diagnostics.forgiving.scanner import Scanner
-from react_core.diagnostics.forgiving.tokens import leaked_calls
 from react_core.formats.base import StrictFormat
 from react_core.formats.code import CODE, as_code, blocks_in, code_at
 from react_core.formats.native import NATIVE
-from react_core.json_text import Field, Span, load
+from react_core.json_text import Span
 from react_core.memo import remembered_with_tools
 from react_core.messages import Call, Message, parse_reply
 from react_core.run import Act, Finish
@@ -50,12 +42,17 @@ _LEAD_IN = re.compile(
 )
 _OPENING = re.compile(r"\s*+(?:```\w*+\s*+)?")
 _THINK_TAG = re.compile(r"</?\w+>|\[/?THINK\]|<\|channel\|>\w+|<\|\w+\|>")
+_SYNTAX = re.compile(r"[<{]|\w[\[(]")
 _NOTHING_WRITTEN = re.compile(r"(?:\s|```\w*+|\{\}|\[\])*+")
 
 _OBSERVATION = re.compile(r"^Observation(?: \d+)?:[ \t]*\S.*", re.MULTILINE)
 _BLOCK_OPENING = re.compile(r"(?:```\w*+\s*+|<code>)\Z")
 _BARE_CODE = re.compile(r"\s*+(?:Thought: ?(.*+)\s++)?(?=(?:print|final_answer)\(.*\)\s*+\Z)")
 _OPENS_WITH_A_LABEL = re.compile(r"[\s*#`]*+(?:Thought|Action)(?: \d+)?\**:")
+
+
+# The formats whose syntax the scanner knows. A move's `style` is one of these.
+_KNOWN = ("classic", "numbered", "action-input", "em-dash", "json", "xml", "native", "self-ask")
 
 
 def understand(reply: str, format: StrictFormat, tools: Tools) -> Interpretation:
@@ -69,11 +66,17 @@ def _understand(reply: str, tools: Tools, format: StrictFormat) -> Interpretatio
         return _understand_message(reply, tools)
     if format is CODE:
         return _understand_code(reply, tools)
-    if format.name not in STYLES and isinstance(read := format.read(reply, tools), Act | Finish):
-        # A syntax that the scanner does not know means what its own reader says.
+    if format.name in _KNOWN:
+        return _understand_text(reply, format, tools)
+    # Any other syntax means what its own reader says. Of what that refuses, little is certain.
+    if isinstance(read := format.read(reply, tools), Act | Finish):
         before = reply.partition(format.spell(read, "", 1) or reply)[0].strip()
         return Interpretation(read, before.removeprefix(format.thought_label), ())
-    return _understand_text(reply, format, tools)
+    reading = _understand_text(reply, format, tools)
+    if reading.meant and (fault := reading.fault("other-format", "markdown")):
+        return replace(reading, faults=(fault,))
+    fault = None if "\n" in reply.strip() else reading.fault("only-thought", "empty")
+    return Interpretation(None, reading.thought, (fault,) if fault else ())
 
 
 def _understand_code(reply: str, tools: Tools) -> Interpretation:
@@ -106,54 +109,49 @@ def _understand_code(reply: str, tools: Tools) -> Interpretation:
 
 def _understand_text(reply: str, format: StrictFormat, tools: Tools) -> Interpretation:
     text, blocks = hide_thinking(reply)
-    layout = Layout(text, find_marks(text), format, tools)
-    moves, faults = _own_moves(layout)
-    if blocks:
-        faults.append(ReplyFault("think-block", tuple(blocks)))
-    if observations := [move.span for move in moves if move.kind == "observation"]:
-        faults.append(ReplyFault("invented-observation", tuple(observations)))
-
-    # Whatever follows an observation, or the end of the turn, rests on made-up text.
-    turn: list[Move] = []
+    layout = Layout(text, find_markers(text), format, tools)
+    moves = Scanner(layout).scan(lenient=False)
+    if not moves or moves[0].kind == "observation" or moves[0].has("input-without-action"):
+        moves = Scanner(layout).scan(lenient=True)
     for move in moves:
-        if move.kind in ("observation", "stop"):
-            faults += move.faults if move.kind == "stop" else ()
-            break
-        turn.append(move)
-    chosen = _choose(turn, format, faults)
-    if chosen:
-        faults += [*chosen.faults, *_foreign(chosen, layout), *_labels_inside(chosen, layout)]
-    elif not turn:
-        faults.append(_why_no_move(layout, blocks, observations))
-    if half := half_a_label(text):  # then that is why the rest is missing
-        cut_off = ReplyFault("cut-off", (half,), "a label")
-        faults = [cut_off if f.kind in ("missing-input", "only-thought") else f for f in faults]
-
-    start = moves[0].span[0] if moves else len(text)
-    thought = _thought(layout, start, faults) or (chosen.thought if chosen else "")
-    thought = thought or " ".join(_THINK_TAG.sub("", reply[slice(*b)]).strip() for b in blocks)
-    meant = None
-    if chosen and not any(FAULTS[fault.kind].unclear for fault in faults):
-        meant = decision_of(chosen, tools)
-    return Interpretation(meant, thought.strip(), tuple(faults), tuple(moves), chosen)
-
-
-def decision_of(move: Move, tools: Tools) -> Act | Finish:
-    if move.kind == "answer":
-        return Finish(str(move.value))
-    return Act((Call(move.name, as_text(move.name, move.value or "", tools)),))
-
-
-def _own_moves(layout: Layout) -> tuple[list[Move], list[ReplyFault]]:
-    """The moves that the model makes, without those that it only quotes."""
-    moves = Scanner(layout, lenient=False).scan()
-    if not moves or moves[0].kind == "observation" or moves[0].style == "lone-input":
-        moves = Scanner(layout, lenient=True).scan()
-    for move in moves:
-        normalise(move, layout.tools)
+        normalise(move, tools)
     quoted = _quoted_moves(layout, moves) if len(moves) > 1 else 0
-    faults = [ReplyFault("example", tuple(move.span for move in moves[:quoted]))] if quoted else []
-    return moves[quoted:], faults
+    examples, moves = [move.span for move in moves[:quoted]], moves[quoted:]
+    observations = [move.span for move in moves if move.kind == "observation"]
+    places = {"example": examples, "think-block": blocks, "invented-observation": observations}
+    faults = [ReplyFault(kind, tuple(spans)) for kind, spans in places.items() if spans]
+    if chosen := _choose(moves, format, faults):
+        faults += _faults_in_format(chosen, layout)
+    else:
+        faults.append(_why_no_move(layout, blocks, observations))
+    thought = _thought(layout, moves[0].span[0] if moves else len(text), faults)
+    thought = thought or (chosen.thought if chosen else "")
+    thought = thought or " ".join(_THINK_TAG.sub("", reply[slice(*b)]).strip() for b in blocks)
+    return _interpretation(moves, chosen, faults, thought, format, tools)
+
+
+def _turn(moves: list[Move]) -> list[Move]:
+    """Whatever follows an observation, or the end of the turn, rests on made-up text."""
+    return list(takewhile(lambda move: move.kind not in ("observation", "stop"), moves))
+
+
+def _interpretation(
+    moves: list[Move],
+    chosen: Move | None,
+    faults: list[ReplyFault],
+    thought: str,
+    format: StrictFormat,
+    tools: Tools,
+) -> Interpretation:
+    meant: Act | Finish | None = None
+    if chosen and not any(FAULTS[fault.kind].unclear for fault in faults):
+        if chosen.kind == "answer":
+            meant = Finish(str(chosen.value))
+        elif format.chat:
+            meant = Act(tuple(_call_of(m, tools) for m in _turn(moves) if m.kind == "call"))
+        else:
+            meant = Act((Call(chosen.name, as_text(chosen.name, chosen.value or "", tools)),))
+    return Interpretation(meant, thought.strip(), tuple(faults), tuple(moves), chosen)
 
 
 def _quoted_moves(layout: Layout, moves: list[Move]) -> int:
@@ -171,10 +169,11 @@ def _quoted_moves(layout: Layout, moves: list[Move]) -> int:
     return count if introduced and moves[count].kind in ("call", "answer") else 0
 
 
-def _choose(turn: list[Move], format: StrictFormat, faults: list[ReplyFault]) -> Move | None:
-    calls = [move for move in turn if move.kind == "call"]
-    answers = [move for move in turn if move.kind == "answer"]
-    idle = [move for move in turn if move.kind == "nothing"]
+def _choose(moves: list[Move], format: StrictFormat, faults: list[ReplyFault]) -> Move | None:
+    """The move that counts. Notes its faults, and those of making several."""
+    turn = _turn(moves)
+    calls, answers, idle = ([m for m in turn if m.kind == k] for k in ("call", "answer", "nothing"))
+    faults += [f for m in moves[len(turn) :][:1] if m.kind == "stop" for f in m.faults]
     if calls and answers:
         faults.append(ReplyFault("action-and-answer", (calls[0].span, answers[0].span)))
     elif len({str(answer.value) for answer in answers}) > 1:
@@ -185,75 +184,63 @@ def _choose(turn: list[Move], format: StrictFormat, faults: list[ReplyFault]) ->
         faults.append(ReplyFault("several-actions", tuple(call.span for call in calls[1:])))
     if idle and (answers or calls):
         faults.append(ReplyFault("idle-action", tuple(move.span for move in idle)))
-    return next(iter(calls or answers or idle), None)
+    counted = calls if format.chat and calls else (calls or answers or idle)[:1]
+    faults += [fault for move in counted for fault in move.faults]
+    return counted[0] if counted else None
 
 
-def _foreign(move: Move, layout: Layout) -> list[ReplyFault]:
+def _faults_in_format(move: Move, layout: Layout) -> Iterator[ReplyFault]:
     """The faults that depend on which format the model was asked for."""
-    asked, style = layout.format.name, move.style
-    start, end = move.span
-    same_label = layout.format.spell_answer("", 1) == "Final Answer: "
+    format, text, style, (start, end) = layout.format, layout.text, move.style, move.span
+    same_label = format.spell_answer("", 1) == "Final Answer: "
     if move.kind == "answer" and not move.name and style == "classic" and same_label:
-        style = asked
-    if style not in (asked, "", "lone-input"):
-        return [ReplyFault("other-format", (move.span,), style)]
-    fenced = layout.is_fenced(start)
-    if layout.format.json_in_text and style == asked:
-        before = trimmed(layout.text, 0, start)
-        prose = layout.text[slice(*before)].strip("`[ \r\n") not in ("", "json")
-        return [ReplyFault("json-surroundings", (before,))] if prose and not fenced else []
-    following = layout.mark_after(end)
-    if following and following.kind == "fence" and not layout.text[end : following.start].strip():
-        return [ReplyFault("fence", ((following.start, following.end),))]
-    return []
-
-
-def _labels_inside(move: Move, layout: Layout) -> list[ReplyFault]:
-    """The labels in an input or an answer that the strict reader will take for real ones."""
-    labels = layout.format.labels_anywhere
-    found = (
-        list(labels.finditer(layout.text, *move.value_span)) if labels and move.value_span else []
-    )
-    return (
-        [ReplyFault("label-in-text", tuple(m.span() for m in found), found[0][0])] if found else []
-    )
+        style = format.name
+    following = layout.marker_after(end)
+    if style not in (format.name, ""):
+        yield ReplyFault("other-format", (move.span,), style)
+    elif format.json_in_text and style:
+        if text[:start].strip("`[ \t\r\n") not in ("", "json") and not layout.is_fenced(start):
+            yield ReplyFault("json-surroundings", (trimmed(text, 0, start),))
+    elif following and following.kind == "fence" and not text[end : following.start].strip():
+        yield ReplyFault("fence", ((following.start, following.end),))
+    labels, inside = format.labels_anywhere, move.value_span
+    if labels and inside and (found := list(labels.finditer(text, *inside))):
+        yield ReplyFault("label-in-text", tuple(label.span() for label in found), found[0][0])
 
 
 def _why_no_move(layout: Layout, blocks: list[Span], observations: list[Span]) -> ReplyFault:
     span = trimmed(layout.text, 0, len(layout.text))
-    marks = [mark for mark in layout.marks if mark.kind != "fence"]
+    markers = [marker for marker in layout.markers if marker.kind != "fence"]
     if observations:
         return ReplyFault("observation-first", (observations[0],))
-    if all(mark.kind == "stop" for mark in marks) and (
-        span[0] == span[1] or (marks and marks[0].start <= span[0])
+    stops = all(marker.kind == "stop" for marker in markers)
+    if _NOTHING_WRITTEN.fullmatch(
+        layout.text, 0, markers[0].start if markers and stops else span[1]
     ):
-        return ReplyFault("only-thinking", tuple(blocks)) if blocks else ReplyFault("empty", ())
-    if _NOTHING_WRITTEN.fullmatch(layout.text):
-        return ReplyFault("empty", (span,))
-    for mark in marks:
-        names_a_tool = mark.kind == "action" and layout.is_real_call(mark)
-        if mark.form == "inline" and (mark.kind == "answer" or names_a_tool):
-            return ReplyFault("label-in-sentence", ((mark.start, mark.end),), mark.word)
-        if mark.kind == "object" and layout.starts_line(mark.start):
+        return ReplyFault("only-thinking" if blocks else "empty", tuple(blocks) or (span,))
+    for marker in markers:
+        names_a_tool = marker.kind == "action" and layout.is_real_call(marker)
+        if marker.form == "inline" and (marker.kind == "answer" or names_a_tool):
+            return ReplyFault("label-in-sentence", ((marker.start, marker.end),), marker.word)
+        if marker.kind == "object" and layout.starts_line(marker.start):
             return ReplyFault("json-without-action", (span,))
-    if marks and marks[0].kind == "thought":
-        is_blank = not layout.text[marks[0].end :].strip()
+    if markers and markers[0].kind == "thought":
+        is_blank = not layout.text[markers[0].end :].strip()
         return ReplyFault("empty" if is_blank else "only-thought", (span,))
-    return ReplyFault("prose", (span,))
+    return ReplyFault("no-match" if _SYNTAX.search(layout.text) else "prose", (span,))
 
 
 def _thought(layout: Layout, end: int, faults: list[ReplyFault]) -> str:
     """The words before the first move, without their label. Notes the labels that they quote."""
     text, start = layout.text, 0
     opening = _OPENING.match(text)
-    for mark in layout.marks:
-        if mark.start >= end:
+    for marker in layout.markers:
+        if marker.start >= end:
             break
-        if mark.kind == "thought" and opening and mark.start <= opening.end():
-            start = mark.end
-            faults += [replace(fault, kind="thought-label") for fault in mark.faults[:1]]
-        elif mark.form in ("inline", "tag") and mark.kind in ("action", "answer", "input"):
-            faults.append(ReplyFault("quoted-label", ((mark.start, mark.end),), mark.word))
+        if marker.kind == "thought" and opening and marker.start <= opening.end():
+            start = marker.end
+        elif marker.form in ("inline", "tag") and marker.kind in ("action", "answer", "input"):
+            faults.append(ReplyFault("quoted-label", ((marker.start, marker.end),), marker.word))
     thought = text[start:end].rstrip()
     if thought.endswith((":", "`", "[", "*", ">", "]", "json", "function", "xml", "text", "code")):
         lead_in = _LEAD_IN.search(thought, max(0, len(thought) - 80))
@@ -267,71 +254,57 @@ def _understand_message(reply: str, tools: Tools) -> Interpretation:
     message = parse_reply(reply)
     if message.broken or message.calls:
         return _calls(message, tools) or _broken_message(reply, tools)
-    if not message.text.strip() and message.reasoning.strip():
-        return _reasoning(message.reasoning_field, tools)
-    reading = _content(message.text, tools)
-    return reading if message.text == reply else _in_reply(reading, message.text_field)
-
-
-def _in_reply(reading: Interpretation, field: Field) -> Interpretation:
-    """An interpretation of one field, with its spans moved to their places in the whole reply."""
+    field = message.text_field
+    if message.text.strip() or not message.reasoning.strip():
+        reading = _content(message.text, tools)
+    elif moves := leaked_calls((field := message.reasoning_field).text, tools):
+        reading = _leak(moves, "call-in-reasoning", "", [], tools)
+    else:
+        return Interpretation(None, "", (ReplyFault("only-reasoning", (field.span,)),))
+    if message.text == reply:
+        return reading
+    # The spans are places in one field, and have to be places in the whole reply.
     place = field.to_reply
     faults = [replace(f, spans=tuple(map(place, f.spans[:9]))) for f in reading.faults[:20]]
-    moves = [
-        replace(move, span=place(move.span), name_span=None, value_span=None)
-        for move in reading.moves[:50]
-    ]
+    moves = [Move(move.kind, place(move.span)) for move in reading.moves[:50]]
     return Interpretation(reading.meant, reading.thought, tuple(faults), tuple(moves))
 
 
-def _reasoning(reasoning: Field, tools: Tools) -> Interpretation:
-    moves = leaked_calls(reasoning.text, tools)
-    if not moves:
-        return Interpretation(None, "", (ReplyFault("only-reasoning", (reasoning.span,)),))
-    reading = _leak(moves, "call-in-reasoning", "", (), tools)
-    return _in_reply(reading, reasoning)
+def _of_message(
+    moves: list[Move], faults: list[ReplyFault], text: str, tools: Tools
+) -> Interpretation:
+    return _interpretation(moves, _choose(moves, NATIVE, faults), faults, text, NATIVE, tools)
 
 
 def _leak(
-    moves: list[Move], kind: str, thought: str, others: Sequence[ReplyFault], tools: Tools
+    moves: list[Move], kind: str, text: str, others: list[ReplyFault], tools: Tools
 ) -> Interpretation:
     for move in moves:
         normalise(move, tools)
-    faults = (ReplyFault(kind, tuple(move.span for move in moves)), *others)
-    return _with_every_call(Interpretation(None, thought, faults, tuple(moves), moves[0]), tools)
+    fault = ReplyFault(kind, tuple(move.span for move in moves))
+    return _of_message(moves, [fault, *others], text, tools)
 
 
 def _calls(message: Message, tools: Tools) -> Interpretation | None:
     """None if the message's shape is at fault, as when a call's arguments are a list."""
     moves, faults, text = [], [], message.text
     for call, fields in zip(message.calls, message.call_fields, strict=True):
-        decoded = call.decoded()
-        values: Sequence[Value] = [call.arguments]
-        found: list[ReplyFault] = []
-        if not isinstance(decoded.input, str):
-            values = [dict(decoded.input)]
-        else:
-            objects, found = read_arguments(call.arguments)
-            if not found or fields.arguments.written.startswith("["):
-                return None
-            # One object sent twice over is one call.
-            values = [each for each, _ in groupby(objects)] or values
+        objects, found = read_arguments(call.arguments or "{}")
+        if found and fields.arguments.written.startswith("["):
+            return None
         faults += [replace(f, spans=tuple(map(fields.arguments.to_reply, f.spans))) for f in found]
-        for place, given in enumerate(values):
+        # One object sent twice over is one call.
+        values: list[Value] = [each for each, _ in groupby(objects)]
+        for place, given in enumerate(values or [call.arguments]):
             span, origin = fields.name.span, None if place else call
             moves.append(Move("call", span, "native", call.tool, span, given, call=origin))
             if not any(FAULTS[fault.kind].unclear for fault in found):
                 normalise(moves[-1], tools)
-    if not faults:
-        faults = [fault for move in moves for fault in move.faults]
-        if invented := _OBSERVATION.search(text):
-            span = message.text_field.to_reply(invented.span())
-            faults.append(ReplyFault("invented-observation", (span,)))
-            text = text[: invented.start()]
-    if len(moves) > 1 and any(move.kind == "answer" for move in moves):
-        faults.append(ReplyFault("action-and-answer", tuple(move.span for move in moves)))
-    reading = Interpretation(None, text.strip(), tuple(faults), tuple(moves))
-    return _with_every_call(reading, tools) if moves else None
+    if not faults and (invented := _OBSERVATION.search(text)):
+        span = message.text_field.to_reply(invented.span())
+        faults.append(ReplyFault("invented-observation", (span,)))
+        text = text[: invented.start()]
+    return _of_message(moves, faults, text, tools) if moves else None
 
 
 def _call_of(move: Move, tools: Tools) -> Call:
@@ -339,37 +312,17 @@ def _call_of(move: Move, tools: Tools) -> Call:
     return replace(move.call, tool=move.name, input=given) if move.call else Call(move.name, given)
 
 
-def _with_every_call(reading: Interpretation, tools: Tools) -> Interpretation:
-    turn = list(takewhile(lambda move: move.kind not in ("observation", "stop"), reading.moves))
-    faults = tuple(dict.fromkeys([*reading.faults, *(f for move in turn for f in move.faults)]))
-    calls = [move for move in turn if move.kind == "call"]
-    meant = reading.meant
-    if any(FAULTS[fault.kind].unclear for fault in faults if calls or not meant):
-        meant = None
-    elif calls:
-        meant = Act(tuple(_call_of(move, tools) for move in calls))
-    elif turn and not meant:
-        meant = Finish(str(turn[0].value))
-    return replace(reading, meant=meant, faults=faults)
-
-
 def _broken_message(reply: str, tools: Tools) -> Interpretation:
-    reading = _with_every_call(_understand_text(reply, NATIVE, tools), tools)
+    reading = _understand_text(reply, NATIVE, tools)
     if reading.fault("cut-off", "bad-json", "json-syntax", "arguments-not-object"):
         return reading
+    # Arguments are JSON too, and reading the reply as such finds what JSON does not allow.
+    faults = read_arguments(reply)[1] if reply.lstrip().startswith("{") else []
     fault = ReplyFault("message-shape", (trimmed(reply, 0, len(reply)),))
-    try:
-        load(reply)
-    except JSONDecodeError as error:
-        at = min(error.pos, len(reply) - 1)
-        kind = "json-syntax" if reading.meant else "bad-json"
-        detail = "text that JSON does not allow" if reading.meant else "the message"
-        fault = ReplyFault(kind, ((at, min(len(reply), at + 12)),), detail)
-    except ValueError:
-        pass
-    if not reading.moves:
-        return Interpretation(None, "", (replace(fault, kind="bad-json", detail="the message"),))
-    return replace(reading, faults=(fault, *reading.faults))
+    if not reading.moves or (faults and faults[0].kind != "json-syntax"):
+        fault = replace(faults[0] if faults else fault, kind="bad-json", detail="the message")
+        return Interpretation(None, "", (fault,))
+    return replace(reading, faults=(*faults, fault, *reading.faults))
 
 
 def _content(content: str, tools: Tools) -> Interpretation:
@@ -377,47 +330,31 @@ def _content(content: str, tools: Tools) -> Interpretation:
     reading = _understand_text(content, NATIVE, tools)
     text, blocks = hide_thinking(content)
     invented = reading.fault("invented-observation")
-    turn = text[: invented.spans[0][0]] if invented else text
-    if moves := leaked_calls(turn, tools):
+    if moves := leaked_calls(text[: invented.spans[0][0]] if invented else text, tools):
         others = [f for f in reading.faults if f.kind in ("think-block", "invented-observation")]
-        return _leak(moves, "call-as-content", text[: moves[0].span[0]].strip(), others, tools)
+        return _leak(moves, "call-as-content", text[: moves[0].span[0]], others, tools)
     if _OPENS_WITH_A_LABEL.match(text) or any(_is_a_step(m, tools) for m in reading.moves[:2]):
-        reading = _with_every_call(reading, tools)
-        inner = parse_reply(content)
-        is_message = inner.broken or inner.text != content
-        if reading.chosen and reading.chosen.kind == "call" and not is_message:
-            return replace(
-                reading,
-                faults=(ReplyFault("call-as-content", (reading.chosen.span,)), *reading.faults),
-            )
-        return reading
+        inner, chosen = parse_reply(content), reading.chosen
+        if not chosen or chosen.kind != "call" or inner.broken or inner.text != content:
+            return reading
+        leak = ReplyFault("call-as-content", (chosen.span,))
+        return replace(reading, faults=(leak, *reading.faults))
     faults = [ReplyFault("think-block", tuple(blocks))] if blocks else []
-    stop = next((mark for mark in find_marks(text) if mark.kind == "stop"), None)
-    if stop and text.startswith(("<", "["), stop.start):
-        faults.append(
-            ReplyFault("stop-remnant", ((stop.start, stop.end),), text[stop.start : stop.end])
-        )
+    stop = next((marker for marker in find_markers(text) if marker.kind == "stop"), None)
+    if stop and (token := text[stop.start : stop.end]).startswith(("<", "[")):
+        faults.append(ReplyFault("stop-remnant", ((stop.start, stop.end),), token))
         text = text[: stop.start]
-    span = trimmed(text, 0, len(text))
-    move = Move("answer", span, "native", value=text.strip(), value_span=span)
-    if not text.strip():
+    span, answer = trimmed(text, 0, len(text)), text.strip()
+    if not answer:
         faults.append(ReplyFault("only-thinking" if blocks else "empty", tuple(blocks)))
-    elif is_placeholder(text.strip()):
-        faults.append(ReplyFault("placeholder", (span,), text.strip()))
-    else:
-        return Interpretation(Finish(text.strip()), "", tuple(faults), (move,), move)
-    return Interpretation(None, "", tuple(faults))
+    elif is_placeholder(answer):
+        faults.append(ReplyFault("placeholder", (span,), answer))
+    return _of_message([Move("answer", span, value=answer, value_span=span)], faults, "", tools)
 
 
 def _is_a_step(move: Move, tools: Tools) -> bool:
-    kinds = {fault.kind for fault in move.faults}
     if move.kind == "answer":
-        return bool(move.name) or not kinds & {
-            "label-spelling",
-            "tag-spelling",
-            "json-keys",
-            "mid-line",
-        }
+        return bool(move.name) or not move.has("label-spelling", "json-keys", "mid-line")
     if move.kind != "call" or (move.style == "self-ask" and move.span[0] > 0):
         return False
-    return move.name in tools or move.style == "native" or "call-tokens" in kinds
+    return move.name in tools or move.style == "native" or move.has("call-tokens")

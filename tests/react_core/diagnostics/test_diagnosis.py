@@ -6,9 +6,11 @@ import pytest
 
 from react_core import run_react
 from react_core.diagnostics.convert import written
-from react_core.diagnostics.wrappers import get_format
+from react_core.diagnostics.wrappers import Sparse, Wrapper, get_format
+from react_core.run import Malformed, Think
 from tests.react_core.diagnostics.judging import TOOLS, act
 from tests.react_core.formats.strategies import NAMES
+from tests.react_core.formats.test_formats import Arrows
 
 
 @pytest.mark.parametrize(
@@ -36,8 +38,8 @@ from tests.react_core.formats.strategies import NAMES
             ["Observation: 2"],
             "Action: calc[1]",
         ),
-        ("classic", "Thought: So.\nFinal Ans", "The reply is cut off", ["Final Ans"], None),
-        ("action-input", "Action: calc\nAction Inp", "The reply is cut off", ["Action Inp"], None),
+        ("classic", "So, calc(1)?", "The reply does not fit the format", ["So, calc(1)?"], None),
+        ("classic", "It is 2.", "The reply is plain prose", ["It is 2."], None),
         (
             "action-input",
             "Action: search\nAction Input: a Final Answer: b",
@@ -122,6 +124,25 @@ def test_a_call_in_another_format_is_recognised(theirs, ours):
     refusal = get_format(ours).parse(reply, TOOLS)
     assert f"in the {theirs} format" in refusal.hint
     assert get_format(ours).parse(refusal.fix, TOOLS) == act("search", "kites")
+
+
+@pytest.mark.parametrize("reply", ["calc => 1", "Thought: Add.\ncalc->1", "Action: calc[1 +"])
+def test_a_new_formats_refusal_claims_nothing_about_a_syntax_that_is_not_known(reply):
+    for format in (Wrapper(Arrows()), Wrapper(Arrows(), forgiving=True), Sparse(Arrows())):
+        refusal = format.parse(reply, TOOLS)
+        assert (refusal.code, refusal.spans) == ("missing-arrow", ((0, len(reply)),))
+        assert refusal.hint == f"The loop found no exact match for {Arrows.usage}."
+    assert Sparse(Arrows()).parse("Thought: Add.", TOOLS) == Think()
+
+
+def test_a_format_that_explains_its_own_refusal_is_quoted():
+    own = Malformed("fat-arrow", ((5, 7),), "The arrow is ->, with a hyphen.", "The wrong arrow")
+
+    class Explained(Arrows):
+        def read(self, reply, tools):
+            return own
+
+    assert Wrapper(Explained()).parse("calc => 1", TOOLS) == own
 
 
 def test_the_diagnosis_survives_a_tool_with_no_signature():

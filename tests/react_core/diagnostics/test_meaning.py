@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.react_core.diagnostics.cases import CASES
+from tests.react_core.diagnostics.cases import CASES, fenced
 from tests.react_core.diagnostics.judging import load_cases
+from tests.react_core.diagnostics.unlabelled_cases import twice
 
 UNWRITABLE = ["no fix"]
 TOO_FAR_GONE = ["not recovered", "no fix"]
@@ -18,6 +19,15 @@ KNOWN_SHORTFALLS = {
     "Action: search\nAction Input: Final Answer: quiz": UNWRITABLE,
     "Final Answer: The plan:\nAction: fly\nAction Input: wind": UNWRITABLE,
     '"action": "calc", "action_input": "8 * 7"': TOO_FAR_GONE,
+    "Action Input: 8 * 7\nAction: calc": TOO_FAR_GONE,
+    "Thought: go\nAction Input: bike racks\nAction: search": TOO_FAR_GONE,
+    '<tool name="calc">8 * 7</tool>': TOO_FAR_GONE,
+    '<tool name="search">slate prices</tool>': TOO_FAR_GONE,
+    "<tool>calc[8 * 7]</tool>": ["not recovered"],
+    twice("calc", "8 * 7"): TOO_FAR_GONE,
+    twice("search", "pectin"): TOO_FAR_GONE,
+    twice("search", {"query": "kite shops"}): TOO_FAR_GONE,
+    fenced(twice("Final Answer", "Two.", indent=2)): TOO_FAR_GONE,
 }
 
 

@@ -1,16 +1,16 @@
 """Calls in a model's own tool-call markup, which a server should have turned into `tool_calls`.
 
-marks.py finds where one begins. Its arguments are JSON, a tag for each, or a Python call.
+markers.py finds where one begins. Its arguments are JSON, a tag for each, or a Python call.
 """
 
 import re
 from contextlib import suppress
 from typing import Any
 
-from react_core.agent import Tools
+from react_core.agent import Tool, Tools
 from react_core.arguments import argument_errors
 from react_core.diagnostics.forgiving.loose_json import JsonError, read_json, read_object
-from react_core.diagnostics.forgiving.marks import NAMED_CALL
+from react_core.diagnostics.forgiving.markers import NAMED_CALL
 from react_core.diagnostics.forgiving.moves import Move, trimmed
 from react_core.diagnostics.forgiving.normalise import tool_named
 from react_core.json_text import Span, dump, load
@@ -77,7 +77,7 @@ def leaked_calls(text: str, tools: Tools) -> list[Move]:
             continue
         leading = _LEADING_MARKERS.search(text, max(at, head.start() - 120), head.start())
         found[0].span = (leading or head).start(), found[0].span[1]
-        at = max(head.end(), _after(_MARKERS, text, found[-1].span[1], before=_HEAD))
+        at = max(head.end(), _after_markers(text, found[-1].span[1]))
         found[-1].span = found[-1].span[0], at
         moves += found
     if moves and text[at:].strip():  # words follow, so it takes a real tool and no backtick
@@ -87,12 +87,14 @@ def leaked_calls(text: str, tools: Tools) -> list[Move]:
     return moves
 
 
-def _after(
-    pattern: re.Pattern[str], text: str, at: int, before: re.Pattern[str] | None = None
-) -> int:
-    """Where the pattern's match at this place ends, short of anything that `before` finds."""
-    end = found.end() if (found := pattern.match(text, at)) else at
-    following = before and before.search(text, at, end + 120)
+def _after(pattern: re.Pattern[str], text: str, at: int) -> int:
+    return found.end() if (found := pattern.match(text, at)) else at
+
+
+def _after_markers(text: str, at: int) -> int:
+    """Past the markers that close a call, and short of any that open the next."""
+    end = _after(_MARKERS, text, at)
+    following = _HEAD.search(text, at, end + 120)
     return min(end, following.start()) if following else end
 
 
@@ -106,7 +108,8 @@ def read_tokens(text: str, start: int, name: Span, tools: Tools) -> Move:
         if not gap:
             move.value = {} if _after(_MARKERS, text, at) > at else None
         elif not text.startswith("{", at):
-            move.value, at = _tagged_arguments(text, at, tool_named(move.name, tools), tools)
+            tool = tools.get(tool_named(move.name, tools) or "")
+            move.value, at = _tagged_arguments(text, at, tool)
         elif text.endswith("call:", 0, name[0]):
             move.value, at = _bracketed_arguments(text, at)
         else:
@@ -114,7 +117,7 @@ def read_tokens(text: str, start: int, name: Span, tools: Tools) -> Move:
     except JsonError as error:
         at = max(at, error.at)
         move.add_fault(error.kind, detail="its arguments")
-    move.span = start, _after(_MARKERS, text, at, before=_HEAD)
+    move.span = start, _after_markers(text, at)
     return move
 
 
@@ -132,7 +135,7 @@ def _read_list(text: str, at: int, tools: Tools) -> list[Move]:
 
 def _read_item(text: str, at: int, tools: Tools) -> list[Move]:
     if call := _PYTHON_CALL.match(text, at):
-        move = Move("call", call.span(), "", call[2], call.span(2))
+        move = Move("call", call.span(), "native", call[2], call.span(2))
         try:
             move.value, end = _bracketed_arguments(text, call.end() - 1)
         except JsonError as error:
@@ -143,7 +146,8 @@ def _read_item(text: str, at: int, tools: Tools) -> list[Move]:
     moves, end = read_object(text, at, len(text))
     if not moves and (key := _NAME_AS_KEY.match(text, at)):  # {"search": {"query": "kites"}}
         with suppress(JsonError):
-            return [Move("call", (at, end), "", key[1], key.span(1), read_json(text, key.end())[0])]
+            given = read_json(text, key.end())[0]
+            return [Move("call", (at, end), "native", key[1], key.span(1), given)]
     return [move for move in moves if move.kind == "call"]
 
 
@@ -166,9 +170,7 @@ def _bracketed_arguments(text: str, start: int) -> tuple[Any, int]:
     raise JsonError(token.end(), cut_off=False)
 
 
-def _tagged_arguments(
-    text: str, at: int, tool: str | None, tools: Tools
-) -> tuple[dict[str, Any], int]:
+def _tagged_arguments(text: str, at: int, tool: Tool | None) -> tuple[dict[str, Any], int]:
     arguments: dict[str, Any] = {}
     typed = set()
     while opening := _PARAMETER.match(text, at):
@@ -183,7 +185,7 @@ def _tagged_arguments(
             typed.add(name)
         at = closing.end()
     # Between tags every value looks like text, and a server goes by the tool's schema.
-    wrong = argument_errors(tools[tool], arguments) if tool else ()
+    wrong = argument_errors(tool, arguments) if tool else ()
     for name in typed | {str(m.path[0]) for m in wrong if m.kind == "value" and m.path}:
         with suppress(ValueError):
             value = arguments[name]

@@ -76,6 +76,9 @@ FAULTS = {
     "label-in-sentence": FaultKind(
         "The label is inside a sentence",
         "“{detail}:” is only mentioned in a sentence, and does not start a line of its own."),
+    "call-in-prose": FaultKind(
+        "The call is only described",
+        "A call is shown among other text with no label, so it may be no more than an example."),
     "json-without-action": FaultKind(
         "The JSON names no action",
         "The reply has a JSON object, but no key in it says which tool to call."),

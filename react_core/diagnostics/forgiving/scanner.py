@@ -237,15 +237,15 @@ class Scanner:
             move.add_fault("closing-tag", (inside[1], end))
 
     def _bare_call(self, end: int) -> list[Move]:
-        """A call of a real tool that has a line to itself, with no words after it."""
+        """A call of a real tool that has a line to itself."""
         for line in _BARE_CALL.finditer(self.text, 0, end):
             head = _HEAD.match(self.text, line.start(1), end)
             if head and (tool_named(line[1], self.tools) or is_finish(line[1], self.tools)):
                 move = Move("call", line.span(), "", line[1], line.span(1))
                 _read_brackets(self.text, move, head, min(end, self.layout.next_label(line.end())))
-                move.add_fault("no-action-label", line.span(1))
                 is_last = _ONLY_CLOSERS.fullmatch(self.text, move.span[1], end)
-                return [move] if is_last and not move.has("text-after") else []
+                move.add_fault("no-action-label" if is_last else "call-in-prose", line.span(1))
+                return [] if move.has("text-after") else [move]
         return []
 
     def _bare_element(self, end: int) -> list[Move]:

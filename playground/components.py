@@ -4,7 +4,9 @@ Both raise ValueError, with the cause and the place, for a source that cannot be
 """
 
 import hashlib
-from collections.abc import Callable
+import inspect
+import traceback
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import deepcopy
 from typing import Any, TypeVar
@@ -15,10 +17,11 @@ from streamlit.errors import StreamlitDuplicateElementKey
 from playground.engine import Host, ToolRunner, Visitor, as_json, respond
 from playground.engine.page_setup import loop_code
 from playground.engine.run_view import run_view
+from playground.engine.running import run_answer
 from playground.server.session import Session, batch_in
 from playground.sources import Source, load_source
 from react_core.errors import InputError
-from react_core.scenario.evaluation import evaluate
+from react_core.scenario.evaluation import Evaluation, evaluate
 from react_core.scenario.load import load_data
 from react_core.scenario.schema import Scenario
 from react_core.tools.sandbox import Sandbox
@@ -59,36 +62,40 @@ def editor(source: Source, key: str | None = None) -> dict[str, Any]:
     return _place(mount, "editor", source, key)
 
 
-class _Edits:
+class _Edits(Visitor):
     """One editor in one session: its source, and the latest good scenario with its result."""
 
     def __init__(self, source: Scenario, key: str, replaces: bool) -> None:
-        self.source, self._key, self._draft = source, key, source.as_data()
-        self._keep(source)
-        self._visitor = Visitor(Host(ToolRunner(Sandbox), opening=source))
-        self._session = Session(self._visitor)
-        # The page keeps its edits through a restart of the server, but not when this changes.
-        self._reset = self._session.token if replaces else None
+        super().__init__(Host(ToolRunner(Sandbox), opening=source))
+        self.source, self._key, self._session = source, key, Session(self)
+        self._keep(first := evaluate(source))
+        # Sent unasked, since asking would rerun the app before anybody has touched it.
+        self._opening = {
+            "setup": respond({"kind": "setup"}, self),
+            "run": run_answer(self, first, None, ()),
+            # The page keeps its edits through a restart of the server, but not when this changes.
+            "reset": self._session.token if replaces else None,
+        }
 
-    def _keep(self, scenario: Scenario) -> None:
-        self.result = evaluate(scenario).report() | {"scenario": scenario.as_data()}
-        self.scenario = scenario
+    def keep_if_unrepeatable(self, evaluation: Evaluation) -> None:
+        """Any run may read the clock, and the app must get the very run that is on show."""
+        self.kept.appendleft(evaluation)
+
+    def _keep(self, run: Evaluation) -> None:
+        self.scenario = run.scenario
+        self.result = run.report() | {"scenario": run.scenario.as_data()}
 
     def answer(self, state: object) -> bytes:
         batch = batch_in(state)
         if batch is None or batch.token != self._session.token:
-            # Sent unasked, since asking would rerun the app before anybody has touched it.
-            setup = respond({"kind": "setup"}, self._visitor)
-            run = respond({"kind": "run", "draft": self._draft}, self._visitor)
-            return self._session.answer(
-                None, key=self._key, reset=self._reset, setup=setup, run=run
-            )
+            return self._session.answer(None, key=self._key, **self._opening)
+        data = self._session.answer(batch, key=self._key)
         for message in batch.messages.values():
-            if message.get("kind") == "run" and message.get("draft", {}) != self._draft:
-                self._draft = message.get("draft", {})
+            if message.get("kind") == "run":
                 with suppress(InputError):  # the editor shows it
-                    self._keep(load_data(self._draft))
-        return self._session.answer(batch, key=self._key)
+                    if run := self.kept_run(load_data(message.get("draft", {}))):
+                        self._keep(run)
+        return data
 
 
 def _place(mount: Callable[[Scenario, str], T], kind: str, source: Source, key: str | None) -> T:
@@ -97,11 +104,24 @@ def _place(mount: Callable[[Scenario, str], T], kind: str, source: Source, key: 
         st.caption(note)
     if key is not None:
         return mount(scenario, key)
-    key = f"{kind}-{hashlib.sha256(repr(scenario).encode()).hexdigest()[:16]}"
+    # A dialog or fragment reruns alone, so counting cannot tell its editor from the page's.
+    *_, (file, function) = _callers()
+    named = repr((file, function, scenario)).encode()
+    key = f"{kind}-{hashlib.sha256(named).hexdigest()[:16]}"
     while True:
         with suppress(StreamlitDuplicateElementKey):
             return mount(scenario, key)
+        if kind == "editor" and function != "<module>":
+            raise InputError(f"{function} shows two editors of one source, so give each a `key`")
         key += "-again"  # the same source is on the page more than once
+
+
+def _callers() -> Iterator[tuple[str, str]]:
+    """The file and name of each, out to the script or the function that Streamlit called."""
+    for frame, _line in traceback.walk_stack(inspect.currentframe()):
+        if frame.f_globals.get("__name__", "").startswith("streamlit."):
+            return
+        yield frame.f_code.co_filename, frame.f_code.co_qualname
 
 
 def _component(name: str) -> Callable[..., object]:

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from playground.notebook import show
-from tests.driver import CALC, ROOT, PlainApp, box, button
+from tests.driver import CALC, ROOT, PlainApp, box, button, tab
 
 SCENARIO = {"question": "Sum?", "tools": CALC, "replies": ["Action: calc[1+1]", "Final Answer: 2"]}
 APP = f"""
@@ -27,6 +27,19 @@ if st.button("Open"):
 for column in st.columns(2) * 5:
     with column:
         player(source)
+"""
+TWINS = f"""
+import streamlit as st
+from playground.components import editor
+
+def edit():
+    st.text("got " + editor({SCENARIO!r})["answer"])
+
+for tab in st.tabs(["A", "B"]):
+    with tab:
+        edit()
+if st.button("Open"):
+    st.dialog("In a dialog", width="large")(edit)()
 """
 OUTSIDE = """() => [location.href, document.title, Object.keys(sessionStorage),
   Object.keys(localStorage).filter((key) => key.includes("playground")),
@@ -73,6 +86,19 @@ def test_an_editor_keeps_its_edit_and_returns_the_last_good_run(visit, app):
     box(dialog, "Reply 2").fill("Final Answer: inside")
     expect(dialog.locator(".outcome")).to_contain_text("Answers inside")
     assert page.evaluate(OUTSIDE) == [app.url, "Streamlit", [], [], 0]
+
+
+def test_editors_of_one_source_in_tabs_and_a_dialog_each_keep_their_own_edit(visit, tmp_path):
+    with PlainApp(TWINS, tmp_path) as app:
+        page = visit(app.url)
+        for name in "AB":
+            tab(page, name)
+            box(page, "Reply 2").fill(f"Final Answer: {name}")
+            expect(page.get_by_text(f"got {name}")).to_be_visible()
+        button(page, "Open").click()
+        box(page.get_by_role("dialog"), "Reply 2").fill("Final Answer: C")
+        expect(page.get_by_text(re.compile("^got"))).to_have_text(["got A", "got B", "got C"])
+        expect(page.locator(".outcome")).to_contain_text(["Answers A", "Answers B", "Answers C"])
 
 
 def test_ten_players_load_their_files_once_and_each_takes_its_own_keys(visit, app):

@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 from streamlit.testing.v1 import AppTest
@@ -54,3 +55,22 @@ def test_the_editor_returns_what_run_scenario_does_with_the_scenario():
     first, second = app.session_state["results"]
     assert first == second
     assert run_scenario(first.pop("scenario")) == first == run_scenario(FILE)
+
+
+def test_two_editors_that_a_rerun_could_not_tell_apart_need_keys():
+    script = f"""
+        import streamlit as st
+        from playground.components import editor
+
+        @st.fragment
+        def part():
+            try:
+                editor({str(FILE)!r})
+            except ValueError as error:
+                st.text(error)
+
+        part()
+        part()
+    """
+    app = AppTest.from_string(dedent(script), default_timeout=90).run()
+    assert app.text.values == ["part shows two editors of one source, so give each a `key`"]

@@ -1,154 +1,153 @@
-"""Take a prompt apart: its lines, its marked examples, and the sentences of its instructions."""
+"""Take a prompt apart: its lines, marked examples, sentences and listed tools."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal, TypeAlias, cast
-
-Label: TypeAlias = Literal["question", "thought", "action", "input", "observation", "answer", ""]
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 # One character for one, so that a place in the result is the same place in the prompt.
 _PLAIN = str.maketrans("’‘“”\u00a0\u202f\u200b\ufeff\t：", "''\"\"     :")
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|$)")
-_LIST_ITEM = re.compile(r"(?:[-*•+–]|\(?\d{1,3}[.)]|\(?[a-z]\)|step \d{1,3} ?[:.)-]) +", re.I)
+_BULLET = re.compile(r"(?:[-*•+–]|\(?\d{1,3}[.)]|\(?[a-z]\)|step \d{1,3} ?[:.)-]) +", re.I)
 _LABEL = re.compile(
-    r"""[*_`>\#\ ]{0,8}(?:
+    r"""[_>\#\ ]{0,8}(?:
         (?: (?P<question>question|claim|user)
           | (?P<thought>thought|think|reasoning)
           | (?P<input>action\ input)
-          | (?P<answer>(?:so\ the\ )?final\ answer(?:\ is)?|answer)
+          | (?P<answer>(?:so\ the\ )?final\ answer(?:\ is)?|answer|action(?=[\ \d]*:\ finish\[))
           | (?P<action>action|follow\ ?up)
           | (?P<observation>observation|intermediate\ answer)
-        ) (?:\ ?\d{1,3}|\ n|\ \(\w{1,40}\))? [*_`]{0,3}:[*_`]{0,3}
-      | <(?P<tag>tool|observation|final_answer)>
+        ) (?:\ ?\d{1,3}|\ n)?_{0,2}:_{0,2}
     )\ *""",
     re.IGNORECASE | re.VERBOSE,
 )
-_TAGS: dict[str, Label] = {"tool": "action", "observation": "observation", "final_answer": "answer"}
-_FINISHES = re.compile(r'^finish\[|"action": ?"final answer"', re.IGNORECASE)
+_TAG = re.compile(r"^<(tool|observation|final_answer)>", re.IGNORECASE)
+_TAG_LABELS = {"tool": "Action: ", "observation": "Observation: ", "final_answer": "Answer: "}
+_EXAMPLE = r"(?:examples?|demonstrations?|sample (?:run|session|trace|transcript))\b"
 _OPENS_EXAMPLE = re.compile(
-    r"""^\W{0,40}(?:(?:an?|some|worked|few-shot|begin|start|of|good|full)\W){0,3}
-          (?:examples?|demonstrations?|sample\ (?:run|session|trace|transcript))(?![a-z])
-      | (?<!not\ an\ )\b(?:examples?|demonstrations?|for\ instance|e\.g\.|illustration
-          |sample\ (?:run|session|trace|transcript))(?![a-z]).{0,200}:\W{0,4}$
-      | \b(?:here(?:\ is|\ are|'s)|below|following|this\ is\ (?!not))\b.{0,40}\bexamples?\b
-      | \bexamples?\ (?:below|follows?)\b""",
-    re.IGNORECASE | re.VERBOSE,
+    rf"^\W*(?:[\w-]+ )?{_EXAMPLE}|\b(?:{_EXAMPLE}|for instance|e\.g\.).{{0,200}}:\W*$"
+    rf"|\b(?:here|below|following)\b.{{0,40}}\b{_EXAMPLE}|\bexamples? (?:below|follows?)\b"
 )
-_CLOSES_EXAMPLE = re.compile(
-    r"\bend (?:of )?(?:the )?(?:worked )?examples?\b|</examples?>|\bexamples? ends?\b", re.I
-)
-_BACK_TO_WORK = re.compile(
-    r"#|\W{0,4}(?:now\b|begin\b|your (?:turn|task|goal)"
-    r"|(?:the )?(?:real|actual) (?:task|question))",
-    re.IGNORECASE,
-)
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\b\d\.) +")
+_CLOSES_EXAMPLE = re.compile(r"\bend (?:of )?(?:the )?(?:worked )?example|</example")
+_BACK_TO_WORK = re.compile(r"#|\W{0,4}(?:now\b|begin\b|your (?:turn|task|goal))")
+_SENTENCE = re.compile(r"\S(?:.{0,998}?(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?= )|.{0,999})")
 # An example's first step comes within this many lines of the words that introduce it.
 _LEAD_IN = 6
-# No pattern reads more of a line or a sentence than this, which keeps the time linear.
-LONGEST = 1_000
+# No pattern reads more of a line than this, which keeps the time linear.
+_LONGEST = 1_000
+
+_NAME = r"[^\W\d][\w.-]{0,60}(?<!\.)"
+_HEADS_A_LIST = re.compile(
+    r"\b(?:tools?|functions|commands|(?:available|following|these) actions)\b"
+    r"|\b(?:action can be|actions are|access to|(?:can|may) (?:use|call))\b[^.:]{0,60}:$"
+)
+_ABOUT_THE_FORMAT = re.compile(r"\b(?:format|rules|steps|order)\b[^.]*$")
+_ENTRY = re.compile(
+    rf"[_>#| ]{{0,6}}({_NAME}(?: [A-Z]\w+| search)?)(?:[:(\[]| [-–—=|(]|,? (?:which|takes)\b|$)"
+)
+_IN_A_SENTENCE = re.compile(rf"\b(?:[Tt]he|an?|your) ({_NAME}) (?:tool|function)\b")
+_RUN_OF_NAMES = re.compile(
+    rf"(?i:\btools?|functions|available actions)(?::| are:?|,) ((?:{_NAME}(?:,? and |, |\.?$))+)$"
+)
+_NOT_A_TOOL = re.compile(
+    r"tools?|tool_?name|name|action|finish|answer|input|args|arguments|parameters|returns?|output"
+    r"|description|usage|notes?|examples?|important|goal|task|rules?|format|begin|right|correct"
+    r"|same|appropriate|best|next|single|other|none|listed|following|available|relevant|chosen"
+    r"|external|constraints|instructions|remember|first|second|new|different|suitable|real|wrong",
+    re.IGNORECASE,
+)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Passage:
+    """A line or a sentence. `body` is its text without bullet, label or emphasis."""
+
     start: int
     text: str
+    body: str = ""
+    label: str = ""
+    bullet: str = ""
+    indent: int = 0
+    after_blank: bool = False
 
-    @property
-    def end(self) -> int:
-        return self.start + len(self.text)
-
-
-@dataclass(frozen=True, slots=True)
-class PromptLine(Passage):
-    """A line that is not blank. `body` is what follows its bullet and its label, if it has any."""
-
-    body: str
-    label: Label
-    bullet: str
-    indent: int
-    after_blank: bool
+    @cached_property
+    def words(self) -> str:
+        return self.body.lower()
 
 
 @dataclass(frozen=True, slots=True)
+class ListedTool:
+    name: str
+    place: Passage
+    # The lower-case words that follow its name in a list. Empty if a sentence names it.
+    description: str = ""
+
+
 class Outline:
-    line_starts: Sequence[int]
-    # The lines outside marked examples, the sentences of those lines, and the other lines.
-    lines: Sequence[PromptLine]
-    sentences: Sequence[Passage]
-    examples: Sequence[PromptLine]
+    """`lines` and `sentences` leave out the marked examples."""
 
-    def position(self, place: int) -> tuple[int, int]:
-        line = bisect_right(self.line_starts, place)
-        return line, place - self.line_starts[line - 1] + 1
-
-
-def outline(text: str) -> Outline:
-    plain = text.translate(_PLAIN)
-    starts, lines, after_blank = [], [], True
-    for match in _LINE.finditer(plain):
-        starts.append(match.start())
-        if match[1].strip():
-            lines.append(_line(match.start(), match[1], after_blank))
-        after_blank = not match[1].strip()
-    marked = _marked_as_examples(lines)
-    own = [line for index, line in enumerate(lines) if index not in marked]
-    examples = [line for index, line in enumerate(lines) if index in marked]
-    return Outline(starts, own, list(_sentences(plain, own)), examples)
+    def __init__(self, text: str) -> None:
+        self.all_lines = list(_lines(text.translate(_PLAIN)))
+        examples = _marked_as_examples(self.all_lines)
+        self.lines = [line for n, line in enumerate(self.all_lines) if n not in examples]
+        self.sentences = list(_sentences(self.lines))
+        # Beside a list of tools, a name in running text is more likely something else.
+        tools = _entries(self.lines) or list(_mentions(self.sentences))
+        self.tools = [tool for tool in tools if not _NOT_A_TOOL.fullmatch(tool.name)]
 
 
-def _line(start: int, raw: str, after_blank: bool) -> PromptLine:
-    text, indent = raw.strip(), len(raw) - len(raw.lstrip())
-    bullet = item[0] if (item := _LIST_ITEM.match(text)) else ""
-    body = text[len(bullet) :][:LONGEST]
-    label: Label = ""
-    if found := _LABEL.match(body):
-        label = _TAGS[found["tag"].lower()] if found["tag"] else cast(Label, found.lastgroup)
-        body = body[found.end() :]
-    if _FINISHES.search(body) and (label == "action" or body.startswith(("{", '"'))):
-        label = "answer"
-    return PromptLine(start + indent, text, body, label, bullet.strip(), indent, after_blank)
+def _lines(text: str) -> Iterator[Passage]:
+    after_blank = True
+    for match in _LINE.finditer(text):
+        if line := match[1].strip():
+            indent = match[1].index(line)
+            bullet = item[0] if (item := _BULLET.match(line)) else ""
+            body = _TAG.sub(lambda tag: _TAG_LABELS[tag[1].lower()], _body(line[len(bullet) :]))
+            label = _LABEL.match(body)
+            body, name = (body[label.end() :], label.lastgroup or "") if label else (body, "")
+            yield Passage(match.start() + indent, line, body, name, bullet, indent, after_blank)
+        after_blank = not line
 
 
-def _marked_as_examples(lines: Sequence[PromptLine]) -> set[int]:
-    closings = [
-        n for n, line in enumerate(lines) if not line.label and _CLOSES_EXAMPLE.search(line.body)
-    ]
+def _body(text: str) -> str:
+    return " ".join(re.sub("[*`]", "", text[:_LONGEST]).split())
+
+
+def _marked_as_examples(lines: Sequence[Passage]) -> set[int]:
+    closings = {n for n, line in enumerate(lines) if _closes(line)}
     # A quoted result may itself say that the examples are over, so only the last such line counts.
-    closes_all = [n for n in closings if "examples" in lines[n].body.lower()]
+    closes_all = max((n for n in closings if "examples" in lines[n].words), default=0)
+    last_closing = max(closings, default=0)
     marked: set[int] = set()
-    index = 0
-    while index < len(lines):
-        line, index = lines[index], index + 1
-        if line.label or not _OPENS_EXAMPLE.search(line.body) or _CLOSES_EXAMPLE.search(line.body):
+    for index, line in enumerate(lines):
+        if index in marked or index in closings or line.label:
             continue
-        first = next((n for n in range(index, len(lines))[:_LEAD_IN] if lines[n].label), None)
-        if first is None:
-            continue
-        if closes_all and closes_all[-1] > first:
-            index = closes_all[-1]
-        elif closings and closings[-1] > first:
-            index = closings[bisect_right(closings, first)]
-        else:
-            index = _end_of_examples(lines, first)
-        marked.update(range(first, index))
+        steps = [n for n in range(index, len(lines))[: _LEAD_IN + 1] if lines[n].label]
+        if steps and _OPENS_EXAMPLE.search(line.words):
+            if closes_all > (first := steps[0]):
+                end = closes_all
+            elif last_closing > first:
+                end = next(n for n in range(first, len(lines)) if n in closings)
+            else:
+                end = _end_of_examples(lines, first)
+            marked.update(range(first, end))
     return marked
 
 
-def _end_of_examples(lines: Sequence[PromptLine], first: int) -> int:
+def _closes(line: Passage) -> bool:
+    return not line.label and bool(_CLOSES_EXAMPLE.search(line.words))
+
+
+def _end_of_examples(lines: Sequence[Passage], first: int) -> int:
     """Where examples stop when nothing says so: at prose after an answer, or at the real run."""
     answered, asked = False, lines[first].label == "question"
     unfinished = None
-    end = len(lines)
     for index in range(first + 1, len(lines)):
         line = lines[index]
-        is_prose = not line.label and any(map(str.isalpha, line.body)) and line.after_blank
-        if not line.label and (_BACK_TO_WORK.match(line.text) or (answered and is_prose)):
-            end = index
-            break
-        if line.label == "answer":
+        is_prose = line.after_blank and any(map(str.isalpha, line.body))
+        if not line.label and (_BACK_TO_WORK.match(line.words) or (answered and is_prose)):
+            return unfinished or index
+        if line.label == "answer" or '"final answer"' in line.words:
             answered, unfinished = True, None
         elif line.label == "question":
             # Examples that each stop at their action are a list, unless one was shown further.
@@ -157,33 +156,64 @@ def _end_of_examples(lines: Sequence[PromptLine], first: int) -> int:
             answered, asked = False, True
         elif line.label in ("thought", "action") and answered and line.after_blank:
             answered, unfinished = False, index
-    return unfinished or end
+    return unfinished or len(lines)
 
 
-def _sentences(plain: str, lines: Sequence[PromptLine]) -> Iterator[Passage]:
-    spans: list[list[int]] = []
-    for index, line in enumerate(lines):
-        if index and _is_wrapped(lines[index - 1], line):
-            spans[-1][1] = line.end
+def _sentences(lines: Sequence[Passage]) -> Iterator[Passage]:
+    """The first sentence of a line keeps the line's bullet and label."""
+    paragraphs: list[Passage] = []
+    for line in lines:
+        if paragraphs and _is_wrapped(last := paragraphs[-1], line):
+            text = last.text.ljust(line.start - last.start) + line.text
+            paragraphs[-1] = replace(last, text=text)
         else:
-            spans.append([line.end - len(line.text.removeprefix(line.bullet).lstrip()), line.end])
-    for start, end in spans:
-        text = plain[start:end].replace("\r", " ").replace("\n", " ")
-        place = 0
-        for gap in (*_SENTENCE_END.finditer(text), None):
-            stop = gap.start() if gap else len(text)
-            for piece in range(place, stop, LONGEST):
-                yield Passage(start + piece, text[piece : min(stop, piece + LONGEST)])
-            place = gap.end() if gap else stop
+            paragraphs.append(line)
+    for line in paragraphs:
+        for n, found in enumerate(_SENTENCE.finditer(line.text, len(line.bullet))):
+            marks = ("", "") if n else (line.label, line.bullet)
+            yield Passage(line.start + found.start(), found[0], _body(found[0]), *marks)
 
 
-def _is_wrapped(last: PromptLine, line: PromptLine) -> bool:
-    """Whether a line carries on the sentence of the one before it."""
-    is_next = line.start - last.end <= line.indent + 4 and not line.after_blank
+def _is_wrapped(last: Passage, line: Passage) -> bool:
     is_open = last.text[-1] == "," or (line.text[0].islower() and len(last.text) > 40)
-    return is_next and is_open and not (line.bullet or line.label)
+    is_apart = line.after_blank or line.bullet or line.label or len(last.text) > _LONGEST
+    return is_open and not is_apart
 
 
-def words(passage: Passage) -> str:
-    """A passage in lower case, without emphasis marks and with single spaces."""
-    return " ".join(passage.text[:LONGEST].lower().replace("*", "").split())
+def _entries(lines: Sequence[Passage]) -> list[ListedTool]:
+    """Tools that have a line of their own, under a line that speaks of tools."""
+    tools: list[ListedTool] = []
+    # The entries of the list that is being read, or None outside a list.
+    listed: list[Passage] | None = None
+    for line in (line for line in lines if line.body.strip("|-: ")):
+        entry = None if line.label else _ENTRY.match(line.body)
+        depth = (line.indent, bool(line.bullet))
+        expected = (listed[0].indent, bool(listed[0].bullet)) if listed else depth
+        if (
+            listed is not None
+            and entry
+            and depth == expected
+            and not _NOT_A_TOOL.fullmatch(entry[1])
+        ):
+            listed.append(line)
+            tools.append(ListedTool(entry[1], line, line.words[entry.end(1) :]))
+        elif listed and not line.label and (depth > expected or _is_bare(tools[-1])):
+            description = f"{tools[-1].description[:_LONGEST]} {line.words}"
+            tools[-1] = replace(tools[-1], description=description)
+        else:
+            is_heading = _HEADS_A_LIST.search(line.words) and not line.label
+            listed = [] if is_heading and not _ABOUT_THE_FORMAT.search(line.words) else None
+    return tools
+
+
+def _is_bare(tool: ListedTool) -> bool:
+    """Whether its line has only its name, so that the next line describes it."""
+    return not tool.description.strip(":")
+
+
+def _mentions(sentences: Sequence[Passage]) -> Iterator[ListedTool]:
+    for sentence in sentences:
+        names = _IN_A_SENTENCE.findall(sentence.body)
+        if run := _RUN_OF_NAMES.search(sentence.body):
+            names += re.split(",? and |, ", run[1].rstrip("."))
+        yield from (ListedTool(name, sentence) for name in names)

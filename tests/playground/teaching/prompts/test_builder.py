@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -12,6 +13,8 @@ from react_core.errors import InputError
 from react_core.formats import NAMES
 from react_core.messages import Call
 from react_core.run import Act, Finish
+from react_core.scenario.evaluation import evaluate
+from react_core.scenario.load import load_data
 from tests.react_core.diagnostics.findings.behaviour.transcripts import play
 
 SEARCH = Tool("search", "Returns the best page.", (Parameter("query"),))
@@ -28,6 +31,13 @@ F: 90 years"""
 
 
 def example(transcript=PIER, format="classic"):
+    if format == "code":  # which needs real tools to run against
+        tools = "def search(query): return {'old pier': 'It is 90 years old.'}[query]"
+        moves = ["print(search('pier'))", "print(search('old pier'))", "final_answer('90 years')"]
+        thoughts = re.findall("T: (.*)", transcript)
+        replies = map("Thought: {}\n```python\n{}\n```".format, thoughts, moves)
+        keys = {"question": "How old?", "format": format, "tools": tools, "replies": list(replies)}
+        return evaluate(load_data(keys)).trace.parts[0].run
     return play(transcript, format)[1]
 
 
@@ -86,7 +96,7 @@ def test_an_example_is_rewritten_from_any_format_into_any_other(source, target):
     form = get_format(target)
     prompt = build(target, examples=[example(format=source)])
     given = "old pier"
-    if form.chat or (source, target) == ("native", "json"):
+    if form.chat or (source == "native" and target in ("json", "code")):
         given = {"text" if source == "native" else "query": given}
     assert form.write(Act((Call("search", given, "call_2"),)), "I must be exact.", 2) in prompt
     assert form.write(Finish("90 years"), "" if form.chat else "That settles it.", 3) in prompt

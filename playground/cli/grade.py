@@ -12,9 +12,8 @@ from rich.text import Text
 from playground.cli import options
 from playground.cli.common import FAILED_CHECK, UNUSABLE, complain, using
 from playground.teaching.grading import grader
-from playground.teaching.grading.grader import Mistake
+from playground.teaching.grading.grader import Cell, Mistake
 from playground.teaching.grading.harness import literal
-from playground.teaching.grading.scripts import Cell
 from react_core import limits
 from react_core.scenario.text import read_file
 from react_core.terminal import printable

@@ -8,7 +8,7 @@ import ast
 import inspect
 import json
 import sys
-from collections.abc import Iterator
+from difflib import get_close_matches
 from types import ModuleType
 from typing import Any
 
@@ -37,48 +37,20 @@ class Outage(Exception):
     pass
 
 
-def upper(text: str) -> str:
-    """returns its input in capitals"""
-    return text.upper()
-
-
-def count(text: str) -> int:
-    """returns its input's length, as an int"""
-    return len(text)
-
-
-def note_v2(text: str) -> str:
-    """returns its input, with a newline for each |"""
-    return text.replace("|", "\n")
-
-
-def forget(text: str) -> None:
-    """returns None"""
-
-
-def flood(text: str) -> str:
-    """returns its input 3,000 times"""
-    return text * 3_000
-
-
-def lookup(text: str) -> str:
-    """raises KeyError"""
-    raise KeyError(text)
-
-
-def fetch(text: str) -> str:
-    """raises an exception of a class of its own"""
+def _fetch(text: str) -> str:
     raise Outage(text)
 
 
-TOOLS: dict[str, Any] = {
-    "upper": upper,
-    "count": count,
-    "note_v2": note_v2,
-    "forget": forget,
-    "flood": flood,
-    "lookup": lookup,
-    "fetch": fetch,
+# Each tool, and what the learner is told that it does.
+TOOLS: dict[str, tuple[Any, str]] = {
+    "int": (int, "is the built-in, which raises ValueError for a word"),
+    "upper": (str.upper, "returns its input in capitals"),
+    "count": (len, "returns its input's length, as an int"),
+    "note_v2": (lambda text: text.replace("|", "\n"), "turns each | into a newline"),
+    "forget": (lambda text: None, "returns None"),
+    "flood": (lambda text: text * 3_000, "returns its input 3,000 times"),
+    "lookup": ({}.__getitem__, "raises KeyError"),
+    "fetch": (_fetch, "raises an exception of a class of its own"),
 }
 
 
@@ -96,31 +68,17 @@ def load(source: str, filename: str) -> Any:
     vars(module).update(__on_turn__=_on_turn, __on_return__=_on_return)
     exec(code, vars(module))
     function = vars(module).get("run_react")
-    if not callable(function):
-        raise _not_defined(tree)
-    if fault := _signature_fault(function):
-        line = max((node.lineno for node in _definitions(tree)), default=None)
-        raise Stopped(f"{fault} Write: def {SIGNATURE}:", line)
-    return function
-
-
-def _definitions(tree: ast.AST) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
     kinds = ast.FunctionDef, ast.AsyncFunctionDef
-    return [node for node in ast.walk(tree) if isinstance(node, kinds) and node.name == "run_react"]
-
-
-def _not_defined(tree: ast.Module) -> Stopped:
-    from difflib import get_close_matches
-
-    for outer in tree.body:
-        if isinstance(outer, ast.FunctionDef | ast.ClassDef) and outer.name != "run_react":
-            for inner in _definitions(outer):
-                message = f"run_react is inside {outer.name}. Define it at the top level."
-                return Stopped(message, inner.lineno)
-    lines = {node.name: node.lineno for node in tree.body if isinstance(node, ast.FunctionDef)}
-    for near in get_close_matches("run_react", lines.keys() - {"run_react"}, 1, 0.5):
-        return Stopped(f"There is no run_react. Should {near} have that name?", lines[near])
-    return Stopped(f"There is no function {SIGNATURE}.")
+    lines = {node.name: node.lineno for node in ast.walk(tree) if isinstance(node, kinds)}
+    if not callable(function):
+        for near in get_close_matches("run_react", lines, 1, 0.5):
+            if near == "run_react":
+                raise Stopped("Define run_react at the top level, with no indent.", lines[near])
+            raise Stopped(f"There is no run_react. Should {near} have that name?", lines[near])
+        raise Stopped(f"There is no function {SIGNATURE}.")
+    if fault := _signature_fault(function):
+        raise Stopped(f"{fault} Write: def {SIGNATURE}:", lines.get("run_react"))
+    return function
 
 
 def _signature_fault(function: Any) -> str:
@@ -139,7 +97,7 @@ def _signature_fault(function: Any) -> str:
 
 
 def _add_hooks(tree: ast.Module) -> None:
-    """Call _on_turn in each `while` test, and _on_return in each `return` of run_react."""
+    """Call _on_turn in each `while` test, and _on_return in each `return`."""
 
     def hook(name: str, line: int, *arguments: ast.expr) -> ast.Call:
         return ast.Call(ast.Name(name, ast.Load()), [ast.Constant(line), *arguments], [])
@@ -147,17 +105,8 @@ def _add_hooks(tree: ast.Module) -> None:
     for node in ast.walk(tree):
         if isinstance(node, ast.While):
             node.test = ast.BoolOp(ast.And(), [hook("__on_turn__", node.lineno), node.test])
-    for function in _definitions(tree):
-        for node in _own_returns(function):
-            node.value = hook("__on_return__", node.lineno, node.value or ast.Constant(None))
-
-
-def _own_returns(function: ast.AST) -> Iterator[ast.Return]:
-    for child in ast.iter_child_nodes(function):
-        if isinstance(child, ast.Return):
-            yield child
-        elif not isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef):
-            yield from _own_returns(child)
+        elif isinstance(node, ast.Return) and node.value:
+            node.value = hook("__on_return__", node.lineno, node.value)
 
 
 def _on_turn(line: int) -> bool:
@@ -175,7 +124,8 @@ def _on_turn(line: int) -> bool:
 
 def _on_return(line: int, value: object) -> object:
     """Note the line, so that a wrong value can be traced to it."""
-    returns.append(line)
+    if sys._getframe(1).f_code.co_name == "run_react":
+        returns.append(line)
     return value
 
 
@@ -184,7 +134,7 @@ def literal(value: object) -> str:
 
 
 def play(function: Any, request: str) -> str:
-    """JSON for a Script in, JSON for a ScriptOutcome out."""
+    """Takes a Script as JSON. Gives JSON: each value that is compared, under its label."""
     question, replies, max_steps = json.loads(request)
     prompts: list[str] = []
     calls: list[str] = []
@@ -201,14 +151,14 @@ def play(function: Any, request: str) -> str:
         def tool(text: object) -> Any:
             calls.append(f"{name}({literal(text)})")
             try:
-                return TOOLS[name](text)
+                return TOOLS[name][0](text)
             except (KeyError, Outage) as error:
                 raised.append(error)
                 raise
 
         return tool
 
-    tools = {"int": int, **{name: watched(name) for name in TOOLS}}
+    tools = {name: watched(name) for name in TOOLS} | {"int": int}
     loops.clear()
     returns.clear()
     try:
@@ -220,15 +170,15 @@ def play(function: Any, request: str) -> str:
         raise Stopped(message).with_traceback(error.__traceback__) from None
     if fault := _shape_fault(returned):
         raise Stopped(fault, returns[-1] if returns else None)
-    answer, transcript = literal(returned[0]), [literal(entry) for entry in returned[1]]
-    return json.dumps(
-        {"answer": answer, "transcript": transcript, "prompts": prompts, "calls": calls}
-    )
+    values = {"calls of llm": str(len(prompts)), "answer": literal(returned[0])}
+    values |= {f"transcript[{n}]": literal(entry) for n, entry in enumerate(returned[1])}
+    values |= {f"tool call {n}": call for n, call in enumerate(calls, 1)}
+    return json.dumps(values | {f"prompt {n}": prompt for n, prompt in enumerate(prompts, 1)})
 
 
 def _shape_fault(returned: object) -> str:
     if returned is None and not returns:
-        return "It reached its end without returning (answer, transcript)."
+        return "It ended without returning (answer, transcript)."
     if not (isinstance(returned, tuple) and len(returned) == 2):
         return f"It returned {_described(returned)}, not the tuple (answer, transcript)."
     answer, transcript = returned

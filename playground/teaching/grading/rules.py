@@ -1,19 +1,75 @@
 """The rules that are graded, and the scripts that test each against the real `run_react`."""
 
-from dataclasses import dataclass
+import json
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
-from playground.teaching.grading.scripts import (
-    ANSWER,
-    EVERYTHING,
-    OutcomePart,
-    Script,
-    answered,
-    at_limit,
-    random_scripts,
+from playground.teaching.grading import harness
+from react_core.api import run_react
+
+QUESTION = "Why?"
+ANSWER = "Final Answer: done"
+_SPARE_STEPS = 3
+# All right solutions agree on any reply that is made of these lines.
+_ANSWERS = ("Final Answer: 4", "Final Answer:  a: b ", "Final Answer:", "Final Answer: None")
+_OTHER_LINES = (
+    *("", "Thought: hmm", "Thought: see [1]", "Thought: no Final Answer: yet", "Observation: 9"),
+    *("Action: upper[a]", "Action: upper[ é, ü ]", "Action: upper[]", "Action: upper[a[0]]"),
+    *("Action: count[abc]", "Action: count[]", "Action: forget[a]", "Action: note_v2[a|b|]"),
+    *("Action: int[ten]", "Action: lookup[a]", "Action: fetch[down]", "Action: search[a]"),
+    *("Action: upper", "Action: upper(a)", "So Action: upper[b]", "Action: fetch[]"),
 )
-
 _ACT = "Action: upper[a]"
 _FAILURES = ("Thought: hmm", "Action: search[a]", "Action: int[ten]")
+
+# The parts of an outcome. Each is how the labels of its values begin.
+STEPS, CALLS, COUNT, PROMPTS = "transcript", "tool call", "calls of llm", "prompt"
+# A cause comes before its effects: a wrong call makes a wrong transcript, and that a wrong prompt.
+EVERYTHING = ("transcript[0]", CALLS, STEPS, COUNT, "answer", PROMPTS)
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    replies: tuple[str, ...]
+    max_steps: int
+    question: str = QUESTION
+
+    def request(self) -> str:
+        return json.dumps([self.question, self.replies, self.max_steps])
+
+
+@lru_cache(maxsize=2_000)
+def expected(script: Script) -> dict[str, str]:
+    """What the real `run_react` does. The grader has no other copy of the rules."""
+    return dict(json.loads(harness.play(run_react, script.request())))
+
+
+def answered(*replies: str, question: str = QUESTION) -> Script:
+    """A script that ends in an answer, with steps to spare."""
+    script = Script((*replies, ANSWER), len(replies) + _SPARE_STEPS, question)
+    return replace(script, replies=script.replies[: int(expected(script)[COUNT])])
+
+
+def at_limit(*replies: str) -> Script:
+    return Script(replies, len(replies))
+
+
+def random_scripts(count: int, seed: int = 0) -> Iterator[Script]:
+    chance = random.Random(seed)
+
+    def reply(*lines: str) -> str:
+        mixed = [*lines, *chance.choices(_OTHER_LINES, k=chance.randint(1, 3) - len(lines))]
+        return "\n".join(chance.sample(mixed, len(mixed)))
+
+    for _ in range(count):
+        replies = [reply() for _ in range(chance.randint(1, 6))]
+        if chance.random() < 0.6:
+            replies[-1] = reply(chance.choice(_ANSWERS))
+            yield Script(tuple(replies), len(replies) + chance.randint(0, 2))
+        else:
+            yield at_limit(*replies)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +79,7 @@ class LoopRule:
     code: str
     text: str
     needs: tuple[str, ...]
-    parts: tuple[OutcomePart, ...]
+    parts: tuple[str, ...]
     scripts: tuple[Script, ...]
 
 
@@ -41,14 +97,14 @@ _SINGLE = (
         "question",
         'The transcript begins as ["Question: " + question].',
         ("pair",),
-        ("question",),
+        ("transcript[0]",),
         (answered(), answered(question=" Is {a}\nin é? "), answered(question="")),
     ),
     LoopRule(
         "answer",
         'A line that starts with "Final Answer:" ends the run. The rest, stripped, is the answer.',
         ("pair",),
-        ("answer", "count"),
+        ("answer", COUNT),
         _each(
             "Final Answer: 4",
             "Thought: easy\nFinal Answer: 4",
@@ -64,7 +120,7 @@ _SINGLE = (
         "reply",
         "Every reply is appended unchanged, the last one too.",
         ("question",),
-        ("first reply",),
+        ("transcript[1]",),
         _each(
             ANSWER,
             _ACT,
@@ -81,7 +137,7 @@ _SINGLE = (
         "empty-answer",
         'An empty answer is still an answer: "".',
         ("answer",),
-        ("answer", "count"),
+        ("answer", COUNT),
         _each("Final Answer:", "Final Answer: "),
     ),
     LoopRule(
@@ -95,7 +151,7 @@ _SINGLE = (
         "action",
         'A line "Action: tool[input]" calls that tool, once.',
         ("answer",),
-        ("calls",),
+        (CALLS,),
         _each(
             _ACT,
             f"Thought: hmm\n{_ACT}",
@@ -107,7 +163,7 @@ _SINGLE = (
         "input",
         "The input is all that lies between the line's first [ and its last ], even nothing.",
         ("action",),
-        ("calls",),
+        (CALLS,),
         _each(
             *(f"Action: upper[{text}]" for text in ("a[0]", "", " a ", "a: B", '"a"', "[a]")),
             "Action: upper[a]b]",
@@ -119,21 +175,21 @@ _SINGLE = (
         "result",
         'When the tool returns, "Observation: " + str(result) is appended.',
         ("action", "reply"),
-        ("first observation",),
+        ("transcript[2]",),
         _each(_ACT),
     ),
     LoopRule(
         "next-step",
         "After an observation, the next step begins, with the same tools.",
         ("result",),
-        ("steps",),
+        (STEPS,),
         (answered(_ACT), answered(*_actions(2))),
     ),
     LoopRule(
         "any-result",
         "Whatever a tool returns, the observation is str() of it, whole.",
         ("next-step",),
-        ("steps",),
+        (STEPS,),
         _each(
             "Action: count[a]",
             "Action: forget[a]",
@@ -146,21 +202,21 @@ _SINGLE = (
         "invalid",
         'A reply with no answer and no action gets the "Invalid format" observation.',
         ("next-step",),
-        ("steps",),
+        (STEPS,),
         _each("Thought: hmm", "", "Action: upper", "Action: upper(a)", "Action: upper[a"),
     ),
     LoopRule(
         "unknown-tool",
         'For a name that is not in tools, "Observation: Unknown tool " + name is appended.',
         ("next-step",),
-        ("steps",),
+        (STEPS,),
         _each("Action: search[a]", "Action: Upper[a]", "Action: up[a]"),
     ),
     LoopRule(
         "tool-error",
         'When the tool raises, "Observation: Error: " + str(exc) is appended.',
         ("next-step",),
-        ("steps",),
+        (STEPS,),
         _each("Action: int[ten]", "Action: lookup[a]", "Action: fetch[down]"),
     ),
     LoopRule(
@@ -180,7 +236,7 @@ _SINGLE = (
         "action-line",
         'The action is the first whole line of the form "Action: tool[input]".',
         ("input", "invalid"),
-        ("calls",),
+        (CALLS,),
         _each(
             f"{_ACT}\nAction: upper[b]",
             f"{_ACT}\nThought: hmm",
@@ -195,21 +251,21 @@ _SINGLE = (
         "answer-first",
         "An answer beats an action in the same reply, and the tool is not called.",
         ("action", "one-line"),
-        ("calls", "answer"),
+        (CALLS, "answer"),
         _each(f"{_ACT}\nFinal Answer: 4", f"Final Answer: 4\n{_ACT}"),
     ),
     LoopRule(
         "prompt",
         'llm is given the whole transcript, joined by "\\n".',
         ("next-step",),
-        ("prompts",),
+        (PROMPTS,),
         (answered(), answered(_ACT), answered(*_actions(2))),
     ),
     LoopRule(
         "limit",
         "After max_steps calls of llm with no answer, it returns (None, transcript).",
         ("next-step",),
-        ("count", "answer", "steps"),
+        (COUNT, "answer", STEPS),
         (
             *(at_limit(*_actions(count)) for count in (1, 3, 12, 26)),
             at_limit(ANSWER),
@@ -221,14 +277,14 @@ _SINGLE = (
         "every-step",
         "A step that fails counts toward max_steps like any other, and the run goes on.",
         ("limit", "invalid", "unknown-tool", "tool-error"),
-        ("count", "answer", "steps"),
+        (COUNT, "answer", STEPS),
         tuple(at_limit(*[failure] * count) for count in (1, 6) for failure in _FAILURES),
     ),
     LoopRule(
         "latest-reply",
         "Each step acts on the latest reply, and on nothing else in the transcript.",
         ("any-result", "invalid", "answer-label", "action-line"),
-        ("calls", "answer"),
+        (CALLS, "answer"),
         (
             answered(_ACT, "Thought: hmm"),
             answered(*[_ACT] * 4),

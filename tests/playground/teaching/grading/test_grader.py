@@ -3,9 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from playground.teaching.grading import grader
-from playground.teaching.grading.grader import SOURCE_CHARACTERS
-from playground.teaching.grading.rules import FRESH_START, RULES
-from playground.teaching.grading.scripts import Cell, Script, expected, smaller
+from playground.teaching.grading.grader import SOURCE_CHARACTERS, Cell, smaller
+from playground.teaching.grading.rules import COUNT, FRESH_START, RULES, Script, expected
 from react_core.tools.sandbox import Sandbox
 from react_core.tools.trusted import Trusted
 from tests.playground.teaching.grading.solutions import (
@@ -57,8 +56,7 @@ def test_each_rule_has_a_wrong_solution_and_needs_only_earlier_rules():
 def test_the_real_function_uses_up_every_script_and_every_smaller_one():
     for script in RULES[-1].scripts:
         for each in (script, *list(smaller(script))[:3]):
-            assert len(expected(each).prompts) == len(each.replies)
-            assert not expected(each).fault
+            assert int(expected(each)[COUNT]) == len(each.replies)
 
 
 def test_separate_mistakes_are_all_shown_and_do_not_cloud_each_other():
@@ -106,7 +104,7 @@ def test_a_solution_may_check_its_arguments_against_abstract_types():
         (('Unknown tool " + action', 'Unknown tool " + acton'), "NameError", "acton"),
         (("except Exception", "except KeyError"), "It raised ValueError", "str(tools"),
         ((".strip(), transcript", ".strip()"), "not the tuple", "return answer"),
-        (("return None, transcript", "return # é"), "It returned None", "# é"),
+        (("return None, transcript", "return None # é"), "It returned None", "# é"),
         ((APPEND, f'{APPEND}        while "é" or reply:\n            pass\n'), "never ends", "é"),
         (
             (LOOP, f"while(1):\n        n = 3\n        while n: n -= 1\n    {LOOP}"),
@@ -131,7 +129,7 @@ def test_a_fault_has_its_line(changes, message, place, trusted):
         ("for _ in range(10**12): llm('')", "never stops calling llm"),
         ("return run_react(llm, tools, question, max_steps)", "recursion never ends"),
         ("return None, ['x' * 1_100_000]", "far too long"),
-        ("return", "It returned None"),
+        ("return", "without returning"),
     ],
 )
 def test_runaways_end_with_one_mistake(start, message):
@@ -154,7 +152,7 @@ def test_an_escaped_tool_error_is_named_as_the_tools():
         (edited(", max_steps):", "):"), "four arguments", 3),
         (edited("llm, tools,", "tools, llm,"), "wrong order", 3),
         (edited("return answer", "yield answer"), "not yield", 3),
-        ("class A:\n    def run_react(self): pass", "inside A", 2),
+        ("class A:\n    def run_react(self): pass", "top level", 2),
         pytest.param("x = " + "+1" * 20_000, "nested too deeply", None, id="deep"),
         (f"{PLAIN}1 / 0", "ZeroDivisionError", 23),
         (f"{PLAIN}while True: pass", "never ends", 23),

@@ -3,8 +3,9 @@
 A learner's need no key, and their answers say nothing of other learners. A teacher's carry the key.
 """
 
-from __future__ import annotations
-
+import csv
+import io
+import re
 from collections import Counter, defaultdict
 from time import time
 from typing import Annotated, Any
@@ -16,16 +17,17 @@ from playground.engine.running import Answer
 from playground.teaching.classroom import (
     BLANK,
     KEY_VARIABLE,
+    MOST_LEARNERS,
     Classroom,
     Learner,
     LessonState,
     Name,
+    Record,
     Report,
     SentRun,
-    progress_csv,
 )
 from playground.teaching.lessons.pack import Lesson, courses
-from playground.teaching.lessons.view import pack_view
+from playground.teaching.lessons.page import pack_view
 from react_core.errors import InputError
 from react_core.limits import cut
 from react_core.scenario.link import load_link
@@ -33,6 +35,18 @@ from react_core.scenario.link import load_link
 LONGEST_LINK = 50_000
 LONGEST_INVITATION = 200_000
 _STUCK_MINUTES = 3
+# Idle browsers check in at a pace that keeps the whole class to about this many messages a second.
+_CHECK_INS_A_SECOND = 20
+_SHORTEST_PAUSE = 2.0
+# Tomorrow's lesson must not be offered what this one was.
+_INVITATION_LASTS = 3_600.0
+_COLUMNS = ("done", "prediction", "hints", "opened the solution")
+# What begins with a letter, and is still read as a truth value or a date.
+_A_VALUE = re.compile(
+    r"(?i)true|false|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d[\d\W]*"
+)
+# Where the semicolon is the list separator, a new cell starts after one, even inside quotes.
+_A_FORMULA_INSIDE = re.compile(r'(?<=;)(?=[\s"]*[-+=@])')
 Id = Annotated[str, Field(min_length=1, max_length=40)]
 Fragment = Annotated[str, Field(pattern=r"^#s=[A-Za-z0-9_-]+$")]
 # A lesson or a share link's fragment, so that an invitation cannot lead out of this app.
@@ -50,23 +64,31 @@ def check_in(
     classroom = _classroom_of(visitor)
     classroom.check_rate(visitor, "report")
     report = report and _within_the_course(visitor, report)
-    heard = classroom.check_in(visitor, learner, report, hidden)
-    latest = classroom.invitation
+    latest = classroom.record.invitation
+    is_open = time() - classroom.record.invited < _INVITATION_LASTS
     return {
-        "known": heard is not None,
+        "known": classroom.check_in(visitor, learner, report, hidden),
         "inSession": classroom.in_session,
-        "pause": classroom.pause,
-        "invitation": latest if latest and latest["id"] != invitation else None,
+        "pause": _pause(classroom),
+        "invitation": latest if is_open and latest and latest["id"] != invitation else None,
     }
 
 
-def send_run(visitor: Visitor, learner: Id, fragment: Fragment) -> Answer:
+def _pause(classroom: Classroom) -> float:
+    """How long an idle browser waits before it checks in again."""
+    here = sum(not one.is_away for one in classroom.learners.values())
+    return max(_SHORTEST_PAUSE, here / _CHECK_INS_A_SECOND)
+
+
+def send_run(visitor: Visitor, learner: Id, fragment: Fragment) -> None:
     classroom = _classroom_of(visitor)
     classroom.check_rate(visitor, "send a run")
     _check_size(fragment, LONGEST_LINK)
     question = cut(load_link(fragment).question, 120)
-    classroom.keep_run(learner, SentRun(question, fragment, time()))
-    return {}
+    with classroom.changing() as record:
+        if learner not in record.learners:
+            raise InputError("The board has not heard from you yet. Try again in a moment.")
+        record.learners[learner].run = SentRun(question, fragment, time())
 
 
 def _check_size(link: str, longest: int) -> None:
@@ -86,16 +108,14 @@ def _classroom_of(visitor: Visitor) -> Classroom:
 def _within_the_course(visitor: Visitor, report: Report) -> Report:
     """Only this server's lessons and their own choices are kept, which bounds a report's size."""
     lessons = _lessons_of(visitor)
-    states = {n: _among(lessons[n], state) for n, state in report.lessons.items() if n in lessons}
-    lesson = report.lesson if report.lesson in lessons else None
-    name = " ".join(report.name.split()) or "No name"
-    return report.model_copy(update={"name": name, "lessons": states, "lesson": lesson})
-
-
-def _among(lesson: Lesson, state: LessonState) -> LessonState:
-    choices = lesson.text.prediction.choices
-    choice, first = (one if one in choices else None for one in (state.choice, state.first))
-    return state.model_copy(update={"choice": choice, "first": first})
+    report.name = " ".join(report.name.split()) or "No name"
+    report.lesson = report.lesson if report.lesson in lessons else None
+    report.lessons = {name: state for name, state in report.lessons.items() if name in lessons}
+    for name, state in report.lessons.items():
+        choices = lessons[name].text.prediction.choices
+        state.choice = state.choice if state.choice in choices else None
+        state.first = state.first if state.first in choices else None
+    return report
 
 
 def _lessons_of(visitor: Visitor) -> dict[str, Lesson]:
@@ -126,8 +146,9 @@ def predictions(visitor: Visitor) -> Answer:
 def board(visitor: Visitor, key: str, browser: Id | None = None) -> Answer:
     """`browser` is the id under which the teacher's own pages may have reported as a learner."""
     classroom, host = _for_the_teacher(visitor, key), visitor.host
-    if browser:
-        classroom.add_teacher(browser)
+    if browser and browser not in classroom.record.teachers:
+        with classroom.changing() as record:
+            record.teachers.add(browser)
     learners = classroom.learners
     votes: dict[str, Counter[str]] = defaultdict(Counter)
     for learner in learners.values():
@@ -160,12 +181,16 @@ def board(visitor: Visitor, key: str, browser: Id | None = None) -> Answer:
 def invite(visitor: Visitor, key: str, id: Id, title: Name, address: Address) -> Answer:
     classroom = _for_the_teacher(visitor, key)
     _check_size(address, LONGEST_INVITATION)
-    classroom.invite({"id": id, "title": title, "address": address})
-    return {"pause": classroom.pause}
+    with classroom.changing() as record:
+        record.invitation, record.invited = {"id": id, "title": title, "address": address}, time()
+    return {"pause": _pause(classroom)}
 
 
 def new_class(visitor: Visitor, key: str) -> None:
-    _for_the_teacher(visitor, key).start_new_class()
+    classroom = _for_the_teacher(visitor, key)
+    with classroom.changing() as old:
+        held = old.earlier | {id: one.report.lessons for id, one in old.learners.items()}
+        classroom.record = Record(key=old.key, earlier=dict([*held.items()][-MOST_LEARNERS:]))
 
 
 def sent_run(visitor: Visitor, key: str, learner: Id) -> Answer:
@@ -176,8 +201,32 @@ def sent_run(visitor: Visitor, key: str, learner: Id) -> Answer:
 
 
 def progress(visitor: Visitor, key: str) -> Answer:
-    learners = _for_the_teacher(visitor, key).learners.values()
-    return {"name": "progress.csv", "text": progress_csv(learners, _lessons_of(visitor))}
+    """A CSV with four columns for each lesson that anybody has begun."""
+    learners, lessons = _for_the_teacher(visitor, key).learners.values(), _lessons_of(visitor)
+    begun = [name for name in lessons if any(name in one.results for one in learners)]
+    titles = [_as_text(lessons[name].text.title) for name in begun]
+    writer = csv.writer(file := io.StringIO())
+    writer.writerow(["name", "lessons done", *(f"{t}: {c}" for t in titles for c in _COLUMNS)])
+    for one in sorted(learners, key=lambda one: one.report.name.casefold()):
+        done = sum(state.done for state in one.results.values())
+        cells = [cell for name in begun for cell in _cells(one.results.get(name))]
+        writer.writerow([_as_text(one.report.name), done, *cells])
+    # Without the byte order mark, Excel reads the file in the machine's own code page.
+    return {"name": "progress.csv", "text": "\ufeff" + file.getvalue()}
+
+
+def _cells(state: LessonState | None) -> tuple[object, ...]:
+    if state is None:
+        return "", "", "", ""
+    done, solution = ("yes" if flag else "no" for flag in (state.done, state.solution))
+    return done, _as_text(state.choice or ""), state.hints, solution
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet takes `=…` for a formula and `1/2` for a date, but not after an apostrophe."""
+    cell = _A_FORMULA_INSIDE.sub("'", cell)
+    is_plain = not cell or (cell[0].isalpha() and not _A_VALUE.fullmatch(cell))
+    return cell if is_plain else f"'{cell}"
 
 
 def _for_the_teacher(visitor: Visitor, key: str) -> Classroom:

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from playground.engine.write_loop import STARTER
+from playground.teaching.grading.rules import STARTER
 from tests.browser.axe import violations
 from tests.driver import Server, box, button, press, tab
 from tests.playground.teaching.grading.solutions import LOOP, NEEDS_A_PACKAGE, PLAIN, edited

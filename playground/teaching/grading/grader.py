@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from importlib.resources import files
 from time import monotonic
@@ -13,6 +13,7 @@ from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
+from playground.engine.host import Visitor
 from playground.engine.summary import shared_start
 from playground.teaching.grading import harness, rules
 from playground.teaching.grading.rules import COUNT, FRESH_START, RULES, LoopRule, Script, expected
@@ -116,6 +117,15 @@ class _Counterexample:
         if self.outcome.fault:
             return self.outcome.fault, self.outcome.line
         return expected(self.script).get(self.label), self.outcome.values.get(self.label)
+
+
+def setup(visitor: Visitor) -> dict[str, object]:
+    return {"starter": rules.STARTER, "task": rules.TASK}
+
+
+def grade_solution(visitor: Visitor, source: str) -> dict[str, object]:
+    # Never trusted, so that everybody gets the same verdict.
+    return {"verdict": asdict(grade(source, visitor.host.tools.isolated))}
 
 
 def grade(source: str, open_tools: Callable[[str], Toolbox]) -> Grade:

@@ -1,4 +1,4 @@
-"""The rules that are graded, and the scripts that test each against the real `run_react`."""
+"""The task, its rules, and the scripts that test each against the real `run_react`."""
 
 import json
 import random
@@ -8,6 +8,40 @@ from functools import lru_cache
 
 from playground.teaching.grading import harness
 from react_core.api import run_react
+
+STARTER = '''def run_react(llm, tools, question, max_steps):
+    """Returns (answer, transcript)."""
+    transcript = ["Question: " + question]
+    for step in range(max_steps):
+        # 1. Call llm, and append its reply.
+        # 2. Return the answer, if there is one.
+        # 3. Otherwise append an observation.
+        pass
+    return None, transcript
+'''
+
+# Text between backticks is shown as code.
+TASK = {
+    "given": "`llm(prompt)` returns text. `tools` maps names to functions of one string. "
+    'The transcript is a list that begins as `["Question: " + question]`. In each step:',
+    "steps": [
+        'Call `llm` with the transcript joined by `"\\n"`, and append its reply unchanged.',
+        "If a line starts with `Final Answer:`, return the rest of the first such line, "
+        "stripped, and the transcript.",
+        "Otherwise find the first line of the form `Action: tool[input]`. The input runs from "
+        "the first `[` to the last `]`, and may be empty. Append one of these:",
+    ],
+    "observations": [
+        [
+            "No such line",
+            '"Observation: Invalid format. Use Action: tool[input] or Final Answer: ..."',
+        ],
+        ["No such tool", '"Observation: Unknown tool " + name'],
+        ["The tool returns", '"Observation: " + str(result)'],
+        ["The tool raises", '"Observation: Error: " + str(exc)'],
+    ],
+    "limit": "After `max_steps` calls of `llm` with no answer, return `(None, transcript)`.",
+}
 
 QUESTION = "Why?"
 ANSWER = "Final Answer: done"

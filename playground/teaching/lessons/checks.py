@@ -1,23 +1,19 @@
 """Judge a learner's scenario: that only the allowed parts changed, and what its run does."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import TypeAlias
 
 from playground.engine import summary
 from playground.teaching.lessons.pack import Blank, Check, Lesson, LessonText, reply_number
-from react_core.errors import InputError
-from react_core.messages import Call, same_reply
+from react_core.messages import same_reply
 from react_core.run import Step
 from react_core.scenario.answers import read_answer, tokens, without_numbers
 from react_core.scenario.evaluation import Evaluation
 from react_core.scenario.schema import Scenario
-from react_core.tools.source import SourceError
-from react_core.trace import Trace, prompt_sizes
+from react_core.trace import Trace
 
 Evaluate: TypeAlias = Callable[[Scenario], Evaluation]
 """Runs a scenario. The host supplies it, and so chooses where a lesson's tools run."""
@@ -61,20 +57,25 @@ def still_missing(
     text = lesson.text
     scenario = _without_invisible_edits(text, lesson.start, scenario)
     allowed = _allowed_part(text, lesson.start, scenario)
-    own = run(allowed, evaluate)
+    own = evaluate(allowed)
     # An edit to another part, such as a comment in a tool, counts only if it alters the run.
-    if allowed != scenario and _events(run(scenario, evaluate)) != _events(own):
+    if allowed != scenario and _events(evaluate(scenario)) != _events(own):
         return [Missing(_out_of_bounds(text, scenario, allowed))]
     for blank in text.blank:
         if _filling(blank, scenario) not in (*blank.choices, _filling(blank, lesson.start)):
             return [Missing(_OWN_WORDS)]
 
-    missing = list(_wrong_answers(lesson, answers))
+    missing, given = [], dict(enumerate(answers, 1))
+    for number, question in enumerate(text.question, 1):
+        if given.get(number) not in question.choices:
+            missing.append(Missing(f"Question {number} has no answer yet."))
+        elif given[number] != question.answer:
+            missing.append(Missing(f"Question {number} is not right yet. {question.missing}"))
     runs = {("", ""): own}
     for number, check in enumerate(text.check, 1):
         variant = check.script or "", check.add_to_tools or ""
         if variant not in runs:
-            runs[variant] = run(_varied(lesson, allowed, check), evaluate)
+            runs[variant] = evaluate(_varied(lesson, allowed, check))
         result = runs[variant]
         accepted = _accepts_answer(lesson, check, result, evaluate)
         if accepted is False or not _holds(check, result, choice == text.prediction.answer):
@@ -84,25 +85,8 @@ def still_missing(
     return missing
 
 
-def run(scenario: Scenario, evaluate: Evaluate) -> Evaluation:
-    try:
-        return evaluate(scenario)
-    except SourceError as error:
-        place = f"line {error.line} of `tools`" if error.line else "`tools`"
-        raise InputError(f"{place}: {error.message} {error.advice}".rstrip()) from error
-
-
 def _events(result: Evaluation) -> object:
     return result.trace.transcript, result.trace.stop, result.trace.answer
-
-
-def _wrong_answers(lesson: Lesson, answers: Sequence[str | None]) -> Iterator[Missing]:
-    given = dict(enumerate(answers, 1))
-    for number, question in enumerate(lesson.text.question, 1):
-        if given.get(number) not in question.choices:
-            yield Missing(f"Question {number} has no answer yet.")
-        elif given[number] != question.answer:
-            yield Missing(f"Question {number} is not right yet. {question.missing}")
 
 
 def _varied(lesson: Lesson, scenario: Scenario, check: Check) -> Scenario:
@@ -114,17 +98,17 @@ def _varied(lesson: Lesson, scenario: Scenario, check: Check) -> Scenario:
 
 def _holds(check: Check, result: Evaluation, predicted: bool) -> bool:
     trace = result.trace
-    steps = [_tool_runs(step) for step in trace.steps]
+    seen = [each for step in trace.steps for each in step.all_observations]
     codes = {found.code for found in result.findings}
     tests = (
         not check.predicted or predicted,
-        not check.ran or _ran(check, steps),
-        all(call.tool != check.never_ran for runs in steps for call, _ in runs),
+        not check.ran or _ran(check, trace.steps),
+        all(each.call.tool != check.never_ran for each in seen if each.call and each.result),
         check.stop in (None, trace.stop),
         codes.issuperset(check.findings or ()),
         codes.isdisjoint(check.no_findings or ()),
         not check.most_steps or len(trace.steps) <= check.most_steps,
-        not check.most_characters or _characters_sent(trace) <= check.most_characters,
+        not check.most_characters or summary.characters_sent(trace) <= check.most_characters,
     )
     return all(tests)
 
@@ -135,7 +119,7 @@ def _accepts_answer(
     """The tests that turn on the answer's wording. None if it is not plain enough to tell."""
 
     def answer_of(scenario: Scenario) -> str:
-        return _answer(run(_varied(lesson, scenario, check), evaluate))
+        return _answer(evaluate(_varied(lesson, scenario, check)))
 
     answer, verdict = _answer(result), result.verdict
     tests: list[bool | None] = []
@@ -188,38 +172,22 @@ def _wordings(check: Check) -> list[list[str]]:
     return [_words(wording, check) for wording in check.answer_is or ()]
 
 
-def _tool_runs(step: Step) -> list[tuple[Call, str]]:
-    """Each call that ran, and what it returned.
-
-    A tool that raised did run. One that was blocked, unknown or only written about did not.
-    """
-    return [
-        (seen.call, "" if seen.result.failure else seen.result.text)
-        for seen in step.all_observations
-        if seen.call and seen.result
-    ]
-
-
-def _ran(check: Check, steps: list[list[tuple[Call, str]]]) -> bool:
-    """Whether one call meets all that the check asks of a call."""
+def _ran(check: Check, steps: Sequence[Step]) -> bool:
+    """Whether one call meets all that the check asks of a call. A tool that raised did run."""
     awaited = check.after or []
-    for runs in steps:
-        for call, returned in () if awaited else runs:
+    for step in steps:
+        ran = [(s.call, s.result) for s in step.all_observations if s.call and s.result]
+        runs = [(call, "" if result.failure else result.text) for call, result in ran]
+        for call, text in () if awaited else runs:
             given = call.input if isinstance(call.input, str) else str(list(call.input.values()))
             if (
                 call.tool == check.ran
                 and all(has(given, words) for words in check.given or ())
-                and (not check.returned or has(returned, check.returned))
+                and (not check.returned or has(text, check.returned))
             ):
                 return True
         awaited = [words for words in awaited if not any(has(text, words) for _, text in runs)]
     return False
-
-
-def _characters_sent(trace: Trace) -> int:
-    # The last size of each run is that of a prompt which was never sent.
-    sizes = (size for part in trace.parts for size in prompt_sizes(part.agent, part.run)[:-1])
-    return sum(size.characters for size in sizes)
 
 
 def _detail(check: Check, trace: Trace) -> str:
@@ -228,7 +196,7 @@ def _detail(check: Check, trace: Trace) -> str:
     if check.task_done and trace.verdict and trace.verdict.status != "cannot-tell":
         return trace.verdict.why
     if check.most_characters:
-        return f"This run sends {_characters_sent(trace):,} characters."
+        return f"This run sends {summary.characters_sent(trace):,} characters."
     return ""
 
 

@@ -1,7 +1,5 @@
 """A lesson pack: the keys of its files, and reading it from a folder. No code is run here."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,15 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    Field,
-    ValidationError,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
 
 from react_core import limits
 from react_core.diagnostics.findings.finding import FindingCode
@@ -35,8 +25,6 @@ BUNDLED_COURSES = [
     for name in ("course", "course-today", "course-harness")
 ]
 MANIFEST, LESSON, START, SOLUTION = "course.toml", "lesson.toml", "start.toml", "solution.toml"
-
-_REPEATED = ("check", "question", "blank")
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -95,12 +83,11 @@ class MultipleChoice(Table):
     choices: Choices
     answer: Words
 
-    @field_validator("answer")
-    @classmethod
-    def _is_a_choice(cls, answer: str, info: ValidationInfo) -> str:
-        if answer not in info.data.get("choices", [answer]):
-            raise ValueError("must be one of `choices`, word for word")
-        return answer
+    @model_validator(mode="after")
+    def _has_its_answer(self) -> Self:
+        if self.answer not in self.choices:
+            raise ValueError("has an `answer` that is not one of its `choices`, word for word")
+        return self
 
 
 class Prediction(MultipleChoice):
@@ -273,10 +260,9 @@ def _load_lesson(pack: Path, name: str) -> Lesson:
             return load_data({**base.as_data(), **data} if base and not is_whole else data, source)
 
     folder = pack / name
-    with naming(f"{name}/{LESSON}"):
-        text = _validated(LessonText, *_read(pack, f"{name}/{LESSON}"))
     start = scenario(START, None)
     with naming(f"{name}/{LESSON}"):
+        text = _validated(LessonText, *_read(pack, f"{name}/{LESSON}"))
         _check_references(text, start, folder)
     # A lesson in which nothing may change is solved by its prediction and its questions.
     solution = scenario(SOLUTION, start) if text.changes_the_scenario else start
@@ -312,7 +298,4 @@ def _validated(model: type[T], data: dict[str, Any], text: str) -> T:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        # A line is looked for under the first such [[table]], so for a later one it would mislead.
-        places = [detail["loc"][:2] for detail in error.errors()]
-        later = any(len(at) == 2 and at[0] in _REPEATED and at[1] != 0 for at in places)
-        raise InputError(explain_keys(error, model, "" if later else text)) from error
+        raise InputError(explain_keys(error, model, text)) from error

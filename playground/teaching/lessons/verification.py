@@ -1,13 +1,11 @@
 """Prove that a lesson can be done, is not done already, and cannot be done lazily."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from playground.engine import summary
-from playground.teaching.lessons.checks import Evaluate, Missing, run, still_missing
+from playground.teaching.lessons.checks import Evaluate, Missing, still_missing
 from playground.teaching.lessons.pack import LESSON, SOLUTION, START, Lesson, naming
-from playground.teaching.lessons.view import links
+from playground.teaching.lessons.page import links
 from react_core.scenario.schema import Scenario
 
 
@@ -22,15 +20,10 @@ def faults(lesson: Lesson, evaluate: Evaluate) -> list[str]:
 
     # Each file alone first, so that a broken one is not blamed on another that borrows from it.
     tools: set[str] = set()
-    for file, scenario in {
-        START: lesson.start,
-        SOLUTION: lesson.solution,
-        **lesson.scripts,
-    }.items():
+    files = {START: lesson.start, SOLUTION: lesson.solution, **lesson.scripts}
+    for file, scenario in files.items():
         with naming(f"{lesson.id}/{file}"):
-            tools.update(
-                *(part.agent.toolbox.tools for part in run(scenario, evaluate).trace.parts)
-            )
+            tools.update(*(part.agent.toolbox.tools for part in evaluate(scenario).trace.parts))
 
     changes = lesson.text.changes_the_scenario
     found = [
@@ -79,7 +72,7 @@ def _why_unsolved(lesson: Lesson, missing: Missing, evaluate: Evaluate) -> str:
         return f"it goes beyond `may_change` or a blank's `choices`: {said}"
     check = lesson.text.check[missing.number - 1]
     if not missing.detail:
-        trace = run(lesson.solution, evaluate).trace
+        trace = evaluate(lesson.solution).trace
         results = [
             f"{seen.call.tool} gave {seen.result.text!r:.60}"
             for step in trace.steps

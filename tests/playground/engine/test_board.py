@@ -216,11 +216,15 @@ def test_a_new_class_on_the_same_computers_counts_only_what_it_does(room):
 
 def test_the_key_outlives_a_restart_and_one_that_was_given_is_never_stored(tmp_path):
     file = tmp_path / "board.json"
-    Classroom(file=file, in_session=False).add_teacher("t")
+
+    def saved(*key, **settings):
+        with (room := Classroom(*key, file=file, **settings)).changing():
+            return room
+
+    saved(in_session=False)
     assert not file.exists()
-    (room := Classroom(file=file)).start_new_class()
-    assert Classroom(file=file).key == room.key != Classroom().key
-    Classroom("lasting secret", file=file).start_new_class()
+    assert saved().key == Classroom(file=file).key != Classroom().key
+    saved("lasting secret")
     assert "lasting secret" not in file.read_text("utf-8")
 
 
@@ -280,6 +284,7 @@ def test_sizes_are_capped(room, monkeypatch):
     assert "full" in room.report("b")["error"]
     assert "full" in room.board["problem"]
     room.teacher("board-new-class", key=KEY)
+    assert room.board["problem"] is None
     room.report("b")
     assert [one["name"] for one in room.board["learners"]] == ["b"]
 

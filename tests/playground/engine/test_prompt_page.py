@@ -34,6 +34,10 @@ def test_what_cannot_make_a_prompt_is_named(ask, changes, words):
     assert "prompt" not in written
 
 
+def test_a_seventh_example_is_refused(ask):
+    assert "at most 6" in ask("prompt", draft=DRAFT, answers=ANSWERS, examples=[DRAFT] * 7)["error"]
+
+
 def used(ask, pasted, draft=DRAFT):
     checked = ask("prompt", draft=draft, answers=ANSWERS, examples=[], pasted=pasted)["checked"]
     return checked["instructions"], checked["unfilled"]
@@ -48,6 +52,7 @@ def test_a_template_is_filled_in_and_the_loop_adds_the_question(ask):
     assert instructions.startswith("For {company}:\n- `calc` takes `")
     assert instructions.endswith('\nAction: one of [calc], as {"a": 1}')
     assert unfilled == ["{company}"]
+    assert used(ask, "{{name}} {{{input}}}") == ("{name} {Q?}", [])
     assert used(ask, "Answer {input} well.") == ("Answer Q? well.", [])
 
 

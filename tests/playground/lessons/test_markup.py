@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.teaching.lessons.view import blocks, inline
+from playground.teaching.lessons.page import blocks, inline
 
 
 def node(tag, *children, **attributes):

@@ -18,7 +18,7 @@ from react_core.scenario.load import load_data
 from tests.react_core.diagnostics.findings.behaviour.transcripts import play
 
 SEARCH = Tool("search", "Returns the best page.", (Parameter("query"),))
-SPEC = PromptSpec("Find who built the pier", {"search": SEARCH}, get_format("classic"), "two agree")
+SPEC = PromptSpec("Find who built the pier", "two agree")
 PIER = """Q: How old is the pier?
 T: I'll look it up.
 A: search[pier]
@@ -41,8 +41,9 @@ def example(transcript=PIER, format="classic"):
     return play(transcript, format)[1]
 
 
-def build(format="classic", **changes):
-    return build_prompt(replace(SPEC, format=get_format(format), **changes))
+def build(format="classic", tools=None, examples=(), **changes):
+    offered = {"search": SEARCH} if tools is None else tools
+    return build_prompt(replace(SPEC, format=format, **changes), offered, examples)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -79,8 +80,7 @@ def test_a_tool_with_no_docstring_is_described_by_its_signature_alone():
         ({"goal": " "}, "goal"),
         ({"stop_condition": "\n"}, "stop condition"),
         ({"tools": {}}, "tools"),
-        ({"max_calls": 0}, "ceiling on calls"),
-        ({"examples": [example()] * 7}, "examples"),
+        ({"max_calls": 0}, "Most tool calls"),
         ({"examples": [example("R: nonsense")]}, "examples: example 1 has no step"),
         ({"examples": [example("A: calc[1]\nO: 1")]}, "examples: example 1 calls calc"),
     ],
@@ -162,6 +162,5 @@ def test_what_the_builder_writes_is_clean(
 ):
     examples = [example(PIER.replace("It is 90 years old.", result)) for result in results]
     offered = {tool.name: tool for tool in (SEARCH, *tools)}
-    form = get_format(name, thoughts=thoughts)
-    spec = PromptSpec(goal, offered, form, stop, constraints, max_calls, examples, thoughts)
-    assert lint(build_prompt(spec)) == []
+    spec = PromptSpec(goal, stop, constraints, max_calls, name, thoughts)
+    assert lint(build_prompt(spec, offered, examples)) == []

@@ -1,39 +1,84 @@
-"""A course as the page shows it, with its Markdown as plain data. The checks are not sent."""
-
-from __future__ import annotations
+"""The Course page's messages: lessons with their Markdown as plain data, and each edit's check."""
 
 import hashlib
 import json
 import re
+from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from playground.teaching.lessons.checks import Missing
-from playground.teaching.lessons.pack import Blank, Lesson, MultipleChoice, Pack, reply_number
+from playground.engine import running
+from playground.engine.host import Visitor
+from playground.engine.running import Answer, Draft
+from playground.teaching.lessons.checks import Missing, still_missing
+from playground.teaching.lessons.pack import (
+    Blank,
+    Lesson,
+    MultipleChoice,
+    Pack,
+    courses,
+    reply_number,
+)
+from react_core.errors import InputError
+from react_core.scenario.evaluation import Evaluation
+from react_core.scenario.schema import Scenario
 
 # A string, or {"tag", "children"} with an "href" for a link or a "start" for a list.
 Node: TypeAlias = str | dict[str, Any]
 # A web address, or a page or a lesson of this app.
 _LINK = re.compile(r"https?://[^/].*|(/[a-z-]*)?#[\w=/-]+|/[a-z-]*", re.IGNORECASE)
 _JUDGED_BY = {"check", "prediction", "question", "blank", "may_change"}
+_SANDBOX_ONLY = (
+    "A lesson's tools run only in the sandbox, and this server runs tools in full Python. "
+    "Start it again without --trusted to take the course."
+)
+
+
+def setup(visitor: Visitor) -> Answer:
+    if visitor.host.trusted:
+        raise InputError(_SANDBOX_ONLY)
+    return {"packs": [pack_view(pack) for pack in courses(visitor.host.course)]}
+
+
+def run(
+    visitor: Visitor,
+    lesson: str,
+    draft: Draft,
+    choice: str | None = None,
+    answers: Sequence[str | None] = (),
+    pinned: Draft | None = None,
+    wait: bool = False,
+    go: bool = False,
+    known: Sequence[str] = (),
+) -> Answer:
+    try:
+        shown = running.run_draft(visitor, draft, go, wait)
+    except running.NotRun as reason:
+        return {"problem": reason.view, "lesson": lesson, "missing": None}
+    host = visitor.host
+
+    def evaluate(scenario: Scenario) -> Evaluation:
+        is_on_screen = scenario == shown.scenario and not (wait or host.has_side_effects(scenario))
+        return shown if is_on_screen else host.evaluate_isolated(scenario)
+
+    missing = [Missing("The server no longer has this lesson. Reload the page.")]
+    try:
+        for pack in (pack for pack in courses(host.course) if lesson in pack.lessons):
+            missing = still_missing(pack.lessons[lesson], shown.scenario, choice, evaluate, answers)
+    except InputError as error:
+        missing = [Missing("The check could not be run.", str(error))]
+    views = [{**asdict(each), "text": blocks(each.sentence)} for each in missing]
+    return {**running.run_answer(visitor, shown, pinned, known), "lesson": lesson, "missing": views}
 
 
 @lru_cache(maxsize=4)
 def pack_view(pack: Pack) -> dict[str, Any]:
     lessons = [_lesson_view(pack, lesson) for lesson in pack.lessons.values()]
     return {"id": pack.id, "title": pack.title, "lessons": lessons}
-
-
-def missing_view(missing: Missing) -> dict[str, Any]:
-    return {
-        "sentence": missing.sentence,
-        "text": blocks(missing.sentence),
-        "detail": missing.detail,
-        "number": missing.number,
-    }
 
 
 def _lesson_view(pack: Pack, lesson: Lesson) -> dict[str, Any]:

@@ -73,6 +73,12 @@ class Trace:
         results = (seen.result for step in self.steps for seen in step.all_observations)
         return next((result.clock for result in results if result and result.clock), None)
 
+    @property
+    def characters_sent(self) -> int:
+        # The last size of each run is that of a prompt which was never sent.
+        sizes = (size for part in self.parts for size in prompt_sizes(part.agent, part.run)[:-1])
+        return sum(size.characters for size in sizes)
+
     def first_failure(self, *kinds: str) -> tuple[int, Result] | None:
         """The first call that failed in one of these ways: its step's number, and its result."""
         for number, step in enumerate(self.steps, 1):

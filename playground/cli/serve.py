@@ -16,7 +16,7 @@ from platformdirs import user_state_path
 
 from playground.cli import options
 from playground.cli.common import using
-from playground.engine import drill_table, host
+from playground.engine import host, opening
 from playground.server import addresses, visitors
 from playground.teaching.classroom import FOLDER_VARIABLE, KEY_VARIABLE, Classroom
 from playground.teaching.lessons.pack import load_pack
@@ -87,7 +87,7 @@ def serve(
     port = listener.getsockname()[1]
     room = [] if local else [public_url] if public_url else _room_urls(address, port)
 
-    drill = _load(drill_table.of_folder, file) if file and file.is_dir() else None
+    drill = _load(opening.drill_in, file) if file and file.is_dir() else None
     given_key = os.environ.get(KEY_VARIABLE, "").strip()
     pack = _load(load_pack, course)
     # No two running servers have the same address and port, so none share a file.

@@ -1,10 +1,9 @@
 """Two runs side by side, and how they differ: what happens, what is sent, and what it costs."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import takewhile
 from typing import TypedDict
 
 from playground.engine import bundled
@@ -17,7 +16,7 @@ from react_core.arguments import schema_of
 from react_core.fork import Parting, first_difference, prompt_difference, written_before
 from react_core.limits import cut
 from react_core.scenario.evaluation import Evaluation
-from react_core.trace import CHARACTERS_PER_TOKEN, Trace, prompt_sizes
+from react_core.trace import CHARACTERS_PER_TOKEN, Trace
 
 _OPENING_EXAMPLE = "divide-by-zero"
 # Matching lines takes quadratic time, and nobody reads more than this.
@@ -81,28 +80,27 @@ def compare(
     if len(runs) < 2:
         return {"sides": sides}
     left, right = (run.trace for run in runs)
-    in_steps = first_difference(left, right) or _in_findings(*runs)
-    in_prompts = prompt_difference(left, right)
     return {
         "sides": sides,
-        "parting": _parting_view(in_steps, left, right) if in_steps else None,
-        "prompts": _prompts_view(in_prompts, left, right) if in_prompts else None,
+        "parting": _parting_view(*runs),
+        "prompts": _prompts_view(left, right),
         "cost": _cost_sentence(left, right),
         "writtenBefore": written_before(left, right) if fork else [],
     }
 
 
+def shared_start(left: Sequence[object], right: Sequence[object]) -> int:
+    """How many items the two begin with alike."""
+    pairs = enumerate(zip(left, right, strict=False))
+    return next((n for n, (a, b) in pairs if a is not b and a != b), min(len(left), len(right)))
+
+
 def tokens_in_words(trace: Trace) -> str:
-    return f"about {round(_characters(trace) / CHARACTERS_PER_TOKEN):,} prompt tokens"
-
-
-def _characters(trace: Trace) -> int:
-    sizes = (size for part in trace.parts for size in prompt_sizes(part.agent, part.run)[:-1])
-    return sum(size.characters for size in sizes)
+    return f"about {round(trace.characters_sent / CHARACTERS_PER_TOKEN):,} prompt tokens"
 
 
 def _cost_sentence(*traces: Trace) -> str | None:
-    (left_calls, left), (right_calls, right) = ((len(t.steps), _characters(t)) for t in traces)
+    (left_calls, left), (right_calls, right) = ((len(t.steps), t.characters_sent) for t in traces)
     if (left_calls, left) == (right_calls, right):
         return None
     calls = count(left_calls, "model call")
@@ -111,28 +109,26 @@ def _cost_sentence(*traces: Trace) -> str | None:
     return f"The cost differs: {calls}, with {left:,} characters of prompt against {right:,}."
 
 
-def _in_findings(left: Evaluation, right: Evaluation) -> Parting | None:
-    """The same steps can be judged differently, as when one side asks for a thought in each."""
-    one, other = (
-        {(f.step or len(p.trace.steps), f.code) for f in p.findings} for p in (left, right)
-    )
-    if one == other:
-        return None
-    step, code = min(one ^ other)
-    return Parting(step, f"only one has the finding {code}", "step")
-
-
-def _parting_view(parting: Parting, left: Trace, right: Trace) -> FirstDifference:
+def _parting_view(*runs: Evaluation) -> FirstDifference | None:
+    left, right = (run.trace for run in runs)
+    if (parting := first_difference(left, right)) is None:
+        # The same steps can be judged differently, as when one side asks for a thought in each.
+        one, other = ({(f.step or len(left.steps), f.code) for f in run.findings} for run in runs)
+        if one == other:
+            return None
+        step, code = min(one ^ other)
+        parting = Parting(step, f"only one has the finding {code}", "step")
     step, under = parting.step, int(parting.after == "reply")
     when = f"at step {step}" if step else "before any step"
     if parting.after == "step" and step:
-        pairs = zip(left.steps[step - 1].entries, right.steps[step - 1].entries, strict=False)
-        under = len(list(takewhile(lambda pair: pair[0].text == pair[1].text, pairs)))
+        under = shared_start(*([e.text for e in t.steps[step - 1].entries] for t in (left, right)))
         when = f"after step {step}"
     return {"step": step, "under": under, "sentence": f"First difference, {when}: {parting.cause}."}
 
 
-def _prompts_view(parting: Parting, left: Trace, right: Trace) -> PromptDiff:
+def _prompts_view(left: Trace, right: Trace) -> PromptDiff | None:
+    if (parting := prompt_difference(left, right)) is None:
+        return None
     step = parting.step
     return {
         "step": step,
@@ -158,7 +154,7 @@ def _sent(trace: Trace, number: int) -> list[str]:
 
 
 def _blocks(left: list[str], right: list[str]) -> Iterator[DiffBlock]:
-    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(left, right, strict=False))))
+    shared = shared_start(left, right)
     start = max(0, shared - _CONTEXT) if shared > _MOST_LINES // 2 else 0
     if start:
         yield {"note": f"{count(start, 'line')} the same"}

@@ -1,12 +1,13 @@
-"""Open: an example, a share link, a scenario file, or a log with its list of runs."""
+"""Open: an example, a share link, a scenario file, a log's list of runs, or a drill's table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TypedDict
+from pathlib import Path
+from typing import Literal, TypedDict
 
-from pydantic import Base64Bytes, NonNegativeInt
+from pydantic import Base64Bytes, BaseModel, NonNegativeInt, ValidationError
 
 from playground.engine import bundled, summary
 from playground.engine.host import Host, UploadNeeded, Visitor
@@ -15,8 +16,10 @@ from playground.engine.saving import DRAFT_MARK, load_draft
 from react_core import limits
 from react_core.errors import InputError
 from react_core.logs import KINDS, Imported, import_bytes
+from react_core.scenario.drilled import FAULTS
 from react_core.scenario.export import as_chat_line
 from react_core.scenario.link import PREFIX, load_link
+from react_core.scenario.load import load_file, load_text
 from react_core.scenario.schema import Scenario
 from react_core.scenario.text import decode
 
@@ -26,6 +29,8 @@ _LINK = re.compile(rf"(?:{PREFIX}|%23s(?:=|%3D))")
 # Each run is replayed to find its outcome, while the rest of a room waits its turn.
 _STEPS_AT_ONCE = 500
 _MOST_SET_ASIDE = 200
+_MOST_DRILL_FILES = 100
+_LONGEST_CELL = 400
 
 
 class RunRow(TypedDict):
@@ -62,6 +67,32 @@ class Opened(TypedDict, total=False):
 class LogKinds(TypedDict):
     kinds: list[tuple[str, str]]
     mostBytes: int
+
+
+class DrillRow(TypedDict):
+    file: str
+    fault: str
+    what: str
+    outcome: str
+    tone: str
+    did: str
+    told: str | None
+    advice: str
+    draft: Draft
+
+
+class DrillTable(TypedDict):
+    rows: list[DrillRow]
+    # Each file that is no run of a drill, and why.
+    leftOut: list[str]
+    name: str
+
+
+class _Bundle(BaseModel):
+    """Several files as one, which the page sends, and keeps in My work."""
+
+    drill: Literal[1]
+    files: dict[str, Base64Bytes]
 
 
 def example(visitor: Visitor, name: str) -> Opened:
@@ -113,10 +144,18 @@ def open_file(visitor: Visitor, file: str, name: str = "", read_as: str = "auto"
         log = _log(visitor, file, read_as)
     except InputError as error:
         raise mistake or error from None
-    opened: Opened = {"log": _listing(log, visitor.host)}
-    if len(log.runs) == 1:
-        opened["draft"] = log.runs[0].scenario.as_data()
-    return opened
+    only = log.runs[0].scenario if len(log.runs) == 1 else None
+    # The page is about to run it, so a long run is not replayed for a row as well.
+    opens_at_once = only and len(only.replies) > _STEPS_AT_ONCE
+    listing: LogListing = {
+        "runs": len(log.runs),
+        "readAs": KINDS[log.kind],
+        "notes": log.notes,
+        "setAside": [f"{n}: {line[:200]}" for n, line in log.set_aside[:_MOST_SET_ASIDE]],
+        "setAsideCount": len(log.set_aside),
+        "rows": [] if opens_at_once else _rows_after(log, 0, visitor.host),
+    }
+    return {"log": listing, "draft": only.as_data()} if only else {"log": listing}
 
 
 def log_rows(
@@ -144,26 +183,12 @@ def _log(visitor: Visitor, file: str, read_as: str) -> Imported:
     return visitor.logs[file, read_as]
 
 
-def _listing(log: Imported, host: Host) -> LogListing:
-    # The page is about to run it, so a long run is not replayed for a row as well.
-    opens_at_once = len(log.runs) == 1 and len(log.runs[0].scenario.replies) > _STEPS_AT_ONCE
-    return {
-        "runs": len(log.runs),
-        "readAs": KINDS[log.kind],
-        "notes": log.notes,
-        "setAside": [f"{n}: {line[:200]}" for n, line in log.set_aside[:_MOST_SET_ASIDE]],
-        "setAsideCount": len(log.set_aside),
-        "rows": [] if opens_at_once else _rows_after(log, 0, host),
-    }
-
-
 def _rows_after(log: Imported, known: int, host: Host) -> list[RunRow]:
-    rows: list[RunRow] = []
-    steps = 0
-    while steps < _STEPS_AT_ONCE and (number := known + len(rows) + 1) <= len(log.runs):
-        scenario = _numbered(log, number)
-        rows.append(_row(number, scenario, host))
-        steps += len(scenario.replies)
+    rows, steps = [], 0
+    for number, run in enumerate(log.runs[known:], known + 1):
+        rows.append(_row(number, run.scenario, host))
+        if (steps := steps + len(run.scenario.replies)) >= _STEPS_AT_ONCE:
+            break
     return rows
 
 
@@ -186,4 +211,59 @@ def _row(number: int, scenario: Scenario, host: Host) -> RunRow:
         "tone": summary.tone(trace, findings),
         "verdict": None if done is None else "right answer" if done else "wrong answer",
         "findings": list(dict.fromkeys(finding.code for finding in findings)),
+    }
+
+
+def uploaded_drill(visitor: Visitor, file: str) -> DrillTable:
+    try:
+        return _drill_table(_Bundle.model_validate_json(visitor.uploaded(file)).files)
+    except ValidationError as error:
+        raise InputError("this copy of the drill is damaged; open its folder again") from error
+
+
+def served_drill(visitor: Visitor) -> DrillTable:
+    if visitor.host.drill is None:
+        raise InputError("this playground was not started on a drill's folder")
+    # Read afresh, since the agent may have been fixed and drilled again.
+    return drill_in(visitor.host.drill)
+
+
+def drill_in(folder: Path) -> DrillTable:
+    files = {file.name: file for file in folder.glob("*") if file.suffix.lower() == ".toml"}
+    return _drill_table(files, folder.resolve().name)
+
+
+def _drill_table(files: Mapping[str, Path | bytes], folder: str = "") -> DrillTable:
+    # A Mac leaves a hidden twin beside each file that it copies to a stick.
+    names = sorted(name for name in files if not name.startswith("."))
+    if len(names) > _MOST_DRILL_FILES:
+        raise InputError(f"a drill has {len(FAULTS)} .toml files, and here are {len(names):,}")
+    rows, left_out = [], []
+    for name in names:
+        try:
+            rows.append(_drill_row(name, files[name]))
+        except InputError as error:
+            left_out.append(f"{name}: {error}")
+    if not rows:
+        why = left_out[0] if left_out else "there is no .toml file"
+        raise InputError(f"no run of a drill is here ({why}). Open anything else a file at a time")
+    rows.sort(key=lambda row: list(FAULTS).index(row["fault"]))
+    return {"rows": rows, "leftOut": left_out, "name": folder}
+
+
+def _drill_row(name: str, file: Path | bytes) -> DrillRow:
+    limit = limits.SCENARIO_BYTES
+    scenario = load_file(file) if isinstance(file, Path) else load_text(decode(file, limit))
+    if (drilled := scenario.drill) is None:
+        raise InputError("it has no [drill] table")
+    return {
+        "file": name,
+        "fault": drilled.fault,
+        "what": FAULTS[drilled.fault].what,
+        "outcome": drilled.outcome,
+        "tone": drilled.tone,
+        "did": drilled.did,
+        "told": drilled.told and limits.cut(drilled.told, _LONGEST_CELL),
+        "advice": drilled.advice,
+        "draft": scenario.as_data(),
     }

@@ -11,8 +11,7 @@ from starlette.responses import FileResponse
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from playground.engine.page_setup import loop_code
-from playground.engine.rules import rules_form
+from playground.engine.page_setup import loop_code, rules_form
 from playground.server import session, visitors
 from playground.server.session import Batch, Session
 from playground.server.start import Delivery

@@ -13,8 +13,8 @@ from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
+from playground.engine.compare import shared_start
 from playground.engine.host import Visitor
-from playground.engine.summary import shared_start
 from playground.teaching.grading import harness, rules
 from playground.teaching.grading.rules import COUNT, FRESH_START, RULES, LoopRule, Script, expected
 from react_core import limits

@@ -108,7 +108,7 @@ def _holds(check: Check, result: Evaluation, predicted: bool) -> bool:
         codes.issuperset(check.findings or ()),
         codes.isdisjoint(check.no_findings or ()),
         not check.most_steps or len(trace.steps) <= check.most_steps,
-        not check.most_characters or summary.characters_sent(trace) <= check.most_characters,
+        not check.most_characters or trace.characters_sent <= check.most_characters,
     )
     return all(tests)
 
@@ -196,7 +196,7 @@ def _detail(check: Check, trace: Trace) -> str:
     if check.task_done and trace.verdict and trace.verdict.status != "cannot-tell":
         return trace.verdict.why
     if check.most_characters:
-        return f"This run sends {summary.characters_sent(trace):,} characters."
+        return f"This run sends {trace.characters_sent:,} characters."
     return ""
 
 

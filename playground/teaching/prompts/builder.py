@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from playground.engine.host import Visitor
-from playground.engine.rules import FORMAT_LABELS, THOUGHT_LABELS, choice, field
+from playground.engine.page_setup import FORMAT_LABELS, THOUGHT_LABELS, choice, field
 from playground.engine.running import Answer, DescribedTools, Draft, NotRun, run_draft
 from playground.engine.summary import count
 from playground.teaching.prompts.linter import lint

@@ -73,7 +73,7 @@ def test_only_the_courses_own_lessons_and_choices_reach_the_projector(room):
 
 
 def test_every_bundled_lesson_is_on_the_board_under_a_name_of_its_own(room):
-    assert len({lesson["course"] for lesson in room.lessons}) == 2
+    assert len({lesson["course"] for lesson in room.lessons}) == 3
     assert len({lesson["id"] for lesson in room.lessons}) == len(room.lessons)
 
 

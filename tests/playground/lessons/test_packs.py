@@ -51,7 +51,7 @@ def verify(*arguments):
 def test_verify_checks_the_bundled_courses_by_default():
     result = verify()
     totals = re.findall(r"(.*) lessons verified", result.stdout)
-    assert (result.exit_code, totals, result.stderr) == (0, ["12 of 12", "6 of 6"], "")
+    assert (result.exit_code, totals, result.stderr) == (0, ["12 of 12", "6 of 6", "6 of 6"], "")
 
 
 @pytest.mark.parametrize("named", [False, True])
@@ -328,7 +328,10 @@ def test_a_solution_must_fill_a_blank_from_its_choices(pack):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (QUESTION.replace('r = "A word"', 'r = "No"'), r"`question\[1\].answer` must be one of"),
+        (
+            QUESTION.replace('r = "A word"', 'r = "No"'),
+            r"`question\[1\]` has an `answer` that is not",
+        ),
         (BLANK.replace("reply 1", "reply 9"), r"`blank\[1\].fills`.*no such reply"),
         (BLANK.replace("reply 1", "tools"), r"`blank\[1\].fills` must be one reply"),
         (BLANK.replace("reply 1", "policy.text"), "has no such key"),

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from threading import Event
+from typing import NamedTuple
 
 from react_core import limits
 from react_core.diagnostics.wrappers import get_format
@@ -18,7 +19,6 @@ from react_core.scenario.drilled import FAULTS, Drilled, Outcome
 from react_core.scenario.schema import Ending, Scenario
 from react_core.testing.faults import MOST_CALLS, HealthyRun
 from react_core.testing.isolation import AgentEnvironment
-from react_core.testing.printed import has_answer, has_own_words
 from react_core.testing.process import Finished, run_command
 from react_core.testing.recording import ModelCall, recorded, response_to
 from react_core.testing.routes import Impossible, Rejected, anthropic
@@ -32,17 +32,19 @@ _EXCEPTION = re.compile(
 )
 # Python draws these beside the tracebacks in an exception group.
 _GROUP_MARGIN = re.compile(r"^ +(?:\| |\+ Exception Group )", re.M)
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]|\x1b\[[0-9;]*m")
+_NOTHING = {"none", "null", "undefined", "nil"}
+# Only the end of an agent's output is kept, so only the end of an answer is sought.
+_LONGEST_SOUGHT = 200
 
 
-@dataclass(frozen=True, slots=True)
-class DrillRun:
+class DrillRun(NamedTuple):
     drilled: Drilled
     # None if the agent never asked the model.
     scenario: Scenario | None
 
 
-@dataclass(frozen=True, slots=True)
-class _Run:
+class _Run(NamedTuple):
     calls: list[ModelCall]
     finished: Finished
 
@@ -88,13 +90,13 @@ class Drill:
         healthy = self._healthy([call.written for call in good.calls], good.calls)
         outcome = _outcome(run, asked_again=len(run.calls) > place + 1)
         answer = healthy.answer_in(good.calls[-1].written)
-        if outcome in ("continued", "silent") and has_answer(good.finished.stdout, answer):
+        if outcome in ("continued", "silent") and _has_answer(good.finished.stdout, answer):
             # A reactive script may have chosen another answer this time.
             given = healthy.answer_in(run.calls[-1].written)
-            if len(run.calls) >= len(script) and has_answer(run.finished.stdout, given):
+            if len(run.calls) >= len(script) and _has_answer(run.finished.stdout, given):
                 outcome = "continued"
             else:
-                own = has_own_words(run.finished, good.finished, answer, run.calls[place].written)
+                own = _has_own_words(run.finished, good.finished, answer, run.calls[place].written)
                 outcome = "reported" if own else "silent"
         usual = [m.text for m in _responses(good.calls[healthy.first_call() :])[0]]
         return self._row(fault, run, outcome, _told(fault, _responses(run.calls[place:]), usual))
@@ -181,6 +183,37 @@ def _outcome(run: _Run, asked_again: bool) -> Outcome:
     if run.finished.exit_code is None:
         return "never-stopped"
     return "raised" if run.finished.exit_code else "continued" if asked_again else "silent"
+
+
+def _has_answer(output: str, answer: Sequence[str]) -> bool:
+    """Spacing and punctuation do not count, since agents wrap an answer, or print it as JSON."""
+    sought = ["".join(_words(part))[-_LONGEST_SOUGHT:] for part in answer]
+    printed = "".join(_words(output))
+    return any(sought) and all(part in printed for part in sought)
+
+
+def _has_own_words(run: Finished, healthy: Finished, answer: Sequence[str], faulty: str) -> bool:
+    """Whether the answer's place has words that are not its usual ones, nor the faulty reply's."""
+    reply = parse_reply(faulty)
+    sent = [reply.text, reply.other.get("refusal") or "", *(c.arguments for c in reply.calls)]
+    lines = healthy.stdout.splitlines()
+    height = next(
+        n for n in range(len(lines) + 1) if _has_answer("\n".join(lines[len(lines) - n :]), answer)
+    )
+    # An agent that logs its steps has new words in every run, so only its last lines count.
+    shown = "\n".join(run.stdout.splitlines()[-height if height < len(lines) else 0 :])
+    usual = {*_words(healthy.stdout)}.difference(*map(_words, answer)) | _NOTHING
+    # A reply that was dropped may end inside a word.
+    usual |= {word[:end] for word in _words(" ".join(sent)) for end in range(1, len(word) + 1)}
+    if set(run.stdout.splitlines()) <= set(lines):  # Nothing at all is in the answer's place.
+        shown, usual = run.stderr, usual | {*_words(healthy.stderr)}
+    # Times and ids differ in every run.
+    return any(word.isalpha() and word not in usual for word in _words(shown))
+
+
+def _words(text: str) -> list[str]:
+    plain = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", text)
+    return re.findall(r"[^\W_]+", plain.casefold())
 
 
 def _responses(calls: Sequence[ModelCall]) -> list[list[Message]]:

@@ -22,9 +22,9 @@ _ALWAYS_SET = (
     *("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING_V2"),
 )
 _ASSIGNMENT = re.compile(r"""^\W*(?:export[ \t]+)?([\w.]+)[ \t]*[=:][ \t]*["']?(.*)""", re.M)
-# OpenAI and its imitators, Anthropic, Gemini, Vertex, Bedrock, Ollama and Cohere.
+# OpenAI and its imitators, Anthropic, Gemini, Vertex, Bedrock, Databricks, Ollama and Cohere.
 _MODEL_PATH = re.compile(
-    r"/(?:completions|embeddings|v1/(?:responses|messages)(?:/\w+)?|openai/responses"
+    r"/(?:completions|embeddings|responses|invocations|v1/(?:responses|messages)(?:/\w+)?"
     r"|model/.+/(?:invoke|converse)[\w-]*|api/(?:chat|generate)|v[12]/chat)/?$"
     r"|:(?i:(?:stream)?(?:generateContent|rawPredict))$"
 )
@@ -61,6 +61,7 @@ class AgentEnvironment:
         path = [str(Path(rules.__file__).parent), self.own.get("PYTHONPATH", "")]
         return {
             **self.own,
+            # Empty and not absent, or a loader of `.env` files would put them back.
             **dict.fromkeys(self.withheld, ""),
             **pointed_at(origin, {**dict(self.in_files), **self.own}),
             "PYTHONPATH": os.pathsep.join(filter(None, path)),

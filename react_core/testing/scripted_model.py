@@ -31,15 +31,6 @@ from react_core.testing.stubs import recorded_tools
 
 Reply: TypeAlias = str | Mapping[str, Any]
 Replies: TypeAlias = Sequence[Reply] | str | PathLike[str] | Mapping[str, Any]
-_MESSAGE_KEYS = (
-    "role",
-    "content",
-    "tool_calls",
-    "finish_reason",
-    "reasoning_content",
-    "extra_content",
-    "refusal",
-)
 
 
 class _Usage(BaseModel):
@@ -189,12 +180,12 @@ def _written(reply: object) -> object:
 
 def _message(message: dict[Any, object], given: object) -> str:
     """Refuses what the stand-in would leave out, or would send as plain text."""
+    parsed = parse_reply(text := dump({"role": "assistant", **message}))
     # An SDK's own dump of a message has further keys, all empty.
-    if unknown := [key for key in message if key not in _MESSAGE_KEYS and message[key]]:
-        known = ", ".join(_MESSAGE_KEYS)
+    if unknown := [key for key, value in parsed.other.items() if value and key != "refusal"]:
+        known = "content, tool_calls, finish_reason, reasoning_content, extra_content, refusal"
         raise InputError(f"{given!r} has the unknown key {unknown[0]!r}. A message has: {known}.")
-    text = dump({"role": "assistant", **message})
-    if parse_reply(text).broken:
+    if parsed.broken:
         raise InputError(
             f'{given!r} is no message. Its "content" is text, and its "tool_calls" a list of '
             '{"function": {"name": NAME, "arguments": ...}}. A broken one goes in a string.'

@@ -83,7 +83,7 @@ def drill_ratio():
 
     # Retry-After is 1 s, and the SDK waits at least 0.375 s after a 500 and a lost connection.
     drilled = timed(drill) - 1.75
-    return f"{drilled:.1f} s against {alone:.1f} s: {drilled / alone:.2f}×"
+    return f"{drilled:.1f} s against {alone:.1f} s: {drilled / alone:.2f}× (at most 1.5×)"
 
 
 def pytest_start():

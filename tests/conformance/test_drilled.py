@@ -56,7 +56,7 @@ def cell(drilled):
         "silent": f'**ends silently** with `"{drilled.output}"`',
         "rejected": "**is rejected**",
         "never-stopped": f"**is still going**{calls}",
-        "continued": f"says `{told[:40].strip()}{'…' * (len(told) > 40)}`" if told else went_on,
+        "continued": f"says `{told[:20].strip()}{'…' * (len(told) > 20)}`" if told else went_on,
     }[drilled.outcome]
 
 

@@ -7,7 +7,7 @@ reads from any `.env` is replaced too. So it imports only the standard library.
 import os
 import re
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -47,13 +47,6 @@ def redirected(name: str, origin: str) -> str | None:
     return {"PROXY": "", "AGENTS_DISABLE_TRACING": "1"}.get(provider["rest"])
 
 
-def in_a_drill(name: str, value: str, origin: str, passed: Collection[str]) -> str:
-    """A secret is empty and not absent, or a loader of `.env` files would put it back."""
-    if (replaced := redirected(name, origin)) is not None:
-        return replaced
-    return "" if is_secret(name, value) and name not in passed else value
-
-
 def _filter_dotenv() -> None:
     loader = import_module("dotenv.main").DotEnv
     parse, origin = loader.parse, os.environ["ANTHROPIC_BASE_URL"]
@@ -61,7 +54,9 @@ def _filter_dotenv() -> None:
 
     def filtered(self: Any) -> Iterator[tuple[str, str | None]]:
         for name, value in parse(self):
-            yield name, value and in_a_drill(name, value, origin, passed)
+            is_withheld = value and is_secret(name, value) and name not in passed
+            replaced = redirected(name, origin)
+            yield name, replaced if replaced is not None else "" if is_withheld else value
 
     loader.parse = filtered
 

@@ -85,7 +85,8 @@ def test_a_client_that_was_made_earlier_reaches_the_stand_in(other, request):
     assert {answer.choices[0].message.content for answer in answers} == {"Scripted."}
     assert httpx.post(f"{other.url}/messages", json=ASKING).is_success
     assert httpx.post(f"{other.origin}/v1beta/models/m:generateContent").status_code == 404
-    assert len(model.requests) == 5
+    assert httpx.post(f"{other.origin}/gateway/responses", json={"input": "?"}).is_success
+    assert len(model.requests) == 6
 
 
 def test_a_model_request_that_cannot_be_redirected_fails_and_a_tools_goes_through(

@@ -9,16 +9,20 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from react_core import limits, observe
 from react_core.agent import Agent, Toolbox
 from react_core.dispatch import UseTool, run_calls
 from react_core.messages import Call, CallFromCode
 from react_core.run import Act, Decision, Failure, Finish, Observation, Reply, Result, Run, Step
+from react_core.stopping import repeats_too_often
 from react_core.tools.cache import Cache
 from react_core.tools.source import encodable
 from react_core.tools.toolbox import changes_state
+
+_Outcome: TypeAlias = tuple[Decision, tuple[Observation], object]
+"""What the reply came to, its one observation, and the tools' state after its calls."""
 
 PROGRAM = Path(__file__).parent / "tools" / "code_program.py"
 _RAISES = {"blocked": "PermissionError", "denied": "PermissionError", "bad-arguments": "TypeError"}
@@ -34,8 +38,7 @@ def run_code(
     reply: str,
     act: Act,
     use_tool: UseTool,
-) -> tuple[Decision, tuple[Observation, ...], object]:
-    """What the reply came to, its one observation, and the tools' state after its calls."""
+) -> _Outcome:
     sandbox, code, state = open_sandbox(), act.calls[0], run.state
     earlier = (seen.variables for step in reversed(run.steps) for seen in step.observations)
     if (before := next(filter(None, earlier), None)) is None:
@@ -47,13 +50,13 @@ def run_code(
     known: list[dict[str, Any]] = []
     sent, seconds = _guesses.get(key) or [], 0.0
 
-    def ended(seen: Observation, after: object = before) -> Any:
+    def ended(seen: Observation, after: object = before) -> _Outcome:
         decision = Finish(seen.result.text) if seen.final and seen.result else act
         return decision, (replace(seen, calls=tuple(made), variables=after),), state
 
-    def stopped(why: str) -> Any:
-        failure = Failure("limit", "RuntimeError")
-        return ended(_observed(agent, code, Result(why, failure, seconds=seconds)))
+    def stopped(why: str) -> _Outcome:
+        result = Result(why, Failure("limit", "RuntimeError"), seconds=seconds)
+        return ended(_observed(agent, code, result))
 
     while True:
         result, after = sandbox.call(before, Call("run", {**request, "known": sent}))
@@ -61,14 +64,14 @@ def run_code(
         # A wait passes at once, so only those of the last attempt count.
         seconds += max(result.seconds - slept, 0)
         for text, call in calls[len(known) :]:
-            if len(made) == limits.CODE_CALLS or seconds > limits.RUN_TOOL_SECONDS:
-                return stopped(f"the code was stopped after {len(made)} calls in one step")
             so_far = run.extended(Step(Reply(reply), reply, act, tuple(made), (), state))
+            used_up = len(made) == limits.CODE_CALLS or seconds > limits.RUN_TOOL_SECONDS
+            if used_up or repeats_too_often(agent.policy, so_far):
+                return stopped(f"the code was stopped before call {len(made) + 1} of this step")
             (seen,), state = run_calls(agent, so_far, reply, [call], use_tool)
             made.append(seen)
             if not seen.appended:  # The run ends, or waits, at this call.
-                why, raised = seen.why, seen.raised
-                return ended(Observation(seen.text, seen.status, code, None, False, why, raised))
+                return ended(replace(seen, call=code, result=None, converted=None, approval=""))
             if call.tool in agent.policy.answer_tools and seen.status == "ok" and seen.result:
                 return ended(_observed(agent, code, Result(seen.result.text), final=True))
             known.append(_as_known(text, seen))
@@ -87,7 +90,7 @@ def run_code(
 def _read(result: Result) -> tuple[Result, list[tuple[str, Call]], bool, float]:
     """An attempt's result, its calls, whether it answered, and how long it slept."""
     if result.failure:
-        said, failure = result.text.replace("the tool ", "the code "), result.failure
+        said, failure = result.text.replace("the tool", "the code"), result.failure
         return replace(result, text=said, failure=replace(failure, line=None)), [], False, 0
     # The code can tamper with its report, so no value is taken as it comes.
     with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
@@ -95,9 +98,8 @@ def _read(result: Result) -> tuple[Result, list[tuple[str, Call]], bool, float]:
         calls: list[tuple[str, Call]] = []
         for text in report["calls"]:
             tool, given = json.loads(text)
-            calls.append(
-                (text, CallFromCode(str(tool), given if type(given) is str else {**given}))
-            )
+            given = given if type(given) is str else {**given}
+            calls.append((text, CallFromCode(str(tool), given)))
         name, said, line = report.get("error", (None, report.get("answer", ""), None))
         error = Failure("exception", str(name), int(line or 0) or None) if name else None
         result = replace(result, text=encodable(str(said)), failure=error)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from react_core.messages import reply_key
-from react_core.run import Step
+from react_core.run import Act, Step
 from react_core.stopping import exception_at_end
 from react_core.trace import Trace, prompt_sizes
 
@@ -81,11 +81,13 @@ def _difference(one: Step, other: Step) -> tuple[str, After] | None:
 
 def _effects(step: Step) -> dict[str, object]:
     """What a reply led to, each part under the words for a difference in it."""
-    seen = step.observations
-    ran = [(s.call.tool, s.converted or s.call.input) for s in seen if s.call and s.result]
+    seen, made = step.observations, step.tool_calls
+    ran = [(s.call.tool, s.converted or s.call.input) for s in made if s.call and s.result]
     told = [s.text for s in seen if s.appended]
+    # Code gives its answer by running, and not by how it is read.
+    read_as = Act if seen and seen[0].final else type(step.decision)
     return {
-        "the same reply is read differently": type(step.decision),
+        "the same reply is read differently": read_as,
         "one loop takes the reply for the answer, and the other does not": not seen,
         "one loop aborts, and the other goes on": any(s.fatal for s in seen),
         "the same reply makes different calls": json.dumps(ran, sort_keys=True),

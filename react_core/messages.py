@@ -45,6 +45,14 @@ class Call:
         """Equal for two calls that ask the same. Python holds 1 and True equal; a tool does not."""
         return self.tool, _canonical(self.input)
 
+    @property
+    def spelled_out(self) -> str:
+        """As Python would write it, so that the exact input is never in doubt."""
+        if isinstance(self.input, str):
+            text = self.input if isinstance(self, Unreadable) else dump(self.input)
+            return f"{self.tool}({text})"
+        return f"{self.tool}({', '.join(f'{k}={dump(v)}' for k, v in self.input.items())})"
+
     def decoded(self, lenient_json: bool = False) -> Call:
         """The call with its arguments as an object, or else as an Unreadable."""
         with suppress(ValueError):

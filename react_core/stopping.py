@@ -52,7 +52,7 @@ def stop_if_due(agent: Agent, run: Run) -> Run:
     if policy.max_transcript is not None and run.size > policy.max_transcript:
         megabytes = policy.max_transcript / 1e6
         return run.stopped("aborted", f"The transcript passed its limit of {megabytes:g} MB.")
-    if policy.max_repeats and _most_repeats(run) >= policy.max_repeats:
+    if repeats_too_often(policy, run):
         return run.stopped("aborted", f"The same call was made {policy.max_repeats} times.")
     if len(run.steps) >= policy.max_steps:
         return _at_limit(agent, run, "step-limit")
@@ -131,10 +131,12 @@ def _abort_reason(policy: Policy, seen: Observation) -> str:
     return f"{seen.why}. {policy.framework.name} {effect}."
 
 
-def _most_repeats(run: Run) -> int:
-    """How often the run has made the most repeated of its latest step's calls."""
+def repeats_too_often(policy: Policy, run: Run) -> bool:
+    """Whether the run has made one of its latest step's calls `max_repeats` times."""
+    if not policy.max_repeats:
+        return False
     made = [seen.call for step in run.steps for seen in step.all_observations if seen.call]
     latest = [seen.call for seen in run.steps[-1].all_observations if seen.call]
     # Comparing the inputs first is much faster than comparing keys alone.
     same = ([c for c in made if c.input == call.input and c.key == call.key] for call in latest)
-    return max(map(len, same), default=0)
+    return any(len(calls) >= policy.max_repeats for calls in same)

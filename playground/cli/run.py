@@ -33,6 +33,7 @@ from react_core.models.live import STOPPED, Live
 from react_core.models.scripted import end_of_script
 from react_core.run import Entry, Mark, Reply, Run
 from react_core.scenario.evaluation import Evaluation, evaluate
+from react_core.scenario.export import calls_of_code
 from react_core.scenario.load import load_text
 from react_core.scenario.mistakes import line_of
 from react_core.scenario.recorded import with_new_replies
@@ -193,7 +194,10 @@ class Printer:
             _add_marks(page, self._marks.pop(0, []))
         for number, step in enumerate(run.steps[shown:], run.earlier_calls + shown + 1):
             page.append(f"\nStep {number}\n", "dim")
-            _add_entries(page, step.entries)
+            _add_entries(page, step.entries[:1])
+            if made := calls_of_code(step):
+                page.append("Calls".ljust(_MARGIN) + _indented(made), "dim")
+            _add_entries(page, step.entries[1:])
             _add_findings(page, self._findings.pop(number, []))
             _add_marks(page, self._marks.pop(number, []))
         self._latest = run
@@ -236,6 +240,8 @@ def _add_ending(page: Text, result: Evaluation) -> None:
     detail = summary.detail(trace, findings)
     page.append(printable(summary.headline(trace)), f"bold {colour}")
     page.append(printable(f" · {detail}\n" if detail else "\n"))
+    if trace.stop == "waiting":
+        page.append('To go on, add "yes" or "no: a reason" to the file\'s approvals.\n', "dim")
     if verdict := trace.verdict:
         colour = _TONES[summary.task_tone(verdict)]
         page.append(summary.task_headline(trace, verdict), f"bold {colour}")

@@ -6,7 +6,7 @@ from typing import NotRequired, TypedDict
 
 from playground.engine.host import Host, Visitor
 from playground.engine.running import DescribedTools, Draft
-from playground.engine.step_view import MessageView, message_view, spelled_out
+from playground.engine.step_view import MessageView, message_view
 from react_core import arguments
 from react_core.agent import Format, Tools
 from react_core.diagnostics.argument_repair import used_as_numbers, with_numbers
@@ -80,7 +80,7 @@ def convert_script(visitor: Visitor, draft: Draft, name: str) -> RewrittenScript
     tools = dict(run.agent.toolbox.tools)
     # A parameter with no annotation is written as a number if the run shows that it wants one.
     for step in run.trace.steps:
-        for seen in step.observations:
+        for seen in step.tool_calls:
             if seen.call and (tool := tools.get(seen.call.tool)):
                 tools[tool.name] = with_numbers(tool, used_as_numbers(tool, seen))
     return _rewritten_script(run.scenario, name, tools)
@@ -101,7 +101,7 @@ def try_tool(visitor: Visitor, draft: Draft, name: str, text: str) -> TrialCall:
         converted = arguments.convert(tool, call.input)
         call = call if converted.argument_errors else Call(name, converted.arguments)
     result, _state = toolbox.call(None, call)
-    shown: TrialCall = {"call": spelled_out(call), "text": result.text, "printed": result.printed}
+    shown: TrialCall = {"call": call.spelled_out, "text": result.text, "printed": result.printed}
     if failure := result.failure:
         return {**shown, "raised": failure.type, "line": failure.line, "advice": failure.advice}
     return shown

@@ -22,7 +22,7 @@ class Line(TypedDict):
 
 def outline_line(step: Step, findings: Sequence[Finding], badge: str | None) -> Line:
     """`badge` names the step's problem, if it has one."""
-    calls = [seen.call for seen in step.observations if seen.call]
+    calls = [seen.call for seen in step.tool_calls or step.observations if seen.call]
     said = step.decision.answer if isinstance(step.decision, Finish) else step.reply
     # A failing command is everyday work, so whatever else was found says more.
     codes = [found.code.replace("-", " ") for found in findings if found.code != "tool-error"]
@@ -45,7 +45,7 @@ def _values(call: Call) -> str:
 def _result(step: Step) -> str:
     if not step.observations:
         return "answers" if isinstance(step.decision, Finish) else "thinks"
-    text = "\n".join((seen.result or seen).text for seen in step.observations).strip()
+    text = "\n".join((s.result and s.result.text) or s.text for s in step.observations).strip()
     return f"{lines + 1:,} lines" if (lines := text.count("\n")) else _one_line(text) or "no output"
 
 

@@ -9,7 +9,6 @@ from playground.engine.compare import tokens_in_words
 from playground.engine.host import Visitor
 from playground.engine.run_view import RunView, run_view
 from playground.engine.running import Draft, NotRun, Problem, run_draft
-from playground.engine.step_view import spelled_out
 from playground.engine.summary import STANDS_FOR, Tone, ends_silently, proved
 from react_core.errors import InputError
 from react_core.messages import Call, Message, parse_reply, write_reply
@@ -282,9 +281,7 @@ def _step_cell(trace: Trace, number: int) -> PresetCell | None:
             call = seen.call if seen.converted is None else replace(seen.call, input=seen.converted)
             more = len(step.observations) - 1
             headline = f"Runs {call.tool}" + (f" and {more} more" if more else "")
-            return _cell(
-                "none", headline, f"{spelled_out(call)} → {seen.text}", number, quoted=True
-            )
+            return _cell("none", headline, f"{call.spelled_out} → {seen.text}", number, quoted=True)
     return _cell("none", "Runs nothing", "", number)
 
 

@@ -18,7 +18,6 @@ from playground.engine.step_view import (
     entry_view,
     finding_view,
     opening_view,
-    spelled_out,
     step_view,
 )
 from playground.engine.summary import Tone
@@ -183,7 +182,7 @@ def without_known_steps(
 def missing_result(scenario: Scenario, trace: Trace) -> MissingResult | None:
     """The first such call."""
     for number, step in enumerate(trace.steps, 1):
-        for seen in step.observations:
+        for seen in step.tool_calls:
             if not (seen.call and summary.lacks_result(seen)):
                 continue
             made = (seen.call.tool, seen.call.input)
@@ -202,10 +201,8 @@ def _is_logged(scenario: Scenario) -> bool:
 
 
 def _pending(trace: Trace) -> str | None:
-    if trace.stop != "waiting":
-        return None
-    made = [each for seen in trace.steps[-1].observations for each in (*seen.calls, seen)]
-    return next(spelled_out(seen.call) for seen in made if seen.call and seen.status == "waiting")
+    made = trace.steps[-1].tool_calls if trace.stop == "waiting" else ()
+    return next((s.call.spelled_out for s in made if s.call and s.status == "waiting"), None)
 
 
 def _part_view(part: Part, first: int, scenario: Scenario, before: Sequence[Entry]) -> PartView:

@@ -1,6 +1,5 @@
 """One step, in the words that the player shows at each of its phases."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NotRequired, TypedDict
@@ -10,7 +9,7 @@ from playground.engine.summary import Tone, lacks_result
 from react_core.diagnostics.findings.finding import Finding
 from react_core.json_text import Field, Span, dump
 from react_core.limits import cut
-from react_core.messages import Call, Unreadable, parse_reply
+from react_core.messages import Call, parse_reply
 from react_core.run import Act, Author, Context, Entry, Finish, Malformed, Observation, Status, Step
 
 _FAILURE_BADGES: dict[Status, tuple[str, Tone]] = {
@@ -40,7 +39,6 @@ _LONGEST_GLIMPSE = 160
 _LONG_TEXT = 1500
 # A message with more is shown as it was written.
 _MOST_CALLS = 50
-_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Underline(TypedDict):
@@ -173,7 +171,7 @@ def context_view(sent: Context) -> StepView:
 def entry_view(entry: Entry) -> EntryView:
     view: EntryView = {"author": entry.author, "text": entry.text}
     if (message := entry.message) and len(message.text) > _LONG_TEXT:
-        sides = dump(replace(message, text="\0").to_openai()).split(_as_json("\0"))
+        sides = dump(replace(message, text="\0").to_openai()).split(dump("\0"))
         if len(sides) == 2 and entry.text.endswith(message.text):
             return {**view, "around": (sides[0], entry.text.removesuffix(message.text), sides[1])}
     return {**view, "message": entry.sent} if message else view
@@ -203,22 +201,14 @@ def finding_view(finding: Finding, is_chat: bool = False) -> FindingView:
     return view
 
 
-def spelled_out(call: Call) -> str:
-    """The call as Python would write it, so that the exact input is never in doubt."""
-    if isinstance(call, Unreadable):
-        return f"{call.tool}({call.input})"
-    if isinstance(call.input, str):
-        return f"{call.tool}({_as_json(call.input)})"
-    pairs = (f"{key}={_as_json(value)}" for key, value in call.input.items())
-    return f"{call.tool}({', '.join(pairs)})"
-
-
 def _code_view(seen: Observation, call: Call) -> CallView:
     """The reply shows the code, and the observation what it printed. An error's line is its own."""
     view = _call_view(replace(seen, variables=None), call) | {"call": call.tool, "line": None}
     if not seen.result:
         view |= {"verb": "ran", "outcome": ", as far as its last call"}
-    if not seen.final:
+    if seen.final:
+        view["outcome"] = ", which gave the answer"
+    else:
         view["printed"], view["result"] = "", seen.text[:_LONGEST_GLIMPSE]
     view["calls"] = [_call_view(made, made.call) for made in seen.calls if made.call]
     return view
@@ -227,7 +217,7 @@ def _code_view(seen: Observation, call: Call) -> CallView:
 def _call_view(seen: Observation, call: Call) -> CallView:
     if seen.variables:
         return _code_view(seen, call)
-    view: CallView = {"call": cut(spelled_out(call), _LONG_TEXT)}
+    view: CallView = {"call": cut(call.spelled_out, _LONG_TEXT)}
     if call.id:
         view["id"] = call.id
     if (result := seen.result) is None:
@@ -255,13 +245,13 @@ def _call_view(seen: Observation, call: Call) -> CallView:
     if seen.approval:
         view["outcome"] = " with the user's approval" + view.get("outcome", "")
     if seen.converted is not None:
-        view["call"] = spelled_out(Call(call.tool, seen.converted))
-        view["outcome"] = view.get("outcome", "") + f" (converted from {spelled_out(call)})"
+        view["call"] = Call(call.tool, seen.converted).spelled_out
+        view["outcome"] = view.get("outcome", "") + f" (converted from {call.spelled_out})"
     return view
 
 
 def _badge(step: Step, findings: Sequence[Finding]) -> tuple[str, Tone]:
-    for seen in step.observations:
+    for seen in step.all_observations:
         failure = seen.result.failure if seen.result else None
         if lacks_result(seen):
             return "no result", "warn"
@@ -280,7 +270,8 @@ def _badge(step: Step, findings: Sequence[Finding]) -> tuple[str, Tone]:
         return findings[0].code.replace("-", " "), "warn"
     match step.decision:
         case Act(calls):
-            return f"calls {_names(calls)}", "good"
+            made = [seen.call for seen in step.tool_calls if seen.call]
+            return f"calls {_names(made or calls)}", "good"
         case Finish():
             return "answers", "good"
         case _:

@@ -15,7 +15,7 @@ Tone: TypeAlias = Literal["good", "warn", "bad", "none"]
 """The colour in which something is shown."""
 
 _FAILURES = ("malformed", "unknown-tool", "tool-error")
-_RAISED = (*_FAILURES, "no-answer")
+_RAISED = (*_FAILURES, "code-error", "no-answer")
 _STEP_LOST = (*_FAILURES, "bad-arguments")
 _LONGEST_ANSWER = 60
 STANDS_FOR = {

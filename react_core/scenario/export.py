@@ -12,11 +12,12 @@ from typing import Any
 from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.wrappers import Sparse, is_forgiving
 from react_core.json_text import dump
+from react_core.limits import cut
 from react_core.messages import Message, Unreadable, parse_reply
 from react_core.models.chat import tool_schema
 from react_core.policy import Policy
 from react_core.run import Entry, Finish, Observation, Run, Step
-from react_core.scenario.report import task_report
+from react_core.scenario.report import calls_data, task_report
 from react_core.scenario.schema import Scenario
 from react_core.strategies.roles import Prose
 from react_core.terminal import printable
@@ -86,8 +87,9 @@ def as_text(trace: Trace) -> str:
 
 
 def _outcome(trace: Trace) -> Iterator[tuple[str, str]]:
-    """What no single run's End says: how a strategy's runs came out together, and the verdict."""
-    if len(trace.parts) > 1 or trace.reason != trace.parts[0].run.reason:
+    """What no single run's End says: an answer from code or from several runs, and the verdict."""
+    by_code = any(seen.final for step in trace.steps[-1:] for seen in step.observations)
+    if by_code or len(trace.parts) > 1 or trace.reason != trace.parts[0].run.reason:
         yield "Result", _ending(trace)
         yield "Answer", "(none)" if trace.answer is None else trace.answer
     if verdict := trace.verdict:
@@ -159,7 +161,10 @@ def _markdown_blocks(
         yield from map(_markdown_entry, part.run.new_opening)
         for number, step in enumerate(part.run.steps, part.run.earlier_calls + 1):
             yield f"{'###' if part.label else '##'} Step {number}"
-            yield from map(_markdown_entry, step.entries)
+            yield _markdown_entry(step.entries[0])
+            if made := calls_of_code(step):
+                yield f"**Calls**\n\n{_fenced(made)}"
+            yield from map(_markdown_entry, step.entries[1:])
             yield from map(_markdown_finding, by_step.get(number, []))
 
     yield "## Outcome"
@@ -168,6 +173,12 @@ def _markdown_blocks(
     yield f"Stop: `{trace.stop}`. {_inline(trace.reason)}".rstrip() if trace.stop else "Not over."
     yield "No answer." if trace.answer is None else f"Answer:\n\n{_fenced(trace.answer)}"
     yield from map(_markdown_finding, by_step.get(None, []))
+
+
+def calls_of_code(step: Step) -> str:
+    """A line for each call that the reply's code made. The model reads none of them."""
+    made = [(s.call, s.text) for seen in step.observations for s in seen.calls if s.call]
+    return "\n".join(f"{cut(call.spelled_out, 400)} → {cut(text, 400)}" for call, text in made)
 
 
 def _markdown_entry(entry: Entry) -> str:
@@ -226,7 +237,8 @@ def as_atif(scenario: Scenario, trace: Trace) -> str:
             steps += [_atif_step(part, number, each), *marks.pop(number, [])]
     tools = [tool_schema(tool) for tool in agent.toolbox.tools.values() if not tool.guessed]
     extra = task_report(trace)
-    if not (trace.steps and isinstance(trace.steps[-1].decision, Finish)):
+    last = trace.steps[-1] if trace.steps else None
+    if not last or last.observations or not isinstance(last.decision, Finish):
         how = agent.log.ending or _ATIF_ENDINGS.get(trace.stop, "cut-off")
         ending = {"how": how, "stop": trace.stop, "reason": trace.reason, "answer": trace.answer}
         extra["ending"] = ending
@@ -246,7 +258,8 @@ def as_atif(scenario: Scenario, trace: Trace) -> str:
 
 def _atif_step(part: Part, number: int, step: Step) -> dict[str, Any]:
     message = parse_reply(step.reply) if part.agent.format.chat else Message("", step.reply)
-    text = step.decision.answer if isinstance(step.decision, Finish) else message.text
+    decision = None if step.observations else step.decision
+    text = decision.answer if isinstance(decision, Finish) else message.text
     made: dict[str, Any] = {"source": "agent", "message": text}
     calls, results = [], []
     for place, seen in enumerate(step.observations, 1):
@@ -260,7 +273,8 @@ def _atif_step(part: Part, number: int, step: Step) -> dict[str, Any]:
                 calls[-1] |= {"arguments": {}, "extra": {"raw_arguments": call.input}}
         failure = seen.result and seen.result.failure
         if seen.status != "skipped" and not (failure and failure.kind == "unanswered"):
-            results.append({**result, "extra": {"is_error": seen.status != "ok"}})
+            inner = {"calls": calls_data(seen.calls)} if seen.calls else {}
+            results.append({**result, "extra": {"is_error": seen.status != "ok", **inner}})
     tokens = part.agent.log.tokens.get(number)
     optional = {
         "reasoning_content": message.reasoning,

@@ -51,17 +51,17 @@ def unmet(expect: Expect, trace: Trace, findings: Sequence[Finding]) -> list[str
 
 
 def _step(step: Step) -> dict[str, Any]:
-    return {"reply": step.reply, "calls": _calls(step.observations)}
+    return {"reply": step.reply, "calls": calls_data(step.observations)}
 
 
-def _calls(observations: Sequence[Observation]) -> list[dict[str, Any]]:
+def calls_data(observations: Sequence[Observation]) -> list[dict[str, Any]]:
     return [
         {
             "tool": seen.call.tool,
             "input": _input(seen.call),
             "observation": seen.text,
             "failed": _failed(seen),
-            **({} if seen.variables is None else {"calls": _calls(seen.calls)}),
+            **({} if seen.variables is None else {"calls": calls_data(seen.calls)}),
         }
         for seen in observations
         if seen.call

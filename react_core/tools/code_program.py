@@ -26,7 +26,11 @@ class _Stop(BaseException):
 def begin(tools: dict[str, list[str]]) -> None:
     """`tools` has the names of each one's parameters."""
     _variables.update({name: _tool(name, names) for name, names in tools.items()})
-    _variables["final_answer"] = lambda answer: _stop(answer=str(answer))
+    _variables["final_answer"] = final_answer
+
+
+def final_answer(answer: object) -> NoReturn:
+    _stop(answer=str(answer))
 
 
 def run(code: str, filename: str, known: list[dict[str, Any]]) -> str:
@@ -71,9 +75,8 @@ def _value(call: str, text: str, literal: bool, raises: str | None) -> object:
         base = getattr(builtins, raises, None)
         base = base if isinstance(base, type) and issubclass(base, Exception) else Exception
         # Some exceptions want several arguments, and KeyError would quote its text again.
-        raise type(raises, (base,), {"__init__": Exception.__init__, "__str__": lambda _: text})(
-            text
-        )
+        plain = {"__init__": Exception.__init__, "__str__": lambda _: text}
+        raise type(raises, (base,), plain)(text)
     return eval(text, {"inf": inf, "nan": nan}) if literal else text
 
 

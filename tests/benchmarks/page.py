@@ -100,6 +100,25 @@ def measure(browser, server, steps, rerun):
     return edit, received
 
 
+def measure_code(browser, server, rerun):
+    """Each of 20 steps makes two calls, one of them with a variable of the step before."""
+    block = "Thought: Sum.\n```python\n{}\n```".format
+    later = [f"x = calc('{n}+1') + calc(f'{{x}}*2') % 7\nprint(x)" for n in range(18)]
+    replies = [block(code) for code in ["x = 3", *later, "final_answer(x)"]]
+    with browser.new_page(viewport={"width": 1366, "height": 768}) as page:
+        page.goto(server.url + fragment(replies=replies, max_steps=20, format="code"))
+        page.locator(".outcome", has_text="at step 20").wait_for()
+        for what, step, code in (
+            ("the first block", 1, "x = 3\nprint(calc('{}'))"),
+            ("a value that the next block uses", 1, "x = calc('{}')"),
+            ("the last block", 20, "final_answer(calc('{}'))"),
+        ):
+            button(page, "First" if step == 1 else "Last").click()
+            field = box(page, f"Reply {step}")
+            edit = edit_time(page, field, block(code), f".step[data-number='{step}']")
+            print(f"20 steps of code, {what}: {edit:.0f} ms ({edit / rerun:.2f}×, target 1×)")
+
+
 def visit_bytes(browser, server):
     page, sizes = browser.new_page(), []
     devtools = page.context.new_cdp_session(page)
@@ -129,4 +148,5 @@ if __name__ == "__main__":
             print(
                 f"1,000 steps against 100: {time:.1f}× the time, {size:.1f}× the bytes (target 12×)"
             )
+            measure_code(browser, server, rerun)
             visit_bytes(browser, server)

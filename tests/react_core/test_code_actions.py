@@ -1,5 +1,7 @@
 """The `code` format: what the model's code can do, and that it seems to run once."""
 
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,11 +12,13 @@ from react_core.diagnostics.breaking import breakages
 from react_core.diagnostics.convert import convert
 from react_core.diagnostics.findings.parsing import review
 from react_core.diagnostics.wrappers import get_format
+from react_core.fork import first_difference
 from react_core.formats.code import line_spans
 from react_core.run import Act
 from react_core.saving import resume_run, save_run
 from react_core.scenario.build import build_agent
 from react_core.scenario.evaluation import evaluate
+from react_core.scenario.export import as_atif, as_markdown
 from react_core.scenario.load import load_data
 from react_core.tools.source import tools_in
 from react_core.tools.trusted import Trusted
@@ -124,6 +128,10 @@ def test_nothing_runs_after_final_answer():
     assert (result["answer"], seen(result), inner(result)) == ("[1]", [""], [])
 
 
+def test_a_wrong_call_of_final_answer_names_it():
+    assert seen(play("final_answer()"))[0].startswith("TypeError: final_answer() missing")
+
+
 def test_a_tools_exception_can_be_caught_by_its_type():
     result = play("try:\n    lookup('k')\nexcept LookupError as e:\n    print(e)", "lookup('j')")
     assert seen(result) == ["'k'", "KeyError: 'j'"]
@@ -145,6 +153,8 @@ def test_the_rules_bind_each_call():
     assert (aborted["stop"], inner(aborted)) == ("aborted", [("lookup", "Error: 'k'")])
     answered = play("echo('this')\ntick()", policy={"answer_tools": ["echo"]})
     assert (answered["answer"], inner(answered)) == ("this", [("echo", "this")])
+    repeated = play("while True: tick()", policy={"max_repeats": 2})
+    assert (repeated["stop"], inner(repeated)) == ("aborted", [("tick", "1"), ("tick", "2")])
 
 
 def test_an_approval_pauses_the_code_at_its_call():
@@ -160,6 +170,26 @@ def test_an_approval_pauses_the_code_at_its_call():
     assert seen(decided("yes", "no: enough")) == [denial]
 
 
+def test_exports_have_the_calls_and_atif_comes_back_with_its_answer():
+    loaded = load_data(scenario("print(echo('a', 2))", "final_answer(tick())"))
+    trace = evaluate(loaded).trace
+    assert 'echo(value="a", times=2) → aa' in as_markdown(loaded, trace, [])
+    atif = as_atif(loaded, trace)
+    (result,) = json.loads(atif)["steps"][-1]["observation"]["results"]
+    assert [call["tool"] for call in result["extra"]["calls"]] == ["tick"]
+    again = run_scenario(react_core.import_log(atif)[0])
+    assert (again["stop"], again["answer"]) == ("answered", "1")
+
+
+def test_runs_part_at_a_call_that_only_one_made():
+    code = "try:\n    tick()\nexcept PermissionError:\n    pass\nfinal_answer(1)"
+    yes, no = (
+        evaluate(load_data(scenario(code, policy={"ask_before": ["tick"]}, approvals=[said]))).trace
+        for said in ("yes", "no")
+    )
+    assert first_difference(yes, no).cause == "the same reply makes different calls"
+
+
 def test_an_endless_loop_is_stopped_and_its_calls_stand():
     result = play("x = 1", "x = 2\ntick()\nwhile True: pass", "print(x, tick())")
     assert seen(result)[1].startswith("TimeoutError: time limit exceeded: the code was stopped")
@@ -170,7 +200,7 @@ def test_an_endless_loop_is_stopped_and_its_calls_stand():
 def test_an_endless_loop_of_calls_is_stopped(monkeypatch):
     monkeypatch.setattr("react_core.limits.CODE_CALLS", 5)
     result = play("while True: tick()")
-    assert seen(result) == ["RuntimeError: the code was stopped after 5 calls in one step"]
+    assert seen(result) == ["RuntimeError: the code was stopped before call 6 of this step"]
 
 
 def test_results_from_an_earlier_run_of_the_same_code_are_not_believed():

@@ -17,7 +17,7 @@ export function phasesOf(step) {
 export const isComplete = (step, phase) => phase >= phasesOf(step).at(-1);
 
 /** Reading an answer is also the end of the run, and that is the line of the loop to look at. */
-export const phaseName = (step, phase) => (phase === PARSE && step.answer ? "Stop" : PHASES[phase]);
+export const phaseName = (step, phase) => (step.answer && isComplete(step, phase) ? "Stop" : PHASES[phase]);
 
 /** How many steps may be given away at this place. */
 export function stepsKnown(view, place, hideAhead) {
@@ -45,11 +45,13 @@ export function caption(step, phase) {
     case PARSE:
       return step.parse;
     case TOOL:
+      if (step.calls[0].calls) return "The code runs. The loop makes each call that it asks for.";
       return step.calls.some((call) => call.verb === "ran")
         ? "The loop runs the tool. The model never does."
         : "The result comes from the log; nothing runs.";
     default:
       if (step.statuses?.includes("waiting")) return "The loop pauses, and asks a person whether the call may run.";
+      if (step.answer) return "The code gave an answer, and the loop stops. It does not check it.";
       if (step.pieces.length === 1) return "The run ends here. The model is told nothing.";
       if (!toolRan(step)) return "No tool ran, so the loop writes the observation itself.";
       return step.calls.some((call) => call.failed)
@@ -61,7 +63,7 @@ export function caption(step, phase) {
 /** The name of the line in loop.py that is running. */
 export function loopLine(step, phase) {
   if (phase === TOOL) return "tool";
-  if (phase === OBSERVATION) {
+  if (phase === OBSERVATION && !step.answer) {
     const named = ["malformed", "unknown-tool", "tool-error"];
     return named.find((status) => step.statuses?.includes(status)) ?? "observation";
   }

@@ -58,11 +58,12 @@ export class PromptPane {
     const draw = !part.chat ? asText : this.#asJson.checked ? asJson : asMessages;
     fill(this.#scroller, more, draw(old, added, part, paint));
     this.#markLeftOut(view.contextLimit ? view.steps.slice(part.first, part.first + hidden) : [], part.first, step.summary);
-    this.#scroller.scrollTop = this.#scroller.scrollHeight;
+    // A new summary is at the top, and whatever else is new is at the bottom.
+    this.#scroller.scrollTop = view.steps[index - 1]?.demand ? 0 : this.#scroller.scrollHeight;
   }
 
   #markLeftOut(steps, first, summarised) {
-    const which = steps.length === 1 ? `Step ${first + 1} was` : `Steps ${first + 1} to ${first + steps.length} were`;
+    const which = steps.length === 1 ? `Step ${first + 1} was` : `Steps ${first + 1} ${steps.length > 2 ? "to" : "and"} ${first + steps.length} were`;
     const text = steps.flatMap(sentOf).map((piece) => piece.text).join("\n");
     const shown = text.length > MOST_CHARACTERS ? `…${text.slice(-MOST_CHARACTERS)}` : text;
     this.#leftOut.hidden = !steps.length;

@@ -73,13 +73,15 @@ function movement(view, index, phase) {
     case REPLY:
       return { route: "reply", author: "model", text: reply.fields ? messageText(reply.fields) : reply.text };
     case PARSE: {
+      if (calls[0]?.calls) return { author: "model", text: "a block of code" };
       const failed = step.statuses?.includes("malformed") || (step.answer && step.tone === "bad");
       return { author: "model", failed, text: step.answer ?? (listed(calls, "call") || fromFault(step)) };
     }
     case TOOL:
       return { route: "call", author: "loop", text: listed(ran, "call") };
     default:
-      return ran.length
+      if (step.answer) return { author: "model", failed: step.tone === "bad", text: step.answer };
+      return ran.length && !step.statuses.includes("waiting")
         ? { route: "result", author: "tool", failed: ran.some((call) => call.failed), text: listed(ran, "result") }
         : { author: "loop", text: observations.map((piece) => piece.text).join("\n") || "(nothing is appended)" };
   }

@@ -45,3 +45,12 @@ def test_the_logs_ending_is_told_only_of_a_run_that_reaches_it(printed):
     keys = {"ending": {"after": 1, "stop": "aborted", "how": "interrupted"}}
     assert "Interrupted after 1 step" in printed(2, replies=[call], **keys)
     assert "Interrupted" not in printed(2, replies=["Done."], **keys)
+
+
+def test_a_step_of_code_shows_its_calls_and_what_it_printed(tmp_path):
+    replies = [f"<code>print('got', double({n}))</code>" for n in range(31)]
+    keys = {"format": "code", "tools": "def double(n):\n    return 2 * n", "max_steps": 31}
+    scenario = load_data({"question": "?", "replies": replies, **keys})
+    (tmp_path / "a.toml").write_text(to_toml(scenario), encoding="utf-8")
+    assert "8 double 7 got 14" in " ".join(invoke("run", tmp_path / "a.toml").stdout.split())
+    assert "Calls  double(n=7) → 14\n" in invoke("run", tmp_path / "a.toml", "--full").stdout

@@ -9,9 +9,9 @@ from playground.engine.running import DescribedTools, Draft
 from playground.engine.step_view import MessageView, message_view
 from react_core import arguments
 from react_core.agent import Format, Tools
-from react_core.diagnostics.argument_repair import used_as_numbers, with_numbers
 from react_core.diagnostics.breaking import breakages
 from react_core.diagnostics.convert import convert
+from react_core.diagnostics.findings.bad_arguments import with_implied_types
 from react_core.diagnostics.findings.parsing import review
 from react_core.diagnostics.wrappers import get_format, strict_of
 from react_core.errors import InputError
@@ -82,7 +82,7 @@ def convert_script(visitor: Visitor, draft: Draft, name: str) -> RewrittenScript
     for step in run.trace.steps:
         for seen in step.tool_calls:
             if seen.call and (tool := tools.get(seen.call.tool)):
-                tools[tool.name] = with_numbers(tool, used_as_numbers(tool, seen))
+                tools[tool.name] = with_implied_types(tool, seen.call, seen.result)
     return _rewritten_script(run.scenario, name, tools)
 
 

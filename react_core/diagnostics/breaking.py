@@ -1,15 +1,15 @@
 """Turn a good reply into each kind of bad one, so that any failure is one click away."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice, product
 
 from react_core.agent import Format, Tools
 from react_core.arguments import argument_errors
-from react_core.diagnostics.argument_repair import wrapped_in_list
 from react_core.diagnostics.convert import sample_call
 from react_core.diagnostics.diagnosis import equivalent, with_calls, with_inputs_for
+from react_core.diagnostics.findings.bad_arguments import with_implied_types
 from react_core.diagnostics.findings.parsing import review
 from react_core.diagnostics.forgiving.normalise import as_keywords
 from react_core.diagnostics.forgiving.understand import understand
@@ -21,7 +21,7 @@ from react_core.formats.code import CODE, PYTHON, as_code
 from react_core.formats.json_blob import JSON
 from react_core.formats.self_ask import the_one_tool
 from react_core.messages import Call, edit_reply, parse_reply
-from react_core.run import Act, Finish, Malformed
+from react_core.run import Act, Finish
 
 _BAD_INPUTS = ("1/0", "no such thing", "(", "-1", "")
 _LABEL = re.compile(
@@ -36,18 +36,28 @@ class Breakage:
     reply: str
 
 
-@dataclass(frozen=True, slots=True)
 class _GoodReply:
     """A reply to break. One that answers has a sample call, and one that calls a sample answer."""
 
-    format: StrictFormat
-    tools: Tools
-    number: int
-    original: str
-    thought: str
-    calls: tuple[Call, ...]
-    answer: str
-    answers: bool
+    def __init__(self, reply: str, format: StrictFormat, tools: Tools, number: int) -> None:
+        self.original, self.format, self.tools, self.number = reply, format, tools, number
+        reading, decision = understand(reply, format, tools), format.read(reply, tools)
+        if reading.meant and (format.chat or not equivalent(decision, reading.meant, tools)):
+            decision = with_inputs_for(format, reading.meant, tools)
+        self.thought = reading.thought if reading.moves else ""
+        self.calls = (
+            decision.calls if isinstance(decision, Act) else (self.sample(the_one_tool(tools)),)
+        )
+        answer = decision.answer if isinstance(decision, Finish) else ""
+        self.call, self.answer, self.answers = self.calls[0], answer or "42", bool(answer)
+        self.text = answer or self.call.arguments
+        self.reply = self.answering() if answer else self.acting()
+
+    def sample(self, tool: str) -> Call:
+        given = (
+            sample_call(tool, self.tools, self.format.keywords).input if self.tools else "something"
+        )
+        return Call(tool, as_keywords(tool, given, self.tools) if self.format.chat else given)
 
     def acting(self, *calls: Call, thought: str | None = None) -> str:
         """The reply with these calls in place of its first, and any others kept."""
@@ -79,18 +89,6 @@ class _GoodReply:
         named = as_keywords(tool, text, self.tools) if self.format.chat else text
         return replace(self.call, tool=tool, input=named)
 
-    @property
-    def call(self) -> Call:
-        return self.calls[0]
-
-    @property
-    def text(self) -> str:
-        return self.answer if self.answers else self.call.arguments
-
-    @property
-    def reply(self) -> str:
-        return self.answering() if self.answers else self.acting()
-
 
 def breakages(
     reply: str, format: Format, tools: Tools, number: int, raises: Callable[[Call], bool]
@@ -98,16 +96,41 @@ def breakages(
     """Every break that really gives the finding that it names. `raises` tries a call."""
     if strict_of(format) is CODE:
         return list(_code_failures(reply, tools))
-    good = _good_reply(reply, strict_of(format), tools, number)
-    menu = list(_failed_calls(good, format, raises))
-    if format.chat:
-        menu += _native_failures(reply, good, format)
-    for label, intended, broken in chain(_refusals(good), _silent_failures(good)):
-        if broken == reply or any(broken == e.reply or label == e.label for e in menu):
-            continue
-        codes = [found.code for found in review(broken, tools, format, number)]
-        if codes:
-            menu.append(Breakage(label, intended if intended in codes else codes[0], broken))
+
+    def code_of(broken: str, intended: str) -> str | None:
+        """The finding that a broken reply really gets."""
+        read = format.parse(broken, tools)
+        calls = read.calls if isinstance(read, Act) else ()
+        known = [(tools[call.tool], call) for call in calls if call.tool in tools]
+        match intended:
+            case "unknown-tool":
+                fires = len(known) < len(calls)
+            case "tool-error":  # arguments that do not fit are another entry's failure
+                fires = any(
+                    not (format.chat and argument_errors(tool, call.input)) and raises(call)
+                    for tool, call in known[:1]
+                )
+            case "bad-arguments" if calls:
+                typed = [(with_implied_types(t, call, None, chat=True), call) for t, call in known]
+                fires = any(argument_errors(tool, call.input) for tool, call in typed)
+            case "duplicate-id" | "cut-off":
+                fires = True
+            case _:  # the forgiving reader may repair it
+                codes = [found.code for found in review(broken, tools, format, number)]
+                return intended if intended in codes else next(iter(codes), None)
+        return intended if fires else None
+
+    good = _GoodReply(reply, strict_of(format), tools, number)
+    texts = (
+        (label, code, [one]) for label, code, one in chain(_refusals(good), _silent_failures(good))
+    )
+    menu: list[Breakage] = []
+    for label, intended, tries in chain(_failed_calls(good), texts):
+        for broken in tries:
+            is_new = broken not in (reply, *(entry.reply for entry in menu))
+            if is_new and (code := code_of(broken, intended)):
+                menu.append(Breakage(label, code, broken))
+                break
     return menu
 
 
@@ -129,62 +152,22 @@ def _code_failures(reply: str, tools: Tools) -> Iterator[Breakage]:
     yield Breakage("Invent the observation", "invented-observation", invented)
 
 
-def _good_reply(reply: str, format: StrictFormat, tools: Tools, number: int) -> _GoodReply:
-    reading = understand(reply, format, tools)
-    decision = format.read(reply, tools)
-    if reading.meant and (format.chat or not equivalent(decision, reading.meant, tools)):
-        decision = with_inputs_for(format, reading.meant, tools)
-    sample = _sample(format, tools, the_one_tool(tools))
-    calls = decision.calls if isinstance(decision, Act) else (sample,)
-    answer = decision.answer if isinstance(decision, Finish) else ""
-    thought = reading.thought if reading.moves else ""
-    return _GoodReply(format, tools, number, reply, thought, calls, answer or "42", bool(answer))
-
-
-def _sample(format: StrictFormat, tools: Tools, tool: str) -> Call:
-    given = sample_call(tool, tools, format.keywords).input if tools else "something"
-    return Call(tool, as_keywords(tool, given, tools) if format.chat else given)
-
-
-def _failed_calls(
-    good: _GoodReply, format: Format, raises: Callable[[Call], bool]
-) -> Iterator[Breakage]:
-    def call_in(reply: str) -> Call | None:
-        decision = format.parse(reply, good.tools)
-        return decision.calls[0] if isinstance(decision, Act) else None
-
-    tool = good.call.tool
-    for name in ({"calc": "calculator"}.get(tool, f"web_{tool}"), "oracle"):
-        reply = good.acting(replace(good.call, tool=name))
-        if (call := call_in(reply)) and call.tool not in good.tools:
-            yield Breakage("Call an unknown tool", "unknown-tool", reply)
-            break
-    # Each try runs a tool, so only a few of them get one.
-    for name in list(dict.fromkeys([tool, *good.tools]))[:3]:
-        for risky in _risky_calls(good, name):
-            call = call_in(reply := good.acting(risky))
-            if not (call and (known := good.tools.get(call.tool))):
-                continue
-            # Arguments that do not fit are another entry's failure.
-            if not (format.chat and argument_errors(known, call.input)) and raises(call):
-                yield Breakage("Make the tool raise", "tool-error", reply)
-                return
-
-
-def _risky_calls(good: _GoodReply, tool: str) -> Iterator[Call]:
-    yield from (good.giving(tool, bad) for bad in _BAD_INPUTS)
-    if tool == good.call.tool and not isinstance(given := good.call.input, str):
-        numbers = [name for name, value in given.items() if type(value) in (int, float)]
-        for name, bad in product(numbers[-2:], (0, -1)):
-            yield replace(good.call, input={**given, name: bad})
-
-
-def _native_failures(reply: str, good: _GoodReply, format: Format) -> Iterator[Breakage]:
-    tools, decision = good.tools, good.format.read(reply, good.tools)
+def _failed_calls(good: _GoodReply) -> Iterator[tuple[str, str, Iterable[str]]]:
+    """A label, the finding that it is for, and the replies to try until one gives that."""
+    call, tools, reply = good.call, good.tools, good.original
+    names = {"calc": "calculator"}.get(call.tool, f"web_{call.tool}"), "oracle"
+    yield (
+        "Call an unknown tool",
+        "unknown-tool",
+        (good.acting(replace(call, tool=n)) for n in names),
+    )
+    yield "Make the tool raise", "tool-error", map(good.acting, _risky_calls(good))
+    if not good.format.chat:
+        return
     # An answer, or a call with no arguments, has nothing to break in some of these ways.
-    samples = [good.acting(_sample(good.format, tools, name)) for name in islice(tools, 20)]
+    decision = good.format.read(reply, tools)
+    samples = [good.acting(good.sample(name)) for name in islice(tools, 20)]
     calling = [reply if isinstance(decision, Act) else good.acting(), *samples]
-    is_answer = isinstance(decision, Finish)
     for label, intended, fault in (
         ("Send bad JSON", "malformed", "invalid-json"),
         ("Send two objects run together", "malformed", "run-together"),
@@ -196,31 +179,20 @@ def _native_failures(reply: str, good: _GoodReply, format: Format) -> Iterator[B
         ("Cut at the token limit", "cut-off", "cut-off-call"),
         ("Call leaked into the text", "action-ignored", "leaked-call"),
     ):
+        cuts_answer = intended == "cut-off" and isinstance(decision, Finish)
+        first = [with_fault(reply, {}, "cut-off-answer")] if cuts_answer else []
         tries = (with_fault(each, tools, fault) for each in calling)
-        if intended == "cut-off" and is_answer and (cut := with_fault(reply, {}, "cut-off-answer")):
-            yield Breakage(label, intended, cut)
-            continue
-        for broken in filter(None, tries):
-            if code := _code_of(broken, intended, format, good):
-                yield Breakage(label, code, broken)
-                break
+        yield label, intended, filter(None, chain(first, tries))
 
 
-def _code_of(broken: str, intended: str, format: Format, good: _GoodReply) -> str | None:
-    """The finding that a broken message really gets."""
-    tools, read = good.tools, format.parse(broken, good.tools)
-    if intended in ("malformed", "action-ignored"):  # the forgiving reader may repair it
-        return next((found.code for found in review(broken, tools, format, good.number)), None)
-    if intended != "bad-arguments":
-        return intended
-    if isinstance(read, Malformed):
-        return "malformed"
-    calls = [(tools.get(c.tool), c.input) for c in (read.calls if isinstance(read, Act) else ())]
-    unfit = any(
-        tool and (argument_errors(tool, given) or wrapped_in_list(tool, given))
-        for tool, given in calls
-    )
-    return intended if unfit else None
+def _risky_calls(good: _GoodReply) -> Iterator[Call]:
+    # Each try runs a tool, so only a few of them get one.
+    for tool in list(dict.fromkeys([good.call.tool, *good.tools]))[:3]:
+        yield from (good.giving(tool, bad) for bad in _BAD_INPUTS)
+        if tool == good.call.tool and not isinstance(given := good.call.input, str):
+            numbers = [name for name, value in given.items() if type(value) in (int, float)]
+            for name, bad in product(numbers[-2:], (0, -1)):
+                yield replace(good.call, input={**given, name: bad})
 
 
 def _refusals(good: _GoodReply) -> Iterator[tuple[str, str, str]]:
@@ -243,15 +215,9 @@ def _refusals(good: _GoodReply) -> Iterator[tuple[str, str, str]]:
         "Say nothing": "",
     }
     if format.chat:  # a message has no labels to get wrong, and text cannot pass no arguments
-        kept = (
-            ("Use another format", "Only think")
-            if good.answers or good.call.input
-            else ("Only think",)
-        )
-        tries = {label: tries[label] for label in kept}
-    for label, broken in tries.items():
-        if broken != reply:
-            yield label, "malformed", broken
+        kept = ["Use another format"] if good.answers or good.call.input else []
+        tries = {label: tries[label] for label in (*kept, "Only think")}
+    yield from ((label, "malformed", broken) for label, broken in tries.items() if broken != reply)
     end = reply.rfind(good.text[-3:]) if good.text else -1
     if end > 0 and not format.chat:
         yield "Cut it off", "malformed", reply[: end + 1]

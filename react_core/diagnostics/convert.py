@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from react_core.agent import Format, Tools
 from react_core.arguments import argument_errors, schema_of
-from react_core.diagnostics.argument_repair import repaired_arguments
 from react_core.diagnostics.diagnosis import equivalent, spellings, with_inputs_for
+from react_core.diagnostics.findings.bad_arguments import repaired_arguments
 from react_core.diagnostics.findings.parsing import review
 from react_core.diagnostics.forgiving.faults import FAULTS
 from react_core.diagnostics.forgiving.understand import understand
@@ -23,7 +23,6 @@ def convert(reply: str, source: Format, target: Format, tools: Tools, number: in
     decision = source.parse(reply, tools)
     if isinstance(decision, Malformed):
         return None
-    reading = understand(reply, strict_of(source), tools)
     findings = review(reply, tools, source, number)
     if isinstance(decision, Act) and strict_of(source) is CODE:
         if (move := plain_move(decision.calls[0].arguments, tools)) is None:
@@ -36,7 +35,7 @@ def convert(reply: str, source: Format, target: Format, tools: Tools, number: in
             findings = [f for f in findings if f.title != FAULTS["named-input"].title]
     if any(found.code != "repaired" for found in findings):
         return None
-    thought = reading.thought
+    thought = understand(reply, strict_of(source), tools).thought
     if isinstance(decision, Think):
         return target.write(decision, thought, number)
     return written(target, decision, thought, tools, number)
@@ -45,14 +44,9 @@ def convert(reply: str, source: Format, target: Format, tools: Tools, number: in
 def _by_name(call: Call, tools: Tools) -> Call:
     """One text as the several or typed values that it stood for, where its tool wants those."""
     tool = tools.get(call.tool)
-    if (
-        tool
-        and tool.parameters
-        and isinstance(call.input, str)
-        and argument_errors(tool, call.input)
-    ):
-        return replace(call, input=repaired_arguments(tool, call.input) or call.input)
-    return call
+    if not (tool and isinstance(call.input, str) and argument_errors(tool, call.input)):
+        return call
+    return replace(call, input=repaired_arguments(tool, call.input) or call.input)
 
 
 def written(

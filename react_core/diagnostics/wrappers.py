@@ -22,12 +22,8 @@ class Wrapper:
         self.strict, self.forgiving = strict, forgiving
         # How a run is shown to the model does not depend on how its replies are read.
         self.name, self.usage, self.chat = strict.name, strict.usage, strict.chat
-        self.render_text, self.question, self.render = (
-            strict.render_text,
-            strict.question,
-            strict.render,
-        )
-        self.stop_sequence = strict.stop_sequence
+        self.render, self.render_text = strict.render, strict.render_text
+        self.question, self.stop_sequence = strict.question, strict.stop_sequence
 
     def instructions(self, tools: Tools) -> str:
         return self.strict.instructions(tools)
@@ -50,11 +46,9 @@ class Wrapper:
     def write(self, decision: Decision, thought: str = "", number: int = 1) -> str | None:
         """Only what this reader reads back too: a forgiving one trims an input's quotes."""
         reply = self.strict.write(decision, thought, number)
-        if self.strict is CODE:
+        if not reply or self.strict is CODE:
             return reply
-        return (
-            reply if reply and same(self.parse(reply, tools_called(decision)), decision) else None
-        )
+        return reply if same(self.parse(reply, tools_called(decision)), decision) else None
 
 
 class Sparse(Wrapper):

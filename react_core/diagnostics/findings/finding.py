@@ -40,8 +40,8 @@ CODES = {
     "call-unanswered": "native.call_unanswered",
     "result-unmatched": "native.result_unmatched",
     "cut-off": "native.cut_off",
-    "code-error": "code.code_problems",
-    "nothing-printed": "code.code_problems",
+    "code-error": "tool_failures.code_problems",
+    "nothing-printed": "tool_failures.code_problems",
 }
 if TYPE_CHECKING:
     FindingCode: TypeAlias = str

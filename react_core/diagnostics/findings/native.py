@@ -66,7 +66,7 @@ def call_unanswered(agent: Agent, run: Run) -> Iterator[Finding]:
                 "call-unanswered",
                 number,
                 f"A call of {shorten(call.tool)} has no result",
-                f"The log has the call {spelled} but no result for it, so the model never learned "
+                f"The log has the call {spelled} but no result for it, so it does not show "
                 "what came of it. Most servers refuse a request that leaves a call unanswered.",
                 spelled,
                 "Send one result for every call, even one that failed or was not run.",

@@ -11,7 +11,13 @@ from react_core.errors import InputError
 from react_core.formats import get_strict
 from react_core.logs import labels
 from react_core.logs.chat import Chat
-from react_core.logs.logged import LoggedMessage, add_earlier_turns, join_conversations
+from react_core.logs.logged import (
+    End,
+    LoggedMessage,
+    add_earlier_turns,
+    ended,
+    join_conversations,
+)
 from react_core.logs.providers import history_of, read_item
 from react_core.logs.providers.common import Json, dicts_in
 from react_core.logs.replay import to_scenario
@@ -24,6 +30,7 @@ from react_core.testing.routes import HttpError, Route
 # pydantic-ai asks for a typed answer as a call of this tool, and sends back no result.
 _OUTPUT_TOOL = "final_result"
 _NO_RESULT = "The agent took its answer from its last call, and sent the model no result for that."
+_NO_REQUEST = End("interrupted", "The agent sent no further request.")
 _STOPPED = "The model made the same call once more, and the agent stopped there."
 # smolagents puts this ahead of an error.
 _CALL_ID = re.compile(r"\A\s*Call id: \S+\n")
@@ -158,6 +165,9 @@ def _replayed(
             # Not if an earlier call of that tool would end the replay, or this one is broken.
             if (trace := play(scenario)).stop == "answered" and len(trace.steps) == len(exchanges):
                 return scenario
+    if last and len({call.id for call in last.calls}) < len(last.calls) and not stderr:
+        # An agent that stops at a duplicate id sends no request, so it leaves no call unanswered.
+        return _scenario_of(exchanges, script, "", ended(_NO_REQUEST, [0]))
     return _scenario_of(exchanges, script, stderr)
 
 
@@ -217,7 +227,9 @@ def from_messages(
     unknown = {c.id for m in messages for c in m.calls if offered and c.tool not in offered} - {""}
     # Whatever a call of a tool that was not offered got, it came from the loop.
     chat.messages = [
-        LoggedMessage.at([0], message, refused=message.call_id in unknown or None)
+        message
+        if isinstance(message, LoggedMessage)
+        else LoggedMessage.at([0], message, refused=message.call_id in unknown or None)
         for message in messages
     ]
     chat.crash = labels.crash_in(stderr) if labels.TRACEBACK in stderr else None

@@ -237,6 +237,20 @@ def test_an_agents_own_step_limit_is_reported_and_leaves_no_call_unanswered(dril
     assert "repeated-action" in codes
 
 
+def test_an_agent_that_stops_at_a_duplicate_id_leaves_no_call_unanswered(drill):
+    seen = []
+
+    def result(call):
+        assert "fault" not in call["id"] or call not in seen
+        seen.append(call)
+        return "3.0"
+
+    _, row = one_row(drill, simple(result), "duplicate-id")
+    run = run_scenario(row["scenario"])
+    codes = {found["code"] for found in run["findings"]} - {"repeated-action"}
+    assert (row["outcome"], run["stop"], codes) == ("raised", "aborted", {"duplicate-id"})
+
+
 def test_an_exception_group_is_shown_as_its_exception(drill):
     def result(call):
         if call["function"]["name"] != "divide":

@@ -16,8 +16,8 @@ from react_core.tools.source import compiled
 PYTHON = "python"
 # Any fence matches, so that the end of a block of JSON is not taken for the start of code.
 _BLOCK = re.compile(
-    r"```(?P<language>\w*+)[ \t\r]*+\n(?P<fenced>.*?)(?:(?P<fence>```)[ \t\r]*+$|\Z)"
-    r"|<code>(?P<tagged>.*?)(?:(?P<tag></code>)|\Z)",
+    r"```(?P<language>\w*+)[ \t\r]*+\n(?P<fenced>.*?)(?:(?P<fence>^```|```[ \t\r]*+$)|\Z)"
+    r"|(?<!`)<code>(?P<tagged>.*?)(?:(?P<tag></code>)|\Z)",
     re.DOTALL | re.MULTILINE,
 )
 
@@ -83,13 +83,13 @@ def as_code(decision: Act | Finish) -> Act:
 class CodeBlocks(StrictFormat):
     name = "code"
     sample = "print(tool(…))"
-    usage = "Python in a ```python block, with final_answer(...) to finish"
+    usage = "a ```python block, with final_answer(...) to finish"
     how_to_act = (
         "Each tool is a Python function. Write a thought and one block, then stop. You will see "
         "only what the code prints. Variables last from one block to the next.\n"
         "Thought: your reasoning\n```python\nresult = tool(input)\nprint(result)\n```"
     )
-    how_to_finish = "When you know the answer, write:\n```python\nfinal_answer(your answer)\n```"
+    how_to_finish = 'When you know the answer, write:\n```python\nfinal_answer("your answer")\n```'
     keywords = encloses = True
 
     def read(self, reply: str, tools: Tools) -> Decision:

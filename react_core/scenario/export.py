@@ -114,7 +114,8 @@ def _text_entries(part: Part) -> Iterator[tuple[str, str]]:
     yield "You", question.text
     for step in run.steps:
         yield from ((entry.author.capitalize(), entry.text) for entry in step.entries)
-        yield from (("Unseen", _failure(seen)) for seen in step.observations if seen.fatal)
+        fatal = (seen for seen in step.observations if seen.fatal and seen.status != "waiting")
+        yield from (("Unseen", _failure(seen)) for seen in fatal)
     yield "End", _ending(run)
     yield "Rules", dump(_rules(part))
 

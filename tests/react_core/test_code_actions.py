@@ -249,6 +249,18 @@ def test_a_faulty_reply_is_explained(reply, code, fix):
     assert (first["code"], first.get("fix")) == (code, fix)
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "```python\nprint('```')```",
+        "```py\nprint('```')\n```<end_code>",
+        "Not in `<code>` tags:\n```\nprint('```')\n```",
+    ],
+)
+def test_a_block_ends_at_a_fence_that_starts_or_ends_a_line(reply):
+    assert seen(play(replies=[reply])) == ["```"]
+
+
 PIECES = [
     "```",
     "```python\n",
@@ -262,7 +274,6 @@ PIECES = [
     "x = 1",
 ]
 PIECES += ["print(tick())", "Thought: ", "\nObservation: 1", "Final Answer: 4", "<think>", "("]
-PIECES += ["  ", "x = 1"]
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

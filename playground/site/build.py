@@ -1,7 +1,5 @@
 """The files of the static site."""
 
-from __future__ import annotations
-
 import gzip
 import re
 import tempfile
@@ -12,16 +10,8 @@ from string import Template
 from playground.engine import ToolRunner, Visitor, as_json, respond
 from playground.engine.messages import HANDLERS
 from playground.engine.running import run_draft
-from playground.site.bundle import (
-    PLAYGROUND,
-    Files,
-    content_archive,
-    digest,
-    files_in,
-    licences,
-    python_archives,
-)
-from playground.site.site_content import COURSE, SCENARIOS, host_of
+from playground.site.bundle import PLAYGROUND, Files, archives, digest, files_in, licences
+from playground.site.worker.entry import COURSE, SCENARIOS, host_of
 from react_core.scenario.save import to_toml
 from react_core.scenario.schema import Scenario
 from react_core.tools.sandbox import Sandbox
@@ -44,8 +34,7 @@ def build_site(
 ) -> Files:
     """In an order that keeps a site working while it is written over: the pages come last."""
     content = own_files(scenarios, course)
-    archives = python_archives(runtime, say) | content_archive(content)
-    python = {f"python/{name}": packed for name, packed in archives.items()}
+    python = {f"python/{name}": packed for name, packed in archives(runtime, content, say).items()}
 
     static = files_in(PLAYGROUND / "static")
     app = {path: slimmed(path, source) for path, source in static.items()} | _answers(content)

@@ -1,7 +1,5 @@
 """Pack the runtime and this program into the archives that python-worker.js unpacks."""
 
-from __future__ import annotations
-
 import gzip
 import hashlib
 import io
@@ -26,9 +24,7 @@ PLAYGROUND = Path(__file__).parents[1]
 _LIBRARY = f"lib/python{PYTHON}"
 _PACKAGES = f"{_LIBRARY}/site-packages"
 _INTERPRETER = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json")
-_BUILDER = ("build.py", "bundle.py", "runtime.py", "index.html", "precompile.mjs")
-_HOSTS = ("cli", "server", "app.py", "components.py", "notebook.py", "sources.py", "pyproject.toml")
-_NOT_IN_A_BROWSER = (*_HOSTS, "site/licences", *(f"site/{name}" for name in _BUILDER))
+_IN_A_BROWSER = ("__init__.py", "content/", "engine/", "teaching/", "site/__init__", "site/worker/")
 # Pydantic's first version does not work in this Python.
 _UNUSED = ("pydantic/v1/", "pydantic/mypy.py")
 _READ_AS_TEXT = ("react_core/loop.py", "playground/teaching/grading/harness.py")
@@ -39,16 +35,22 @@ _COMPILING_SECONDS = 600
 _SLOWER = "The Python was not compiled ahead, so it will start more slowly in a browser:"
 
 
-def python_archives(runtime: Path, say: Callable[[str], None]) -> Files:
-    """By file name, in the order in which the worker takes them. Made once for each version."""
+def archives(runtime: Path, content: Files, say: Callable[[str], None]) -> Files:
+    """By file name, in the order in which the worker takes them."""
+    # These change without the Python: a site's own files, and the page's, for a handout.
+    page = files_in(PLAYGROUND / "static", f"{_PACKAGES}/playground/static/")
+    return _python_archives(runtime, say) | dict([archive("content", content | page)])
+
+
+def _python_archives(runtime: Path, say: Callable[[str], None]) -> Files:
+    """Made once for each version."""
     engine = _engine()
     pins = [package.sha256 for package in (PYODIDE, *WHEELS)]
     builder = [Path(__file__).read_bytes(), _PRECOMPILE.read_bytes()]
     version = digest(repr((pins, builder, sorted(engine.items()))).encode())
     cached = cache_folder() / "bundles" / f"{version}.zip"
     if cached.is_file():
-        with ZipFile(cached) as kept:
-            return {name: kept.read(name) for name in kept.namelist()}
+        return dict(_members(cached))
 
     say("Packing Python for the browser")
     with tarfile.open(runtime / PYODIDE.file) as package:
@@ -66,16 +68,10 @@ def python_archives(runtime: Path, say: Callable[[str], None]) -> Files:
         del files[path]
         files[f"{path}c"] = bytecode
     parts = {name: pyodide[name] for name in _INTERPRETER}, library, engine
-    archives = dict(map(archive, _ORDER, parts))
+    packed = dict(map(archive, _ORDER, parts))
     if compiled:
-        _keep(cached, archives)
-    return archives
-
-
-def content_archive(content: Files) -> Files:
-    """What changes without the Python: a site's own files, and the page's, for a handout."""
-    page = files_in(PLAYGROUND / "static", f"{_PACKAGES}/playground/static/")
-    return dict([archive("content", content | page)])
+        _keep(cached, packed)
+    return packed
 
 
 def archive(name: str, files: Mapping[str, bytes]) -> tuple[str, bytes]:
@@ -104,12 +100,11 @@ def licences(runtime: Path) -> Files:
     found = files_in(PLAYGROUND / "site" / "licences")
     for wheel in WHEELS:
         for path, content in _members(runtime / wheel.file):
-            if ".dist-info/" in path and "LICENSE" in Path(path).name:
-                found[
-                    f"{wheel.name}-{wheel.version}-{Path(path).name.removesuffix('.txt')}.txt"
-                ] = content
+            name = Path(path).name
+            if ".dist-info/" in path and "LICENSE" in name:
+                found[f"{wheel.name}-{wheel.version}-{name.removesuffix('.txt')}.txt"] = content
             elif "/sboms/" in path:
-                found[Path(path).name] = content
+                found[name] = content
     return found
 
 
@@ -117,7 +112,7 @@ def _engine() -> Files:
     ours = files_in(Path(react_core.__file__).parent, f"{_PACKAGES}/react_core/")
     ours = {path: content for path, content in ours.items() if "/testing/" not in path}
     for path, content in files_in(PLAYGROUND).items():
-        if not path.startswith((*_NOT_IN_A_BROWSER, "static/")):
+        if path.startswith(_IN_A_BROWSER):
             ours[f"{_PACKAGES}/playground/{path}"] = content
     return ours
 
@@ -150,10 +145,8 @@ def _compiled(pyodide: Files, sources: Files, say: Callable[[str], None]) -> Fil
         scratch = Path(name)
         for file, content in pyodide.items():
             (scratch / file).write_bytes(content)
-        with ZipFile(scratch / "packages.zip", "w") as packages:
-            for path, content in sources.items():
-                if path.startswith(_PACKAGES):
-                    packages.writestr(path, content)
+        packages = {path: code for path, code in sources.items() if path.startswith(_PACKAGES)}
+        _zip(scratch / "packages.zip", packages)
         try:
             command = [node, str(_PRECOMPILE), name]
             subprocess.run(command, capture_output=True, check=True, timeout=_COMPILING_SECONDS)
@@ -163,13 +156,17 @@ def _compiled(pyodide: Files, sources: Files, say: Callable[[str], None]) -> Fil
         return {path: code for path, code in _members(scratch / "compiled.zip") if path in sources}
 
 
-def _keep(cached: Path, archives: Files) -> None:
+def _keep(cached: Path, packed: Files) -> None:
     cached.parent.mkdir(parents=True, exist_ok=True)
     for old in cached.parent.glob("*.zip"):
         if time.time() - old.stat().st_mtime > _KEPT_SECONDS:
             old.unlink(missing_ok=True)
     with tempfile.TemporaryDirectory(dir=cached.parent) as scratch:
-        with ZipFile(partial := Path(scratch, "bundle"), "w") as kept:
-            for name, content in archives.items():
-                kept.writestr(name, content)
-        partial.replace(cached)
+        _zip(Path(scratch, "bundle"), packed).replace(cached)
+
+
+def _zip(target: Path, files: Files) -> Path:
+    with ZipFile(target, "w") as zipped:
+        for name, content in files.items():
+            zipped.writestr(name, content)
+    return target

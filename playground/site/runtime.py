@@ -1,7 +1,5 @@
 """Get Pyodide and the wheels that the engine needs in it, once, and check them."""
 
-from __future__ import annotations
-
 import hashlib
 import shutil
 import subprocess
@@ -38,43 +36,9 @@ class Package:
         return self.file.removesuffix(".tgz").split("-")[1]
 
 
-PYODIDE = Package(
-    "pyodide-314.0.8.tgz", "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb"
-)
-WHEELS = (
-    Package(
-        "annotated_types-0.8.0-py3-none-any.whl",
-        "f072f4d804ea359e4eaf198b1af7a8b0943881a87f31bb764f8bf219bb9419e0",
-    ),
-    Package(
-        "markdown_it_py-4.4.0-py3-none-any.whl",
-        "54aabf22be5c222fb6267aa11bed4c616658c7cee1ba0dc9bd87a1e3258395ad",
-    ),
-    Package(
-        "mdurl-0.1.2-py3-none-any.whl",
-        "84008a41e51615a49fc9966191ff91509e3c40b939176e643fd50a5c2196b8f8",
-    ),
-    Package(
-        "pydantic-2.14.4-py3-none-any.whl",
-        "653a2ad9f6d8858529c77c72717d0ea991d6c6837fe683246b2f4b2bbfc3fadc",
-    ),
-    Package(
-        "pydantic_core-2.50.5-cp314-cp314-pyemscripten_2026_0_wasm32.whl",
-        "b2910ec0fa5aeb9bef70156f2b79f4783978fdcfaa7b2f1b5d1814458d2e79a1",
-    ),
-    Package(
-        "typing_extensions-4.16.0-py3-none-any.whl",
-        "481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8",
-    ),
-    Package(
-        "typing_inspection-0.4.5-py3-none-any.whl",
-        "bc210535442b39e1bf2805e0c7a17dfd6a4ace760c84c7f7d16245d23a6b1c39",
-    ),
-    Package(
-        "tzdata-2026.6-py2.py3-none-any.whl",
-        "0a10eec6e13ef16b627fabed9a5f2ba61a62b1c67f327305f4e7e412a70b4aec",
-    ),
-)
+# As sha256sum writes and checks them, with Pyodide first.
+_PINS = Path(__file__).with_suffix(".sha256").read_text("utf-8").splitlines()
+PYODIDE, *WHEELS = (Package(file, sha256) for sha256, file in map(str.split, _PINS))
 
 
 def cache_folder() -> Path:

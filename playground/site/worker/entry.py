@@ -1,7 +1,5 @@
 """What python-worker.js calls: the engine, hosted in the browser."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Callable
@@ -9,11 +7,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from playground.engine import ToolRunner, Visitor, as_json, respond
-from playground.site.site_content import host_of
-from playground.site.worker.timed_re import TimedRe
-from playground.site.worker.toolbox import BrowserPython, BrowserToolbox, Machine
+from playground.engine import Host, ToolRunner, Visitor, as_json, respond
+from playground.site.worker.toolbox import BrowserPython, BrowserToolbox, Machine, TimedRe
 from react_core.errors import InputError
+from react_core.scenario.load import load_file
+
+# A teacher's own scenarios and pack, laid out alike for `publish` and for the worker.
+SCENARIOS = "site/scenarios"
+COURSE = "site/course"
+
+
+def host_of(root: Path, tools: ToolRunner) -> Host:
+    own = tuple(map(load_file, sorted((root / SCENARIOS).glob("*.toml"))))
+    course = None
+    if (root / COURSE).is_dir():
+        from playground.teaching.lessons.pack import load_pack
+
+        course = load_pack(root / COURSE)
+    return Host(tools, opening=own[0] if own else None, examples=own, course=course)
 
 
 def start(machine: Machine) -> Callable[[str], str]:

@@ -1,7 +1,5 @@
 """A live model's call, up to the network and back from it. The page makes it, and holds the key."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from playground.engine import Host

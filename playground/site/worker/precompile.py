@@ -1,7 +1,5 @@
 """Compile the modules that a visit loads. `publish` runs this in Pyodide under Node.js."""
 
-from __future__ import annotations
-
 import importlib.util
 import json
 import marshal

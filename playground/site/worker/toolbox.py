@@ -10,9 +10,11 @@ import asyncio
 import contextvars
 import logging
 import os
+import re
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from types import FrameType
@@ -134,6 +136,27 @@ def _run_coroutine(main: Any, *, debug: bool | None = None) -> Any:
         raise RuntimeError("asyncio.run() cannot be called from a running event loop")
     with asyncio.Runner(loop_factory=guest.event_loop) as runner:
         return runner.run(main)
+
+
+@dataclass(frozen=True)
+class TimedRe:
+    """Stands in for `regex`, which has no build for the browser, and for its compiled pattern."""
+
+    machine: Machine
+    pattern: str = ""
+
+    def compile(self, pattern: str, cache_pattern: bool) -> TimedRe:
+        re.compile(pattern)
+        return TimedRe(self.machine, pattern)
+
+    def search(self, text: str, timeout: float, concurrent: bool) -> re.Match[str] | None:
+        self.machine.set_alarm(timeout)
+        try:
+            return interruptibly(lambda: re.search(self.pattern, text))
+        except OutOfTime:
+            raise TimeoutError from None
+        finally:
+            self.machine.end()
 
 
 def interruptibly(function: Callable[[], Value]) -> Value:

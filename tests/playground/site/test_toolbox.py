@@ -9,7 +9,6 @@ from functools import partial
 import pytest
 
 from playground.site.worker import toolbox as browser
-from playground.site.worker.timed_re import TimedRe
 from react_core.messages import Call
 from react_core.tools.builtin import with_builtins
 from react_core.tools.source import SourceError
@@ -189,7 +188,7 @@ def test_sql_needs_no_process(python, monkeypatch):
 
 
 def test_a_slow_pattern_times_out(python, machine):
-    pattern = TimedRe(machine).compile("(a+)+$", cache_pattern=False)
+    pattern = browser.TimedRe(machine).compile("(a+)+$", cache_pattern=False)
     assert pattern.search("baa", timeout=5, concurrent=True)[0] == "aa"
     with pytest.raises(TimeoutError):
         pattern.search("a" * 50 + "b", timeout=0.05, concurrent=True)

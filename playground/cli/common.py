@@ -1,4 +1,4 @@
-"""What the commands share: exit codes, messages, and writing files safely."""
+"""What the commands share: exit codes, parameters, messages, and writing files safely."""
 
 import os
 import shutil
@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from secrets import token_hex
+from typing import Any
 
 import typer
 
@@ -16,6 +17,19 @@ from react_core.terminal import printable
 
 FAILED_CHECK = 1
 UNUSABLE = 2
+
+
+def argument(text: str, **settings: Any) -> Any:
+    """With Click's check of a path off, since `using` names the cause and lets other files run."""
+    return typer.Argument(help=text, readable=False, **settings)
+
+
+def option(metavar: str, text: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, readable=False, **settings)
+
+
+def flag(name: str, text: str) -> Any:
+    return typer.Option(name, help=text)
 
 
 def say(text: str, err: bool = False) -> None:
@@ -61,19 +75,15 @@ def write_keeping_old(target: Path, content: bytes, own: bytes | None = None) ->
         if there in (None, own):
             unfinished.replace(real)
         else:
-            _replace_keeping_old(real, unfinished)
+            aside = set_aside(real)
+            try:
+                unfinished.rename(real)
+            except BaseException:
+                aside.rename(real)
+                raise
+            complain(real, f"what was there is now {aside.name}")
     finally:
         unfinished.unlink(missing_ok=True)
-
-
-def _replace_keeping_old(target: Path, new: Path) -> None:
-    aside = set_aside(target)
-    try:
-        new.rename(target)
-    except BaseException:
-        aside.rename(target)
-        raise
-    complain(target, f"what was there is now {aside.name}")
 
 
 def set_aside(target: Path) -> Path:

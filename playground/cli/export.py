@@ -7,7 +7,16 @@ from typing import Annotated
 import typer
 
 from playground.cli import options
-from playground.cli.common import UNUSABLE, complain, say, using, write_keeping_old
+from playground.cli.common import (
+    UNUSABLE,
+    argument,
+    complain,
+    flag,
+    option,
+    say,
+    using,
+    write_keeping_old,
+)
 from playground.engine.host import Host
 from playground.engine.saving import WRITERS
 from playground.engine.summary import count
@@ -25,21 +34,13 @@ _MANY = ".jsonl"
 
 
 def export(
-    files: Annotated[list[Path], typer.Argument(help="Scenario files.", readable=False)],
-    out: Annotated[
-        Path,
-        typer.Option(
-            metavar="FILE",
-            help=f"Where to write. Its suffix picks the kind: {_KINDS}.",
-            readable=False,
-        ),
-    ],
+    files: Annotated[list[Path], argument("Scenario files.")],
+    out: Annotated[Path, option("FILE", f"Where to write. Its suffix picks the kind: {_KINDS}.")],
     only_expected: Annotated[
-        bool,
-        typer.Option("--only-expected", help=f"For {_MANY}: keep runs that met their [expect]."),
+        bool, flag("--only-expected", f"For {_MANY}: keep runs that met their [expect].")
     ] = False,
     test: Annotated[
-        bool, typer.Option("--test", help="For .py: write a test of your own agent from this log.")
+        bool, flag("--test", "For .py: write a test of your own agent from this log.")
     ] = False,
     trusted: options.TrustedFlag = False,
     tool_seconds: options.ToolSeconds = None,

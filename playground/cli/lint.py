@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from playground.cli.common import FAILED_CHECK, say, using
+from playground.cli.common import FAILED_CHECK, argument, flag, say, using
 from playground.teaching.prompts import linter
 from react_core import limits
 from react_core.errors import InputError
@@ -15,14 +15,13 @@ from react_core.scenario.text import read_file
 
 
 def lint(
-    file: Annotated[Path, typer.Argument(help="A prompt, as a text file.", readable=False)],
-    as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+    file: Annotated[Path, argument("A prompt, as a text file.")],
+    as_json: Annotated[bool, flag("--json", "Print the findings as JSON.")] = False,
 ) -> None:
     """Check a ReAct prompt, and print the place and a remedy for each fault.
 
     Exits 0 when it has no findings, 1 when it has some, 2 when the file could not be used.
     """
-
     with using(file):
         text = read_file(file, limits.FILE_BYTES)
         if not text.strip():

@@ -14,19 +14,18 @@ from typer.core import TyperGroup
 from playground.cli.common import UNUSABLE, say
 from react_core.errors import InputError
 
-# Each is a function in the module of the same name.
 COMMANDS = {
-    "serve": "serve",
-    "publish": "publish",
-    "run": "run",
-    "examples": "examples",
-    "import": "import_",
-    "export": "export",
-    "stand-in": "stand_in",
-    "drill": "drill",
-    "lint": "lint",
-    "grade": "grade",
-    "verify": "verify",
+    "serve": "serve:serve",
+    "publish": "publish:publish",
+    "run": "run:run",
+    "examples": "scenarios:examples",
+    "import": "scenarios:import_",
+    "export": "export:export",
+    "stand-in": "own_agent:stand_in",
+    "drill": "own_agent:drill",
+    "lint": "lint:lint",
+    "grade": "teaching:grade",
+    "verify": "teaching:verify",
 }
 # What a shell reports for a program that was ended by SIGPIPE.
 _CLOSED_PIPE = 141
@@ -53,7 +52,7 @@ class _LazyGroup(TyperGroup):
 
 
 def _function(command: str) -> Any:
-    return pkgutil.resolve_name(f"playground.cli.{COMMANDS[command]}:{COMMANDS[command]}")
+    return pkgutil.resolve_name(f"playground.cli.{COMMANDS[command]}")
 
 
 app = typer.Typer(

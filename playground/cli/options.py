@@ -9,6 +9,7 @@ from typing import Annotated
 import httpx
 import typer
 
+from playground.cli.common import flag, option
 from playground.engine.host import ModelServer, ToolRunner
 from playground.server.addresses import is_loopback
 from react_core import limits
@@ -18,33 +19,25 @@ from react_core.tools.sandbox import Sandbox
 from react_core.tools.trusted import Trusted
 
 TrustedFlag = Annotated[
-    bool,
-    typer.Option("--trusted", help="Run tools in full CPython, with your files and network."),
+    bool, flag("--trusted", "Run tools in full CPython, with your files and network.")
 ]
 ToolSeconds = Annotated[
-    float | None,
-    typer.Option(metavar="N", min=0.01, help="With --trusted: the time limit of one call."),
+    float | None, option("N", "With --trusted: the time limit of one call.", min=0.01)
 ]
 ToolMegabytes = Annotated[
-    int | None,
-    typer.Option(metavar="N", min=1, help="With --trusted: the memory limit of one call."),
+    int | None, option("N", "With --trusted: the memory limit of one call.", min=1)
 ]
 WikipediaFlag = Annotated[
-    bool, typer.Option("--wikipedia", help="Let the built-in search and lookup call Wikipedia.")
+    bool, flag("--wikipedia", "Let the built-in search and lookup call Wikipedia.")
 ]
 WikipediaUrl = Annotated[
-    str | None, typer.Option(metavar="URL", help="The api.php of another MediaWiki site to call.")
+    str | None, option("URL", "The api.php of another MediaWiki site to call.")
 ]
-ModelName = Annotated[
-    str | None, typer.Option(metavar="NAME", help="With --base-url: the model to ask.")
-]
+ModelName = Annotated[str | None, option("NAME", "With --base-url: the model to ask.")]
 KeyVariable = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="With --base-url: the variable that holds its key."),
+    str | None, option("NAME", "With --base-url: the variable that holds its key.")
 ]
-Course = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Teach this pack, not the bundled course.")
-]
+Course = Annotated[Path | None, option("DIR", "Teach this pack, not the bundled course.")]
 
 
 def choose_tools(trusted: bool, seconds: float | None, megabytes: int | None) -> ToolRunner:

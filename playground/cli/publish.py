@@ -9,10 +9,16 @@ from typing import Annotated
 import typer
 
 from playground.cli import options
-from playground.cli.common import say, stopped_like_ctrl_c, using, write_keeping_old
-from playground.cli.verify import exit_code_of
-from playground.site.build import build_site
-from playground.site.bundle import digest
+from playground.cli.common import (
+    argument,
+    option,
+    say,
+    stopped_like_ctrl_c,
+    using,
+    write_keeping_old,
+)
+from playground.cli.teaching import exit_code_of
+from playground.site.build import build_site, digest
 from playground.site.runtime import get_runtime
 from react_core.errors import InputError
 from react_core.scenario.load import load_file
@@ -22,15 +28,13 @@ _MANIFEST = ".published.json"
 
 
 def publish(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the site.")],
+    out: Annotated[Path, option("DIR", "The folder for the site.")],
     files: Annotated[
-        list[Path] | None,
-        typer.Argument(help="Scenarios to add to the examples. The first opens.", readable=False),
+        list[Path] | None, argument("Scenarios to add to the examples. The first opens.")
     ] = None,
     course: options.Course = None,
     runtime: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="A local copy of the browser's Python, to fetch nothing."),
+        Path | None, option("DIR", "A local copy of the browser's Python, to fetch nothing.")
     ] = None,
 ) -> None:
     """Write the playground as a static site, which runs Python in the visitor's browser.

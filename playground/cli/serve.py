@@ -15,7 +15,7 @@ import typer
 from platformdirs import user_state_path
 
 from playground.cli import options
-from playground.cli.common import using
+from playground.cli.common import argument, flag, option, using
 from playground.engine import host, opening
 from playground.server import addresses, visitors
 from playground.teaching.classroom import FOLDER_VARIABLE, KEY_VARIABLE, Classroom
@@ -27,46 +27,35 @@ T = TypeVar("T")
 
 
 def serve(
-    file: Annotated[
-        Path | None, typer.Argument(help="A scenario, or a drill's folder, to open on.")
-    ] = None,
+    file: Annotated[Path | None, argument("A scenario, or a drill's folder, to open on.")] = None,
     port: Annotated[
-        int | None,
-        typer.Option(metavar="N", min=1, max=65535, help="By default, the first free from 8501."),
+        int | None, option("N", "By default, the first free from 8501.", min=1, max=65535)
     ] = None,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Open no browser.")] = False,
+    no_browser: Annotated[bool, flag("--no-browser", "Open no browser.")] = False,
     address: Annotated[
-        str,
-        typer.Option("--host", metavar="ADDRESS", help="Listen here; 0.0.0.0 opens it to a room."),
+        str, option("ADDRESS", "Listen here; 0.0.0.0 opens it to a room.", "--host")
     ] = addresses.LOOPBACK,
     public_url: Annotated[
-        str | None,
-        typer.Option(
-            metavar="URL", help="Behind a proxy: the address, with any path, of the page."
-        ),
+        str | None, option("URL", "Behind a proxy: the address, with any path, of the page.")
     ] = None,
     share_url: Annotated[
         str | None,
-        typer.Option(
-            metavar="URL",
+        option(
+            "URL",
+            "A public playground for share links to point at.",
             envvar=addresses.SHARE_URL_VARIABLE,
-            help="A public playground for share links to point at.",
         ),
     ] = None,
     course: options.Course = None,
     base_url: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="Offer visitors this server's live model."),
+        str | None, option("URL", "Offer visitors this server's live model.")
     ] = None,
     model: options.ModelName = None,
     key_env: options.KeyVariable = None,
     wikipedia: options.WikipediaFlag = False,
     wikipedia_url: options.WikipediaUrl = None,
     rate_limit: Annotated[
-        int,
-        typer.Option(
-            metavar="N", min=1, help="Calls a minute, for each visitor, to the model or Wikipedia."
-        ),
+        int, option("N", "Calls a minute, for each visitor, to the model or Wikipedia.", min=1)
     ] = host.CALLS_A_MINUTE,
     trusted: options.TrustedFlag = False,
     tool_seconds: options.ToolSeconds = None,
@@ -85,7 +74,7 @@ def serve(
         _path_of(share_url, "--share-url")
     listener = addresses.listen(address, port)
     port = listener.getsockname()[1]
-    room = [] if local else [public_url] if public_url else _room_urls(address, port)
+    room = [] if local else [public_url] if public_url else addresses.room_urls(address, port)
 
     drill = _load(opening.drill_in, file) if file and file.is_dir() else None
     given_key = os.environ.get(KEY_VARIABLE, "").strip()
@@ -146,12 +135,6 @@ def _path_of(url: str, flag: str) -> str:
         if parts.scheme in ("http", "https") and parts.hostname:
             return parts.path.rstrip("/")
     raise InputError(f"{flag} must look like http://example.org/react, not {url}")
-
-
-def _room_urls(address: str, port: int) -> list[str]:
-    everywhere = address in addresses.EVERY_INTERFACE
-    found = addresses.interface_addresses(address) if everywhere else [address]
-    return [addresses.url(each, port) for each in found]
 
 
 def _announce(url: str, board: str, room: Sequence[str], local: bool, browse: bool) -> None:

@@ -22,9 +22,8 @@ def is_loopback(address: str) -> bool:
 
 
 def url(address: str, port: int, path: str = "") -> str:
-    return (
-        f"http://[{address}]:{port}{path}" if ":" in address else f"http://{address}:{port}{path}"
-    )
+    host = f"[{address}]" if ":" in address else address
+    return f"http://{host}:{port}{path}"
 
 
 def listen(address: str, wanted: int | None) -> socket.socket:
@@ -43,8 +42,10 @@ def listen(address: str, wanted: int | None) -> socket.socket:
     raise InputError(f"Cannot listen on {address}, port {wanted or FIRST_PORT}: {problem}")
 
 
-def interface_addresses(listening: str = "0.0.0.0") -> list[str]:
-    """This machine's addresses of that family, the one that a room most likely shares first."""
+def room_urls(listening: str, port: int) -> list[str]:
+    """Where others reach a server that listens there, with the likeliest for a room first."""
+    if listening not in EVERY_INTERFACE:
+        return [url(listening, port)]
     family = socket.AF_INET6 if ":" in listening else socket.AF_INET
     up = {name for name, stats in psutil.net_if_stats().items() if stats.isup}
     found = [
@@ -55,4 +56,4 @@ def interface_addresses(listening: str = "0.0.0.0") -> list[str]:
         if not entry.address.startswith("fe80:")  # A browser cannot open these.
     ]
     found.sort(key=lambda pair: (pair[0], pair[1].is_link_local, not pair[1].is_private))
-    return [str(address) for _virtual, address in found if not address.is_loopback]
+    return [url(str(address), port) for _virtual, address in found if not address.is_loopback]

@@ -1,7 +1,5 @@
 """One open page. It sends a batch of messages until that is answered; each is acted on once."""
 
-from __future__ import annotations
-
 import json
 import secrets
 import threading
@@ -21,7 +19,7 @@ _MOST_BYTES = 48_000_000
 _TOO_LARGE = {"error": "This run is too large for the page. The run command can print it."}
 
 # By token, for as long as Streamlit keeps them.
-sessions: WeakValueDictionary[str, Session] = WeakValueDictionary()
+sessions: WeakValueDictionary[str, "Session"] = WeakValueDictionary()
 # A bare `streamlit run` has no routes of ours.
 has_websocket = False
 

@@ -60,7 +60,7 @@ def test_bundled_courses_link_to_each_other_and_a_broken_one_is_named(pack, monk
     (other / "look").rename(other / "elsewhere")
     edit(other / "course.toml", '"look"', '"elsewhere"')
     edit(pack / LESSON, "Make the call work.", "See [this](#elsewhere).")
-    monkeypatch.setattr("playground.cli.verify.BUNDLED_COURSES", [pack, other])
+    monkeypatch.setattr("playground.cli.teaching.BUNDLED_COURSES", [pack, other])
     arguments = [pack] if named else []
     result = verify(*arguments)
     assert (result.exit_code, result.stderr) == (0, "")

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from playground.cli.common import write_keeping_old
 from playground.cli.main import app
-from playground.site import build, bundle, runtime
+from playground.site import build, runtime
 from playground.site.runtime import Package
 
 PACKAGES = {"pyodide-1.0.tgz": b"python", "wheel-2.0-py3-none-any.whl": b"wheel"}
@@ -48,7 +48,7 @@ def clients(tmp_path, monkeypatch):
 @pytest.fixture
 def publish(clients, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(bundle, "_python_archives", lambda *_: {"engine-1.bin": b"engine"})
+    monkeypatch.setattr(build, "python_archives", lambda *_: {"engine-1.bin": b"engine"})
     monkeypatch.setattr(build, "licences", lambda _: {})
     for name in ("one", "two"):
         text = f'question = "{name}?"\nreplies = ["Final Answer: {name}"]'

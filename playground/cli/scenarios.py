@@ -1,12 +1,23 @@
-"""`react-playground import`"""
+"""`examples` and `import`, which fill a folder with scenarios."""
 
 import re
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from playground.cli.common import UNUSABLE, complain, say, using, write_keeping_old
+from playground.cli.common import (
+    UNUSABLE,
+    argument,
+    complain,
+    flag,
+    option,
+    say,
+    using,
+    write_keeping_old,
+)
+from playground.engine import bundled
 from playground.engine.summary import count
 from react_core import limits
 from react_core.errors import InputError
@@ -14,22 +25,39 @@ from react_core.logs import KINDS, Imported, import_bytes
 from react_core.scenario.save import to_toml
 
 
+def examples(
+    out: Annotated[Path | None, option("DIR", "Write them to this folder.")] = None,
+) -> None:
+    """List the bundled scenarios, or write them to a folder as .toml files."""
+    scenarios = bundled.examples()
+    if out is None:
+        width = max(map(len, scenarios))
+        for group, members in groupby(scenarios.items(), key=lambda item: item[1].group):
+            typer.secho(group, bold=True)
+            for name, example in members:
+                typer.echo(f"  {name:{width}}  {example.scenario.title}")
+        typer.echo("\nTo run or edit them, write them out: react-playground examples --out DIR")
+        return
+
+    with using(out):
+        out.mkdir(parents=True, exist_ok=True)
+        for name, example in scenarios.items():
+            write_keeping_old(out / f"{name}.toml", example.path.read_bytes())
+    typer.echo(f"Wrote {len(scenarios)} scenarios to {out}")
+
+
 def import_(
-    files: Annotated[list[Path], typer.Argument(help="Logs of agents' runs.", readable=False)],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the scenarios.")],
-    kind: Annotated[
-        str,
-        typer.Option("--format", metavar="NAME", help="Overrule the detected format."),
-    ] = "auto",
+    files: Annotated[list[Path], argument("Logs of agents' runs.")],
+    out: Annotated[Path, option("DIR", "The folder for the scenarios.")],
+    kind: Annotated[str, option("NAME", "Overrule the detected format.", "--format")] = "auto",
     show_set_aside: Annotated[
-        bool, typer.Option("--show-set-aside", help="Print the lines that are no part of a run.")
+        bool, flag("--show-set-aside", "Print the lines that are no part of a run.")
     ] = False,
 ) -> None:
     """Write a scenario for each run in each log. Nothing in a log is executed.
 
     The files are named STEM.toml, or STEM-001.toml onward for a log that holds several runs.
     """
-
     if kind not in KINDS:
         raise InputError(f"--format must be one of {', '.join(KINDS)}, not {kind!r}")
     all_used = True

@@ -1,4 +1,4 @@
-"""`react-playground grade`"""
+"""`grade` and `verify`, which check a learner's loop and a teacher's lessons."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,11 +10,15 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from playground.cli import options
-from playground.cli.common import FAILED_CHECK, UNUSABLE, complain, using
+from playground.cli.common import FAILED_CHECK, UNUSABLE, argument, complain, using
 from playground.teaching.grading import grader
 from playground.teaching.grading.grader import Cell, Mistake
 from playground.teaching.grading.harness import literal
+from playground.teaching.lessons.pack import BUNDLED_COURSES, Lesson, load_pack
+from playground.teaching.lessons.verification import dead_links, faults
 from react_core import limits
+from react_core.errors import InputError
+from react_core.scenario.evaluation import evaluate
 from react_core.scenario.text import read_file
 from react_core.terminal import printable
 from react_core.tools.sandbox import Sandbox
@@ -22,7 +26,7 @@ from react_core.tools.trusted import Trusted
 
 
 def grade(
-    file: Annotated[Path, typer.Argument(help="A Python file.", readable=False)],
+    file: Annotated[Path, argument("A Python file.")],
     trusted: options.TrustedFlag = False,
 ) -> None:
     """Test the run_react that a file defines, and print the verdict.
@@ -30,7 +34,6 @@ def grade(
     Exits 0 when it is right, 1 when it is wrong, 2 when the file could not be used
     or the sandbox cannot run it.
     """
-
     with using(file):
         source = read_file(file, limits.FILE_BYTES)
     verdict = grader.grade(source, Trusted if trusted else Sandbox)
@@ -76,3 +79,48 @@ def _print_mistake(console: Console, mistake: Mistake) -> None:
     console.print(table)
     if mistake.printed:
         console.print(f"It printed:\n{printable(mistake.printed.rstrip())}", soft_wrap=True)
+
+
+def verify(
+    folder: Annotated[
+        Path | None, argument("A lesson pack; by default, the bundled courses.", metavar="[DIR]")
+    ] = None,
+) -> None:
+    """Check a lesson pack: each start fails, each solution passes, and each lazy one fails.
+
+    Exits 0 when all is well, 1 when a lesson is faulty, 2 when a file could not be used.
+    """
+    raise typer.Exit(exit_code_of(folder))
+
+
+def exit_code_of(folder: Path | None) -> int:
+    asked = [folder] if folder else BUNDLED_COURSES
+    # The bundled courses are shown together, so one may link to the other.
+    beside = BUNDLED_COURSES if asked[0].resolve() in BUNDLED_COURSES else []
+    packs = {}
+    for path in dict.fromkeys([*asked, *beside]):
+        with using(path):
+            packs[path] = load_pack(path)
+    names = {name for pack in packs.values() for name in pack.lessons}
+    worst = 0
+    for path in asked:
+        codes = [_verify_lesson(path, lesson, names) for lesson in packs[path].lessons.values()]
+        typer.echo(f"{codes.count(0)} of {len(codes)} lessons verified")
+        worst = max(worst, *codes)
+    return worst
+
+
+def _verify_lesson(folder: Path, lesson: Lesson, names: set[str]) -> int:
+    if dead := dead_links(lesson, names):
+        complain(folder, "\n".join(dead))
+    try:
+        found = faults(lesson, evaluate)
+    except InputError as error:
+        complain(folder, error)
+        return UNUSABLE
+    if found:
+        complain(folder, "\n".join(found))
+        return FAILED_CHECK
+    lazy = f", {len(lesson.lazy)} lazy rejected" if lesson.lazy else ""
+    typer.echo(f"{lesson.id}: start fails, solution passes{lazy}")
+    return 0

@@ -1,4 +1,4 @@
-"""`react-playground drill`"""
+"""`drill` and `stand-in`, which play the model to an agent of your own."""
 
 import json
 import os
@@ -6,6 +6,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Event
+from time import sleep
 from typing import Annotated
 
 import psutil
@@ -16,7 +18,12 @@ from rich.text import Text
 
 from playground.cli.common import (
     FAILED_CHECK,
+    UNUSABLE,
+    argument,
+    check_record,
     complain,
+    flag,
+    option,
     say,
     set_aside,
     stopped_like_ctrl_c,
@@ -25,39 +32,35 @@ from playground.cli.common import (
 )
 from react_core import limits
 from react_core.errors import InputError
+from react_core.scenario.build import build_script
 from react_core.scenario.drilled import FAULTS, Drilled
 from react_core.scenario.load import load_file
 from react_core.scenario.save import to_toml
 from react_core.terminal import command_line, printable
 from react_core.testing.drill import Drill
 from react_core.testing.isolation import AgentEnvironment, dotenv_entries
+from react_core.testing.recording import recorded
+from react_core.testing.standin import StandIn
 
 _COLOURS = {"good": "green", "warn": "yellow", "bad": "red"}
 _LONGEST_CELL = 200
+# A recording is made from all the requests so far, so it is made at most this often.
+_PAUSE_SECONDS = 0.2
 
 
 def drill(
-    file: Annotated[
-        Path, typer.Argument(help="A scenario whose replies your agent gets right.", readable=False)
-    ],
-    command: Annotated[list[str], typer.Argument(help="After --, the command that runs it.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON a fault.")] = False,
+    file: Annotated[Path, argument("A scenario whose replies your agent gets right.")],
+    command: Annotated[list[str], argument("After --, the command that runs it.")],
+    as_json: Annotated[bool, flag("--json", "Print a line of JSON a fault.")] = False,
     out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="Save each run here. By default, FILE's name with -drill."
-        ),
+        Path | None, option("DIR", "Save each run here. By default, FILE's name with -drill.")
     ] = None,
-    timeout: Annotated[
-        float, typer.Option(metavar="N", min=0.1, help="Seconds that each run may take.")
-    ] = 60,
+    timeout: Annotated[float, option("N", "Seconds that each run may take.", min=0.1)] = 60,
     pass_env: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Pass on this secret variable, which a tool needs."),
+        list[str] | None, option("NAME", "Pass on this secret variable, which a tool needs.")
     ] = None,
     fault: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Drill only this fault. May be repeated."),
+        list[str] | None, option("NAME", "Drill only this fault. May be repeated.")
     ] = None,
 ) -> None:
     """Run your own agent once healthy and once for each fault. Its real tools will run.
@@ -65,14 +68,17 @@ def drill(
     Exits 0 when no run was silent, was rejected or never stopped, 1 when one was, 2 when the
     agent failed with nothing broken.
     """
-
     out, faults = out or Path(f"{file.stem}-drill"), {"healthy", *(fault or FAULTS)}
     if unknown := sorted(faults - FAULTS.keys()):
         raise InputError(f"--fault must be one of {', '.join(FAULTS)}, not {unknown[0]}")
     environment = AgentEnvironment(os.environ, dotenv_entries(command), pass_env or [])
     with using(file):
         runs = Drill(load_file(file), command, environment, timeout)
-    targets = _prepare(out, file)
+    targets = {fault: out / f"{fault}.toml" for fault in FAULTS}
+    with using(out):
+        out.mkdir(parents=True, exist_ok=True)
+        if any(target.exists() and target.samefile(file) for target in targets.values()):
+            raise InputError(f"a run saved here would replace {file.name}; choose another --out")
     with using(out), _alone_in(out):
         _warn(command, len(faults), environment.withheld)
         table = _run(runs, faults, file, targets, as_json)
@@ -123,15 +129,6 @@ def _alone_in(out: Path) -> Iterator[None]:
         lock.unlink(missing_ok=True)
 
 
-def _prepare(out: Path, file: Path) -> dict[str, Path]:
-    targets = {fault: out / f"{fault}.toml" for fault in FAULTS}
-    with using(out):
-        out.mkdir(parents=True, exist_ok=True)
-        if any(target.exists() and target.samefile(file) for target in targets.values()):
-            raise InputError(f"a run saved here would replace {file.name}; choose another --out")
-    return targets
-
-
 def _warn(command: Sequence[str], runs: int, withheld: Sequence[str]) -> None:
     say(
         f"This runs `{shlex.join(command)}` up to {runs} times, and its real tools will "
@@ -167,3 +164,54 @@ def _table(rows: Sequence[Drilled]) -> Table:
 
 def _cell(text: str) -> Text:
     return Text(printable(limits.cut(" ".join(text.split()), _LONGEST_CELL)))
+
+
+def stand_in(
+    file: Annotated[Path, argument("A scenario.")],
+    port: Annotated[int | None, option("N", "By default, any free one.", min=0, max=65535)] = None,
+    record: Annotated[
+        Path | None, option("OUT", "Save what your agent does, as a scenario.")
+    ] = None,
+) -> None:
+    """Serve a scenario's replies as a model, on this machine, until Ctrl-C. Prints its base URL.
+
+    It speaks OpenAI's Chat Completions and Responses, and Anthropic's Messages.
+    """
+    with using(file):
+        scenario = load_file(file)
+        script = build_script(scenario.replies)
+    if record:
+        check_record(record, file)
+    asked = Event()
+    written: bytes | None = None
+
+    def save(target: Path) -> bool:
+        """A failure is reported and not raised, so that the agent is still served."""
+        nonlocal written
+        try:
+            if recording := recorded(list(model.exchanges), scenario):
+                write_keeping_old(target, content := to_toml(recording).encode(), own=written)
+                written = content
+        except (InputError, OSError) as error:
+            complain(target, error)
+            return False
+        return True
+
+    try:
+        model = StandIn(script, port or 0, scenario.format, on_request=lambda _: asked.set())
+    except OSError as error:
+        raise InputError(f"port {port} cannot be used: {error.strerror}") from error
+    with suppress(KeyboardInterrupt), stopped_like_ctrl_c(), model:
+        typer.echo(model.url)
+        typer.echo("Use that as OPENAI_BASE_URL or ANTHROPIC_BASE_URL, with any key.", err=True)
+        while True:
+            if asked.wait(_PAUSE_SECONDS) and record:
+                asked.clear()
+                save(record)
+            sleep(_PAUSE_SECONDS * asked.is_set())
+    if record and not save(record):
+        raise typer.Exit(UNUSABLE)
+    if written:
+        say(f"Step through the run: {command_line('serve', record)}", err=True)
+    elif record:
+        complain(record, "not written, because no agent asked for a reply")

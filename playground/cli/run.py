@@ -1,7 +1,5 @@
 """`react-playground run`"""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,8 +14,11 @@ from playground.cli import options
 from playground.cli.common import (
     FAILED_CHECK,
     UNUSABLE,
+    argument,
     check_record,
     complain,
+    flag,
+    option,
     using,
     write_keeping_old,
 )
@@ -49,26 +50,21 @@ _OUTLINE_COLUMNS = (12, 50, 32)
 
 
 def run(
-    files: Annotated[list[Path], typer.Argument(help="Scenario files.", readable=False)],
-    as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON a file.")] = False,
+    files: Annotated[list[Path], argument("Scenario files.")],
+    as_json: Annotated[bool, flag("--json", "Print a line of JSON a file.")] = False,
     full: Annotated[
-        bool, typer.Option("--full", help="Print a long run's transcript, not its outline.")
+        bool, flag("--full", "Print a long run's transcript, not its outline.")
     ] = False,
     base_url: Annotated[
         str | None,
-        typer.Option(
-            metavar="URL",
-            help="Take replies from this OpenAI-compatible server instead of the script.",
-        ),
+        option("URL", "Take replies from this OpenAI-compatible server instead of the script."),
     ] = None,
     model: options.ModelName = None,
     key_env: options.KeyVariable = None,
     record: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="With --base-url: save the scenario with the model's replies as its script.",
-            readable=False,
+        option(
+            "FILE", "With --base-url: save the scenario with the model's replies as its script."
         ),
     ] = None,
     wikipedia: options.WikipediaFlag = False,
@@ -95,6 +91,41 @@ def run(
         check_record(record, files[0])
     live = _LiveModel(server, record) if server else None
     raise typer.Exit(max([_run_file(file, host, as_json, full, live) for file in files]))
+
+
+class _LiveModel:
+    """Warns once, reports a failure, and records the replies."""
+
+    def __init__(self, server: ModelServer, record: Path | None) -> None:
+        self._live = Live(server.base_url, server.model, server.api_key)
+        self._name, self._record = server.model, record
+        self._failed = self._warned = False
+
+    def __call__(self, request: Request) -> Reply | Ended:
+        try:
+            reply = self._live(request)
+        except KeyboardInterrupt:
+            # Like the page's Stop button, Ctrl-C keeps the steps so far.
+            self._live.cancel()
+            reply = Ended("aborted", STOPPED)
+        self._failed = isinstance(reply, Ended)
+        if isinstance(reply, Reply) and reply.note and not self._warned:
+            self._warned = True
+            typer.echo(reply.note, err=True)
+        return reply
+
+    def conclude(self, file: Path, result: Evaluation) -> bool:
+        """Report a failure and save the recording. False if the model failed."""
+        failed, self._failed = self._failed, False
+        if failed:
+            complain(file, result.trace.reason)
+        if self._record and not result.trace.steps:
+            complain(self._record, "not written, because the model gave no reply")
+        elif self._record:
+            with using(self._record):
+                text = to_toml(with_new_replies(result.scenario, result.trace, self._name))
+                write_keeping_old(self._record, text.encode())
+        return not failed
 
 
 def _run_file(file: Path, host: Host, as_json: bool, full: bool, live: _LiveModel | None) -> int:
@@ -136,41 +167,6 @@ def _with_file_line(error: SourceError, text: str) -> str:
     if error.line and key_line and text.split("\n")[key_line - 1].endswith(("'''", '"""')):
         return f"line {key_line + error.line}, which is {error}"
     return str(error)
-
-
-class _LiveModel:
-    """Warns once, reports a failure, and records the replies."""
-
-    def __init__(self, server: ModelServer, record: Path | None) -> None:
-        self._live = Live(server.base_url, server.model, server.api_key)
-        self._name, self._record = server.model, record
-        self._failed = self._warned = False
-
-    def __call__(self, request: Request) -> Reply | Ended:
-        try:
-            reply = self._live(request)
-        except KeyboardInterrupt:
-            # Like the page's Stop button, Ctrl-C keeps the steps so far.
-            self._live.cancel()
-            reply = Ended("aborted", STOPPED)
-        self._failed = isinstance(reply, Ended)
-        if isinstance(reply, Reply) and reply.note and not self._warned:
-            self._warned = True
-            typer.echo(reply.note, err=True)
-        return reply
-
-    def conclude(self, file: Path, result: Evaluation) -> bool:
-        """Report a failure and save the recording. False if the model failed."""
-        failed, self._failed = self._failed, False
-        if failed:
-            complain(file, result.trace.reason)
-        if self._record and not result.trace.steps:
-            complain(self._record, "not written, because the model gave no reply")
-        elif self._record:
-            with using(self._record):
-                text = to_toml(with_new_replies(result.scenario, result.trace, self._name))
-                write_keeping_old(self._record, text.encode())
-        return not failed
 
 
 class Printer:

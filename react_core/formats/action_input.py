@@ -3,7 +3,7 @@
 import re
 
 from react_core.agent import Tools
-from react_core.formats.base import ANOTHER_LABEL, StrictFormat
+from react_core.formats.base import EXTRA_LABEL_FAULTS, StrictFormat
 from react_core.messages import Call
 from react_core.run import Act, Decision, Finish, Malformed
 
@@ -24,9 +24,9 @@ class ActionInput(StrictFormat):
         "Action Input: input"
     )
     how_to_finish = "When you know the answer, write it with no action:\nFinal Answer: your answer"
-    refuses = (*ANOTHER_LABEL, "input-first")
+    refuses = EXTRA_LABEL_FAULTS
     tolerates = ("below-label",)
-    input_runs = "to the end of the reply"
+    reads_input_to = "the end of the reply"
     labels_anywhere = re.compile(r"Action Input:|Final Answer:")
 
     def read(self, reply: str, tools: Tools) -> Decision:

@@ -8,11 +8,13 @@ from react_core.agent import Tool, Tools
 from react_core.messages import Call
 from react_core.run import Act, Decision, Entry, Finish, Malformed, Observation, Think
 
-# The faults that stop a reader of labelled lines, and one that wants tool[input] on such a line.
-OFF_THE_LINE = ("indented", "mid-line", "name-dressed")
-OFF_THE_BRACKETS = (*OFF_THE_LINE, "name-characters", "input-lines", "text-after")
-# Those that stop a reader which counts every label in the reply.
-ANOTHER_LABEL = ("invented-observation", "idle-action", "quoted-label", "label-in-text")
+# Kinds of fault that several formats list in `refuses`.
+# The format wants a label at the start of a line, and then a tool's exact name.
+LINE_FAULTS = ("indented", "mid-line", "name-dressed")
+# It also wants tool[input] to be the whole of that line.
+BRACKET_FAULTS = (*LINE_FAULTS, "name-characters", "input-lines", "text-after")
+# It counts a label wherever it stands, so a second one gets in the way.
+EXTRA_LABEL_FAULTS = ("invented-observation", "idle-action", "quoted-label", "label-in-text")
 
 
 class StrictFormat(ABC):
@@ -36,8 +38,8 @@ class StrictFormat(ABC):
     # not, and those that it does not mind.
     refuses: tuple[str, ...] = ()
     tolerates: tuple[str, ...] = ("fence", "quoted-label")
-    # How far it goes for an input, where that is further than a model expects.
-    input_runs = ""
+    # Where an input ends, such as "the next label", if that is later than a model expects.
+    reads_input_to = ""
     # Whether a call names its tool. If not, a question is the call.
     names_tools = True
     # The labels that it takes for real even inside a sentence.
@@ -45,7 +47,7 @@ class StrictFormat(ABC):
 
     @abstractmethod
     def read(self, reply: str, tools: Tools) -> Decision:
-        """The strict reading. A refusal has only its code."""
+        """The strict reading. A refusal needs only its code. If it has a hint, that is shown."""
 
     @abstractmethod
     def spell_call(self, tool: str, text: str, number: int) -> str: ...

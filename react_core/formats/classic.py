@@ -3,7 +3,7 @@
 import re
 
 from react_core.agent import Tools
-from react_core.formats.base import OFF_THE_BRACKETS, StrictFormat
+from react_core.formats.base import BRACKET_FAULTS, StrictFormat
 from react_core.messages import Call
 from react_core.run import Act, Decision, Finish, Malformed
 
@@ -21,9 +21,9 @@ class Classic(StrictFormat):
         "Action: tool[input]"
     )
     how_to_finish = "When you know the answer, write it on one line:\nFinal Answer: your answer"
-    refuses = (*OFF_THE_BRACKETS, "several-actions")
+    refuses = (*BRACKET_FAULTS, "several-actions")
     tolerates = ("below-label", "fence", "quoted-label")
-    input_runs = "to the last ] on its line"
+    reads_input_to = "the last ] on its line"
 
     def read(self, reply: str, tools: Tools) -> Decision:
         if answer := _ANSWER.search(reply):

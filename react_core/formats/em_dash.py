@@ -3,7 +3,7 @@
 import re
 
 from react_core.agent import Tools
-from react_core.formats.base import OFF_THE_LINE, StrictFormat
+from react_core.formats.base import LINE_FAULTS, StrictFormat
 from react_core.messages import Call
 from react_core.run import Act, Decision, Finish, Malformed
 
@@ -22,9 +22,9 @@ class EmDash(StrictFormat):
         'Action: tool — "input"'
     )
     how_to_finish = "When you know the answer, end with it:\nFinal Answer: your answer"
-    refuses = (*OFF_THE_LINE, "below-label")
+    refuses = (*LINE_FAULTS, "below-label")
     tolerates = ("quoted-label",)
-    input_runs = "to the next label"
+    reads_input_to = "the next label"
 
     def read(self, reply: str, tools: Tools) -> Decision:
         if answer := _ANSWER.search(reply):

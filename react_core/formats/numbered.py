@@ -3,7 +3,7 @@
 import re
 
 from react_core.agent import Tools
-from react_core.formats.base import OFF_THE_BRACKETS, StrictFormat
+from react_core.formats.base import BRACKET_FAULTS, StrictFormat
 from react_core.messages import Call
 from react_core.run import Act, Decision, Finish, Malformed
 
@@ -23,8 +23,8 @@ class Numbered(StrictFormat):
     how_to_finish = "When you know the answer, make it the action:\nAction 2: Finish[your answer]"
     thought_label = "Thought {n}: "
     observation_label = "Observation {n}: "
-    refuses = (*OFF_THE_BRACKETS, "several-actions", "below-label")
-    input_runs = "to the last ] on its line"
+    refuses = (*BRACKET_FAULTS, "several-actions", "below-label")
+    reads_input_to = "the last ] on its line"
 
     def read(self, reply: str, tools: Tools) -> Decision:
         action = _ACTION.search(reply)

@@ -3,7 +3,7 @@
 import re
 
 from react_core.agent import Tools
-from react_core.formats.base import OFF_THE_LINE, StrictFormat
+from react_core.formats.base import LINE_FAULTS, StrictFormat
 from react_core.messages import Call
 from react_core.run import Act, Decision, Finish, Malformed
 
@@ -31,7 +31,7 @@ class SelfAsk(StrictFormat):
     thought_label = ""
     observation_label = "Intermediate answer: "
     observation_name = "an Intermediate answer"
-    refuses = OFF_THE_LINE
+    refuses = LINE_FAULTS
     names_tools = False
 
     def read(self, reply: str, tools: Tools) -> Decision:

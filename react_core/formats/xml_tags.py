@@ -3,7 +3,7 @@
 import re
 
 from react_core.agent import Tools
-from react_core.formats.base import ANOTHER_LABEL, StrictFormat
+from react_core.formats.base import EXTRA_LABEL_FAULTS, StrictFormat
 from react_core.messages import Call
 from react_core.run import Act, Decision, Finish, Malformed
 
@@ -32,7 +32,7 @@ class XmlTags(StrictFormat):
     how_to_finish = "When you know the answer, write:\n<final_answer>your answer</final_answer>"
     observation_name = "an <observation>"
     encloses = True
-    refuses = (*ANOTHER_LABEL, "several-actions", "repeated-answer")
+    refuses = (*EXTRA_LABEL_FAULTS, "several-actions", "repeated-answer")
     tolerates = ("fence",)
     labels_anywhere = re.compile(r"</?(?:tool|tool_input|final_answer)>")
 

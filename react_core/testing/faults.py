@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from react_core.agent import Format, Tools
-from react_core.diagnostics.native_faults import with_fault
+from react_core.diagnostics.breaking import with_fault
 from react_core.errors import InputError
 from react_core.formats.native import NATIVE
 from react_core.json_text import dump

@@ -11,7 +11,7 @@ from react_core.diagnostics.diagnosis import shorten, tidy_spans, with_calls
 from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.findings.transcript import quote_exchange
 from react_core.messages import Call, Message, edit_reply, parse_reply
-from react_core.run import Act, Finish, Mark, Run, Step
+from react_core.run import Act, Finish, Run, Step
 
 _LAST_WORDS = 12
 _MOST_CALLS = 5
@@ -80,7 +80,11 @@ def result_unmatched(agent: Agent, run: Run) -> Iterator[Finding]:
         step = mark.after - run.earlier_calls
         if mark.kind == "unmatched-result" and bool(run.earlier_calls) <= step <= len(run.steps):
             message = "The log has this result and no call for it. Most servers refuse that."
-            message += _refusal_after(mark, agent, run)
+            errors = [
+                m.text for m in agent.log.marks if m.kind == "error" and m.after >= mark.after
+            ]
+            errors += [run.reason] if agent.log.ending == "refused" else []
+            message += f" After it, the log has: {errors[0]}" if errors else ""
             yield Finding("result-unmatched", step or None, title, message, mark.text, advice)
     # Only a log can pair them wrongly, and not where it is known to leave the pairing out.
     unknown = {mark.after - run.earlier_calls for mark in agent.log.marks if mark.kind == "unknown"}
@@ -101,12 +105,6 @@ def result_unmatched(agent: Agent, run: Run) -> Iterator[Finding]:
                     "Give each call an id, and pair the results by id, not by their order.",
                 )
                 break
-
-
-def _refusal_after(mark: Mark, agent: Agent, run: Run) -> str:
-    later = [each for each in agent.log.marks if each.kind == "error" and each.after >= mark.after]
-    errors = [each.text for each in later] + [run.reason] * (agent.log.ending == "refused")
-    return f" After it, the log has: {errors[0]}" if errors else ""
 
 
 def _answers(result: str, call: Call, instead_of: Call) -> bool:

@@ -77,13 +77,12 @@ class _ParsedReply:
         self, code: str, title: str, message: str, spans: Iterable[Span], kind: str = ""
     ) -> Finding:
         """`kind` is that of the fault behind it, if there is one."""
-        spans, chat = tidy_spans(spans), self.format.chat
+        spans = tidy_spans(spans)
         quoted = self.reply[spans[0][0] : spans[-1][1]] if spans else self.reply
         evidence, advice = shorten(quoted, _EVIDENCE), _ADVICE.get(kind) or _ADVICE[code]
         found = Finding(code, None, title, message, evidence, advice, spans)
-        if chat and kind == "missing-input":
-            return replace(found, superseded_by="bad-arguments")
-        return found
+        is_argument = self.format.chat and kind == "missing-input"
+        return replace(found, superseded_by="bad-arguments") if is_argument else found
 
     def about(self, code: str, fault: ReplyFault) -> Finding:
         title, sentence = describe_fault(fault, self.format)
@@ -110,7 +109,10 @@ def review(reply: str, tools: Tools, format: Format, number: int) -> list[Findin
     """The findings about how one reply is parsed, with no step. The list must not be changed."""
     findings, decision = [], format.parse(reply, tools)
     if isinstance(decision, Malformed):
-        findings.append(_refusal(reply, decision, format))
+        title, evidence, advice = decision.title, shorten(reply, _EVIDENCE), f"Use {format.usage}"
+        found = Finding("malformed", None, title, decision.hint, evidence, advice, decision.spans)
+        is_cut_off = title == FAULTS["cut-off"].title
+        findings.append(replace(found, superseded_by="cut-off") if is_cut_off else found)
     if not isinstance(format, Wrapper):
         return findings  # a strategy's plain prose has no syntax to misread
     strict = strict_of(format)
@@ -124,25 +126,13 @@ def review(reply: str, tools: Tools, format: Format, number: int) -> list[Findin
         return findings
     # Written again here because a reader is not told the step's number, which a fix may need.
     fix = correct(strict, reply, case.reading, tools, number)
-    if fix is None and not isinstance(decision, Malformed):
-        fix = _on_one_line(case, number)
-    return [replace(found, fix=fix) for found in findings]
-
-
-def _refusal(reply: str, refusal: Malformed, format: Format) -> Finding:
-    evidence, advice = shorten(reply, _EVIDENCE), f"Use {format.usage}"
-    found = Finding("malformed", None, refusal.title, refusal.hint, evidence, advice, refusal.spans)
-    is_cut_off = refusal.title == FAULTS["cut-off"].title
-    return replace(found, superseded_by="cut-off") if is_cut_off else found
-
-
-def _on_one_line(case: _ParsedReply, number: int) -> str | None:
-    """Where a format has room for one line of an answer, the words at least can all be kept."""
     meant = case.reading.meant
-    if not isinstance(meant, Finish) or equivalent(case.decision, meant, case.tools):
-        return None
-    joined = replace(case.reading, meant=Finish(" ".join(meant.answer.split())))
-    return correct(case.format, case.reply, joined, case.tools, number)
+    was_misread = not (isinstance(decision, Malformed) or equivalent(decision, meant, tools))
+    if fix is None and was_misread and isinstance(meant, Finish):
+        # Where a format has room for one line of an answer, the words at least can all be kept.
+        joined = replace(case.reading, meant=Finish(" ".join(meant.answer.split())))
+        fix = correct(strict, reply, joined, tools, number)
+    return [replace(found, fix=fix) for found in findings]
 
 
 def _invented_observation(case: _ParsedReply) -> Iterator[Finding]:
@@ -171,9 +161,8 @@ def _ignored_moves(case: _ParsedReply) -> Iterator[Finding]:
     reading = case.reading
     calls = [move.span for move in reading.moves if move.kind == "call"]
     if isinstance(case.decision, Finish):
-        if calls and any(move.kind == "answer" for move in reading.moves):
-            if isinstance(reading.meant, Finish):
-                return
+        answers = any(move.kind == "answer" for move in reading.moves)
+        if calls and answers and not isinstance(reading.meant, Finish):
             message = "The reply also has a final answer, which wins, so the tool was never called."
             yield case.finding("action-ignored", "The action never ran", message, calls)
         return
@@ -207,40 +196,31 @@ def _repairs(case: _ParsedReply) -> Iterator[Finding]:
 
 def _wrong_reading(case: _ParsedReply, explained: bool) -> Iterator[Finding]:
     reading, decision, tools = case.reading, case.decision, case.tools
-    meant = reading.meant
+    meant, called = reading.meant, decision.calls if isinstance(decision, Act) else ()
+    # An unknown tool has a finding of its own.
+    is_unknown = any(call.tool not in tools for call in called)
     if meant is None:
-        unclear = [fault for fault in reading.faults if FAULTS[fault.kind].unclear]
-        called = decision.calls if isinstance(decision, Act) else ()
-        # An unknown tool has a finding of its own.
-        is_known = explained or any(call.tool not in tools for call in called)
-        for fault in [f for f in unclear if not (is_known and f.kind in _SHOWN_ANYWAY)][:1]:
+        shown = _SHOWN_ANYWAY if explained or is_unknown else ()
+        unclear = (f for f in reading.faults if FAULTS[f.kind].unclear and f.kind not in shown)
+        if fault := next(unclear, None):
             yield case.about("text-dropped" if fault.kind in _LOSES_TEXT else "stray-text", fault)
         return
     if equivalent(decision, meant, tools):
         return
+    only_the_name = is_unknown and isinstance(meant, Act) and not reading.fault(*_MISDIRECTS)
     if _passed_over_a_call(case):
         yield _wrong_part(case)
     elif type(decision) is type(meant) and (difference := _text_difference(case)):
         yield difference
-    elif not _only_the_name_differs(case) and not (explained and isinstance(decision, Finish)):
+    elif not (only_the_name or (explained and isinstance(decision, Finish))):
         yield _wrong_part(case)
-
-
-def _only_the_name_differs(case: _ParsedReply) -> bool:
-    """Then the unknown tool's finding says all that there is to say."""
-    decision, meant = case.decision, case.reading.meant
-    if not (isinstance(decision, Act) and isinstance(meant, Act)):
-        return False
-    unknown = [call.tool for call in decision.calls if call.tool not in case.tools]
-    return bool(unknown) and not case.reading.fault(*_MISDIRECTS)
 
 
 def _wrong_part(case: _ParsedReply) -> Finding:
     reading = case.reading
     lost = "action-ignored" if isinstance(reading.meant, Act) else "text-dropped"
-    if fault := reading.fault(*_MISDIRECTS, "answer-as-action", "other-format", "named-input"):
-        return case.about(lost, fault)
-    if fault := cause(reading, case.format):  # it passed over the move that it could not read
+    fault = reading.fault(*_MISDIRECTS, "answer-as-action", "other-format", "named-input")
+    if fault := fault or cause(reading, case.format):  # or it passed over what it could not read
         return case.about(lost, fault)
     message = f"The loop took another part of the reply for the model's decision. {case.effect}"
     return case.finding(lost, "The wrong part was read", message, [_whole_move(case)])
@@ -276,8 +256,8 @@ def _text_difference(case: _ParsedReply) -> Finding | None:
         message = f"The Markdown around the label runs on into the {what}. {case.effect}"
         return case.finding("stray-text", "The label's Markdown came along", message, spans)
     why = f"The loop took the text next to the {what} for part of it"
-    if what == "input" and case.format.input_runs:
-        why = f"This loop reads an input {case.format.input_runs}, whatever is there"
+    if what == "input" and case.format.reads_input_to:
+        why = f"This loop reads an input to {case.format.reads_input_to}, whatever is there"
     message = f"{why}. {case.effect}"
     return case.finding("stray-text", f"The {what} has stray text in it", message, spans)
 

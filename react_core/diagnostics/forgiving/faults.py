@@ -214,6 +214,10 @@ FAULTS = {
         "There is text after the action",
         "“{detail}” follows the closing bracket, where the line has to end.",
         "dropped the text after the action", universal=False),
+    "json-in-string": FaultKind(
+        "The JSON is inside a string",
+        "The whole object is in quotes, so the loop reads it as one string and finds no action.",
+        "took the JSON out of a string"),
     "json-syntax": FaultKind(
         "This is not quite JSON",
         "The object is not valid JSON, because it has {detail}.",

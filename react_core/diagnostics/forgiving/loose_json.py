@@ -258,8 +258,11 @@ def _call(
         move.value = rest or None
     if _plain(name_key) == "name" and input_key in ("arguments", "parameters"):
         move.style = "native"
-        if isinstance(move.value, str):
-            _unpack_arguments(move, move.value)
+        if isinstance(move.value, str):  # the OpenAI shape holds its arguments inside a string
+            objects, faults = read_arguments(move.value)
+            move.value = objects[0] if objects else move.value
+            faults = [ReplyFault("bad-json", (), "its arguments")] if objects[1:] else faults
+            move.faults += [replace(fault, spans=(span,)) for fault in faults[:1]]
     elif nested:
         move.add_fault("json-nested")
     elif name_key != "action" or (move.value is not None and input_key != "action_input"):
@@ -272,19 +275,8 @@ def _call(
     return move
 
 
-def _unpack_arguments(move: Move, arguments: str) -> None:
-    """The OpenAI shape holds its arguments as JSON inside a string."""
-    objects, faults = read_arguments(arguments)
-    if len(objects) == 1:
-        move.value = objects[0]
-    for fault in faults[:1]:
-        kind, detail = ("bad-json", "its arguments") if objects[1:] else (fault.kind, fault.detail)
-        move.add_fault(kind, detail=detail)
-
-
 def _value(value: Any) -> Value:
-    if isinstance(value, list) and len(value) == 1:
-        value = value[0]
+    value = value[0] if isinstance(value, list) and len(value) == 1 else value
     return value if isinstance(value, str | dict | None) else dump(value)
 
 

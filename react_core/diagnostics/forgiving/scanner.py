@@ -2,6 +2,8 @@
 
 import re
 from bisect import bisect_left
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 from react_core.diagnostics.forgiving.layout import Layout, makes_a_move, only_introduces
@@ -18,13 +20,14 @@ from react_core.diagnostics.forgiving.normalise import (
 )
 from react_core.formats.self_ask import the_one_tool
 from react_core.formats.xml_tags import unescape
-from react_core.json_text import Span
+from react_core.json_text import Span, load
 
 _SPACE = re.compile(r"\s*+")
 _NAME_WITH_INPUT = re.compile(r"""\w++(?:\[(.++)|\((['"].++))""")
 _BARE_CALL = re.compile(r"^[ \t]*+([\w.]{1,80}+|Final Answer)[\[(]", re.MULTILINE)
 _BARE_ELEMENT = re.compile(r"^[ \t]*+(<([\w.-]{1,80}+)>)", re.MULTILINE)
 _ARGUMENT_TAG = re.compile(r"\s*+<(\w{1,60}+)>([^<]*+)</\1>\s*+")
+_ENCODED_OBJECT = re.compile(r'^[ \t]*+("\{(?:\\n|[ ])*+\\"(?:[^"\\\n]++|\\.)*+")', re.MULTILINE)
 _ONLY_CLOSERS = re.compile(r"(?:[\s`)\]]|<[/|][\w|]{1,20}>)*+")
 # A closing tag that lacks only its last letters still shows that the text is whole.
 _CLOSING_TAG = {
@@ -61,7 +64,8 @@ class Scanner:
         kind, end = (moves[0].kind, moves[0].span[0]) if moves else ("", len(self.text))
         bare = self._bare_element(end) if kind != "call" else []
         if lenient and kind not in ("call", "answer"):
-            bare = bare or leaked_calls(self.text[:end], self.tools) or self._bare_call(end)
+            bare = bare or self._encoded_object(end) or leaked_calls(self.text[:end], self.tools)
+            bare = bare or self._bare_call(end)
         return bare + moves
 
     def _read(self, marker: Marker) -> list[Move]:
@@ -246,6 +250,20 @@ class Scanner:
                 is_last = _ONLY_CLOSERS.fullmatch(self.text, move.span[1], end)
                 move.add_fault("no-action-label" if is_last else "call-in-prose", line.span(1))
                 return [] if move.has("text-after") else [move]
+        return []
+
+    def _encoded_object(self, end: int) -> list[Move]:
+        """An object that was turned into JSON twice, and so stands inside a string."""
+        string = _ENCODED_OBJECT.search(self.text, 0, end)
+        if string and _ONLY_CLOSERS.fullmatch(self.text, string.end(), end):
+            with suppress(ValueError):
+                (move,), stop = read_object(inner := load(string[1]).rstrip(), 0, len(inner))
+                # Places in the decoded text are not places in the reply.
+                span = first, last = string.span(1)
+                faults = [replace(fault, spans=(span,)) for fault in move.faults]
+                move = replace(move, span=span, name_span=None, value_span=None, faults=faults)
+                move.add_fault("json-in-string", (first, first + 1), (last - 1, last))
+                return [move] if stop == len(inner) else []
         return []
 
     def _bare_element(self, end: int) -> list[Move]:

@@ -2,9 +2,8 @@
 
 import pytest
 
-from tests.react_core.diagnostics.cases import CASES, fenced
+from tests.react_core.diagnostics.cases import CASES
 from tests.react_core.diagnostics.judging import load_cases
-from tests.react_core.diagnostics.unlabelled_cases import twice
 
 UNWRITABLE = ["no fix"]
 TOO_FAR_GONE = ["not recovered", "no fix"]
@@ -24,10 +23,6 @@ KNOWN_SHORTFALLS = {
     '<tool name="calc">8 * 7</tool>': TOO_FAR_GONE,
     '<tool name="search">slate prices</tool>': TOO_FAR_GONE,
     "<tool>calc[8 * 7]</tool>": ["not recovered"],
-    twice("calc", "8 * 7"): TOO_FAR_GONE,
-    twice("search", "pectin"): TOO_FAR_GONE,
-    twice("search", {"query": "kite shops"}): TOO_FAR_GONE,
-    fenced(twice("Final Answer", "Two.", indent=2)): TOO_FAR_GONE,
 }
 
 

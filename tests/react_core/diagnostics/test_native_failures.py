@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from react_core import make_agent, run_scenario, start
+from react_core.diagnostics.breaking import with_fault
 from react_core.diagnostics.findings import find
-from react_core.diagnostics.native_faults import with_fault
 from react_core.diagnostics.wrappers import get_format
 from react_core.messages import Call, edit_reply, parse_reply
 from react_core.run import Act, Malformed

@@ -24,8 +24,7 @@ from playground.cli.common import (
 )
 from playground.engine import summary
 from playground.engine.host import Host, ModelServer
-from playground.engine.outline import LONG_RUN
-from playground.engine.step_view import step_view
+from playground.engine.step_view import LONG_RUN, step_view
 from react_core import limits
 from react_core.agent import Ended, Request
 from react_core.diagnostics.findings.finding import Finding

@@ -1,7 +1,7 @@
 """Two runs side by side, and how they differ: what happens, what is sent, and what it costs."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import TypedDict
@@ -10,13 +10,13 @@ from playground.engine import bundled
 from playground.engine.host import Visitor
 from playground.engine.run_view import RunView, run_view
 from playground.engine.running import Draft, NotRun, Problem, at_time_of, run_draft
-from playground.engine.summary import count
+from playground.engine.summary import count, shared_start
 from react_core.agent import Request
 from react_core.arguments import schema_of
 from react_core.fork import Parting, first_difference, prompt_difference, written_before
 from react_core.limits import cut
 from react_core.scenario.evaluation import Evaluation
-from react_core.trace import CHARACTERS_PER_TOKEN, Trace
+from react_core.trace import Trace
 
 _OPENING_EXAMPLE = "divide-by-zero"
 # Matching lines takes quadratic time, and nobody reads more than this.
@@ -87,16 +87,6 @@ def compare(
         "cost": _cost_sentence(left, right),
         "writtenBefore": written_before(left, right) if fork else [],
     }
-
-
-def shared_start(left: Sequence[object], right: Sequence[object]) -> int:
-    """How many items the two begin with alike."""
-    pairs = enumerate(zip(left, right, strict=False))
-    return next((n for n, (a, b) in pairs if a is not b and a != b), min(len(left), len(right)))
-
-
-def tokens_in_words(trace: Trace) -> str:
-    return f"about {round(trace.characters_sent / CHARACTERS_PER_TOKEN):,} prompt tokens"
 
 
 def _cost_sentence(*traces: Trace) -> str | None:

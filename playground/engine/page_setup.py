@@ -11,7 +11,6 @@ from typing import Any, TypedDict, get_args
 from playground.engine import bundled
 from playground.engine.host import Visitor
 from playground.engine.running import Draft
-from playground.engine.summary import STANDS_FOR, preset_hint
 from react_core import limits, loop
 from react_core.formats import NAMES, get_strict
 from react_core.policy import PRESETS
@@ -138,6 +137,20 @@ def choice(key: str, label: str, options: Mapping[str, str], **extra: Any) -> di
 
 FORMAT_LABELS = {name: f"{name}: {get_strict(name).sample}" for name in NAMES}
 THOUGHT_LABELS = {"dense": "dense: in every reply", "sparse": "sparse: only when needed"}
+STANDS_FOR = {
+    "classic": "the textbook loop",
+    "langchain": "AgentExecutor",
+    "langgraph": "create_agent",
+    "openai-agents": "Runner.run",
+    "pydantic-ai": "Agent.run",
+}
+# Such as "pydantic-ai-slim 2.82.0", for each preset that pins a release.
+PROVED = {
+    name: ", ".join(map(" ".join, policy.framework.tested_against.items()))
+    for name, policy in PRESETS.items()
+    if policy.framework and policy.framework.tested_against
+}
+_PROOF = "Proved against {}, with native calls and default settings."
 _ON_FAILURE = {"observe": "Tell the model, and go on", "abort": "Abort the run"}
 _ON_MALFORMED = {**_ON_FAILURE, "finish": "End the run as if it had answered"}
 _ON_CUT_OFF = {"accept": "Take it as it is", **_ON_FAILURE}
@@ -171,7 +184,7 @@ def _groups() -> dict[str, list[dict[str, Any]]]:
                 "policy.preset",
                 "Behave like",
                 {name: f"{name}: {stands_for}" for name, stands_for in STANDS_FOR.items()},
-                hints={name: preset_hint(name) for name in PRESETS},
+                hints={name: _PROOF.format(releases) for name, releases in PROVED.items()},
             ),
             choice("policy.on_malformed", "When a reply is malformed", _ON_MALFORMED),
             choice("policy.on_unknown_tool", "When a tool is unknown", _ON_FAILURE),

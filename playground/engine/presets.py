@@ -5,19 +5,18 @@ from dataclasses import asdict, replace
 from typing import TypedDict
 
 from playground.engine import summary
-from playground.engine.compare import tokens_in_words
 from playground.engine.host import Visitor
+from playground.engine.page_setup import PROVED, STANDS_FOR
 from playground.engine.run_view import RunView, run_view
 from playground.engine.running import Draft, NotRun, Problem, run_draft
-from playground.engine.summary import STANDS_FOR, Tone, ends_silently, proved
+from playground.engine.summary import Tone, count
 from react_core.errors import InputError
 from react_core.messages import Call, Message, parse_reply, write_reply
 from react_core.policy import NO_DETAIL, PRESETS
 from react_core.run import Finish, Step
 from react_core.scenario.evaluation import Evaluation
 from react_core.scenario.load import load_data
-from react_core.stopping import exception_at_end
-from react_core.trace import Trace
+from react_core.trace import CHARACTERS_PER_TOKEN, Trace
 
 # The settings on which presets disagree. Any other, such as a blocked tool, is the script's own.
 _DECIDED = [
@@ -27,7 +26,11 @@ _DECIDED = [
 ]
 # What some other loop said and did, in an imported log.
 _OF_ANOTHER_LOOP = ("refusals", "ending")
-_UNPINNED = {"classic": "this playground's own", "langchain": "proved for text replies only"}
+_PROOFS = {"classic": "this playground's own", "langchain": "proved for text replies only"}
+_COLUMNS = [
+    {"preset": name, "standsFor": real, "proof": _PROOFS.get(name) or f"proved: {PROVED[name]}"}
+    for name, real in STANDS_FOR.items()
+]
 # More than a cell has room for.
 _LONGEST_QUOTE = 240
 _MOST_STEP_ROWS = 12
@@ -80,7 +83,7 @@ def faults(visitor: Visitor, twice: bool = False, row: str = "", preset: str = "
     times = 1 + twice
     if times not in _fault_rows:
         _fault_rows[times] = [_fault_row(visitor, name, times) for name in FAULTS]
-    answer: PresetTable = {"columns": _columns(), "rows": _fault_rows[times]}
+    answer: PresetTable = {"columns": _COLUMNS, "rows": _fault_rows[times]}
     if row in FAULTS and preset in PRESETS:
         # These tools are ours, so they need no click.
         evaluation = run_draft(visitor, _under(preset, fault_draft(row, times)), go=True)
@@ -92,15 +95,18 @@ def script(
     visitor: Visitor, draft: Draft, own_rules: bool = False, preset: str = "", go: bool = False
 ) -> PresetTable:
     """`own_rules` keeps those of the draft's settings that would hide how the presets differ."""
-    overrides = _overrides(draft)
-    plain = draft if own_rules else _without(draft, overrides)
+    own = policy if isinstance(policy := draft.get("policy"), dict) else {}
+    keys = dict.fromkeys([*_DECIDED, *_OF_ANOTHER_LOOP])
+    overrides = [key for key in keys if (draft | own).get(key) not in (None, [])]
+    if not own_rules:
+        draft, own = ({k: v for k, v in d.items() if k not in overrides} for d in (draft, own))
     try:
-        runs = {name: run_draft(visitor, _under(name, plain), go) for name in PRESETS}
+        runs = {name: run_draft(visitor, _under(name, draft, own), go) for name in PRESETS}
     except NotRun as reason:
         return {"problem": reason.view}
     first = runs["classic"]
     return {
-        "columns": _columns(),
+        "columns": _COLUMNS,
         "rows": _script_rows([evaluation.trace for evaluation in runs.values()]),
         "overrides": overrides,
         "textFormat": None if first.agent.format.chat else first.scenario.format,
@@ -115,41 +121,17 @@ def _fault_row(visitor: Visitor, name: str, times: int) -> PresetRow:
         # The rows are kept for everyone, so a busy sandbox must not pass for a tool's error.
         if failed := trace.first_failure("unavailable", "limit"):
             raise InputError(f"The table could not be made: {failed[1].text}. Try again.")
-    cells = list(map(_fault_cell, traces))
-    return {"name": name, "label": FAULTS[name], "cells": cells}
+    return {"name": name, "label": FAULTS[name], "cells": list(map(_fault_cell, traces))}
 
 
 def _cell_run(evaluation: Evaluation) -> CellRun:
     return {"view": run_view(evaluation), "draft": evaluation.scenario.as_data()}
 
 
-def _policy(draft: Draft) -> Draft:
-    policy = draft.get("policy")
-    return policy if isinstance(policy, dict) else {}
-
-
-def _overrides(draft: Draft) -> list[str]:
-    given = {**draft, **_policy(draft)}
-    keys = dict.fromkeys([*_DECIDED, *_OF_ANOTHER_LOOP])
-    return [key for key in keys if given.get(key) not in (None, [])]
-
-
-def _without(draft: Draft, keys: list[str]) -> Draft:
-    policy = {key: value for key, value in _policy(draft).items() if key not in keys}
-    return {key: value for key, value in draft.items() if key not in keys} | {"policy": policy}
-
-
-def _under(preset: str, draft: Draft) -> Draft:
+def _under(preset: str, draft: Draft, rules: Draft | None = None) -> Draft:
     """[expect] and [drill] each describe one loop's run."""
-    policy = {**_policy(draft), "preset": preset}
+    policy = {**(rules or {}), "preset": preset}
     return {**draft, "policy": policy, "expect": {}, "drill": None}
-
-
-def _columns() -> list[dict[str, str]]:
-    return [
-        {"preset": preset, "standsFor": stands_for, "proof": _proof(preset)}
-        for preset, stands_for in STANDS_FOR.items()
-    ]
 
 
 def _fault_cell(trace: Trace) -> PresetCell:
@@ -157,12 +139,9 @@ def _fault_cell(trace: Trace) -> PresetCell:
     steps = trace.steps
     if trace.stop == "script-ended":
         return _cell("bad", "Still going", _after(trace), len(steps))
-    if ending := _unhealthy_ending(trace):
-        return ending
-    for number, step in enumerate(steps, 1):
-        if told := _failure_told(step, number):
-            return told
-    return _cell("none", "Does not notice", "and runs both calls", 1)
+    told = (_failure_told(step, number) for number, step in enumerate(steps, 1))
+    unnoticed = _cell("none", "Does not notice", "and runs both calls", 1)
+    return _unhealthy_ending(trace) or next(filter(None, told), unnoticed)
 
 
 def _script_rows(traces: Sequence[Trace]) -> list[PresetRow]:
@@ -171,8 +150,9 @@ def _script_rows(traces: Sequence[Trace]) -> list[PresetRow]:
     numbers = list(range(1, max(map(len, runs)) + 1))
     if len(numbers) > _MOST_STEP_ROWS:
         last = set(map(len, runs)) - {0}
-        failing = [n for n in numbers if n not in last and any(_fails(run, n) for run in runs)]
-        numbers = sorted([*last, *failing[: _MOST_STEP_ROWS - len(last)]])
+        numbered = (pair for run in runs for pair in enumerate(run, 1))
+        failing = {n for n, step in numbered if any(s.status != "ok" for s in step.observations)}
+        numbers = sorted([*last, *sorted(failing - last)[: _MOST_STEP_ROWS - len(last)]])
     rows: list[PresetRow] = [
         {"name": "end", "label": "The end", "cells": list(map(_ending_cell, traces))},
         {"name": "cost", "label": "Cost", "cells": list(map(_cost_cell, traces))},
@@ -183,29 +163,23 @@ def _script_rows(traces: Sequence[Trace]) -> list[PresetRow]:
     return rows
 
 
-def _proof(preset: str) -> str:
-    releases = proved(preset)
-    return f"proved: {releases}" if releases else _UNPINNED[preset]
-
-
 def _cell(tone: Tone, headline: str, detail: str, step: int, quoted: bool = False) -> PresetCell:
-    detail = " ".join(detail[:_LONGEST_QUOTE].split())
+    detail = summary.one_line(detail, _LONGEST_QUOTE)
     return {"tone": tone, "headline": headline, "detail": detail, "quoted": quoted, "step": step}
 
 
 def _after(trace: Trace) -> str:
-    return f"after {summary.count(len(trace.steps), 'model call')}"
+    return f"after {count(len(trace.steps), 'model call')}"
 
 
 def _unhealthy_ending(trace: Trace) -> PresetCell | None:
     """Red is a failure that the calling program is never told of; amber is one that it is."""
-    steps, last = len(trace.steps), trace.parts[-1]
-    raised = exception_at_end(last.agent.policy, last.run) if last.run.stop == trace.stop else ""
+    steps, raised = len(trace.steps), summary.exception_raised(trace)
     if raised and (unknown := _unrecorded(trace.steps[-1], steps, fatal_only=True)):
         return unknown
     if raised:
         return _cell("warn", _raises(raised), _after(trace), steps)
-    if ends_silently(trace):
+    if summary.ends_silently(trace):
         return _cell("bad", "Ends silently", f'returns "{trace.answer}"', steps)
     if trace.stop == "answered" and steps and parse_reply(trace.steps[-1].reply).cut_off:
         return _cell("bad", "Takes it as the answer", trace.answer or "", steps, quoted=True)
@@ -213,9 +187,8 @@ def _unhealthy_ending(trace: Trace) -> PresetCell | None:
         return None
     if trace.stop == "script-ended":
         return _cell("none", "Asks the model again", f"the script has no reply {steps + 1}", steps)
-    if trace.answer is not None:
-        return _cell("warn", f"Stops {_after(trace)}", trace.answer, steps, quoted=True)
-    return _cell("warn", f"Stops {_after(trace)}", trace.reason, steps)
+    quoted = bool(trace.answer)
+    return _cell("warn", f"Stops {_after(trace)}", trace.answer or trace.reason, steps, quoted)
 
 
 def _raises(exception: str) -> str:
@@ -241,23 +214,17 @@ def _failure_told(step: Step, number: int) -> PresetCell | None:
 
 def _ending_cell(trace: Trace) -> PresetCell:
     steps, verdict = len(trace.steps), trace.verdict
-    judged = verdict and verdict.done is not None
-    if ending := _unhealthy_ending(trace):
-        if verdict and judged:
-            ending["detail"] += f" · {verdict.label.lower()}"
-        return ending
-    if verdict and judged:
-        return _cell(summary.task_tone(verdict), verdict.label, trace.answer or "", steps, True)
-    return _cell("none", "Answers", trace.answer or "", steps, quoted=True)
+    ending = _unhealthy_ending(trace)
+    if not verdict or verdict.done is None:
+        return ending or _cell("none", "Answers", trace.answer or "", steps, quoted=True)
+    if ending:
+        return {**ending, "detail": f"{ending['detail']} · {verdict.label.lower()}"}
+    return _cell(summary.task_tone(verdict), verdict.label, trace.answer or "", steps, True)
 
 
 def _cost_cell(trace: Trace) -> PresetCell:
-    steps = len(trace.steps)
-    return _cell("none", summary.count(steps, "model call"), tokens_in_words(trace), steps)
-
-
-def _fails(steps: list[Step], number: int) -> bool:
-    return number <= len(steps) and any(s.status != "ok" for s in steps[number - 1].observations)
+    steps, tokens = len(trace.steps), round(trace.characters_sent / CHARACTERS_PER_TOKEN)
+    return _cell("none", count(steps, "model call"), f"about {tokens:,} prompt tokens", steps)
 
 
 def _step_cell(trace: Trace, number: int) -> PresetCell | None:

@@ -5,19 +5,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from hashlib import blake2b
-from itertools import takewhile
 from typing import Any, TypedDict
 
 from playground.engine import summary
-from playground.engine.outline import LONG_RUN
 from playground.engine.step_view import (
+    LONG_RUN,
     EntryView,
     FindingView,
     StepView,
-    context_view,
     entry_view,
     finding_view,
-    opening_view,
+    message_view,
     step_view,
 )
 from playground.engine.summary import Tone
@@ -111,6 +109,7 @@ def run_view(evaluation: Evaluation) -> RunView:
     for finding in findings:
         by_step[finding.step].append(finding if can_switch else replace(finding, format=None))
 
+    is_logged = bool(scenario.recorded or scenario.marks or scenario.tokens or scenario.earlier)
     parts: list[PartView] = []
     steps: list[StepView] = []
     log, is_long = evaluation.agent.log, len(trace.steps) > LONG_RUN
@@ -125,7 +124,10 @@ def run_view(evaluation: Evaluation) -> RunView:
             views.append({"pieces": [], "tone": "none"})
         sizes = prompt_sizes(part.agent, part.run)
         for view, size, sent in zip(views, sizes, prompts(part.agent, part.run), strict=False):
-            view.update(context_view(sent))
+            if sent.summary:
+                view["summary"] = entry_view(sent.summary)
+            if sent.demand:
+                view["demand"], view["end"] = entry_view(sent.demand), sent.end
             view["part"] = index
             view["size"] = (size.characters, size.unlimited, size.steps_hidden)
         steps += views
@@ -150,12 +152,12 @@ def run_view(evaluation: Evaluation) -> RunView:
             "detail": summary.detail(trace, findings),
             "tone": summary.tone(trace, findings),
             "stop": trace.stop,
-            "used": _steps_used(trace, _is_logged(scenario)),
+            "used": _steps_used(trace, is_logged),
         },
         "task": _verdict_view(trace),
         "ruleWarnings": summary.unmatched_names(trace),
         "long": is_long,
-        "logged": _is_logged(scenario),
+        "logged": is_logged,
         "marks": [asdict(mark) for mark in log.marks],
     }
 
@@ -196,10 +198,6 @@ def missing_result(scenario: Scenario, trace: Trace) -> MissingResult | None:
     return None
 
 
-def _is_logged(scenario: Scenario) -> bool:
-    return bool(scenario.recorded or scenario.marks or scenario.tokens or scenario.earlier)
-
-
 def _pending(trace: Trace) -> str | None:
     made = trace.steps[-1].tool_calls if trace.stop == "waiting" else ()
     return next((s.call.spelled_out for s in made if s.call and s.status == "waiting"), None)
@@ -209,8 +207,11 @@ def _part_view(part: Part, first: int, scenario: Scenario, before: Sequence[Entr
     """`before` is the entries of the turn before it, in a conversation."""
     agent, opening = part.agent, part.run.opening
     old = opening[:-1] if before else ()
-    same = (a is b or a == b for a, b in zip(old, before, strict=False))
-    repeats = sum(takewhile(bool, same))
+    repeats, new = summary.shared_start(old, before), []
+    for entry in opening[len(old) :]:
+        # It may be a reply of an earlier turn.
+        fields = entry.author == "model" and entry.message and message_view(entry.text)
+        new.append(entry_view(entry) | {"fields": fields} if fields else entry_view(entry))
     system = Entry("you", "", Message("system", agent.instructions))
     return {
         "label": part.label,
@@ -223,7 +224,7 @@ def _part_view(part: Part, first: int, scenario: Scenario, before: Sequence[Entr
         "guessed": [tool.name for tool in agent.toolbox.tools.values() if tool.guessed],
         "repeats": repeats,
         "remembered": [entry_view(entry) for entry in old[repeats:]],
-        "opening": [opening_view(entry) for entry in opening[len(old) :]],
+        "opening": new,
         "first": first,
     }
 

@@ -98,8 +98,8 @@ def _can_be_typed(mistake: ErrorDetails) -> bool:
 
 def handout(run: Evaluation) -> str:
     """One HTML file with the player and a run in it, which works from disk with no network."""
-    scenario = run.scenario
-    origin = "Replies replayed from a log." if scenario.recorded else _SCRIPTED
+    scenario, view = run.scenario, run_view(run)
+    origin = "Replies replayed from a log." if view["logged"] else _SCRIPTED
     if scenario.recorded_from:
         origin = f"Replies recorded from {scenario.recorded_from}."
     return Template((_HERE / "handout.html").read_text("utf-8")).substitute(
@@ -107,7 +107,7 @@ def handout(run: Evaluation) -> str:
         description=escape(f"{scenario.description} {origin}"),
         transcript=escape("\n".join(run.trace.transcript)),
         tools=escape(scenario.tools),
-        data=_in_script({"view": run_view(run), "loop": loop_code()}),
+        data=_in_script({"view": view, "loop": loop_code()}),
         style="".join(map(_static, _STYLES)),
         imports=_in_script({"imports": _modules()}),
         entry=_ENTRY,

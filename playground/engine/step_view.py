@@ -1,36 +1,30 @@
-"""One step, in the words that the player shows at each of its phases."""
+"""One step, in the words that the player shows at each of its phases, and in an outline."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NotRequired, TypedDict
 
-from playground.engine.outline import Line, outline_line
-from playground.engine.summary import Tone, lacks_result
+from playground.engine.summary import Tone, lacks_result, one_line
 from react_core.diagnostics.findings.finding import Finding
 from react_core.json_text import Field, Span, dump
 from react_core.limits import cut
 from react_core.messages import Call, parse_reply
-from react_core.run import Act, Author, Context, Entry, Finish, Malformed, Observation, Status, Step
+from react_core.run import Act, Author, Entry, Finish, Malformed, Observation, Status, Step
 
-_FAILURE_BADGES: dict[Status, tuple[str, Tone]] = {
-    "malformed": ("malformed", "bad"),
-    "unknown-tool": ("unknown tool", "warn"),
-    "tool-error": ("tool raised", "warn"),
-    "bad-arguments": ("bad arguments", "warn"),
-    "refused": ("refused", "bad"),
-    "blocked": ("blocked", "warn"),
-    "denied": ("denied", "warn"),
-    "waiting": ("needs approval", "warn"),
-    "skipped": ("not run", "warn"),
-}
-_NOT_RUN = {
-    "unknown-tool": "there is no such tool",
-    "blocked": "the rules block it",
-    "denied": "the user denied it",
-    "waiting": "it is waiting for approval",
-    "malformed": "its arguments are no JSON object",
-    "bad-arguments": "the arguments do not fit the tool",
-    "refused": "its id is taken",
+LONG_RUN = 30
+"""A run of more steps than this gets an outline."""
+
+# Each status's badge and tone, and why its call was not run.
+_FAILURES: dict[Status, tuple[str, Tone, str]] = {
+    "malformed": ("malformed", "bad", "its arguments are no JSON object"),
+    "unknown-tool": ("unknown tool", "warn", "there is no such tool"),
+    "tool-error": ("tool raised", "warn", ""),
+    "bad-arguments": ("bad arguments", "warn", "the arguments do not fit the tool"),
+    "refused": ("refused", "bad", "its id is taken"),
+    "blocked": ("blocked", "warn", "the rules block it"),
+    "denied": ("denied", "warn", "the user denied it"),
+    "waiting": ("needs approval", "warn", "it is waiting for approval"),
+    "skipped": ("not run", "warn", ""),
 }
 _CAUSES = ("bad-arguments", "duplicate-id")
 _LONGEST_NAME = 40
@@ -101,6 +95,12 @@ class CallView(TypedDict, total=False):
     calls: list["CallView"]
 
 
+class Line(TypedDict):
+    tools: list[str]
+    gist: str
+    outcome: str
+
+
 class StepView(TypedDict, total=False):
     """Keys with nothing in them are left out, since a long run would be mostly those."""
 
@@ -159,13 +159,8 @@ def step_view(step: Step, findings: Sequence[Finding], outlined: bool = False) -
     if isinstance(step.decision, Finish):
         view["answer"] = step.decision.answer[:_LONGEST_GLIMPSE] or "(nothing)"
     if outlined:
-        view["line"] = outline_line(step, findings, None if tone == "good" else badge)
+        view["line"] = _outline_line(step, findings, None if tone == "good" else badge)
     return view
-
-
-def context_view(sent: Context) -> StepView:
-    view: StepView = {"summary": entry_view(sent.summary)} if sent.summary else {}
-    return {**view, "demand": entry_view(sent.demand), "end": sent.end} if sent.demand else view
 
 
 def entry_view(entry: Entry) -> EntryView:
@@ -175,12 +170,6 @@ def entry_view(entry: Entry) -> EntryView:
         if len(sides) == 2 and entry.text.endswith(message.text):
             return {**view, "around": (sides[0], entry.text.removesuffix(message.text), sides[1])}
     return {**view, "message": entry.sent} if message else view
-
-
-def opening_view(entry: Entry) -> EntryView:
-    """An entry ahead of a run's first step, which may be a reply of an earlier turn."""
-    fields = entry.author == "model" and entry.message and message_view(entry.text)
-    return {**entry_view(entry), "fields": fields} if fields else entry_view(entry)
 
 
 def finding_view(finding: Finding, is_chat: bool = False) -> FindingView:
@@ -221,7 +210,7 @@ def _call_view(seen: Observation, call: Call) -> CallView:
     if call.id:
         view["id"] = call.id
     if (result := seen.result) is None:
-        why = _NOT_RUN.get(seen.status, seen.why)
+        why = (seen.status != "ok" and _FAILURES[seen.status][2]) or seen.why
         return {**view, "verb": "did not run", "outcome": f": {why}"}
     view["verb"] = "replayed" if result.recorded else "ran"
     raised = f"{result.failure.type}: " if result.failure else ""
@@ -256,14 +245,14 @@ def _badge(step: Step, findings: Sequence[Finding]) -> tuple[str, Tone]:
         if lacks_result(seen):
             return "no result", "warn"
         if failure and failure.kind == "arguments":
-            return _FAILURE_BADGES["bad-arguments"]
+            return _FAILURES["bad-arguments"][:2]
         if failure and seen.variables:
             return "code failed", "warn"
         if failure and failure.verbatim:
             # The log does not say whether the tool or the framework wrote the error.
             return "error in the log", "warn"
         if seen.status != "ok":
-            return _FAILURE_BADGES[seen.status]
+            return _FAILURES[seen.status][:2]
     if isinstance(step.decision, Malformed) and not step.observations:
         return "ends silently", "bad"
     if findings:
@@ -299,8 +288,7 @@ def _caption(step: Step) -> str:
 
 
 def _names(calls: Sequence[Call]) -> str:
-    names = " ".join(", ".join(dict.fromkeys(call.tool for call in calls)).split())
-    return names if len(names) <= _LONGEST_NAME else names[:_LONGEST_NAME] + "…"
+    return one_line(", ".join(dict.fromkeys(call.tool for call in calls)), _LONGEST_NAME)
 
 
 def message_view(reply: str, findings: Sequence[Finding] = ()) -> MessageView | None:
@@ -328,3 +316,30 @@ def message_view(reply: str, findings: Sequence[Finding] = ()) -> MessageView | 
         ],
         "cutOff": message.cut_off,
     }
+
+
+def _outline_line(step: Step, findings: Sequence[Finding], badge: str | None) -> Line:
+    """`badge` names the step's problem, if it has one."""
+    calls = [seen.call for seen in step.tool_calls or step.observations if seen.call]
+    said = step.decision.answer if isinstance(step.decision, Finish) else step.reply
+    # A failing command is everyday work, so whatever else was found says more.
+    codes = [found.code.replace("-", " ") for found in findings if found.code != "tool-error"]
+    errors = [s.result.text for s in step.observations if s.result and s.result.failure]
+    error = errors[0].strip().rpartition("\n")[2] if errors else ""
+    text = "\n".join((s.result and s.result.text) or s.text for s in step.observations).strip()
+    result = f"{lines + 1:,} lines" if (lines := text.count("\n")) else text or "no output"
+    if not step.observations:
+        result = "answers" if isinstance(step.decision, Finish) else "thinks"
+    return {
+        "tools": list(dict.fromkeys(call.tool for call in calls)),
+        "gist": one_line(" · ".join(map(_values, calls)) if calls else said, _LONGEST_GLIMPSE),
+        "outcome": codes[0] if codes else one_line(error or badge or result, _LONGEST_GLIMPSE),
+    }
+
+
+def _values(call: Call) -> str:
+    values = [call.input] if isinstance(call.input, str) else call.input.values()
+    texts = (v if isinstance(v, str) else dump(v) for v in values)
+    # Those of one line come first, since they say where: a path, a command, a pattern.
+    ordered = sorted(texts, key=lambda text: "\n" in text)
+    return " ".join(text[:_LONGEST_GLIMPSE] for text in ordered)

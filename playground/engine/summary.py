@@ -6,7 +6,6 @@ from typing import Literal, TypeAlias
 
 from react_core.diagnostics.findings.finding import Finding
 from react_core.limits import cut
-from react_core.policy import PRESETS
 from react_core.run import Malformed, Observation
 from react_core.stopping import exception_at_end
 from react_core.trace import Trace, Verdict
@@ -18,13 +17,6 @@ _FAILURES = ("malformed", "unknown-tool", "tool-error")
 _RAISED = (*_FAILURES, "code-error", "no-answer")
 _STEP_LOST = (*_FAILURES, "bad-arguments")
 _LONGEST_ANSWER = 60
-STANDS_FOR = {
-    "classic": "the textbook loop",
-    "langchain": "AgentExecutor",
-    "langgraph": "create_agent",
-    "openai-agents": "Runner.run",
-    "pydantic-ai": "Agent.run",
-}
 _MOST_NAMES = 3
 _LONGEST_NAME = 40
 _STOPS = {
@@ -47,13 +39,24 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def shared_start(left: Sequence[object], right: Sequence[object]) -> int:
+    """How many items the two begin with alike."""
+    pairs = enumerate(zip(left, right, strict=False))
+    return next((n for n, (a, b) in pairs if a is not b and a != b), min(len(left), len(right)))
+
+
+def one_line(text: str, limit: int) -> str:
+    line = " ".join(text.lstrip()[: 50 * limit].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
 def headline(trace: Trace) -> str:
     steps = len(trace.steps)
     if trace.stop is None:
         return f"Waiting for reply {steps + 1}"
     if trace.stop == "waiting":
         return f"Waiting for approval at step {steps}"
-    if raised := framework_exception(trace):
+    if (raised := exception_raised(trace)) and trace.parts[-1].agent.policy.framework:
         return f"Raises {raised} at step {steps}"
     log = trace.parts[-1].agent.log
     if log.ending and log.reason in trace.reason:
@@ -117,30 +120,16 @@ def lacks_result(seen: Observation) -> bool:
 
 
 def _brief(answer: str) -> str:
-    line = " ".join(answer.split())
-    if not line:
+    if not (line := one_line(answer, _LONGEST_ANSWER)):
         return "with nothing"
-    line = line if len(line) <= _LONGEST_ANSWER else line[: _LONGEST_ANSWER - 1] + "…"
     # A sentence needs quotes to stand inside another.
     return f"“{line}”" if " " in line or line[-1] in ".:!?" else line
 
 
-def proved(preset: str) -> str:
-    """Such as "pydantic-ai-slim 2.82.0". Empty for a preset that pins no release."""
-    framework = PRESETS[preset].framework
-    return ", ".join(map(" ".join, framework.tested_against.items())) if framework else ""
-
-
-def preset_hint(preset: str) -> str:
-    releases = proved(preset)
-    return releases and f"Proved against {releases}, with native calls and default settings."
-
-
-def framework_exception(trace: Trace) -> str:
-    """What the real framework would have raised, if the trace is of one and ends that way."""
+def exception_raised(trace: Trace) -> str:
+    """What a real program would have raised at the end of the trace, if anything."""
     last = trace.parts[-1]
-    ended_so = last.agent.policy.framework and last.run.stop == trace.stop
-    return exception_at_end(last.agent.policy, last.run) if ended_so else ""
+    return exception_at_end(last.agent.policy, last.run) if last.run.stop == trace.stop else ""
 
 
 def ends_silently(trace: Trace) -> bool:
@@ -163,14 +152,11 @@ def unmatched_names(trace: Trace) -> dict[str, str]:
         ("policy.ask_before", policy.ask_before, "needs approval"),
         ("policy.answer_tools", policy.answer_tools, "should give the answer"),
     ):
-        unmatched = [name for name in names if name not in tools][:_MOST_NAMES]
-        if unmatched and tools:
-            notes[key] = " ".join(_unmatched(name, role, tools) for name in unmatched)
+        said = []
+        for name in [name for name in names if tools and name not in tools][:_MOST_NAMES]:
+            said.append(f"“{cut(name, _LONGEST_NAME)}” {role}, but no tool has that name.")
+            nearest = get_close_matches(name[:_LONGEST_NAME].lower(), sorted(tools), n=1)
+            said += [f"Did you mean {each}?" for each in nearest]
+        if said:
+            notes[key] = " ".join(said)
     return notes
-
-
-def _unmatched(name: str, role: str, tools: set[str]) -> str:
-    name = cut(name, _LONGEST_NAME)
-    nearest = get_close_matches(name.lower(), sorted(tools), n=1)
-    offer = f" Did you mean {nearest[0]}?" if nearest else ""
-    return f"“{name}” {role}, but no tool has that name.{offer}"

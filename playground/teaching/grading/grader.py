@@ -13,8 +13,8 @@ from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from playground.engine.compare import shared_start
 from playground.engine.host import Visitor
+from playground.engine.summary import shared_start
 from playground.teaching.grading import harness, rules
 from playground.teaching.grading.rules import COUNT, FRESH_START, RULES, LoopRule, Script, expected
 from react_core import limits
@@ -182,9 +182,8 @@ def _verdict(solution: Solution) -> Grade:
 
 def _compared(rule: LoopRule, script: Script, outcome: _Outcome) -> _Counterexample | None:
     wanted, got = expected(script), outcome.values
-    labels = [
-        name for name in _labels(rule.parts, wanted | got) if wanted.get(name) != got.get(name)
-    ]
+    labels = _labels(rule.parts, wanted | got)
+    labels = [label for label in labels if wanted.get(label) != got.get(label)]
     if outcome.fault or labels:
         return _Counterexample(rule, script, outcome, "" if outcome.fault else labels[0])
     return None

@@ -59,3 +59,9 @@ def test_a_mistake_that_the_page_has_no_field_for_is_named_with_its_line(ask):
     error = opened(ask, text.replace("max_steps", "max_step"), name="draft.toml")["error"]
     assert "unknown key `max_step`" in error
     assert error.startswith("line ")
+
+
+def test_a_handout_does_not_call_a_log_without_calls_a_script(ask):
+    script = {"question": "Q?", "replies": ["Final Answer: 1"]}
+    for draft, origin in [(script, "are a script"), ({**script, "tokens": [[9, 2]]}, "from a log")]:
+        assert origin in ask("export", draft=draft, suffix="html")["text"]

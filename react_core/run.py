@@ -225,7 +225,15 @@ class Step:
 
 
 MarkKind: TypeAlias = Literal[
-    "compaction", "skill", "sub-agent", "message", "error", "unmatched-result", "unknown"
+    "compaction",
+    "skill",
+    "sub-agent",
+    "message",
+    "error",
+    "unmatched-result",
+    "unknown",
+    "guess",
+    "refused-reply",
 ]
 LogEnding: TypeAlias = Literal["submitted", "interrupted", "refused", "crashed", "limit", "cut-off"]
 

@@ -1,7 +1,8 @@
 """Turn the log of a real agent into scenarios that replay it. Nothing in a log is executed.
 
 `log` cleans the text, one of `readers/` finds the runs in it, and `replay` makes each a scenario.
-A reader of JSON maps it to messages with `providers/`, and `chat` splits those into runs.
+A reader of JSON maps it to messages with `providers/`, and `merging`, `splitting` and
+`pairing` make runs of those.
 """
 
 import gc
@@ -12,15 +13,9 @@ from typing import NamedTuple
 
 from react_core import limits
 from react_core.errors import InputError
+from react_core.logs.conversations import add_earlier_turns, join_conversations
 from react_core.logs.log import ANSI_CODE, Log, is_notebook, notebook_outputs
-from react_core.logs.logged import (
-    TEXT_FORMATS,
-    LoggedRun,
-    add_earlier_turns,
-    check_run_count,
-    join_conversations,
-    numbered,
-)
+from react_core.logs.logged import TEXT_FORMATS, LoggedRun, check_run_count, numbered
 from react_core.logs.readers import READERS, read_runs
 from react_core.logs.replay import to_scenario
 from react_core.scenario.schema import Scenario
@@ -63,11 +58,17 @@ def import_bytes(data: bytes, kind: str = "auto", *, whole: bool = False) -> Imp
     """`import_runs` for a file's content, which may be cut off inside a character."""
     if data.startswith(b"PK\x03\x04"):
         raise InputError("this is a zip file; for Inspect's .eval, import `inspect log dump` of it")
+    return import_runs(_decode_whole_characters(data), kind, whole=whole)
+
+
+def _decode_whole_characters(data: bytes) -> str:
     try:
-        text = decode(data, limits.IMPORT_BYTES)
-    except InputError as error:
-        text = _without_last_character(data, error)
-    return import_runs(text, kind, whole=whole)
+        return decode(data, limits.IMPORT_BYTES)
+    except InputError:
+        for lost in (1, 2, 3) if len(data) <= limits.IMPORT_BYTES else ():
+            with suppress(InputError):
+                return decode(data[:-lost], limits.IMPORT_BYTES)
+        raise
 
 
 @contextmanager
@@ -91,7 +92,7 @@ def import_runs(text: str, kind: str = "auto", *, whole: bool = False) -> Import
     if kind not in KINDS:
         raise InputError(f"the format must be one of {', '.join(KINDS)}, not {kind!r:.60}")
     # Pasted text gets the checks and the line ends that a file's does.
-    pasted = Log(decode(text.encode(errors="replace"), limits.IMPORT_BYTES))
+    pasted = Log(decode(text.encode(errors="replace"), limits.IMPORT_BYTES), kind)
     notes: list[str] = []
     in_notebook = kind == "notebook" or is_notebook(pasted.text)
     logs = map(Log, notebook_outputs(pasted.text, notes)) if in_notebook else [pasted]
@@ -102,8 +103,7 @@ def import_runs(text: str, kind: str = "auto", *, whole: bool = False) -> Import
     stepless: dict[int, LoggedRun] = {}
     first, detected = 1, kind
     for log in logs:
-        claimed: set[int] = set()
-        detected, found = read_runs(log, "auto" if kind == "notebook" else kind)
+        detected, found = read_runs(log)
         add_earlier_turns(found)
         for logged in join_conversations(found) if whole else found:
             scenario = to_scenario(logged, READERS[detected].label, format, from_log=True)
@@ -111,14 +111,12 @@ def import_runs(text: str, kind: str = "auto", *, whole: bool = False) -> Import
                 stepless[logged.lines[0] + first] = logged
                 continue
             check_run_count(runs)
-            claimed.update(logged.claimed_lines())
+            log.claimed.update(logged.claimed_lines())
             runs.append(ImportedRun(scenario, logged.lines[0] + first, tuple(logged.notes)))
-        unclaimed = (
-            LogLine(first + index, ANSI_CODE.sub("", line))
-            for index, line in enumerate(log.lines)
-            if line and index not in claimed
-        )
-        set_aside += [line for line in unclaimed if line.text.strip()]
+        rest = (each for each in enumerate(log.lines, first) if each[0] - first not in log.claimed)
+        set_aside += [
+            LogLine(n, text) for n, line in rest if (text := ANSI_CODE.sub("", line)).strip()
+        ]
         first += len(log.lines)
     if not runs:
         raise InputError(_why_no_run(kind, stepless))
@@ -128,13 +126,6 @@ def import_runs(text: str, kind: str = "auto", *, whole: bool = False) -> Import
     if kind == "auto":
         kind = "notebook" if in_notebook else detected
     return Imported(kind, runs, set_aside, notes)
-
-
-def _without_last_character(data: bytes, error: InputError) -> str:
-    for lost in (1, 2, 3) if len(data) <= limits.IMPORT_BYTES else ():
-        with suppress(InputError):
-            return decode(data[:-lost], limits.IMPORT_BYTES)
-    raise error
 
 
 def _why_no_run(kind: str, stepless: dict[int, LoggedRun]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from react_core.errors import InputError
 from react_core.formats.xml_tags import unescape
 from react_core.logs.logged import Crash
 
@@ -33,6 +34,13 @@ CRASH_START = (
     rf"|^(?:\w++\.)*+{EXCEPTION_NAME}:[ ]"
 )
 _NEXT_IN_TRACEBACK = re.compile(rf"{EXCEPTION.pattern}|{re.escape(TRACEBACK)}", re.MULTILINE)
+
+
+def unknown_form(line: int, what: str = "this agent writes its calls as text") -> InputError:
+    return InputError(
+        f"line {line + 1}: {what}, in a form that is not known here; import the log that the agent "
+        "itself saves, or convert it to OpenAI's chat messages with `tool_calls`"
+    )
 
 
 def observation_in(text: str) -> tuple[str, str] | None:

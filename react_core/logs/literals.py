@@ -42,14 +42,7 @@ _INSIDE = re.compile(
 )
 # pprint breaks a long string into several, one to a line.
 _NEXT_PIECE = re.compile(rf"[ \t]*+\n\s*+({QUOTED})")
-_CONSTANTS = {
-    "null": None,
-    "None": None,
-    "true": True,
-    "True": True,
-    "false": False,
-    "False": False,
-}
+_CONSTANTS = {word(value): value for value in (None, True, False) for word in (repr, json.dumps)}
 # What `print` makes of JSON in bytes, and a notebook of JSON in a string.
 _QUOTED_JSON = re.compile(
     rf"""^(?:[^"'\[{{\n]{{0,200}}?\b(?=b'))?(?=b?['"][\[{{])(b?{QUOTED})$""", re.MULTILINE
@@ -71,6 +64,11 @@ class PrintedObject(dict[str, Any]):
     class_name: str
     # Whether it has a syntax error.
     broken: bool
+
+
+def class_of(value: object) -> str:
+    """The name of its class, if the log printed it as `Class(key=value)`."""
+    return value.class_name if isinstance(value, PrintedObject) else ""
 
 
 class Literals(NamedTuple):

@@ -4,17 +4,17 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
-from typing import Any, TypeAlias
+from itertools import islice
+from typing import Any
 
 from react_core.errors import InputError
 from react_core.formats.partial_json import load_partial
 from react_core.json_text import load
 from react_core.logs.labels import TRACEBACK
 from react_core.logs.literals import Literals, PrintedObject, find_literals, unquote_json_lines
-
-Record: TypeAlias = tuple[PrintedObject, list[int]]
-"""An object, and the lines that it accounts for, the one that it starts on first."""
+from react_core.logs.providers.common import as_dict, as_list, dicts_in
 
 ANSI_CODE = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
 
@@ -57,12 +57,17 @@ class Log:
     Lines are counted from 0. Each view of the text is computed once, whichever readers use it.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, kind: str = "auto") -> None:
+        # The kind that the user said it is, and the lines that a reader has accounted for.
+        self.kind, self.claimed = kind, set[int]()
         # Files that were joined end to end have a byte-order mark at each joint.
         text = re.sub(r"\r\n?", "\n", text).replace("\n\ufeff", "\n").removeprefix("\ufeff")
         if text.count("\n") > _MOST_LINES:
             raise InputError(f"the log has more than the limit of {_MOST_LINES:,} lines")
-        lines = _with_ordinary_spaces(text).removesuffix("\n").split("\n")
+        # A no-break space at a label shows that a web page or a mail program replaced the spaces.
+        if "\u00a0" in text and _NO_BREAK_LABEL.search(text):
+            text = text.replace("\u00a0", " ")
+        lines = text.removesuffix("\n").split("\n")
         self.lines = _without_indent(_without_timestamps(_without_padding(lines)))
         self.text = "\n".join(self.lines)
 
@@ -87,37 +92,32 @@ class Log:
                 waiting += reversed(value.values() if isinstance(value, dict) else value)
         return found
 
-    def records(self, test: Callable[[PrintedObject], bool]) -> list[Record]:
+    def records(self, test: Callable[[PrintedObject], bool]) -> list[PrintedObject]:
         """The outermost objects, or those of an outermost list, if any of them passes the test.
 
         Raises InputError for a damaged one. Only the last of several lines may be cut off.
         """
-        found = [
-            (each, start, end)
-            for start, end, value in self.literals.values
-            for each in (value if isinstance(value, list) else [value])
-            if isinstance(each, PrintedObject)
-        ]
-        if not any(test(each) for each, _, _ in found):
+        values = self.literals.values
+        if not any(test(each) for _, _, value in values for each in _objects(value)):
             return []
-        records, claimed = [], None
-        for each, start, end in found:
-            line = self.line_at(each.start)
-            if each.end and not each.broken:
-                lines = [] if start == claimed else self.lines_between(start, end)
-                records.append((each, [line, *lines]))
-                claimed = start
-            elif not records or each.end or self.line_at(start) < len(self.lines) - 1:
-                raise InputError(f"line {line + 1}: the JSON that starts here is cut off or broken")
+        records = []
+        for start, end, value in values:
+            for each in _objects(value):
+                if each.end and not each.broken:
+                    records.append(each)
+                elif not records or each.end or self.line_at(start) < len(self.lines) - 1:
+                    line = self.line_at(each.start) + 1
+                    raise InputError(f"line {line}: the JSON that starts here is cut off or broken")
+            self.claim(start, end if _objects(value) else None)
         return records
 
     def line_at(self, offset: int) -> int:
         """The line of a `start` or an `end` in `literals`."""
         return bisect_left(self._line_ends, offset)
 
-    def lines_between(self, start: int, end: int | None) -> list[int]:
-        """Empty for a value that the end of the log cuts off."""
-        return list(range(self.line_at(start), self.line_at(end - 1) + 1)) if end else []
+    def claim(self, start: int, end: int | None) -> None:
+        """Account for a value's lines, unless the end of the log cuts it off."""
+        self.claimed.update(range(self.line_at(start), self.line_at(end - 1) + 1) if end else ())
 
     @cached_property
     def _unquoted(self) -> str:
@@ -128,10 +128,8 @@ class Log:
         return [found.start() for found in re.finditer("\n", self._unquoted)]
 
 
-def _with_ordinary_spaces(text: str) -> str:
-    """A no-break space at a label shows that a web page or a mail program replaced them."""
-    replaced = "\u00a0" in text and _NO_BREAK_LABEL.search(text)
-    return text.replace("\u00a0", " ") if replaced else text
+def _objects(value: object) -> list[PrintedObject]:
+    return [each for each in as_list(value) if isinstance(each, PrintedObject)]
 
 
 def _without_padding(lines: list[str]) -> list[str]:
@@ -144,22 +142,15 @@ def _without_padding(lines: list[str]) -> list[str]:
 
 def _prefixes(lines: list[str]) -> list[str]:
     """What stands before the label, on the first lines that have one."""
-    prefixes = []
-    for line in lines:
-        if found := _CONTENT_START.search(line, 0, _WIDEST):
-            prefixes.append(line[: found.start()])
-            if len(prefixes) == _SAMPLE:
-                break
-    return prefixes
+    labelled = filter(None, (_CONTENT_START.search(line, 0, _WIDEST) for line in lines))
+    return [label.string[: label.start()] for label in islice(labelled, _SAMPLE)]
 
 
 def _without_timestamps(lines: list[str]) -> list[str]:
     """Remove a logger's prefix. It is learned from labelled lines, so a time in the text stays."""
     prefixes = _prefixes(lines)
     stamped = [
-        prefix
-        for prefix in prefixes
-        if _LOGGER_PREFIX.search(prefix.rstrip()) and '"' not in prefix
+        each for each in prefixes if _LOGGER_PREFIX.search(each.rstrip()) and '"' not in each
     ]
     if not stamped or len(stamped) < prefixes.count("") / 2 or len(stamped) < len(prefixes) / 4:
         return lines
@@ -217,10 +208,14 @@ def notebook_outputs(text: str, notes: list[str]) -> list[str]:
     except ValueError as error:
         notebook = _load_truncated(text, error)
         notes.append("The notebook is cut off: expected its JSON to go on.")
-    cells = notebook.get("cells") if isinstance(notebook, dict) else None
-    if not isinstance(cells, list):
-        raise InputError("expected a Jupyter notebook, which is JSON with a list of `cells`")
-    printed = [text for cell in cells for text in _streams(_list(cell, "outputs"))]
+    printed = []
+    for cell in dicts_in(as_dict(notebook).get("cells")):
+        # Standard error is kept apart, or a warning would land in the middle of a reply.
+        for is_error in (False, True):
+            own = (
+                o for o in dicts_in(cell.get("outputs")) if (o.get("name") == "stderr") == is_error
+            )
+            printed.append("".join(map(_output_text, own)))
     if not any(printed):
         raise InputError("expected a notebook with outputs; run it and save it, then import it")
     return [text for text in printed if text]
@@ -228,39 +223,17 @@ def notebook_outputs(text: str, notes: list[str]) -> list[str]:
 
 def _load_truncated(text: str, error: ValueError) -> Any:
     # Damage in the middle would lose all that follows it, so only a missing end is repaired.
-    at_the_end = "\n" not in text[getattr(error, "pos", 0) :].strip()
-    try:
-        if at_the_end and _NOTEBOOK_START.match(text):
+    with suppress(ValueError):
+        if _NOTEBOOK_START.match(text) and "\n" not in text[getattr(error, "pos", 0) :].strip():
             return load_partial(text.rstrip())
-    except ValueError:
-        pass
     raise InputError(f"expected a Jupyter notebook, but this is not valid JSON: {error}")
-
-
-def _streams(outputs: list[Any]) -> tuple[str, str]:
-    """Standard error is kept apart, or a warning would land in the middle of a reply."""
-    errors = [isinstance(output, dict) and output.get("name") == "stderr" for output in outputs]
-    texts = list(zip(map(_output_text, outputs), errors, strict=True))
-    return "".join([t for t, error in texts if not error]), "".join([t for t, e in texts if e])
 
 
 def _output_text(output: Any) -> str:
     match output:
         case {"output_type": "error", "ename": str(name), "evalue": str(message)}:
             return f"{TRACEBACK}:\n{name}: {message}\n"
-        case {"text": text}:
-            return _joined(text)
-        case {"data": {"text/plain": text}}:
-            return _joined(text) + "\n"
+        case {"text": text} | {"data": {"text/plain": text}}:  # a string, or a list of lines
+            joined = "".join([part for part in as_list(text) if isinstance(part, str)])
+            return joined if "text" in output else f"{joined}\n"
     return ""
-
-
-def _joined(text: Any) -> str:
-    """A notebook stores text as a string or as a list of lines."""
-    parts = text if isinstance(text, list) else [text]
-    return "".join([part for part in parts if isinstance(part, str)])
-
-
-def _list(holder: Any, key: str) -> list[Any]:
-    found = holder.get(key) if isinstance(holder, dict) else None
-    return found if isinstance(found, list) else []

@@ -1,36 +1,26 @@
-"""The shapes that providers and frameworks give a message. Each module maps one to `Message`."""
+"""The shapes that providers and frameworks give a message, each mapped to the one message."""
 
 from react_core.agent import Tool
-from react_core.logs.providers import (
-    anthropic,
-    gemini,
-    langchain,
-    openai_chat,
-    openai_responses,
-    parts,
-    pydantic_ai,
-)
-from react_core.logs.providers.common import Item, as_dict, content_text, dicts_in
-from react_core.messages import Message
+from react_core.logs.providers import apis, frameworks
+from react_core.logs.providers.common import Item, Messages, as_dict, content_text, dicts_in
+from react_core.tools.recorded import tool_from_schema
 
-# Each `read` gives None for an item that is not in its shape. Chat Completions is last, since it
-# takes any item that has a role, and any tool that has a name.
+# Each gives None for an item that is not in its shape. The last takes any item that has a role.
 _SHAPES = (
-    langchain.read,
-    pydantic_ai.read,
-    parts.read_vercel,
-    parts.read_bedrock,
-    parts.read_genai,
-    gemini.read,
-    anthropic.read,
-    openai_responses.read,
-    openai_chat.read,
+    frameworks.read_langchain,
+    frameworks.read_pydantic_ai,
+    frameworks.read_vercel,
+    apis.read_bedrock,
+    frameworks.read_genai,
+    apis.read_gemini,
+    apis.read_anthropic,
+    apis.read_responses,
+    apis.read_chat,
 )
-_TOOL_SHAPES = (gemini.read_tools, anthropic.read_tools, openai_chat.read_tools)
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
 
 
-def read_item(item: Item) -> list[Message] | None:
+def read_item(item: Item) -> Messages | None:
     """The messages in a message, an item or a whole response. None if it is in no known shape."""
     return next((found for read in _SHAPES if (found := read(item)) is not None), None)
 
@@ -41,16 +31,17 @@ def history_of(request: Item) -> list[object]:
 
 
 def tools_of(request: Item) -> list[Tool]:
-    settings = {**as_dict(request.get("config")), **request}
-    return [
-        tool
-        for entry in dicts_in(settings.get("tools") or settings.get("functions"))
-        for tool in next(filter(None, (read(entry) for read in _TOOL_SHAPES)), [])
-    ]
+    settings, tools = {**as_dict(request.get("config")), **request}, []
+    for entry in dicts_in(settings.get("tools") or settings.get("functions")):
+        function = as_dict(entry.get("function") or entry.get("custom")) or entry
+        for tool in apis.gemini_tools(entry) or [function] * ("name" in function):
+            schema = tool.get("input_schema") or tool.get("parameters")
+            tools.append(tool_from_schema(tool.get("name"), tool.get("description"), schema))
+    return tools
 
 
 def instructions_of(request: Item) -> str:
     settings = {**as_dict(request.get("config")), **request}
     given = next(filter(None, map(settings.get, _SYSTEM_KEYS)), None)
-    content = gemini.read(as_dict(given))
+    content = apis.read_gemini(as_dict(given))
     return "".join([message.text for message in content]) if content else content_text(given)

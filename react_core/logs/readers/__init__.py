@@ -1,11 +1,11 @@
-"""The kinds of log that can be imported. To add one, write a reader and add it to READERS.
+"""The kinds of log that can be imported. To add one, write a reader and give it an entry here.
 
-A reader gives the runs in a log, or None if the log is not of its kind. It raises InputError for
-one of its kind that it cannot read rightly. `trajectories.read_atif` is a short example.
+A reader takes a `Log` and gives its runs, or none if the log is not of its kind. It raises
+InputError for one of its kind that it cannot read rightly. `harnesses.read_atif` is an example.
 """
 
 import re
-from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import NamedTuple
 
 from react_core.errors import InputError
@@ -13,18 +13,6 @@ from react_core.logs import labels
 from react_core.logs.literals import TOO_DEEP
 from react_core.logs.log import Log
 from react_core.logs.logged import LoggedRun
-from react_core.logs.readers import (
-    agent_executor,
-    message_list,
-    pretty_print,
-    sessions,
-    smolagents,
-    spans,
-    swe_agent,
-    text_export,
-    trajectories,
-    transcript,
-)
 
 _STARTS_WITH_VALUE = re.compile(
     r"""\s*+(?:```\w*+\s*+)?(?:\w++ ?= ?)?(?:b?')?(?:\[\s*+)*+(?:\{|[A-Z]\w++\(\s*+\w++=)"""
@@ -37,79 +25,71 @@ _TRANSCRIPT_LABEL = re.compile(
 
 
 class LogKind(NamedTuple):
+    # As `module.function` in this package.
+    reader: str
     label: str
     # What such a log looks like, or where to get one.
     expected: str
-    read: Callable[[Log], list[LoggedRun] | None]
-    # For a kind in plain text, whose reader takes whatever it is given. The others are JSON.
-    recognises: Callable[[Log], bool] | None = None
-
-
-def _spans_or_messages(log: Log) -> list[LoggedRun] | None:
-    return spans.read(log) or message_list.read(log)
+    # False for JSON and for Python's `repr`.
+    is_text: bool = False
 
 
 # By their names in `--format`. They are tried in this order, so the most specific comes first.
 READERS = {
     "export": LogKind(
+        "text_export.read",
         "ReAct Playground text export",
         "lines that start with You, Model and Tool, as `export` writes them",
-        text_export.read,
-        text_export.recognises,
+        is_text=True,
     ),
     "pretty-print": LogKind(
+        "pretty_print.read",
         "LangGraph pretty_print() output",
         "headings such as “=== Human Message ===” and “=== Ai Message ===”",
-        pretty_print.read,
-        pretty_print.recognises,
+        is_text=True,
     ),
     "claude-code": LogKind(
-        "Claude Code", "a session from ~/.claude/projects", sessions.read_claude_code
+        "sessions.read_claude", "Claude Code", "a session from ~/.claude/projects"
     ),
-    "codex": LogKind("Codex", "a rollout from ~/.codex/sessions", sessions.read_codex),
-    "atif": LogKind("ATIF", "a trajectory.json", trajectories.read_atif),
-    "inspect": LogKind("Inspect", "what `inspect log dump` prints", trajectories.read_inspect),
-    "swe-agent": LogKind("SWE-agent", "a .traj file", swe_agent.read),
-    "mini-swe-agent": LogKind("mini-swe-agent", "a .traj.json file", swe_agent.read_mini),
-    "smolagents": LogKind("smolagents", "agent.memory.get_full_steps() as JSON", smolagents.read),
+    "codex": LogKind("sessions.read_codex", "Codex", "a rollout from ~/.codex/sessions"),
+    "atif": LogKind("harnesses.read_atif", "ATIF", "a trajectory.json"),
+    "inspect": LogKind("harnesses.read_inspect", "Inspect", "what `inspect log dump` prints"),
+    "swe-agent": LogKind("swe_agent.read", "SWE-agent", "a .traj file"),
+    "mini-swe-agent": LogKind("swe_agent.read_mini", "mini-swe-agent", "a .traj.json file"),
+    "smolagents": LogKind("smolagents.read", "smolagents", "agent.memory.get_full_steps() as JSON"),
     "messages": LogKind(
+        "message_list.read",
         "Chat messages, spans or Langfuse observations",
         'a JSON list of messages, each with a "role", and at least one from the assistant',
-        _spans_or_messages,
     ),
     "langchain": LogKind(
+        "agent_executor.read",
         "LangChain verbose=True output",
         "“> Entering new AgentExecutor chain...” and the steps after it",
-        agent_executor.read,
-        agent_executor.recognises,
+        is_text=True,
     ),
     "transcript": LogKind(
+        "transcript.read",
         "Plain transcript",
         "lines that start with labels such as Thought:, Action:, Observation: and Final Answer:",
-        transcript.read,
-        lambda log: True,
+        is_text=True,
     ),
 }
 
 
-def read_runs(log: Log, kind: str) -> tuple[str, list[LoggedRun]]:
+def read_runs(log: Log) -> tuple[str, list[LoggedRun]]:
     """The kind and the runs, from the first reader that recognises the log and finds a step."""
-    found: tuple[str, list[LoggedRun]] = kind, []
-    for name in [kind] if kind in READERS else _kinds_to_try(log):
-        reader = READERS[name]
-        if name != kind and reader.recognises and not reader.recognises(log):
-            continue
+    # An observation may quote JSON, so labelled lines are tried as a transcript first.
+    is_labelled = not _STARTS_WITH_VALUE.match(log.text) and _TRANSCRIPT_LABEL.search(log.text)
+    names = sorted(READERS, key=lambda name: bool(is_labelled) and not READERS[name].is_text)
+    found: tuple[str, list[LoggedRun]] = log.kind, []
+    for name in [log.kind] if log.kind in READERS else names:
         try:
-            runs = reader.read(log)
+            runs = resolve_name(f"{__name__}.{READERS[name].reader}")(log)
         except RecursionError:
             raise InputError(TOO_DEEP) from None
         found = (name, runs) if runs else found
-        if any(run.steps or (run.crash and run.question) for run in found[1]):
+        if any(run.steps or (run.crash and run.question) for run in runs):
             break
+        log.claimed.clear()
     return found
-
-
-def _kinds_to_try(log: Log) -> list[str]:
-    """An observation may quote JSON, so labelled lines are tried as a transcript first."""
-    is_labelled = not _STARTS_WITH_VALUE.match(log.text) and _TRANSCRIPT_LABEL.search(log.text)
-    return sorted(READERS, key=lambda name: bool(is_labelled) and not READERS[name].recognises)

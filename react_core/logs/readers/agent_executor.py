@@ -5,7 +5,7 @@ It prints a reply in green and a tool's result in another colour, with nothing b
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 from react_core.formats.native import NATIVE
@@ -25,7 +25,6 @@ from react_core.messages import Call
 from react_core.run import Act
 
 _GREEN, _RESET = "\x1b[32;1m\x1b[1;3m", "\x1b[0m"
-_GREEN_CODE = "[32;1m"
 # Pasting drops the escape character of a colour code, or spells it out.
 _DAMAGED_COLOUR = re.compile(
     r"(?:[\x1b←␛\ufffd]|\^\[|\\x1b|\\u001b|\\033|\\e|#033)?\[(0|1|1;3|3[1236];1|38;5;200)m", re.I
@@ -50,34 +49,40 @@ _NEARBY_LINES = 5
 class _ExecutorChain:
     name: str
     line: int
-    # Its own text, without that of the chains that its tools ran, and where each part began.
-    parts: list[str] = field(default_factory=list)
-    first_lines: list[int] = field(default_factory=list)
     finished_at: int | None = None
+    # Its own text, without that of the chains that its tools ran.
+    parts: list[str] = field(default_factory=list)
+    size: int = 0
+    # Where each line starts in that text, and which line of the log it is.
+    starts: list[int] = field(default_factory=list)
+    numbers: list[int] = field(default_factory=list)
+
+    def add(self, part: str, first_line: int) -> None:
+        lengths = [len(line) + 1 for line in part.split("\n")]
+        self.starts += accumulate(lengths[:-1], initial=self.size)
+        self.numbers += range(first_line, first_line + len(lengths))
+        self.parts.append(part)
+        self.size += len(part)
+
+    def lines(self, start: int, end: int) -> list[int]:
+        first = bisect_right(self.starts, start) - 1
+        return self.numbers[first : max(bisect_right(self.starts, end - 1), first + 1)]
 
     def waits_for_tool(self) -> bool:
         latest = self.parts[-1].rstrip()
         return latest.endswith(_RESET) and latest.rfind(_GREEN) >= latest.rfind("\x1b[1;3m") - 7
 
 
-def recognises(log: Log) -> bool:
-    text = log.text
-    if _GREEN in _repair_colour_codes(text) or _MARKER.search(text):
-        return True
-    # Part of a log, with neither colours nor its first line: no label marks an observation.
-    later = text.partition("\nAction Input:")[2]
-    return "Observation" not in text and ("Action:" in later or "Final Answer:" in later)
-
-
 def read(log: Log) -> list[LoggedRun]:
-    text = _repair_colour_codes(log.text)
+    text = _DAMAGED_COLOUR.sub("\x1b[\\1m", log.text) if "[32;1m" in log.text else log.text
+    # Part of a log may have neither colours nor its first line, but no label marks an observation.
+    later = "" if "Observation" in text else text.partition("\nAction Input:")[2]
+    is_part = "Action:" in later or "Final Answer:" in later
+    if not (log.kind == "langchain" or is_part or _GREEN in text or _MARKER.search(text)):
+        return []
     # If LangChain's colour codes are gone, any others come from a logger.
     text = text if _GREEN in text else ANSI_CODE.sub("", text)
     return [run for chain in _chains(text) if (run := _run(chain, log.lines))]
-
-
-def _repair_colour_codes(text: str) -> str:
-    return _DAMAGED_COLOUR.sub("\x1b[\\1m", text) if _GREEN_CODE in text else text
 
 
 def _chains(text: str) -> list[_ExecutorChain]:
@@ -88,8 +93,7 @@ def _chains(text: str) -> list[_ExecutorChain]:
         part = text[at : marker.start() if marker else None]
         if open_chains:
             entering = marker and marker["name"] is not None
-            open_chains[-1].parts.append(part.removesuffix("\n\n" if entering else "\n"))
-            open_chains[-1].first_lines.append(line)
+            open_chains[-1].add(part.removesuffix("\n\n" if entering else "\n"), line)
         if marker is None:
             break
         line += part.count("\n")
@@ -107,50 +111,37 @@ def _chains(text: str) -> list[_ExecutorChain]:
     return chains
 
 
-class _ChainText:
-    """A chain's own text, with a map from offsets in it to lines of the log."""
-
-    def __init__(self, chain: _ExecutorChain) -> None:
-        self.text = "".join(chain.parts)
-        self._starts: list[int] = []
-        self._lines: list[int] = []
-        at = 0
-        for part, first in zip(chain.parts, chain.first_lines, strict=True):
-            lengths = [len(line) + 1 for line in part.split("\n")]
-            self._starts += accumulate(lengths[:-1], initial=at)
-            self._lines += range(first, first + len(lengths))
-            at += len(part)
-
-    def lines(self, start: int, end: int) -> list[int]:
-        first = bisect_right(self._starts, start) - 1
-        return self._lines[first : max(bisect_right(self._starts, end - 1), first + 1)]
-
-
 def _run(chain: _ExecutorChain, lines: list[str]) -> LoggedRun | None:
-    body = _ChainText(chain)
-    is_agent = _AGENT.search(chain.name) or _ACTION_OR_ANSWER.search(body.text)
-    if not is_agent or body.text.startswith("Prompt after formatting:"):
+    whole = "".join(chain.parts)
+    is_agent = _AGENT.search(chain.name) or _ACTION_OR_ANSWER.search(whole)
+    if not is_agent or whole.startswith("Prompt after formatting:"):
         return None
     run = LoggedRun(lines=[chain.line], formats=("action-input", "json", "xml"))
     _question_before(run, chain.line, lines)
     # The preset would abort at a call that was never recorded, and invent an answer at the limit.
     run.policy = {"preset": "langchain", "on_tool_error": "observe", "on_limit": "stop"}
-    crash = body.text.find(labels.TRACEBACK) if chain.finished_at is None else -1
-    text = body.text if crash < 0 else body.text[:crash]
+    crash = whole.find(labels.TRACEBACK) if chain.finished_at is None else -1
+    text = whole if crash < 0 else whole[:crash]
     if crash >= 0 and text.rpartition("\n")[2].split(" ")[0].endswith("Error"):
         text = text.rpartition("\n")[0]  # IPython puts the exception's type before the word
-    in_tool = crash >= 0 and _raised_in_tool(body.text[crash:])
-    printed = _coloured_steps(text) if _GREEN in text else guess_steps(text, run.notes, in_tool)
+    # The model's server and the parser raise too, and then the last tool had returned.
+    traceback = whole[crash:] if crash >= 0 else ""
+    in_tool = "tool" in traceback.lower() if "File " in traceback else bool(traceback)
+    in_tool = in_tool and not _PARSE_ERROR.search(traceback)
+    printed = _coloured_steps(text) if _GREEN in text else guess_steps(text, run, in_tool)
     for step in printed:
         reply = _reply_in_parse_error(text[slice(*step.reply)])
-        run.steps.append(LoggedStep(reply, lines=body.lines(*step.reply)))
+        run.steps.append(LoggedStep(reply, lines=chain.lines(*step.reply)))
         if step.result:
-            result, at = text[slice(*step.result)], body.lines(*step.result)
-            run.steps[-1].results = [LoggedMessage("tool", result, refused=step.refused, lines=at)]
+            result, at = text[slice(*step.result)], chain.lines(*step.result)
+            seen = LoggedMessage("tool", result, refused=step.refused, lines=at)
+            # In "KeyError: x", nothing shows whether the input was "Key" and the tool failed.
+            is_glued = step.refused is None and text[step.result[0] - 1].isalpha()
+            run.steps[-1].results = [replace(seen, mark="guess") if is_glued else seen]
     if chain.finished_at is not None:
         _finish(run, text, chain.finished_at, lines)
     elif crash >= 0:
-        _crash(run, body, crash)
+        _crash(run, chain, whole, crash)
     elif run.steps and not run.steps[-1].results:
         run.notes.append("The log stops before “Finished chain”, so its last reply may be cut off.")
     if any(INVOKING.match(step.reply) for step in run.steps):
@@ -164,12 +155,6 @@ def _question_before(run: LoggedRun, start: int, lines: list[str]) -> None:
     if before and (label := labels.QUESTION.match(line := lines[before[-1]])):
         run.label, run.question = label["label"], line[label.end() :]
         run.lines.append(before[-1])
-
-
-def _raised_in_tool(traceback: str) -> bool:
-    """The model's server and the parser raise too, and then the last tool had returned."""
-    has_frames = "File " in traceback
-    return not _PARSE_ERROR.search(traceback) and (not has_frames or "tool" in traceback.lower())
 
 
 def _coloured_steps(text: str) -> list[StepSpans]:
@@ -226,12 +211,12 @@ def _finish(run: LoggedRun, text: str, finished_at: int, lines: list[str]) -> No
             run.expected_answer = found["gt_answer"] or run.expected_answer
 
 
-def _crash(run: LoggedRun, body: _ChainText, start: int) -> None:
+def _crash(run: LoggedRun, chain: _ExecutorChain, whole: str, start: int) -> None:
     run.ending = CRASHED
-    traceback = body.text[start:]
+    traceback = whole[start:]
     plain = ANSI_CODE.sub("", traceback)
     crash, end = labels.crash_at(plain, plain.rfind(labels.TRACEBACK))
-    claimed = body.lines(start, len(body.text))[: plain.count("\n", 0, end) + 1]
+    claimed = chain.lines(start, len(whole))[: plain.count("\n", 0, end) + 1]
     unparsed = _PARSE_ERROR.search(traceback, max(traceback.rfind(labels.TRACEBACK), 0))
     if run.steps and not run.steps[-1].results:
         run.steps[-1].results = [
@@ -241,7 +226,7 @@ def _crash(run: LoggedRun, body: _ChainText, start: int) -> None:
         # The reply that could not be parsed is printed nowhere but in the exception.
         reply = _reply_in_parse_error(traceback[unparsed.start() :].rstrip("\n"))
         run.steps.append(
-            LoggedStep(reply, lines=body.lines(start, start + unparsed.end() + len(reply)))
+            LoggedStep(reply, lines=chain.lines(start, start + unparsed.end() + len(reply)))
         )
     else:
         run.lines += claimed

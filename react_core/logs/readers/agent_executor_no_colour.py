@@ -6,12 +6,13 @@ The input, the observation and the next thought then run together:
 
 import operator
 import re
-from dataclasses import dataclass
 from math import isclose
+from typing import NamedTuple
 
 from react_core.json_text import Span
 from react_core.logs.literals import QUOTED
-from react_core.logs.logged import numbered
+from react_core.logs.logged import LoggedRun, numbered
+from react_core.run import Mark
 
 INVOKING = re.compile(r"\n?Invoking: `(?P<tool>[^`\n]{1,200})` with `(?P<input>[^\n]*)`(?:\n|$)")
 
@@ -49,8 +50,7 @@ _THOUGHT_STARTS = (
 _LONGEST_GUESS = 2_000
 
 
-@dataclass(frozen=True, slots=True)
-class StepSpans:
+class StepSpans(NamedTuple):
     """Where a reply lies in a chain's text, and what was printed in answer to it."""
 
     reply: Span
@@ -58,111 +58,74 @@ class StepSpans:
     refused: bool | None = None
 
 
-def guess_steps(text: str, notes: list[str], tool_raised: bool) -> list[StepSpans]:
-    if "\nObservation: " in text:
-        return _labelled_steps(text)
-    guesser = _BoundaryGuesser(text.rstrip("\n"), tool_raised)
-    steps = guesser.steps()
-    doubts = [
-        f"{what} in {numbered('step', numbers)}"
-        for what, numbers in (
-            ("where the observation starts", guesser.unsure_starts),
-            ("where it ends", guesser.unsure_ends),
-        )
-        if numbers
-    ]
-    if doubts:
-        said = "; ".join(doubts).replace("where it", "where the observation", not doubts[1:])
-        notes.append(f"The log has no colour codes, so these boundaries are guesses: {said}.")
-    return steps
+def guess_steps(text: str, run: LoggedRun, tool_raised: bool) -> list[StepSpans]:
+    """Each guess gets a mark in the run, so that no finding rests on it."""
+    text, steps, start, guessed = text.rstrip("\n"), [], 0, []
+    # Agents made by `initialize_agent` print labels, so nothing has to be guessed.
+    for found in _LABELLED.finditer(text):
+        steps.append(StepSpans((start, found.start()), found.span(1)))
+        start = found.end()
+    following = None if steps else _MARKER.search(text)
+    while mark := following:
+        end = _end_of_action(text, mark)
+        following = _MARKER.search(text, end)
+        limit = following.start() if following else len(text)
+        is_refused = mark["quoted"] and following and following["refusal"] and limit == end
+        if _is_answer(text, mark) or is_refused:
+            continue
+        if mark["refusal"]:
+            step = StepSpans((start, mark.start()), mark.span(), True)
+        elif unknown := _UNKNOWN_TOOL.search(text, end, limit):
+            end = max(end, unknown.start() - len(mark["tool"].strip())) if mark["action"] else end
+            step = StepSpans((start, end), (end, unknown.end()), True)
+        elif not following and (tool_raised or end == limit) and "\n" not in text[end:].strip():
+            step = StepSpans((start, limit))
+        else:
+            step = _guess_result(text, start, end, mark, following)
+            guessed += [len(steps) + 1] if mark["action"] or step.result != (end, limit) else []
+        steps.append(step)
+        start = (step.result or step.reply)[1]
+    if guessed:
+        said = "where the observation starts and ends is a guess"
+        run.notes.append(f"The log has no colour codes, so in {numbered('step', guessed)}, {said}.")
+        run.marks += [Mark(n, "guess", f"Without colour codes, {said}.") for n in guessed]
+    return [*steps, StepSpans((start, len(text)))] if text[start:].strip() else steps
 
 
-def _labelled_steps(text: str) -> list[StepSpans]:
-    """Agents made by `initialize_agent` print labels, so nothing has to be guessed."""
-    steps, at = [], 0
-    for found in _LABELLED.finditer(text.rstrip("\n")):
-        steps.append(StepSpans((at, found.start()), found.span(1)))
-        at = found.end()
-    return [*steps, StepSpans((at, len(text.rstrip("\n"))))] if text[at:].strip() else steps
+def _is_answer(text: str, mark: re.Match[str]) -> bool:
+    return bool(mark["answer"]) or '"Final Answer"' in text[mark.end() : mark.end() + 20]
 
 
-class _BoundaryGuesser:
-    def __init__(self, text: str, tool_raised: bool) -> None:
-        self.text, self.tool_raised = text, tool_raised
-        self.found: list[StepSpans] = []
-        self.unsure_starts: list[int] = []
-        self.unsure_ends: list[int] = []
+def _end_of_action(text: str, mark: re.Match[str]) -> int:
+    """Where the reply ends or, after `Action Input:`, where the input starts."""
+    at = mark.end()
+    if mark["action"] or mark["refusal"] or _is_answer(text, mark):
+        return at
+    if mark["quoted"]:
+        link, refusal = _HELP_LINK.search(text, at), text.find("Invalid or incomplete response", at)
+        return min(link.end() if link else len(text), refusal if refusal >= 0 else len(text))
+    closer = "```" if mark["json"] else "</tool_input>" if mark["xml"] else "\n\n"
+    if (end := text.find(closer, at)) < 0:
+        return len(text)
+    end += len(closer)
+    return end + (bool(mark["invoking"]) and text.startswith("`\n\n\n", end - 3))
 
-    def steps(self) -> list[StepSpans]:
-        text, start = self.text, 0
-        mark = _MARKER.search(text)
-        while mark:
-            if mark["answer"] or '"Final Answer"' in text[mark.end() : mark.end() + 20]:
-                later = _MARKER.search(text, mark.end())
-                if not later:
-                    break
-                mark = later
-                continue
-            if mark["refusal"]:
-                self.found.append(StepSpans((start, mark.start()), mark.span(), True))
-                start, mark = mark.end(), _MARKER.search(text, mark.end())
-                continue
-            end = self._end_of_action(mark)
-            following = _MARKER.search(text, end)
-            if mark["quoted"] and following and following["refusal"] and following.start() == end:
-                mark = following
-                continue
-            start, mark = self._act(start, mark, end, following), following
-        if text[start:].strip():
-            self.found.append(StepSpans((start, len(text))))
-        return self.found
 
-    def _end_of_action(self, mark: re.Match[str]) -> int:
-        """Where the reply ends or, after `Action Input:`, where the input starts."""
-        text, at = self.text, mark.end()
-        if mark["action"]:
-            return at
-        if mark["quoted"]:
-            link = _HELP_LINK.search(text, at)
-            refusal = text.find("Invalid or incomplete response", at)
-            ends = [link.end() if link else len(text), refusal if refusal >= 0 else len(text)]
-            return min(ends)
-        closer = "```" if mark["json"] else "</tool_input>" if mark["xml"] else "\n\n"
-        end = text.find(closer, at)
-        if end < 0:
-            return len(text)
-        end += len(closer)
-        return end + (bool(mark["invoking"]) and text.startswith("`\n\n\n", end - 3))
-
-    def _act(self, start: int, mark: re.Match[str], end: int, after: re.Match[str] | None) -> int:
-        """Add the step whose action is at `mark`, and return where the next reply starts."""
-        text, number = self.text, len(self.found) + 1
-        limit = after.start() if after else len(text)
-        if unknown := _UNKNOWN_TOOL.search(text, end, limit):
-            if mark["action"]:
-                end = max(end, unknown.start() - len(mark["tool"].strip()))
-            self.found.append(StepSpans((start, end), (end, unknown.end()), True))
-            return unknown.end()
-        if not after and (self.tool_raised or end == limit) and "\n" not in text[end:].strip():
-            self.found.append(StepSpans((start, limit)))
-            return limit
-
-        next_reply = limit
-        if after and not (after["quoted"] or after["invoking"]):
-            next_reply = end + _thought_start(text[end:limit], bool(after["refusal"]))
-            self.unsure_ends.append(number)
-        elif not after and mark["invoking"]:
-            # A tool-calling agent's answer has no label at all.
-            next_reply = end + _thought_start(text[end:limit], True)
-            self.unsure_ends.append(number)
-        if mark["action"]:
-            end += _input_length(text[end:next_reply], text[start : mark.start()])
-            if end == next_reply < limit and after and text[end:limit].strip():
-                # That boundary was the input's end, so the thought starts later.
-                next_reply += _thought_start(text[end:limit], bool(after["refusal"]))
-            self.unsure_starts.append(number)
-        self.found.append(StepSpans((start, end), (end, next_reply)))
-        return next_reply
+def _guess_result(
+    text: str, start: int, end: int, mark: re.Match[str], after: re.Match[str] | None
+) -> StepSpans:
+    """The step whose action is at `mark`. Its result ends somewhere before the next action."""
+    next_reply = limit = after.start() if after else len(text)
+    if after and not (after["quoted"] or after["invoking"]):
+        next_reply = end + _thought_start(text[end:limit], bool(after["refusal"]))
+    elif not after and mark["invoking"]:  # a tool-calling agent's answer has no label at all
+        next_reply = end + _thought_start(text[end:limit], True)
+    if mark["action"]:
+        end += _input_length(text[end:next_reply], text[start : mark.start()])
+        if end == next_reply < limit and after and text[end:limit].strip():
+            # That boundary was the input's end, so the thought starts later.
+            next_reply += _thought_start(text[end:limit], bool(after["refusal"]))
+    return StepSpans((start, end), (end, next_reply))
 
 
 def _thought_start(text: str, is_whole_reply: bool) -> int:

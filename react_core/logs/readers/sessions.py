@@ -3,8 +3,7 @@
 import re
 from dataclasses import replace
 
-from react_core.logs.chat import Chat, join_parts, logged, runs_of
-from react_core.logs.log import Log, Record
+from react_core.logs.log import Log
 from react_core.logs.logged import (
     INTERRUPTED,
     STEP_LIMIT,
@@ -15,16 +14,21 @@ from react_core.logs.logged import (
     mark,
     sub_agent,
 )
-from react_core.logs.providers import anthropic, read_item
+from react_core.logs.merging import Chat
+from react_core.logs.providers import apis, read_item
 from react_core.logs.providers.common import (
     Item,
+    Messages,
     as_dict,
+    as_list,
     content_text,
-    dicts_in,
+    join_messages,
+    logged,
     merge_parts,
     text_of,
     tokens_in,
 )
+from react_core.logs.splitting import runs_of
 
 _ABANDONED = "The user went back to an earlier turn, so this branch was abandoned."
 # What the terminal's own commands leave in a session. The model is not asked about them.
@@ -40,49 +44,49 @@ _CODEX_FAILURES = (
 )
 
 
-def read_claude_code(log: Log) -> list[LoggedRun] | None:
+def read_claude(log: Log) -> list[LoggedRun]:
     """A saved session, or what `claude -p --output-format stream-json` prints."""
-    if not (records := log.records(_is_claude_message)):
-        return None
-    has_main = any(_is_claude_message(each) and not _helper_of(each) for each, _ in records)
+    records = log.records(_is_claude_message)
+    has_main = any(_is_claude_message(each) and not _helper_of(each) for each in records)
     chats, abandoned = [Chat()], []
     # For each record, how many messages its branch has up to it.
     places: dict[str, int] = {}
     replies: dict[str, int] = {}
-    helpers: dict[str, list[LoggedMessage]] = {}
+    helpers: dict[str, Messages] = {}
     last_question = -1
-    for record, lines in records:
-        chats[0].lines += lines
+    for record in records:
         messages, id = chats[-1].messages, text_of(record.get("uuid"))
         if id and id in places:  # a session that is resumed has its records again
             continue
-        own = _claude_messages(record, lines[:1], messages)
+        own = _claude_messages(record, [log.line_at(record.start)], messages)
         if has_main and (helper := _helper_of(record)):
             if helper not in helpers:
-                messages.append(replace(mark("sub-agent", "", lines[:1]), call_id=helper))
+                messages.append(replace(mark("sub-agent"), call_id=helper))
             helpers.setdefault(helper, []).extend(own)
             continue
-        reply_id = text_of(as_dict(record.get("message")).get("id"))
         if own and own[0].role == "user":
             parent = record.get("parentUuid", "")
             if parent is None and last_question >= 0:
                 chats.append(Chat(messages := []))
             elif (place := places.get(text_of(parent), len(messages))) <= last_question:
-                abandoned.append(Chat(messages[place:], notes=[_ABANDONED]))
-                del messages[place:]
+                abandoned.append(_branch_off(messages, place))
             last_question, replies = len(messages), {}
         # Each block of a reply is a record, and a result may come between two of them.
+        reply_id = text_of(as_dict(record.get("message")).get("id"))
         is_block = reply_id and [each.role for each in own] == ["assistant"]
         if is_block and (place := replies.setdefault(reply_id, len(messages))) < len(messages):
-            messages[place] = join_parts([messages[place], own.pop()])
+            messages[place] = join_messages([messages[place], own.pop()], "\n")
         messages += own
         places[id] = len(messages)
     for chat in chats + abandoned:
-        chat.messages = [
-            sub_agent(helpers[m.call_id] or [m]) if m.mark == "sub-agent" else m
-            for m in chat.messages
-        ]
+        own = chat.messages
+        chat.messages = [sub_agent(helpers[m.call_id]) if m.mark == "sub-agent" else m for m in own]
     return runs_of(chats + abandoned)
+
+
+def _branch_off(messages: Messages, place: int) -> Chat:
+    branch, messages[place:] = messages[place:], []
+    return Chat(branch, notes=[_ABANDONED])
 
 
 def _is_claude_message(record: Item) -> bool:
@@ -98,124 +102,110 @@ def _helper_of(record: Item) -> str:
     return text_of(record.get("parent_tool_use_id"))
 
 
-def _claude_messages(
-    record: Item, lines: list[int], before: list[LoggedMessage]
-) -> list[LoggedMessage]:
+def _claude_messages(record: Item, lines: list[int], before: Messages) -> Messages:
     match record:
         case {"type": "system", "subtype": "compact_boundary" | "microcompact_boundary"}:
-            return [mark("compaction", text_of(record.get("content")), lines)]
+            return [mark("compaction", text_of(record.get("content")))]
         case {"type": "attachment", "attachment": {"type": "queued_command", "prompt": prompt}}:
-            return [mark("message", text_of(prompt), lines)]
+            return [mark("message", text_of(prompt))]
         case {"type": "result", "subtype": "error_max_turns"}:
-            return [ended(STEP_LIMIT, lines)]
+            return [ended(STEP_LIMIT)]
         case {"type": "user" | "assistant" as role, "message": dict(message)}:
-            blocks = anthropic.read_content(message.get("content"), role)
+            blocks = [apis.anthropic_block(each, role) for each in as_list(message.get("content"))]
         case _:
             return []
     text = "\n".join([block.text for block in blocks if block.role == role])
     if record.get("isApiErrorMessage"):
-        return [ended(End("refused", f"The log ends with the provider's error: {text}"), lines)]
+        return [ended(End("refused", f"The log ends with the provider's error: {text}"))]
     if role == "assistant":
-        why, model = anthropic.finish_reason(message.get("stop_reason")), message.get("model")
-        reply = merge_parts(blocks, role, finish_reason=why, model=text_of(model))
-        return [] if model == "<synthetic>" else logged(reply, lines, message.get("usage"))
-    results = logged([block for block in blocks if block.role == "tool"], lines)
+        reply = merge_parts(blocks, role, message.get("stop_reason"), message.get("model"))
+        return (
+            [] if reply[-1].model == "<synthetic>" else logged(reply, message.get("usage"), lines)
+        )
+    results = [block for block in blocks if block.role == "tool"]
     last = before[-1] if before else LoggedMessage("")
     if text.startswith("[Request interrupted by user"):
-        return [*results, ended(INTERRUPTED, lines)]
+        return [*results, ended(INTERRUPTED)]
     if record.get("isCompactSummary"):
         if last.mark == "compaction":
             before.pop()
-        return [mark("compaction", text, lines)]
+        return [mark("compaction", text)]
     if text.startswith(_LOCAL):
         if last.role == "user" and "<command-name>" in last.text:
-            before[-1] = LoggedMessage("end", lines=lines)
+            before[-1] = LoggedMessage("end")
         return []
     is_notice = text.startswith(_NOTICES) or _is_only_reminders(text)
     if results or record.get("isMeta") or record.get("isSynthetic") or is_notice:
         is_skill = last.text.startswith("Launching skill") or text.startswith("Base directory for")
-        return results + ([mark("skill" if is_skill else "message", text, lines)] if text else [])
+        return results + ([mark("skill" if is_skill else "message", text)] if text else [])
     return [LoggedMessage("user", text, lines=lines)]
 
 
 def _is_only_reminders(text: str) -> bool:
     """Claude Code also puts them ahead of what the person typed, or after it."""
-    parts = text.rstrip().split("</system-reminder>")
-    starts = (part.lstrip().startswith("<system-reminder>") for part in parts[:-1])
-    return len(parts) > 1 and not parts[-1] and all(starts)
+    *parts, rest = text.rstrip().split("</system-reminder>")
+    return (
+        bool(parts) and not rest and all(p.lstrip().startswith("<system-reminder>") for p in parts)
+    )
 
 
-def read_codex(log: Log) -> list[LoggedRun] | None:
+def read_codex(log: Log) -> list[LoggedRun]:
     """Early versions have `record_type` lines, and items with nothing around them."""
-    if not (records := log.records(_is_codex_record)):
-        return None
+    records = log.records(
+        lambda r: r.get("type") == "response_item" or r == {"record_type": "state"}
+    )
+    payloads = [as_dict(record.get("payload", record)) for record in records]
+    # Codex sends its own context as the user too. An event repeats what the person typed.
+    typed = {
+        text_of(each.get("message")) for each in payloads if each.get("type") == "user_message"
+    }
     chats, abandoned = [Chat()], []
-    typed = {text_of(event.get("message")) for event in _events(records, "user_message")}
-    for record, lines in records:
-        chat, line = chats[-1], lines[:1]
-        chats[0].lines += lines
-        messages, payload = chat.messages, as_dict(record.get("payload", record))
-        match record.get("type") if "payload" in record else "response_item", payload.get("type"):
+    for record, payload in zip(records, payloads, strict=True):
+        messages, lines = chats[-1].messages, [log.line_at(record.start)]
+        match record.get("type") if "payload" in record else "response_item", payload:
             case "session_meta", _:
                 given = as_dict(payload.get("base_instructions")).get("text")
                 chats.append(Chat(instructions=text_of(given or payload.get("instructions"))))
-            case "turn_context", _:
-                chat.model = text_of(payload.get("model"))
+            case "turn_context", {"model": str(model)}:
+                chats[-1].model = model
             case "compacted", _:
-                messages.append(mark("compaction", text_of(payload.get("message")), line))
-            case "response_item", "message" if payload.get("role") == "user":
-                messages.append(_codex_user(payload, line, typed))
-            case "response_item", "agent_message":
-                messages.append(mark("sub-agent", content_text(payload.get("content")), line))
+                messages.append(mark("compaction", text_of(payload.get("message"))))
+            case "response_item", {"type": "message", "role": "user", "content": list(parts)}:
+                texts = [text_of(as_dict(part).get("text")) for part in parts]
+                messages.append(_codex_user(texts, lines, not typed.isdisjoint(texts)))
+            case "response_item", {"type": "agent_message"}:
+                messages.append(mark("sub-agent", content_text(payload.get("content"))))
             case "response_item", _:
-                item = read_item({key: v for key, v in payload.items() if key != _CODEX_OWN_KEY})
-                messages += map(_with_codex_failure, logged(item or [], line))
-            case "event_msg", "turn_aborted":
-                messages.append(ended(INTERRUPTED, line))
-            case "event_msg", "error":
-                reason = f"The log ends with an error: {text_of(payload.get('message'))}"
-                messages.append(ended(End("refused", reason), line))
-            case "event_msg", "token_count":
-                tokens = tokens_in(as_dict(payload.get("info")).get("last_token_usage"))
-                places = reversed(range(len(messages)))
-                place = next((n for n in places if messages[n].role == "assistant"), None)
-                if tokens and place is not None:
-                    messages[place] = replace(messages[place], tokens=tokens)
-            case "event_msg", "thread_rolled_back" if (
-                type(turns := payload.get("num_turns")) is int
-            ):
+                item = {key: value for key, value in payload.items() if key != _CODEX_OWN_KEY}
+                for each in logged(read_item(item), lines=lines):
+                    failed = each.role == "tool" and each.text.startswith(_CODEX_FAILURES)
+                    messages.append(replace(each, failed=True) if failed else each)
+            case "event_msg", {"type": "turn_aborted", "reason": "budget_limited"}:
+                messages.append(ended(End("limit", "The log ends at the turn's budget.")))
+            case "event_msg", {"type": "turn_aborted"}:
+                messages.append(ended(INTERRUPTED))
+            case "event_msg", {"type": "error" | "task_complete" | "turn_complete"}:
+                if said := text_of(as_dict(payload.get("error", payload)).get("message")):
+                    messages.append(ended(End("refused", f"The log ends with an error: {said}")))
+            case "event_msg", {"type": "token_count", "info": {"last_token_usage": usage}}:
+                for place in reversed(range(len(messages))):
+                    if messages[place].role == "assistant":
+                        messages[place] = replace(messages[place], tokens=tokens_in(usage))
+                        break
+            case "event_msg", {"type": "thread_rolled_back", "num_turns": int(turns)} if turns > 0:
                 asked = [n for n, message in enumerate(messages) if message.role == "user"]
-                for place in asked[-turns:][:1] if turns > 0 else ():
-                    abandoned.append(Chat(messages[place:], notes=[_ABANDONED]))
-                    del messages[place:]
-    chats[-1].lines += chats[0].lines
+                abandoned += [_branch_off(messages, place) for place in asked[-turns:][:1]]
     return runs_of(chats + abandoned)
 
 
-def _is_codex_record(record: Item) -> bool:
-    return record.get("type") == "response_item" or record == {"record_type": "state"}
-
-
-def _events(records: list[Record], kind: str) -> list[Item]:
-    payloads = (as_dict(record.get("payload")) for record, _ in records)
-    return [payload for payload in payloads if payload.get("type") == kind]
-
-
-def _codex_user(payload: Item, lines: list[int], typed: set[str]) -> LoggedMessage:
-    """Codex sends its own context as the user too. An event repeats what the person typed."""
-    texts = [text_of(part.get("text")) for part in dicts_in(payload.get("content"))]
+def _codex_user(texts: list[str], lines: list[int], was_typed: bool) -> LoggedMessage:
     text = "\n".join(filter(None, texts))
-    if typed.intersection(texts) or not _CODEX_NOTICE.match(text):
+    if was_typed or not _CODEX_NOTICE.match(text):
         return LoggedMessage("user", text, lines=lines)
     if text.startswith(("<environment_context>", "<user_instructions>", "# AGENTS.md")):
-        return LoggedMessage("system", text, lines=lines)
+        return LoggedMessage("system", text)
     if text.startswith("<turn_aborted>"):
-        return ended(INTERRUPTED, lines)
+        return ended(INTERRUPTED)
     if text.startswith("<subagent_notification>"):
-        return mark("sub-agent", text, lines)
-    return mark("skill" if text.startswith("<skill>") else "message", text, lines)
-
-
-def _with_codex_failure(message: LoggedMessage) -> LoggedMessage:
-    failed = message.role == "tool" and message.text.startswith(_CODEX_FAILURES)
-    return replace(message, failed=True) if failed else message
+        return mark("sub-agent", text)
+    return mark("skill" if text.startswith("<skill>") else "message", text)

@@ -7,21 +7,26 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from react_core.errors import InputError
-from react_core.logs.chat import Chat, logged, runs_in
 from react_core.logs.literals import parse_literal
 from react_core.logs.log import Log
-from react_core.logs.logged import Crash, LoggedMessage, LoggedRun, sub_agent
-from react_core.logs.providers import history_of, parts, read_item, tools_of
+from react_core.logs.logged import Crash, LoggedRun, sub_agent
+from react_core.logs.merging import Chat
+from react_core.logs.providers import history_of, read_item, tools_of
 from react_core.logs.providers.common import (
     Item,
+    Json,
+    Messages,
     as_dict,
+    as_list,
     dicts_in,
-    merge_parts,
+    finish_reason,
+    logged,
     role_of,
     text_of,
     tool_result,
 )
-from react_core.messages import Message
+from react_core.logs.readers import smolagents
+from react_core.logs.splitting import runs_in
 
 _NO_CONTENT = (
     "these spans hold no messages; record them, with "
@@ -30,6 +35,8 @@ _NO_CONTENT = (
 _NUMBERED = re.compile(
     r"(\d{1,9})\.(?:message\.|message_content\.|tool_call\.|tool\.)?(?:function\.)?(.*)"
 )
+_CODE = re.compile(r"(?:<code>|```py(?:thon)?\n)(.*?)(?:</code>|```|\Z)", re.DOTALL)
+_START_KEYS = ("start_time", "startTime", "startTimeUnixNano")
 # How many agents may be waiting for each other at once.
 _DEEPEST = 20
 
@@ -40,55 +47,64 @@ class _Span:
 
     trace: str
     start: str
-    lines: list[int]
-    values: dict[str, Any] = field(default_factory=dict)
+    line: int
+    values: Json = field(default_factory=dict)
     error: Crash | None = None
+    children: list["_Span"] = field(default_factory=list)
+
+    @property
+    def operation(self) -> str:
+        return text_of(self.values.get("operation.name") or "")
 
     def parsed(self, key: str) -> Any:
         value = self.values.get(key)
         is_json = isinstance(value, str) and value.startswith("[")
         if is_json and (value := parse_literal(str(value))) is None:
             raise InputError(
-                f"line {self.lines[0] + 1}: gen_ai.{key} is not whole JSON; if it was cut short, "
+                f"line {self.line + 1}: gen_ai.{key} is not whole JSON; if it was cut short, "
                 "raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT"
             )
         return value
 
 
-def read(log: Log) -> list[LoggedRun] | None:
+def read(log: Log) -> list[LoggedRun]:
     if not any(sign in log.text for sign in ("gen_ai.", "openinference.", "GENERATION")):
-        return None
-    spans: dict[str | int, _Span] = {}
-    events: list[tuple[str, Item, _Span]] = []
-    for item in log.find(lambda each: _is_observation(each) or "attributes" in each):
-        if not (lines := log.lines_between(item.start, item.end)) or "role" in item:
-            continue
-        context = as_dict(item.get("context", item))
+        return []
+    items = log.find(lambda each: _is_observation(each) or "attributes" in each)
+    items = [item for item in items if item.end and "role" not in item]
+    spans: list[_Span] = []
+    by_id: dict[str, _Span] = {}
+    # A log's event belongs to a span, which may come after it.
+    for item in sorted(items, key=lambda item: "body" in item):
+        context, start = as_dict(item.get("context", item)), f"{len(spans):020}"
         id = text_of(context.get("spanId") or context.get("span_id"))
         trace = text_of(context.get("traceId") or context.get("trace_id"))
-        if _is_observation(item):
-            spans[len(spans)] = _observation(item, trace, lines)
-        elif "body" in item:
-            events.append((id, item, _Span(trace, f"{len(events):020}", lines)))
-        else:
-            spans[len(spans) if id in spans else id] = _span(item, trace, lines)
-    for id, event, own in events:
-        span = spans.setdefault(id, own)
-        span.lines = span.lines + own.lines
-        _add_event(span, event)
-    traces: dict[str, list[_Span]] = defaultdict(list)
-    for span in sorted(spans.values(), key=lambda span: (len(span.start), span.start)):
+        if "body" not in item or id not in by_id:
+            start = text_of(next(filter(None, map(item.get, _START_KEYS)), start))
+            spans.append(_Span(trace, start, log.line_at(item.start)))
+            by_id[id] = spans[-1]
+        add = _add_observation if _is_observation(item) else _add_span
+        (_add_event if "body" in item else add)(by_id[id], item)
+    traces = defaultdict(list)
+    for span in sorted(spans, key=lambda span: (len(span.start), span.start)):
         traces[span.trace].append(span)
+        if parent := by_id.get(span.values.get("parent") or "none"):
+            parent.children.append(span)
     chats = [chat for trace in traces.values() for chat in _trace(trace)]
-    if not chats and any(span.values.get("operation.name") for span in spans.values()):
+    if not chats and any(span.operation for span in spans):
         raise InputError(_NO_CONTENT)
+    for item in items if chats else ():
+        log.claim(item.start, item.end)
     return runs_in(chats, log)
 
 
 def _trace(spans: list[_Span]) -> list[Chat]:
     """Each call of the model repeats the history. Agents that call each other share a trace."""
-    agents = [span for span in spans if span.values.get("operation.name") == "invoke_agent"]
-    others = [span for span in spans if span.values.get("operation.name") != "invoke_agent"]
+    agents = [span for span in spans if span.operation == "invoke_agent"]
+    if agents and "task" in agents[0].values:
+        return [smolagents.chat_of(_memory(agents[0]), agents[0].line)]
+    # Strands repeats the messages in its spans of tools and of the loop's cycles.
+    others = [span for span in spans if not span.operation.startswith(("invoke_agent", "execute_"))]
     kept: list[Chat] = []
     # The sub-agents that ran while a chat waited for a result, by that chat and that call.
     helpers: dict[tuple[int, str], list[Chat]] = {}
@@ -102,15 +118,14 @@ def _trace(spans: list[_Span]) -> list[Chat]:
                 break
         else:
             kept.append(chat)
-    tools = [span for span in others if any(key.startswith("tool.call.") for key in span.values)]
+    tools = [span for span in spans if any(key.startswith("tool.call.") for key in span.values)]
     by_call = {span.values.get("tool.call.id") or _call_key(span): span for span in tools}
 
-    def finished(chat: Chat) -> list[LoggedMessage]:
+    def finished(chat: Chat) -> Messages:
         messages = []
         for message in _with_results(chat.messages, by_call):
             messages.append(message)
-            first = message.calls[0].id if message.calls else None
-            ran = helpers.pop((id(chat), first), []) if first is not None else []
+            ran = helpers.pop((id(chat), message.calls[0].id), []) if message.calls else []
             messages += [sub_agent(finished(helper)) for helper in ran]
         return messages
 
@@ -119,12 +134,32 @@ def _trace(spans: list[_Span]) -> list[Chat]:
     if kept:
         # The outermost span, or else the last, shows whether the run ended in an error.
         kept[0].crash = (agents[0] if agents else spans[-1]).error
-        kept[0].lines += [line for span in spans for line in span.lines]
     return kept
 
 
+def _memory(agent: _Span) -> list[Item]:
+    """smolagents sends its calls back as text, so its spans are read as the steps of its memory."""
+    steps: list[Item] = [{"task": agent.values.get("task")}]
+    for span in agent.children:
+        asked = next((each for each in [span, *span.children] if each.operation == "chat"), span)
+        said, seen = (
+            as_dict(as_list(asked.values.get("output.messages"))[-1]),
+            span.values.get("output"),
+        )
+        if asked is span:  # a call of the model outside any step
+            steps.append({"plan": said.get("content")})
+            continue
+        code = [each.strip() for each in _CODE.findall(text_of(said.get("content")))[:1]]
+        calls = [{"name": "python_interpreter", "arguments": each} for each in code]
+        error = span.error and {"type": span.error.type, "message": span.error.message}
+        step = {"model_output": None, "model_output_message": said, "observations": seen}
+        steps.append({**step, "tool_calls": said.get("tool_calls") or calls, "error": error})
+        steps += [{"managed_agent": _memory(s)} for s in span.children if "task" in s.values]
+    return steps
+
+
 def _chat(span: _Span) -> Chat | None:
-    values, line = span.values, span.lines[:1]
+    values, lines = span.values, [span.line]
     asked = _messages(span.parsed("input.messages"), "user")
     # Each item of the output is a choice, unless they are the Responses API's parts of one.
     replied = _messages(span.parsed("output.messages"), "assistant")
@@ -132,22 +167,25 @@ def _chat(span: _Span) -> Chat | None:
         del replied[1:]
     if not any(message.text or message.calls for message in asked + replied):
         return None
-    reasons = span.parsed("response.finish_reasons")
-    if replied and reasons and not replied[-1].finish_reason:
-        why = reasons[0] if isinstance(reasons, list) else reasons
-        replied[-1] = replace(replied[-1], finish_reason=parts.finish_reason(why))
+    if replied and not replied[-1].finish_reason:
+        why = as_list(span.parsed("response.finish_reasons") or "")[0]
+        replied[-1] = replace(replied[-1], finish_reason=finish_reason(why))
     usage = {key.removeprefix("usage."): n for key, n in values.items() if key.startswith("usage.")}
-    system = merge_parts(parts.read_parts(span.parsed("system_instructions"), "system"), "system")
+    given = span.parsed("system_instructions")
+    system = _messages(
+        [{"parts": given} if isinstance(given, list) else {"content": given}], "system"
+    )
     return Chat(
-        [LoggedMessage.at(line, message) for message in asked] + logged(replied, line, usage),
-        tools=tools_of({"tools": span.parsed("tool.definitions")}),
+        [replace(message, lines=lines) for message in asked] + logged(replied, usage, lines),
+        span.line,
+        tools_of({"tools": span.parsed("tool.definitions")}),
         instructions=system[0].text,
         model=text_of(values.get("response.model", values.get("request.model"))),
     )
 
 
-def _messages(items: object, role: str) -> list[Message]:
-    messages: list[Message] = []
+def _messages(items: object, role: str) -> Messages:
+    messages: Messages = []
     for item in dicts_in(items):
         own = read_item(item) if "type" in item else None
         messages += own or read_item({**item, "role": role_of(item) or role}) or []
@@ -155,15 +193,14 @@ def _messages(items: object, role: str) -> list[Message]:
 
 
 def _call_key(span: _Span) -> str:
-    given = span.values.get("tool.call.arguments")
-    return _key(text_of(span.values.get("tool.name")), text_of(given))
+    return _key(*(text_of(span.values.get(key)) for key in ("tool.name", "tool.call.arguments")))
 
 
 def _key(tool: str, arguments: str) -> str:
     return json.dumps([tool, parse_literal(arguments)], sort_keys=True)
 
 
-def _with_results(messages: list[LoggedMessage], by_call: dict[str, _Span]) -> list[LoggedMessage]:
+def _with_results(messages: Messages, by_call: dict[str, _Span]) -> Messages:
     """Only a tool's own span says that it failed, or has a result that no model was sent."""
     calls = [call for message in messages for call in message.calls]
     keys = [_key(call.tool, call.arguments) for call in calls]
@@ -172,18 +209,17 @@ def _with_results(messages: list[LoggedMessage], by_call: dict[str, _Span]) -> l
     spans = {c.id: by_call.get(c.id) or unique.get(k) for c, k in zip(calls, keys, strict=True)}
     for call in messages[-1].calls:
         if (span := spans[call.id]) and (given := span.values.get("tool.call.result")) is not None:
-            result = tool_result(given, call.id, call.tool)
-            messages = [*messages, LoggedMessage.at(span.lines[:1], result)]
+            messages = [*messages, tool_result(given, call.id, call.tool)]
     failed = {id for id, span in spans.items() if id and span and span.error}
     return [replace(m, failed=True) if m.call_id in failed else m for m in messages]
 
 
-def _span(item: Item, trace: str, lines: list[int]) -> _Span:
+def _add_span(span: _Span, item: Item) -> None:
     attributes, status = _attributes(item), as_dict(item.get("status"))
-    span = _Span(trace, text_of(item.get("start_time") or item.get("startTimeUnixNano")), lines)
     span.values = {k[7:]: value for k, value in attributes.items() if k.startswith("gen_ai.")}
     if "openinference.span.kind" in attributes:
         span.values = _openinference(attributes) | span.values
+    span.values["parent"] = text_of(item.get("parent_id") or item.get("parentSpanId"))
     for key, older in (("input.messages", "prompt"), ("output.messages", "completion")):
         span.values.setdefault(key, _numbered(attributes, f"gen_ai.{older}."))
     events = dicts_in(item.get("events"))
@@ -196,7 +232,6 @@ def _span(item: Item, trace: str, lines: list[int]) -> _Span:
         said = raised.get("exception.message") or status.get("description") or status.get("message")
         stack = text_of(raised.get("exception.stacktrace"))
         span.error = Crash(kind.rpartition(".")[2], text_of(said), stack)
-    return span
 
 
 def _add_event(span: _Span, event: Item) -> None:
@@ -231,10 +266,20 @@ def _openinference(attributes: Item) -> dict[str, Any]:
             "tool.call.arguments": get("input.value"),
             "tool.call.result": get("output.value"),
         }
-    return {
+    task = (
+        as_dict(_decoded(get("input.value"))).get("task")
+        if "smolagents.max_steps" in attributes
+        else None
+    )
+    # It numbers the Responses API's items as it numbers choices. A call that failed has none.
+    items = _numbered(attributes, "llm.output_messages.")
+    reply = next((item for item in items if item.get("content")), {})
+    calls = [call for item in items for call in item["tool_calls"]]
+    return ({} if task is None else {"task": task}) | {
         "operation.name": "invoke_agent" if kind == "AGENT" else kind == "LLM" and "chat",
+        "output": get("output.value"),
         "input.messages": _numbered(attributes, "llm.input_messages."),
-        "output.messages": [_as_one_reply(_numbered(attributes, "llm.output_messages."))],
+        "output.messages": [{**reply, "tool_calls": calls}] if items else None,
         "tool.definitions": [
             _decoded(tool.get("json_schema")) for tool in _numbered(attributes, "llm.tools.")
         ],
@@ -243,12 +288,6 @@ def _openinference(attributes: Item) -> dict[str, Any]:
         "usage.input_tokens": get("llm.token_count.prompt"),
         "usage.output_tokens": get("llm.token_count.completion"),
     }
-
-
-def _as_one_reply(items: list[Item]) -> Item:
-    """OpenInference numbers the Responses API's items as it numbers choices."""
-    calls = [call for item in items for call in item["tool_calls"]]
-    return {**next((item for item in items if item.get("content")), {}), "tool_calls": calls}
 
 
 def _numbered(attributes: Item, prefix: str) -> list[Item]:
@@ -269,9 +308,8 @@ def _is_observation(item: Item) -> bool:
     return "type" in item and ("startTime" in item or "start_time" in item) and "level" in item
 
 
-def _observation(item: Item, trace: str, lines: list[int]) -> _Span:
+def _add_observation(span: _Span, item: Item) -> None:
     """Langfuse keeps what the program sent and got, as it was or as a string of JSON."""
-    span = _Span(trace, text_of(item.get("startTime") or item.get("start_time")), lines)
     given, output = _decoded(item.get("input")), _decoded(item.get("output"))
     if item["level"] == "ERROR":
         span.error = Crash("Exception", text_of(item.get("statusMessage")))
@@ -295,7 +333,6 @@ def _observation(item: Item, trace: str, lines: list[int]) -> _Span:
             "response.model": item.get("model") or item.get("providedModelName"),
             **{f"usage.{key}": count for key, count in usage.items()},
         }
-    return span
 
 
 def _decoded(value: object) -> Any:

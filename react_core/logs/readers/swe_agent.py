@@ -3,9 +3,7 @@
 import re
 from dataclasses import replace
 
-from react_core.errors import InputError
-from react_core.json_text import dump
-from react_core.logs.chat import CALLS_AS_TEXT, Chat, logged, runs_of
+from react_core.logs import labels
 from react_core.logs.log import Log
 from react_core.logs.logged import (
     INTERRUPTED,
@@ -16,13 +14,26 @@ from react_core.logs.logged import (
     mark,
     submitted,
 )
+from react_core.logs.merging import Chat
 from react_core.logs.providers import read_item
-from react_core.logs.providers.common import Item, as_dict, content_text, dicts_in, text_of
-from react_core.messages import Call
+from react_core.logs.providers.common import (
+    Item,
+    Messages,
+    as_dict,
+    as_list,
+    content_text,
+    dicts_in,
+    logged,
+    text_of,
+    tool_call,
+    tool_result,
+    words,
+)
+from react_core.logs.splitting import runs_of
 
 # SWE-agent's own commands. Anything else goes to the shell.
 _COMMAND = re.compile(
-    r"\s*+(open|goto|scroll_up|scroll_down|create|edit|insert|set_cursors|submit|search_dir"
+    r"(open|goto|scroll_up|scroll_down|create|edit|insert|set_cursors|submit|search_dir"
     r"|search_file|find_file|filemap|str_replace_editor|exit_forfeit)(?!\S)"
 )
 # It keeps no exit codes, so only these first lines show that a command failed.
@@ -36,86 +47,87 @@ _FINAL_OUTPUT = re.compile("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT
 _TEXT_MODE = "Each command was written in the reply's text, and is shown as a call."
 
 
-def read(log: Log) -> list[LoggedRun] | None:
-    records = log.records(lambda each: any(map(_is_trajectory, _attempts(each))))
-    chats = [
-        _chat(attempt, lines)
-        for record, lines in records
-        for attempt in filter(_is_trajectory, _attempts(record))
-    ]
-    return runs_of(chats) if chats else None
-
-
-def _attempts(record: Item) -> list[Item]:
-    return dicts_in(record.get("attempts")) or [record]
-
-
-def _is_trajectory(record: Item) -> bool:
-    history = dicts_in(record.get("history"))
-    return any(entry.keys() >= {"role", "agent"} for entry in history) and any(
-        "action" in entry or "message_type" in entry for entry in history
+def read(log: Log) -> list[LoggedRun]:
+    records = log.records(lambda record: bool(_attempts(record)))
+    return runs_of(
+        _chat(each, log.line_at(one.start)) for one in records for each in _attempts(one)
     )
 
 
-def _chat(record: Item, lines: list[int]) -> Chat:
-    chat, line = Chat(lines=list(lines)), lines[:1]
-    messages = chat.messages
+def _attempts(record: Item) -> list[Item]:
+    def is_step(entry: Item) -> bool:
+        return entry.keys() >= {"role", "agent"} and ("action" in entry or "message_type" in entry)
+
+    listed = dicts_in(record.get("attempts")) or [record]
+    return [each for each in listed if any(map(is_step, dicts_in(each.get("history"))))]
+
+
+def _chat(record: Item, line: int) -> Chat:
+    chat, steps = Chat(line=line), dicts_in(record.get("trajectory"))
+    messages, to_come = chat.messages, steps[::-1]
     for entry in dicts_in(record["history"]):
-        text, action = content_text(entry.get("content")), text_of(entry.get("action"))
-        last = messages[-1] if messages else LoggedMessage("")
+        text, action = content_text(entry.get("content")), text_of(entry.get("action")).strip()
+        last = messages[-1] if messages else words("")
         if entry.get("is_demo"):
-            chat.notes[:] = sorted({*chat.notes, "The demonstration in the prompt is left out."})
+            chat.notes.append("The demonstration in the prompt is left out.")
         elif entry.get("role") != "assistant":
-            ids = entry.get("tool_call_ids")
-            id = text_of(ids[0]) if isinstance(ids, list) and ids else ""
-            role = "tool" if last.calls else text_of(entry.get("role"))
-            failed = bool(last.calls and _FAILED.match(text))
-            said = LoggedMessage(role, text, call_id=id, failed=failed, lines=line)
-            messages.append(mark("error", text, line) if last.mark else said)
-        elif entry.get("tool_calls"):
-            messages += logged(read_item(entry) or [], line)
-        elif action.strip() and not re.match(r"exit_(?!forfeit)", action):
-            tool = found[1] if (found := _COMMAND.match(action)) else "bash"
-            messages.append(_command(text, tool, action.strip(), len(messages), line))
-            chat.notes[:] = sorted({*chat.notes, _TEXT_MODE})
-        else:  # the loop's own words as it gives up, or a reply that it refused
-            messages.append(mark("error", text, line))
-    info, steps = as_dict(record.get("info")), dicts_in(record.get("trajectory"))
+            id, said = as_list(entry.get("tool_call_ids") or "")[0], words(entry.get("role"), text)
+            said = mark("error", text) if last.mark else said
+            messages.append(tool_result(text, id, "", _FAILED.match(text)) if last.calls else said)
+        else:
+            _add_retries(chat, to_come, action)
+            if entry.get("tool_calls"):
+                messages += logged(read_item(entry))
+            elif action and not re.match("exit_(?!forfeit)", action):
+                messages.append(_command(chat, words("assistant", text), action))
+            else:  # the loop's own words as it gives up, or a reply that it refused
+                messages.append(mark("error", text))
     # Early versions leave the last result out of the history.
     if messages and messages[-1].calls and steps and "observation" in steps[-1]:
-        messages.append(LoggedMessage("tool", text_of(steps[-1]["observation"]), lines=line))
-    messages += _exit(info, line)
+        messages.append(words("tool", steps[-1]["observation"]))
+    messages += _exit(as_dict(record.get("info")))
     return chat
 
 
-def _command(text: str, tool: str, command: str, place: int, lines: list[int]) -> LoggedMessage:
-    call = Call(tool, dump({"command": command}), f"call_{place}")
-    return LoggedMessage("assistant", text, (call,), lines=lines)
+def _add_retries(chat: Chat, steps: list[Item], action: str) -> None:
+    """Only the trajectory has a reply that was asked for again. `steps` has the next one last."""
+    actions = [text_of(step.get("action")).strip() for step in steps[:-21:-1]]
+    for tried in actions[: actions.index(action)] if action in actions else ():
+        text, seen = map(text_of, map(steps.pop().get, ("response", "observation")))
+        if tried and seen:
+            chat.messages.append(_command(chat, words("assistant", text), tried))
+            chat.messages.append(tool_result(seen, "", failed=_FAILED.match(seen)))
+        else:
+            chat.messages.append(mark("refused-reply", text, tried * (tried not in text)))
+    del steps[len(steps) - (action in actions) :]
 
 
-def _exit(info: Item, lines: list[int]) -> list[LoggedMessage]:
+def _command(chat: Chat, reply: LoggedMessage, command: str, tool: str = "") -> LoggedMessage:
+    chat.notes.append(_TEXT_MODE)
+    tool = tool or (found[1] if (found := _COMMAND.match(command)) else "bash")
+    call = tool_call(tool, {"command": command}, f"call_{len(chat.messages)}")
+    return replace(reply, calls=call.calls, partial=False)
+
+
+def _exit(info: Item) -> Messages:
     status, submission = text_of(info.get("exit_status")), text_of(info.get("submission"))
-    reason = f"The log ends with the status {status}."
-    if status.lower() == "submitted":
-        end = submitted(submission)
-    elif re.search("Interrupt", status):
-        end = INTERRUPTED
-    elif re.search("ContextWindow|exit_context|exit_api|API|BadRequest|RateLimit", status):
-        end = End("refused", reason)
-    else:
-        end = End("limit" if re.search("Exceeded|cost|time", status) else "crashed", reason)
+    if status.lower() in ("", "submitted"):
+        return [submitted(submission)] if status else []
+    end = End.at(status, f"The log ends with the status {status}.")
+    if end.how == "crashed" and re.search("Exceeded|cost|time", status):
+        end = end._replace(how="limit")
     # At a limit, SWE-agent submits whatever has been changed.
     end = end._replace(answer=submission) if status.startswith("submitted (") else end
-    return [ended(end, lines)] if status else []
+    return [ended(INTERRUPTED if "Interrupt" in status else end)]
 
 
-def read_mini(log: Log) -> list[LoggedRun] | None:
+def read_mini(log: Log) -> list[LoggedRun]:
     if records := log.records(_is_mini):
-        return runs_of([_mini_chat(each, lines) for each, lines in records if _is_mini(each)])
-    if records := log.records(_is_mini_result):  # the first versions saved only the messages
-        lines = [line for _, own in records for line in own]
-        return _mini_chat({"messages": [each for each, _ in records]}, lines).runs()
-    return None
+        return runs_of(
+            _mini_chat(each, log.line_at(each.start)) for each in filter(_is_mini, records)
+        )
+    records = log.records(_is_mini_result)  # the first versions saved only the messages
+    return runs_of(_mini_chat({"messages": records}, log.line_at(r.start)) for r in records[:1])
 
 
 def _is_mini(record: Item) -> bool:
@@ -128,47 +140,43 @@ def _is_mini_result(entry: Item) -> bool:
     return is_users and content_text(entry.get("content")).startswith("<returncode>")
 
 
-def _mini_chat(record: Item, lines: list[int]) -> Chat:
-    info, line = as_dict(record.get("info")), lines[:1]
+def _mini_chat(record: Item, line: int) -> Chat:
+    info, entries = as_dict(record.get("info")), dicts_in(record.get("messages"))
     model = as_dict(as_dict(info.get("config")).get("model")).get("model_name")
-    chat = Chat(lines=list(lines), model=text_of(model))
-    messages, entries = chat.messages, dicts_in(record.get("messages"))
-    has_submitted = info.get("exit_status") == "Submitted"
-    started = False
+    chat, started = Chat(line=line, model=text_of(model)), False
     for entry in entries:
         extra, is_last = as_dict(entry.get("extra")), entry is entries[-1]
-        usage = entry.get("usage") or as_dict(extra.get("response")).get("usage")
-        own = logged(read_item(entry) or [], line, usage)
-        waiting = messages[-1].calls if messages else ()
-        text = "".join([message.text for message in own])
-        if not own:
-            continue
-        if own[0].role == "assistant" and not any(message.calls for message in own):
+        response, why = as_dict(extra.get("response")), text_of(extra.get("interrupt_type"))
+        own = logged(read_item(entry), entry.get("usage") or response.get("usage"))
+        last = chat.messages[-1] if chat.messages else words("")
+        role, text = own[0].role if own else "", "".join([message.text for message in own])
+        if role == "assistant" and not any(message.calls for message in own):
             given = [text_of(each.get("command")) for each in dicts_in(extra.get("actions"))]
-            commands = given or _BLOCK.findall(text)
-            if len(commands) == 1:
-                reply = _command(text, "bash", commands[0].strip(), len(messages), line)
-                own = [replace(reply, tokens=own[-1].tokens, reasoning=own[-1].reasoning)]
-                chat.notes[:] = [_TEXT_MODE]
+            if len(commands := given or _BLOCK.findall(text)) == 1:
+                own = [_command(chat, replace(own[-1], text=text), commands[0].strip(), "bash")]
             else:
-                own = [mark("error", f"The loop refused this reply:\n{text}", line)]
-        elif own[0].role in ("user", "exit") and len(waiting) == 1:
-            if is_last and not info and _FINAL_OUTPUT.search(waiting[0].arguments):
-                info, has_submitted = {"exit_status": "Submitted", "submission": text}, True
+                own = [mark("refused-reply", text)]
+        elif role in ("user", "exit") and len(last.calls) == 1:
+            if is_last and not info and _FINAL_OUTPUT.search(last.calls[0].arguments):
+                info = {"exit_status": "Submitted", "submission": text}
             # The last message is the submission, or else says why the run stopped.
-            is_result = has_submitted or own[0].role == "user"
+            is_result = role == "user" or info.get("exit_status") == "Submitted"
             failed = text.startswith("The last command <command>")
-            result = LoggedMessage("tool", text, call_id=waiting[0].id, failed=failed, lines=line)
-            own = [result] if is_result else []
+            own = [tool_result(text, last.calls[0].id, "", failed)] if is_result else []
         elif _is_mini_result(entry):
-            raise InputError(f"line {line[0] + 1}: {CALLS_AS_TEXT}")
-        elif own[0].role == "exit" or (own[0].role == "user" and is_last and not text):
+            raise labels.unknown_form(line)
+        elif role == "exit" or (role == "user" and is_last and not text):
             own = []
-        elif own[0].role == "user" and (started or extra.get("interrupt_type")):
-            refused = text_of(extra.get("model_response"))
-            is_users = text_of(extra.get("interrupt_type")).startswith("User")
-            own = [mark("message" if is_users else "error", f"{refused}\n{text}".strip(), line)]
+        elif role == "user" and why == "FormatError":  # only `extra` has the reply
+            reply = read_item(response) or [words("assistant", extra.get("model_response"))]
+            calls = [f"{call.tool} {call.arguments}" for each in reply for call in each.calls]
+            own = [
+                mark("refused-reply", *(each.text for each in reply), *calls),
+                mark("error", text),
+            ]
+        elif role == "user" and (started or why):
+            own = [mark("message" if why.startswith("User") else "error", text)]
         started = started or any(message.role not in ("system", "user") for message in own)
-        messages += own
-    messages += _exit(info, line)
+        chat.messages += own
+    chat.messages += _exit(info)
     return chat

@@ -26,35 +26,30 @@ _FIRST_ENTRY = re.compile(r"^You {4}\S", re.MULTILINE)
 _LABEL = re.compile(r"([^:\n]{0,2000}): ?")
 
 
-def recognises(log: Log) -> bool:
-    return bool(_FIRST_ENTRY.search(log.text)) and "\nModel  " in log.text
-
-
 def read(log: Log) -> list[LoggedRun]:
+    if log.kind != "export" and not ("\nModel  " in log.text and _FIRST_ENTRY.search(log.text)):
+        return []
     runs: list[LoggedRun] = []
     ended = True
     for name, text, claimed in _entries(log.lines):
+        log.claimed.update(claimed if name != "Run" else ())
         if runs and name in OUTCOME_NAMES:
-            runs[-1].lines += claimed
             continue
         if ended or (name == "You" and runs[-1].steps):
             check_run_count(runs)
             runs.append(LoggedRun(lines=claimed[:1]))
         run, ended = runs[-1], name == "Rules"
         if name == "Model":
-            run.steps.append(LoggedStep(text, lines=claimed))
+            run.steps.append(LoggedStep(text))
         elif name == "You":
             label = _LABEL.match(text)
             run.label, run.question = (label[1], text[label.end() :]) if label else ("", text)
-            run.lines += claimed
         elif name == "Run":
             run.notes.append(f"It is “{text[:100]}”, one of a strategy's several runs.")
         elif name == "Before":
-            run.lines += claimed
             ahead = run.settings.get("instructions", "")[-limits.TEXT_CHARACTERS :]
             run.settings["instructions"] = f"{ahead}\n{text}" if ahead else text
         elif name == "End":
-            run.lines += claimed
             run.ending = STEP_LIMIT
             stop, _, reason = text.partition(". ")
             is_logged = reason.startswith(("The log ends", "The user", "The agent submitted"))
@@ -62,13 +57,10 @@ def read(log: Log) -> list[LoggedRun]:
                 after = min(len(run.steps), limits.STEPS)
                 run.settings["ending"] = {"after": after, "stop": stop, "reason": reason[:2_000]}
         elif name == "Rules":
-            run.lines += claimed
             _read_rules(run, text, claimed[0])
-        elif run.steps and (result := _result(name, text, claimed)):
+        elif run.steps and (result := _result(name, text)):
             run.steps[-1].results.append(result)
             run.steps[-1].paired = text.startswith("Observation (")
-        elif run.steps:
-            run.lines += claimed  # the loop's last call, which the rules will write again
     return runs
 
 
@@ -92,14 +84,14 @@ def _entries(lines: list[str]) -> Iterator[tuple[str, str, list[int]]]:
         gap = 0
 
 
-def _result(name: str, text: str, claimed: list[int]) -> LoggedMessage | None:
+def _result(name: str, text: str) -> LoggedMessage | None:
     if name == "Unseen":
         kind, raised, message = text.partition(RAISED)
         if raised and kind.isidentifier():
-            return LoggedMessage("tool", message, refused=False, raised=kind, lines=claimed)
-        return LoggedMessage("tool", text, refused=True, lines=claimed)
+            return LoggedMessage("tool", message, refused=False, raised=kind)
+        return LoggedMessage("tool", text, refused=True)
     labelled = labels.observation_in(text)
-    return labelled and LoggedMessage("tool", labelled[1], refused=name == "Loop", lines=claimed)
+    return labelled and LoggedMessage("tool", labelled[1], refused=name == "Loop")
 
 
 def _read_rules(run: LoggedRun, text: str, index: int) -> None:

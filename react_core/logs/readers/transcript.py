@@ -16,6 +16,7 @@ from react_core.logs.logged import (
     check_run_count,
     numbered,
 )
+from react_core.run import Mark
 
 # What the program around the loop prints. None of it is the model's or a tool's.
 _NOISE = re.compile(
@@ -96,10 +97,11 @@ class _BlockSplitter:
         self._close_block()
         self.section = "outside"
         if self.guessed:
-            self.run.notes.append(
-                f"No label shows where the reply starts in {numbered('step', self.guessed)}, "
-                "so that boundary is a guess."
-            )
+            steps, said = numbered("step", self.guessed), "No label shows where the reply starts"
+            self.run.notes.append(f"{said} in {steps}, so that boundary is a guess.")
+            self.run.marks += [
+                Mark(n, "guess", f"{said}, so that is a guess.") for n in self.guessed
+            ]
             self.guessed = []
 
     def _begin_run(self, index: int) -> None:

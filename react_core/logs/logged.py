@@ -180,8 +180,10 @@ class LoggedRun:
         return [each for step in self.steps for each in step.calls]
 
     def claimed_lines(self) -> Iterator[int]:
-        results = (result for step in self.steps for result in step.results if result)
-        return (line for each in (self, *self.steps, *results) for line in each.lines)
+        yield from self.lines
+        for step in self.steps:
+            yield from step.lines
+            yield from (line for result in step.results if result for line in result.lines)
 
 
 def check_run_count(runs: Sized) -> None:

@@ -98,7 +98,8 @@ def with_whole_replies(messages: Messages) -> Messages:
     """Some APIs give a reply as several items, which are joined here."""
     whole: Messages = []
     for partial, group in groupby(messages, lambda message: message.partial):
-        whole += [join_messages(list(group), "\n")] if partial else group
+        parts = list(group)
+        whole += [join_messages(parts, "\n")] if partial else parts
     return whole
 
 

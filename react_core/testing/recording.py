@@ -9,18 +9,14 @@ from itertools import accumulate
 
 from react_core.errors import InputError
 from react_core.formats import get_strict
-from react_core.logs import labels
-from react_core.logs.chat import Chat
-from react_core.logs.logged import (
-    End,
-    LoggedMessage,
-    add_earlier_turns,
-    ended,
-    join_conversations,
-)
+from react_core.logs import labels, make
+from react_core.logs.conversations import add_earlier_turns, join_conversations
+from react_core.logs.logged import End, LoggedMessage
+from react_core.logs.merging import Chat
 from react_core.logs.providers import history_of, read_item
 from react_core.logs.providers.common import Json, dicts_in
 from react_core.logs.replay import to_scenario
+from react_core.logs.splitting import runs_of
 from react_core.messages import Call, Message, parse_reply
 from react_core.run import Finish
 from react_core.scenario.build import play
@@ -229,12 +225,12 @@ def from_messages(
     chat.messages = [
         message
         if isinstance(message, LoggedMessage)
-        else LoggedMessage.at([0], message, refused=message.call_id in unknown or None)
+        else LoggedMessage.of(message, refused=message.call_id in unknown or None)
         for message in messages
     ]
     chat.crash = labels.crash_in(stderr) if labels.TRACEBACK in stderr else None
     chat.refuses_cut_off = True
-    runs = chat.runs()
+    runs = runs_of([chat])
     add_earlier_turns(runs)
     is_chat = format is not None and get_strict(format).chat
     for run in reversed(join_conversations(runs)):

@@ -14,6 +14,8 @@ const MARKS = {
   error: "An error",
   "unmatched-result": "A result that answers no call",
   unknown: "Unknown: the log does not show",
+  guess: "A guess",
+  "refused-reply": "A reply that the loop refused",
 };
 
 /**

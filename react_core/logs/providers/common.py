@@ -62,7 +62,8 @@ def merge_parts(
     """
     messages: Messages = []
     for own_role, group in groupby(parts, lambda part: part.role):
-        messages += group if own_role == "tool" else [join_messages(list(group))]
+        own = list(group)
+        messages += own if own_role == "tool" else [join_messages(own)]
     *first, last = messages or [words(role)]
     if last.role == "assistant":
         last = replace(last, finish_reason=finish_reason(why), model=text_of(model), **more)

@@ -82,7 +82,10 @@ def guess_steps(text: str, run: LoggedRun, tool_raised: bool) -> list[StepSpans]
             step = StepSpans((start, limit))
         else:
             step = _guess_result(text, start, end, mark, following)
-            guessed += [len(steps) + 1] if mark["action"] or step.result != (end, limit) else []
+            is_sure = (
+                following["quoted"] or following["invoking"] if following else not mark["invoking"]
+            )
+            guessed += [] if is_sure and not mark["action"] else [len(steps) + 1]
         steps.append(step)
         start = (step.result or step.reply)[1]
     if guessed:

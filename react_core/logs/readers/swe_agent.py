@@ -85,6 +85,7 @@ def _chat(record: Item, line: int) -> Chat:
     # Early versions leave the last result out of the history.
     if messages and messages[-1].calls and steps and "observation" in steps[-1]:
         messages.append(words("tool", steps[-1]["observation"]))
+    chat.notes.sort()
     messages += _exit(as_dict(record.get("info")))
     return chat
 

@@ -148,7 +148,7 @@ def test_a_reply_that_mini_swe_agent_refused_is_no_answer():
     log["info"] = {"exit_status": "LimitsExceeded", "submission": ""}
     scenario, ran = only(json.dumps(log))
     assert (len(calls_of(ran)), ran["answer"], scenario["ending"]["how"]) == (2, None, "limit")
-    assert set(marks(scenario)) == {(1, "error")}
+    assert set(marks(scenario)) == {(1, "refused-reply"), (1, "error")}
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ def test_colours_settle_what_no_guess_could(replies, options):
 def test_only_guessed_boundaries_are_called_guesses():
     log = sample("unknown tool")
     assert "guess" not in only_run(log.text).scenario.description
-    guesses = "guesses: where the observation starts in step 2; where it ends in step 2."
+    guesses = "in step 2, where the observation starts and ends is a guess."
     assert guesses in only_run(log.colourless).scenario.description
     assert guesses in import_runs(log.colourless).notes[0]
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import re
+import warnings
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,6 +37,22 @@ def load(text: str, *, strict: bool = True) -> Any:
                 raise ValueError(f"The JSON is nested more than {MAX_DEPTH} deep")
     value = json.loads(text, strict=strict)
     return json.loads(valid_unicode(dump(value))) if _SURROGATE_ESCAPE.search(text) else value
+
+
+def parse_literal(text: str, longest: int = 500_000) -> Any:
+    """One whole value, as JSON or as Python prints it, or else None."""
+    try:
+        return load(text, strict=False)
+    except ValueError:
+        if len(text) > longest:  # Python's parser needs hundreds of bytes for each character
+            return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            value = ast.literal_eval(text.strip())
+        # Through JSON, which leaves only the values that a scenario can hold.
+        return load(json.dumps(value))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError):
+        return None
 
 
 def is_json(text: str) -> bool:

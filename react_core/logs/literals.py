@@ -12,14 +12,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from react_core.errors import InputError
-from react_core.json_text import load
+from react_core.json_text import load, parse_literal
 from react_core.logs import labels
 from react_core.logs.logged import Crash
 
 # A string as JSON or Python prints it.
 QUOTED = r"""(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')"""
-# Python's parser needs hundreds of bytes of memory for each character.
-_LONGEST_LITERAL = 500_000
 # `str` of a LangChain message gives its fields with no class, brackets or commas.
 _FIELDS = r"""\bcontent=(?=['"\[])"""
 FIELDS_ONLY = "FieldsOnly"
@@ -230,22 +228,6 @@ def _string(quoted: str) -> str:
 def unquote_json_lines(text: str) -> str:
     """Replace each line that is JSON inside quotes with the JSON. Line numbers are kept."""
     return _QUOTED_JSON.sub(lambda line: _string(line[1]).replace("\n", " "), text)
-
-
-def parse_literal(text: str) -> Any:
-    """One whole value, as JSON or as Python prints it, or else None."""
-    try:
-        return load(text, strict=False)
-    except ValueError:
-        if len(text) > _LONGEST_LITERAL:
-            return None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            value = ast.literal_eval(text.strip())
-        # Through JSON, which leaves only the values that a scenario can hold.
-        return load(json.dumps(value))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError):
-        return None
 
 
 def value_of(key: str, line: str) -> str | None:

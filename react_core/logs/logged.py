@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass, field, fields
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from react_core import limits
 from react_core.errors import InputError
@@ -46,7 +46,6 @@ class End(NamedTuple):
 
 CUT_SHORT = End("cut-off")
 STEP_LIMIT = End("limit")
-CRASHED = End("crashed")
 NEXT_QUESTION = End("interrupted", "The user's next message came before an answer.")
 INTERRUPTED = End("interrupted", "The user interrupted the run.")
 
@@ -75,32 +74,7 @@ class LoggedMessage(Message):
         return self.failed or reads_as_error(self.text)
 
 
-def mark(kind: MarkKind, *texts: str) -> LoggedMessage:
-    return LoggedMessage("mark", "\n".join(filter(None, texts)), mark=kind)
-
-
-def ended(end: End) -> LoggedMessage:
-    return LoggedMessage("end", end=end)
-
-
-def submitted(answer: str) -> LoggedMessage:
-    return ended(End("submitted", "The agent submitted its work with its last call.", answer))
-
-
-def unknown_result(call_id: str, texts: list[str]) -> LoggedMessage:
-    """For a call whose result the log leaves out, or has among `texts` with no sign of where."""
-    which = "which of this output is this call's" if texts else "this call's result"
-    text = "\n".join([f"[The log does not show {which}.]", *texts])
-    return LoggedMessage("tool", text, call_id=call_id, refused=False, mark="unknown")
-
-
-def sub_agent(messages: list[LoggedMessage]) -> LoggedMessage:
-    """One mark for all that a sub-agent was told, called and got back."""
-    said = []
-    for message in messages:
-        said.append(message.text and f"{message.mark or message.role}: {message.text}")
-        said += [f"call: {call.tool} {call.arguments}" for call in message.calls]
-    return mark("sub-agent", *said)
+Messages: TypeAlias = list[LoggedMessage]
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from react_core.agent import Tool
-from react_core.logs import labels
-from react_core.logs.logged import Crash, LoggedMessage, check_run_count, mark
+from react_core.logs import labels, make
+from react_core.logs.logged import Crash, LoggedMessage, Messages, check_run_count
 from react_core.logs.providers import instructions_of, tools_of
-from react_core.logs.providers.common import Item, Messages, join_messages, text_of
+from react_core.logs.providers.common import Item, text_of
 
 
 @dataclass(slots=True)
@@ -80,7 +80,7 @@ class Chat:
                 at = len(self.messages) - self.messages[::-1].index(last)
                 self.messages[at:] = later.messages[place + 1 :]
                 said = "The history that was sent here is not the whole run so far."
-                self.messages.insert(-1, mark("compaction", said))
+                self.messages.insert(-1, make.mark("compaction", said))
                 return True
         return False
 
@@ -99,7 +99,7 @@ def with_whole_replies(messages: Messages) -> Messages:
     whole: Messages = []
     for partial, group in groupby(messages, lambda message: message.partial):
         parts = list(group)
-        whole += [join_messages(parts, "\n")] if partial else parts
+        whole += [make.joined(parts, "\n")] if partial else parts
     return whole
 
 

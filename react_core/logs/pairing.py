@@ -4,17 +4,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from react_core.logs.literals import parse_literal
+from react_core.json_text import parse_literal
+from react_core.logs import make
 from react_core.logs.logged import (
     INTERRUPTED,
     NEXT_QUESTION,
     LoggedMessage,
     LoggedRun,
     LoggedStep,
+    Messages,
     numbered,
-    unknown_result,
 )
-from react_core.logs.providers.common import Messages, as_dict, text_of
+from react_core.logs.providers.common import as_dict, text_of
 from react_core.logs.providers.frameworks import STRUCTURED_OUTPUT
 from react_core.messages import Call, write_reply
 from react_core.run import Mark
@@ -44,7 +45,7 @@ def add_steps(run: LoggedRun, steps: list[Messages]) -> None:
         feedback = next((each for each in responses if each.role == "user"), None)
         results, strays = _pair(reply.calls, [each for each in responses if each.role == "tool"])
         if number == len(steps) and is_over:
-            results = [result or unknown_result("", []) for result in results]
+            results = [result or make.unknown_result("", []) for result in results]
         crashed = run.crash and number == len(steps)
         ids = [call.id for call in reply.calls if call.id]
         remarks = {
@@ -94,7 +95,7 @@ def _pair(calls: Sequence[Call], results: Messages) -> tuple[list[LoggedMessage 
             if len(group) < len(places) and (named := _named_by(calls, places, group)):
                 places = named
             elif len(group) < len(places):
-                group = [unknown_result("", [each.text for each in group])] * len(places)
+                group = [make.unknown_result("", [each.text for each in group])] * len(places)
             for place, result in zip(places, group, strict=False):
                 paired[place] = result
             strays += group[len(places) :]

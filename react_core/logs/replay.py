@@ -155,6 +155,9 @@ def _attribute_crash(run: LoggedRun) -> None:
     last, reason = run.steps[-1], f"The log ends with {crash}"
     run.notes.append(reason.removesuffix(".") + ".")
     run.ending = STEP_LIMIT if crash.type in _STEP_LIMIT_ERRORS else End.at(crash.type, reason)
+    # A text loop asks the model nothing until the tool has returned.
+    if last.calls and not (last.result or run.replies_are_whole) and run.ending.how == "refused":
+        run.ending = End("crashed", reason)
     if run.ending.how != "crashed":
         return
     if isinstance(last.decision, Malformed) and not last.result:
@@ -187,8 +190,7 @@ def _ending(run: LoggedRun, unknown: set[str], from_log: bool) -> dict[str, Any]
             crashed = end != CUT_SHORT
             run.notes.append(f"An exception ended the run at step {steps}." if crashed else silent)
             return {}
-        if not end.reason:
-            end = End("crashed", silent if unanswered else "The log ends with an exception.")
+        end = end if end.reason else End("crashed", silent)
     elif end == CUT_SHORT:
         if not from_log:
             return {}  # an agent's requests just stop, so whoever recorded them says how it ended

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from react_core.formats.native import NATIVE
 from react_core.json_text import dump
-from react_core.logs import labels
+from react_core.logs import labels, make
 from react_core.logs.log import Log
 from react_core.logs.logged import (
     CUT_SHORT,
@@ -15,11 +15,11 @@ from react_core.logs.logged import (
     TEXT_FORMATS,
     LoggedMessage,
     LoggedRun,
+    Messages,
     check_run_count,
 )
 from react_core.logs.merging import Chat, merge_repeats, with_whole_replies
 from react_core.logs.pairing import USUAL_FINISHES, add_steps, native_reply, unmatched
-from react_core.logs.providers.common import Messages, join_messages
 from react_core.run import Act, Finish, Mark
 from react_core.scenario.schema import ToolSchema
 
@@ -176,7 +176,7 @@ class _RunSplitter:
             parts.append(steps.pop()[0])
         if len(parts) > 1:
             counts = zip(*(part.tokens for part in parts if part.tokens), strict=True)
-            whole = join_messages(parts[::-1], "\n")
+            whole = make.joined(parts[::-1], "\n")
             reply = replace(whole, finish_reason=reply.finish_reason, tokens=(*map(sum, counts),))
         steps.append([reply])
         self._was_prompted = False

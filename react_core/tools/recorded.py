@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import ast
 import json
 import re
-import warnings
 from bisect import bisect_left
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from react_core.agent import Parameter, Tool, Toolbox, Tools
+from react_core.json_text import parse_literal
 from react_core.messages import Call
 from react_core.run import Failure, Result
 
@@ -29,7 +27,6 @@ _ERROR_WORDS = re.compile(
 _ERROR_KEY = re.compile(
     r"""["'](?:error|is_?[eE]rror|status|success|ok|exit_?[cC]ode|returncode)["']\s*+:"""
 )
-# Python's parser needs hundreds of bytes of memory for each character.
 _LONGEST_LITERAL = 20_000
 _EXIT_KEYS = ("exit_code", "exitCode", "returncode")
 _NEVER = "this call was never recorded"
@@ -104,7 +101,9 @@ def reads_as_error(text: str) -> bool:
     """Whether a result says that it is an error, in its first words or as an object's flag."""
     if not text.lstrip().startswith("{"):
         return bool(_ERROR_WORDS.match(text))
-    value = _object_in(text) if _ERROR_KEY.search(text) else {}
+    value = parse_literal(text, _LONGEST_LITERAL) if _ERROR_KEY.search(text) else None
+    if not isinstance(value, dict):
+        return False
     facts = {**inner, **value} if isinstance(inner := value.get("metadata"), dict) else value
     return (
         any(map(value.get, ("error", "isError", "is_error")))
@@ -113,16 +112,6 @@ def reads_as_error(text: str) -> bool:
         or value.get("ok") is False
         or any(type(code) is int and code != 0 for code in map(facts.get, _EXIT_KEYS))
     )
-
-
-def _object_in(text: str) -> dict[str, object]:
-    for read in (json.loads, ast.literal_eval)[: 1 + (len(text) <= _LONGEST_LITERAL)]:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
-        ):
-            return value if isinstance(value := read(text.strip()), dict) else {}
-    return {}
 
 
 def tool_from_call(call: Call) -> Tool:

@@ -1,8 +1,9 @@
 """The shapes that providers and frameworks give a message, each mapped to the one message."""
 
 from react_core.agent import Tool
+from react_core.logs.logged import Messages
 from react_core.logs.providers import apis, frameworks
-from react_core.logs.providers.common import Item, Messages, as_dict, content_text, dicts_in
+from react_core.logs.providers.common import Item, as_dict, content_text, dicts_in
 from react_core.tools.recorded import tool_from_schema
 
 # Each gives None for an item that is not in its shape. The last takes any item that has a role.

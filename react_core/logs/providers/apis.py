@@ -4,22 +4,17 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from react_core.logs.logged import LoggedMessage
+from react_core.logs import make
+from react_core.logs.logged import LoggedMessage, Messages
 from react_core.logs.providers.common import (
     Item,
-    Messages,
     as_dict,
     as_list,
     content_text,
     dicts_in,
-    merge_parts,
     part_text,
     role_of,
     text_of,
-    thought,
-    tool_call,
-    tool_result,
-    words,
 )
 
 _ANTHROPIC_BLOCKS = ("tool_use", "tool_result", "thinking")
@@ -43,13 +38,13 @@ def read_chat(item: Item) -> Messages | None:
         # Inspect keeps the error's text apart.
         content = as_dict(error).get("message") or (error if content is None else content)
         name = item.get("name") or item.get("tool_name")
-        return [tool_result(content, item.get("tool_call_id"), name, failed)]
-    text = words(role, content_text(item.get("refusal") if content is None else content))
+        return [make.result(content, item.get("tool_call_id"), name, failed)]
+    text = make.words(role, content_text(item.get("refusal") if content is None else content))
     if role != "assistant":
         return [text]
     reasoning = item.get("reasoning_content") or item.get("reasoning") or item.get("thinking")
-    parts, why = [text, thought(reasoning), *chat_calls(item)], item.get("finish_reason")
-    return merge_parts(parts, role, why, item.get("model"), extra_content=item.get("extra_content"))
+    parts, why = [text, make.thought(reasoning), *chat_calls(item)], item.get("finish_reason")
+    return make.merged(parts, role, why, item.get("model"), extra_content=item.get("extra_content"))
 
 
 def chat_calls(message: Item) -> Messages:
@@ -61,7 +56,7 @@ def chat_calls(message: Item) -> Messages:
             function = {"name": custom.get("name"), "arguments": {"input": custom.get("input")}}
         name = function.get("name", function.get("function"))
         arguments = function.get("arguments", function.get("args"))
-        calls.append(tool_call(name, arguments, entry.get("id"), entry.get("extra_content")))
+        calls.append(make.call(name, arguments, entry.get("id"), entry.get("extra_content")))
     return calls
 
 
@@ -71,31 +66,31 @@ def read_responses(item: Item) -> Messages | None:
         return read_responses(as_dict(item["raw_item"]))
     if item.get("object") == "response":
         items = dicts_in(item.get("output"))
-        own = [m for each in items for m in read_responses(each) or [words(each.get("type"))]]
+        own = [m for each in items for m in read_responses(each) or [make.words(each.get("type"))]]
         why = as_dict(item.get("incomplete_details")).get("reason")
-        ending = merge_parts([], "assistant", why, item.get("model"), partial=True)
+        ending = make.merged([], "assistant", why, item.get("model"), partial=True)
         return own if own and own[-1].role == "tool" else own + ending
     kind, id = text_of(item.get("type")), item.get("call_id") or item.get("id")
     failed, results = item.get("status") == "failed", []
     if kind.endswith("_call_output") or kind == "tool_search_output":
-        return [tool_result(item.get("output", item.get("tools")), id, item.get("name"), failed)]
+        return [make.result(item.get("output", item.get("tools")), id, item.get("name"), failed)]
     if kind == "reasoning":
         parts = dicts_in(item.get("summary")) + dicts_in(item.get("content"))
-        reply = thought("\n".join([text_of(part.get("text")) for part in parts]))
+        reply = make.thought("\n".join([text_of(part.get("text")) for part in parts]))
     elif kind == "message" and role_of(item) == "assistant" and "stop_reason" not in item:
-        reply = words("assistant", content_text(item.get("content")))
+        reply = make.words("assistant", content_text(item.get("content")))
     elif kind.endswith("_call") and kind not in ("tool_call", "invalid_tool_call"):
         name, skipped = (
             item.get("name") or kind.removesuffix("_call"),
             _METADATA_KEYS + _RESULT_KEYS,
         )
         given = {k: v for k, v in item.items() if k not in skipped and v is not None}
-        reply = tool_call(name, item.get("arguments", given), id)
+        reply = make.call(name, item.get("arguments", given), id)
         if not item.get("call_id") and kind != "function_call":  # OpenAI ran it
             found = next(filter(None, map(item.get, _RESULT_KEYS)), f"[{item.get('status')}]")
             failed = failed or bool(item.get("error"))
             found = "[image]" if kind == "image_generation_call" and not failed else found
-            results = [tool_result(found, id, name, failed)]
+            results = [make.result(found, id, name, failed)]
     else:
         return None
     why = "length" if item.get("status") == "incomplete" else ""
@@ -111,21 +106,21 @@ def read_anthropic(item: Item) -> Messages | None:
     parts = [anthropic_block(block, role_of(item)) for block in as_list(item.get("content"))]
     # A program may log each block of one reply as a message of its own.
     why, partial = item.get("stop_reason"), "stop_reason" in item
-    return merge_parts(parts, role_of(item), why, item.get("model"), partial=partial)
+    return make.merged(parts, role_of(item), why, item.get("model"), partial=partial)
 
 
 def anthropic_block(block: object, role: str) -> LoggedMessage:
     if not isinstance(block, dict):
-        return words(role, block)
+        return make.words(role, block)
     kind, content = text_of(block.get("type")), block.get("content")
     if kind.endswith("tool_use"):
-        return tool_call(block.get("name"), block.get("input"), block.get("id"))
+        return make.call(block.get("name"), block.get("input"), block.get("id"))
     if kind.endswith("tool_result"):
         failed = block.get("is_error") or "error_code" in as_dict(content)
-        return tool_result(content, block.get("tool_use_id"), failed=failed)
+        return make.result(content, block.get("tool_use_id"), failed=failed)
     if kind.endswith("thinking"):
-        return thought(block.get("thinking", "[redacted]"))
-    return words(role, part_text(block))
+        return make.thought(block.get("thinking", "[redacted]"))
+    return make.words(role, part_text(block))
 
 
 def read_bedrock(item: Item) -> Messages | None:
@@ -138,22 +133,22 @@ def read_bedrock(item: Item) -> Messages | None:
     if not role or "type" in keys or not keys & {"text", "toolUse", "toolResult"}:
         return None
     parts = [_bedrock_block(block, role) for block in blocks if "cachePoint" not in block]
-    return merge_parts(parts, role, item.get("stopReason"))
+    return make.merged(parts, role, item.get("stopReason"))
 
 
 def _bedrock_block(block: Item, role: str) -> LoggedMessage:
     match block:
         case {"toolUse": dict(call)}:
-            return tool_call(call.get("name"), call.get("input"), call.get("toolUseId"))
+            return make.call(call.get("name"), call.get("input"), call.get("toolUseId"))
         case {"toolResult": dict(result)}:
             texts = [_bedrock_block(each, role).text for each in dicts_in(result.get("content"))]
             failed = result.get("status") == "error"
-            return tool_result("\n".join(texts), result.get("toolUseId"), failed=failed)
+            return make.result("\n".join(texts), result.get("toolUseId"), failed=failed)
         case {"reasoningContent": dict(reasoning)}:
-            return thought(as_dict(reasoning.get("reasoningText")).get("text"))
+            return make.thought(as_dict(reasoning.get("reasoningText")).get("text"))
         case {"text": value} | {"json": value}:
-            return words(role, value)
-    return words(role, f"[{next(iter(block), '')}]")
+            return make.words(role, value)
+    return make.words(role, f"[{next(iter(block), '')}]")
 
 
 def read_gemini(item: Item) -> Messages | None:
@@ -167,7 +162,7 @@ def read_gemini(item: Item) -> Messages | None:
         case _:
             return None
     read = [_gemini_part(part, role) for part in as_list(parts)]
-    return merge_parts(read, role, why, _snake_case(item).get("model_version"))
+    return make.merged(read, role, why, _snake_case(item).get("model_version"))
 
 
 def _gemini_part(value: object, role: str) -> LoggedMessage:
@@ -175,19 +170,19 @@ def _gemini_part(value: object, role: str) -> LoggedMessage:
     if call := _snake_case(part.get("function_call") or part.get("tool_call")):
         name, signature = call.get("name", call.get("tool_type")), part.get("thought_signature")
         extra = {"google": {"thought_signature": signature}} if signature else None
-        return tool_call(name, call.get("args"), call.get("id"), extra)
+        return make.call(name, call.get("args"), call.get("id"), extra)
     if given := _snake_case(part.get("function_response") or part.get("tool_response")):
         name = given.get("name", given.get("tool_type"))
-        return tool_result(given.get("response"), given.get("id"), name)
+        return make.result(given.get("response"), given.get("id"), name)
     if code := as_dict(part.get("executable_code")):
-        return tool_call("code_execution", {"code": code.get("code")})
+        return make.call("code_execution", {"code": code.get("code")})
     if ran := as_dict(part.get("code_execution_result")):
         failed = ran.get("outcome") != "OUTCOME_OK"
-        return tool_result(ran.get("output"), "", "code_execution", failed)
+        return make.result(ran.get("output"), "", "code_execution", failed)
     if part.get("thought"):
-        return thought(part.get("text"))
+        return make.thought(part.get("text"))
     others = [f"[{key}]" for key in part if key not in ("thought", "thought_signature")]
-    return words(role, part.get("text", "".join(others)))
+    return make.words(role, part.get("text", "".join(others)))
 
 
 def gemini_tools(entry: Item) -> list[Item]:

@@ -2,23 +2,18 @@
 
 import re
 
+from react_core.logs import make
 from react_core.logs.literals import FIELDS_ONLY, class_of
-from react_core.logs.logged import LoggedMessage
+from react_core.logs.logged import LoggedMessage, Messages
 from react_core.logs.providers import apis
 from react_core.logs.providers.common import (
     Item,
-    Messages,
     as_dict,
     as_list,
     content_text,
     dicts_in,
-    merge_parts,
     role_of,
     text_of,
-    thought,
-    tool_call,
-    tool_result,
-    words,
 )
 
 # How pydantic-ai and LangChain begin the result for a call of their structured-output tool.
@@ -44,9 +39,9 @@ def read_langchain(item: Item) -> Messages | None:
     match (name or text_of(item.get("type"))).removesuffix("Chunk").removesuffix("Message").lower():
         case "tool" | "function":
             id, failed = item.get("tool_call_id"), item.get("status") == "error"
-            return [tool_result(item["content"], id, item.get("name"), failed)]
+            return [make.result(item["content"], id, item.get("name"), failed)]
         case "human" | "system" as kind:
-            return [words(kind.replace("human", "user"), content_text(item["content"]))]
+            return [make.words(kind.replace("human", "user"), content_text(item["content"]))]
         case "ai":
             return _langchain_reply(item)
     return None
@@ -68,24 +63,24 @@ def _class_by_fields(fields: Item) -> str:
 
 def _langchain_reply(item: Item) -> Messages:
     extra, facts = as_dict(item.get("additional_kwargs")), as_dict(item.get("response_metadata"))
-    parts = [thought(extra.get("reasoning_content"))]
+    parts = [make.thought(extra.get("reasoning_content"))]
     # Blocks are LangChain's own, or the provider's as they came.
     for each in as_list(item["content"] or extra.get("refusal")):
         block = as_dict(each)
         if (kind := block.get("type")) == "reasoning" and "reasoning" in block:
-            parts.append(thought(block["reasoning"]))
+            parts.append(make.thought(block["reasoning"]))
         elif kind == "server_tool_call":
-            parts.append(tool_call(block.get("name"), block.get("args"), block.get("id")))
+            parts.append(make.call(block.get("name"), block.get("args"), block.get("id")))
         elif kind == "server_tool_result":
             failed = block.get("status") == "error"
-            parts.append(tool_result(block.get("output"), block.get("tool_call_id"), "", failed))
+            parts.append(make.result(block.get("output"), block.get("tool_call_id"), "", failed))
         elif kind not in _CALL_BLOCKS:
             parts += apis.read_responses(block) or [apis.anthropic_block(each, "assistant")]
     listed = dicts_in(item.get("tool_calls")) + dicts_in(item.get("invalid_tool_calls"))
     parts += apis.chat_calls({"tool_calls": listed} if listed else extra)
     why = facts.get("finish_reason") or facts.get("stop_reason") or facts.get("done_reason")
     why = why or as_dict(facts.get("incomplete_details")).get("reason")
-    return merge_parts(parts, "assistant", why, facts.get("model_name") or facts.get("model"))
+    return make.merged(parts, "assistant", why, facts.get("model_name") or facts.get("model"))
 
 
 def read_pydantic_ai(item: Item) -> Messages | None:
@@ -96,8 +91,8 @@ def read_pydantic_ai(item: Item) -> Messages | None:
     role = "user" if kind == "request" else "assistant"
     parts = [_pydantic_part(part, role) for part in dicts_in(item["parts"])]
     if kind == "response":
-        return merge_parts(parts, role, item.get("finish_reason"), item.get("model_name"))
-    system = words("system", item.get("instructions"))
+        return make.merged(parts, role, item.get("finish_reason"), item.get("model_name"))
+    system = make.words("system", item.get("instructions"))
     return [system, *parts] if system.text or not parts else parts
 
 
@@ -106,20 +101,20 @@ def _pydantic_part(part: Item, role: str) -> LoggedMessage:
     kind = text_of(part.get("part_kind")) or spelled
     content, name, id = part.get("content"), part.get("tool_name"), part.get("tool_call_id")
     if kind.endswith("tool-call"):
-        return tool_call(name, part.get("args"), id)
+        return make.call(name, part.get("args"), id)
     if kind.endswith("tool-return") or (kind == "retry-prompt" and name):
         failed = kind == "retry-prompt" or part.get("outcome", "success") != "success"
-        return tool_result(text_of(content), id, name, failed)
+        return make.result(text_of(content), id, name, failed)
     if kind == "thinking":
-        return thought(content)
+        return make.thought(content)
     if kind == "user-prompt" and isinstance(content, list):
         shown = (
             c if isinstance(c, str) else f"[{as_dict(c).get('kind', 'file')}]" for c in content
         )
         content = "\n".join(shown)
     if kind in ("system-prompt", "user-prompt", "text", "retry-prompt", "retry-feedback"):
-        return words("system" if kind == "system-prompt" else role, content)
-    return words(role, f"[{kind}]") if role == "assistant" else words(kind or "?")
+        return make.words("system" if kind == "system-prompt" else role, content)
+    return make.words(role, f"[{kind}]") if role == "assistant" else make.words(kind or "?")
 
 
 def read_genai(item: Item) -> Messages | None:
@@ -127,19 +122,21 @@ def read_genai(item: Item) -> Messages | None:
     if "role" not in item or not any("type" in part for part in dicts_in(item.get("parts"))):
         return None
     parts = [_genai_part(part, role_of(item)) for part in dicts_in(item["parts"])]
-    return merge_parts(parts, role_of(item), item.get("finish_reason"))
+    return make.merged(parts, role_of(item), item.get("finish_reason"))
 
 
 def _genai_part(part: Item, role: str) -> LoggedMessage:
     kind = text_of(part.get("type"))
     if kind.endswith("tool_call"):
-        return tool_call(part.get("name"), part.get("arguments", part.get(kind)), part.get("id"))
+        return make.call(part.get("name"), part.get("arguments", part.get(kind)), part.get("id"))
     if kind.endswith("tool_call_response"):
         given = part.get("response", part.get("result", part.get(kind)))
-        return tool_result(given, part.get("id"), part.get("name"))
+        return make.result(given, part.get("id"), part.get("name"))
     if kind in ("reasoning", "thinking"):
-        return thought(part.get("content"))
-    return words(role, part.get("content", part.get("text")) if kind == "text" else f"[{kind}]")
+        return make.thought(part.get("content"))
+    return make.words(
+        role, part.get("content", part.get("text")) if kind == "text" else f"[{kind}]"
+    )
 
 
 def read_vercel(item: Item) -> Messages | None:
@@ -159,16 +156,16 @@ def read_vercel(item: Item) -> Messages | None:
             steps[-1] += own
     # A UI message has each result beside its call, though the calls of a step came together.
     ordered = (sorted(step, key=lambda part: part.role == "tool") for step in steps if step)
-    return [message for step in ordered for message in merge_parts(step, role)]
+    return [message for step in ordered for message in make.merged(step, role)]
 
 
 def _vercel_part(kind: str, part: Item, role: str) -> Messages | None:
     """Version 4 has `args` and `result` for `input` and `output`."""
     if kind in ("text", "reasoning"):
         text = part.get("text", part.get("reasoning"))
-        return [words(role, text) if kind == "text" else thought(text)]
+        return [make.words(role, text) if kind == "text" else make.thought(text)]
     if kind.startswith("tool-approval") or not kind.startswith(_VERCEL_PARTS):
-        return [words(role, f"[{kind}]")] if kind in ("file", "image") else []
+        return [make.words(role, f"[{kind}]")] if kind in ("file", "image") else []
     part = as_dict(part.get("toolInvocation")) or part
     if "toolCallId" not in part:
         return None
@@ -177,11 +174,11 @@ def _vercel_part(kind: str, part: Item, role: str) -> Messages | None:
     if kind == "tool-result":
         match output:
             case {"type": "execution-denied"}:
-                return [tool_result(output.get("reason") or _DENIED, id, name, True)]
+                return [make.result(output.get("reason") or _DENIED, id, name, True)]
             case {"type": str(form), "value": value}:
-                return [tool_result(value, id, name, form.startswith("error"))]
-        return [tool_result(output, id, name, part.get("isError"))]
-    call = tool_call(name, part.get("input", part.get("rawInput", part.get("args"))), id)
+                return [make.result(value, id, name, form.startswith("error"))]
+        return [make.result(output, id, name, part.get("isError"))]
+    call = make.call(name, part.get("input", part.get("rawInput", part.get("args"))), id)
     if state in ("output-error", "output-denied"):
-        return [call, tool_result(part.get("errorText") or _DENIED, id, name, True)]
-    return [call] + [tool_result(output, id, name)] * (state in ("output-available", "result"))
+        return [call, make.result(part.get("errorText") or _DENIED, id, name, True)]
+    return [call] + [make.result(output, id, name)] * (state in ("output-available", "result"))

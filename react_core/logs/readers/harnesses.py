@@ -3,34 +3,12 @@
 import re
 from typing import Any, get_args
 
+from react_core.logs import make
 from react_core.logs.log import Log
-from react_core.logs.logged import (
-    INTERRUPTED,
-    STEP_LIMIT,
-    End,
-    LoggedRun,
-    ended,
-    mark,
-    sub_agent,
-    submitted,
-    unknown_result,
-)
+from react_core.logs.logged import INTERRUPTED, STEP_LIMIT, End, LoggedRun, Messages
 from react_core.logs.merging import Chat
 from react_core.logs.providers import read_item, tools_of
-from react_core.logs.providers.common import (
-    Item,
-    Messages,
-    as_dict,
-    content_text,
-    dicts_in,
-    logged,
-    merge_parts,
-    text_of,
-    thought,
-    tool_call,
-    tool_result,
-    words,
-)
+from react_core.logs.providers.common import Item, as_dict, content_text, dicts_in, text_of
 from react_core.logs.splitting import runs_of
 from react_core.run import LogEnding, MarkKind
 
@@ -55,7 +33,7 @@ def _atif_chat(trajectory: Item, line: int) -> Chat:
     )
     chat.line, messages, started = line, chat.messages, False
     inner = {
-        text_of(each.get("trajectory_id")): sub_agent(_atif_chat(each, line).messages)
+        text_of(each.get("trajectory_id")): make.sub_agent(_atif_chat(each, line).messages)
         for each in dicts_in(trajectory.get("subagent_trajectories"))
     }
     replies = [step for step in steps if step.get("source") == "agent"]
@@ -68,31 +46,34 @@ def _atif_chat(trajectory: Item, line: int) -> Chat:
         )
         seen = [content_text(each.get("content")) for each in results]
         if source == "agent" and is_text:
-            messages += [words("assistant", text), words("user", "Observation: " + "\n".join(seen))]
+            messages += [
+                make.words("assistant", text),
+                make.words("user", "Observation: " + "\n".join(seen)),
+            ]
         elif source == "agent" or step.get("tool_calls"):
             started = True
             given = [r for r in results if r.get("content") is not None or r.get("source_call_id")]
             messages += _atif_reply(step, given)
         elif extra.get("mark") in get_args(MarkKind):
-            messages.append(mark(extra["mark"], text))
+            messages.append(make.mark(extra["mark"], text))
         elif source == "user" or not started:
-            messages.append(words("user" if source == "user" else "system", text))
+            messages.append(make.words("user" if source == "user" else "system", text))
         else:
             kind: MarkKind = "compaction" if "context_management" in extra else "message"
-            messages.append(mark(kind, text, *seen))
+            messages.append(make.mark(kind, text, *seen))
         for ref in [
             ref for each in results for ref in dicts_in(each.get("subagent_trajectory_ref"))
         ]:
-            where = mark("sub-agent", f"Its work is in {ref.get('trajectory_path')}.")
+            where = make.mark("sub-agent", f"Its work is in {ref.get('trajectory_path')}.")
             messages.append(inner.get(text_of(ref.get("trajectory_id")), where))
     # Our own export says how the run ended. The format has no place for that.
     match as_dict(trajectory.get("extra")).get("ending"):
         case {"how": "cut-off"}:
             pass
         case {"stop": "step-limit", "answer": None}:
-            messages.append(ended(STEP_LIMIT))
+            messages.append(make.end(STEP_LIMIT))
         case {"how": how, "reason": str(reason), "answer": str() | None as answer}:
-            messages += [ended(End(how, reason, answer))] * (how in get_args(LogEnding))
+            messages += [make.end(End(how, reason, answer))] * (how in get_args(LogEnding))
         case _:
             messages += _submission(messages)
     return chat
@@ -103,18 +84,18 @@ def _atif_reply(step: Item, results: list[Item]) -> Messages:
     texts, calls = [content_text(result.get("content")) for result in results], []
     for call in dicts_in(step.get("tool_calls")):
         given = as_dict(call.get("extra")).get("raw_arguments", call.get("arguments"))
-        calls.append(tool_call(call.get("function_name"), given, call.get("tool_call_id")))
+        calls.append(make.call(call.get("function_name"), given, call.get("tool_call_id")))
     if results and not calls:
-        return [mark("error", "The loop found no call in this:", text, *texts)]
-    parts = [words("assistant", text), thought(step.get("reasoning_content")), *calls]
-    reply = merge_parts(parts, "assistant", extra.get("finish_reason"), step.get("model_name"))
-    messages = logged(reply, step.get("metrics"))
+        return [make.mark("error", "The loop found no call in this:", text, *texts)]
+    parts = [make.words("assistant", text), make.thought(step.get("reasoning_content")), *calls]
+    reply = make.merged(parts, "assistant", extra.get("finish_reason"), step.get("model_name"))
+    messages = make.logged(reply, step.get("metrics"))
     if 0 < len(results) < len(calls) and not any(each.get("source_call_id") for each in results):
-        return messages + [unknown_result(call.id, texts) for call in reply[0].calls]
+        return messages + [make.unknown_result(call.id, texts) for call in reply[0].calls]
     for result, text in zip(results, texts, strict=True):
         failed = any(map(as_dict(result.get("extra")).get, ("is_error", "tool_result_is_error")))
         failed |= len(results) == 1 and bool(extra.get("tool_result_is_error"))
-        messages.append(tool_result(text, result.get("source_call_id"), "", failed))
+        messages.append(make.result(text, result.get("source_call_id"), "", failed))
     return messages
 
 
@@ -124,7 +105,7 @@ def _submission(messages: Messages) -> Messages:
     if not (reply and reply.calls and reply.calls[-1].tool in _SUBMIT_TOOLS) or messages[-1].failed:
         return []
     given = as_dict(reply.calls[-1].decoded().input)
-    return [submitted(text_of(given.get("answer", given.get("message", reply.text))))]
+    return [make.submitted(text_of(given.get("answer", given.get("message", reply.text))))]
 
 
 def read_inspect(log: Log) -> list[LoggedRun]:
@@ -166,17 +147,17 @@ def _sample_chat(sample: Item, line: int) -> Chat:
     messages, is_agent, handed_at = chat.messages, False, 0
     for item in dicts_in(resolved(sample["messages"])):
         messages += _inspect_message(item, given, is_agent)
-        last = messages[-1] if messages else words("")
+        last = messages[-1] if messages else make.words("")
         is_agent = is_agent or (last.role == "assistant" and bool(tools or last.calls))
         if text_of(item.get("function")).startswith("transfer_to_"):
             handed_at = len(messages)
         elif handed_at and last.mark and _HANDED_BACK.match(last.text):
-            messages[handed_at:], handed_at = [sub_agent(messages[handed_at:])], 0
+            messages[handed_at:], handed_at = [make.sub_agent(messages[handed_at:])], 0
     limit, error = as_dict(sample.get("limit")).get("type"), as_dict(sample.get("error"))
     end = End("limit", f"The log ends at the sample's {limit} limit.")
     end = End("crashed", f"The log ends with {text_of(error.get('message'))}") if error else end
     end = INTERRUPTED if limit == "operator" else end
-    messages += [ended(end)] if limit or error else _submission(messages)
+    messages += [make.end(end)] if limit or error else _submission(messages)
     return chat
 
 
@@ -185,7 +166,9 @@ def _inspect_message(item: Item, given: dict[str, Item], is_agent: bool) -> Mess
     # An agent's loop urges the model on, or summarises, in the user's name.
     if is_agent and item.get("role") == "user" and not item.get("source"):
         return [
-            mark("compaction" if as_dict(item.get("metadata")).get("summary") else "message", text)
+            make.mark(
+                "compaction" if as_dict(item.get("metadata")).get("summary") else "message", text
+            )
         ]
     facts = given.pop(text_of(item.get("id")), {})
     # `react` rewrites a call of submit as text that ends with the answer, under a new id.
@@ -194,14 +177,15 @@ def _inspect_message(item: Item, given: dict[str, Item], is_agent: bool) -> Mess
             case [{"function": "submit", "arguments": {"answer": str(answer)}} as call]:
                 if text.endswith(answer):
                     item = facts = given.pop(id)
-                    results = [tool_result(answer, call.get("id"))]
+                    results = [make.result(answer, call.get("id"))]
                     break
     if facts.get("why") == "model_length" and not item.get("tool_calls"):
-        return [ended(End("refused", f"The log ends with a full context window: {text}"))]
+        return [make.end(End("refused", f"The log ends with a full context window: {text}"))]
     blocks = dicts_in(item.get("content"))
     if thoughts := [b.get("summary") or b["reasoning"] for b in blocks if "reasoning" in b]:
         text = content_text([block for block in blocks if "reasoning" not in block] or "")
         item = {**item, "content": text, "reasoning": "\n".join(map(text_of, thoughts))}
     return (
-        logged(read_item({**item, "finish_reason": facts.get("why")}), facts.get("usage")) + results
+        make.logged(read_item({**item, "finish_reason": facts.get("why")}), facts.get("usage"))
+        + results
     )

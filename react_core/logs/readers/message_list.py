@@ -9,13 +9,13 @@ from dataclasses import replace
 from typing import Any
 
 from react_core.errors import InputError
-from react_core.logs import labels
+from react_core.logs import labels, make
 from react_core.logs.literals import PrintedObject, object_in
 from react_core.logs.log import Log
-from react_core.logs.logged import LoggedMessage, LoggedRun
+from react_core.logs.logged import LoggedMessage, LoggedRun, Messages
 from react_core.logs.merging import Chat
 from react_core.logs.providers import frameworks, read_item
-from react_core.logs.providers.common import Item, Messages, as_dict, dicts_in, logged, text_of
+from react_core.logs.providers.common import Item, as_dict, dicts_in, text_of
 from react_core.logs.readers import spans
 from react_core.logs.splitting import runs_in
 
@@ -150,7 +150,7 @@ class _ChatCollector:
         self._log.claim(value.start, value.end)
         holder = {**as_dict(value.get("metadata")), **value}
         usage = next(filter(None, map(holder.get, _USAGE_KEYS)), None)
-        return logged(messages, usage, [line]) if value.end else []
+        return make.logged(messages, usage, [line]) if value.end else []
 
     def _stray(self, value: PrintedObject) -> Messages:
         """An object among the messages that is not one. Its type is its role, which gets a note."""

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from react_core.logs import labels
-from react_core.logs.literals import parse_literal
+from react_core.json_text import parse_literal
+from react_core.logs import labels, make
 from react_core.logs.log import Log
-from react_core.logs.logged import Crash, LoggedMessage, LoggedRun, unknown_result
+from react_core.logs.logged import Crash, LoggedMessage, LoggedRun, Messages
 from react_core.logs.merging import Chat, merge_repeats
-from react_core.logs.providers.common import Json, Messages, dicts_in, logged
+from react_core.logs.providers.common import Json, dicts_in
 from react_core.logs.providers.frameworks import read_langchain
 from react_core.logs.splitting import runs_of
 from react_core.messages import Call
@@ -38,7 +38,7 @@ def read(log: Log) -> list[LoggedRun]:
         # Elsewhere, an exception is what a tool or the model said.
         if following in ("human", "system"):
             body, crash = _without_crash(body)
-        for message in logged(_messages(kind, body.removeprefix("\n")), lines=[line]):
+        for message in make.logged(_messages(kind, body.removeprefix("\n")), lines=[line]):
             # A program that prints the whole state at each step starts again from the top.
             if not chats or chats[-1].crash or message == chats[-1].messages[0]:
                 chats.append(Chat(line=line, notes=[_NOTE]))
@@ -72,12 +72,12 @@ def _with_known_pairing(messages: Messages, are_updates: bool) -> Iterator[Logge
             pass
         elif len(given) == 1 and given[0].tool == calls[-1].tool and not are_updates:
             # The usual loop over a stream of states prints only the last message of each.
-            unprinted = [unknown_result(call.id, []) for call in calls[:-1]]
+            unprinted = [make.unknown_result(call.id, []) for call in calls[:-1]]
             given = [*unprinted, replace(given[0], call_id=calls[-1].id)]
         elif are_updates:
             for tool, count in Counter(call.tool for call in calls).items():
                 if count > 1 and (texts := [m.text for m in given if m.tool == tool]):
-                    unknown = replace(unknown_result("", texts), tool=tool)
+                    unknown = replace(make.unknown_result("", texts), tool=tool)
                     given = [m for m in given if m.tool != tool] + [unknown] * count
         yield from given
 

@@ -3,31 +3,12 @@
 import re
 from dataclasses import replace
 
+from react_core.logs import make
 from react_core.logs.log import Log
-from react_core.logs.logged import (
-    INTERRUPTED,
-    STEP_LIMIT,
-    End,
-    LoggedMessage,
-    LoggedRun,
-    ended,
-    mark,
-    sub_agent,
-)
+from react_core.logs.logged import INTERRUPTED, STEP_LIMIT, End, LoggedMessage, LoggedRun, Messages
 from react_core.logs.merging import Chat
 from react_core.logs.providers import apis, read_item
-from react_core.logs.providers.common import (
-    Item,
-    Messages,
-    as_dict,
-    as_list,
-    content_text,
-    join_messages,
-    logged,
-    merge_parts,
-    text_of,
-    tokens_in,
-)
+from react_core.logs.providers.common import Item, as_dict, as_list, content_text, text_of
 from react_core.logs.splitting import runs_of
 
 _ABANDONED = "The user went back to an earlier turn, so this branch was abandoned."
@@ -61,7 +42,7 @@ def read_claude(log: Log) -> list[LoggedRun]:
         own = _claude_messages(record, [log.line_at(record.start)], messages)
         if has_main and (helper := _helper_of(record)):
             if helper not in helpers:
-                messages.append(replace(mark("sub-agent"), call_id=helper))
+                messages.append(replace(make.mark("sub-agent"), call_id=helper))
             helpers.setdefault(helper, []).extend(own)
             continue
         if own and own[0].role == "user":
@@ -75,12 +56,14 @@ def read_claude(log: Log) -> list[LoggedRun]:
         reply_id = text_of(as_dict(record.get("message")).get("id"))
         is_block = reply_id and [each.role for each in own] == ["assistant"]
         if is_block and (place := replies.setdefault(reply_id, len(messages))) < len(messages):
-            messages[place] = join_messages([messages[place], own.pop()], "\n")
+            messages[place] = make.joined([messages[place], own.pop()], "\n")
         messages += own
         places[id] = len(messages)
     for chat in chats + abandoned:
         own = chat.messages
-        chat.messages = [sub_agent(helpers[m.call_id]) if m.mark == "sub-agent" else m for m in own]
+        chat.messages = [
+            make.sub_agent(helpers[m.call_id]) if m.mark == "sub-agent" else m for m in own
+        ]
     return runs_of(chats + abandoned)
 
 
@@ -105,31 +88,33 @@ def _helper_of(record: Item) -> str:
 def _claude_messages(record: Item, lines: list[int], before: Messages) -> Messages:
     match record:
         case {"type": "system", "subtype": "compact_boundary" | "microcompact_boundary"}:
-            return [mark("compaction", text_of(record.get("content")))]
+            return [make.mark("compaction", text_of(record.get("content")))]
         case {"type": "attachment", "attachment": {"type": "queued_command", "prompt": prompt}}:
-            return [mark("message", text_of(prompt))]
+            return [make.mark("message", text_of(prompt))]
         case {"type": "result", "subtype": "error_max_turns"}:
-            return [ended(STEP_LIMIT)]
+            return [make.end(STEP_LIMIT)]
         case {"type": "user" | "assistant" as role, "message": dict(message)}:
             blocks = [apis.anthropic_block(each, role) for each in as_list(message.get("content"))]
         case _:
             return []
     text = "\n".join([block.text for block in blocks if block.role == role])
     if record.get("isApiErrorMessage"):
-        return [ended(End("refused", f"The log ends with the provider's error: {text}"))]
+        return [make.end(End("refused", f"The log ends with the provider's error: {text}"))]
     if role == "assistant":
-        reply = merge_parts(blocks, role, message.get("stop_reason"), message.get("model"))
+        reply = make.merged(blocks, role, message.get("stop_reason"), message.get("model"))
         return (
-            [] if reply[-1].model == "<synthetic>" else logged(reply, message.get("usage"), lines)
+            []
+            if reply[-1].model == "<synthetic>"
+            else make.logged(reply, message.get("usage"), lines)
         )
     results = [block for block in blocks if block.role == "tool"]
     last = before[-1] if before else LoggedMessage("")
     if text.startswith("[Request interrupted by user"):
-        return [*results, ended(INTERRUPTED)]
+        return [*results, make.end(INTERRUPTED)]
     if record.get("isCompactSummary"):
         if last.mark == "compaction":
             before.pop()
-        return [mark("compaction", text)]
+        return [make.mark("compaction", text)]
     if text.startswith(_LOCAL):
         if last.role == "user" and "<command-name>" in last.text:
             before[-1] = LoggedMessage("end")
@@ -137,7 +122,7 @@ def _claude_messages(record: Item, lines: list[int], before: Messages) -> Messag
     is_notice = text.startswith(_NOTICES) or _is_only_reminders(text)
     if results or record.get("isMeta") or record.get("isSynthetic") or is_notice:
         is_skill = last.text.startswith("Launching skill") or text.startswith("Base directory for")
-        return results + ([mark("skill" if is_skill else "message", text)] if text else [])
+        return results + ([make.mark("skill" if is_skill else "message", text)] if text else [])
     return [LoggedMessage("user", text, lines=lines)]
 
 
@@ -169,28 +154,28 @@ def read_codex(log: Log) -> list[LoggedRun]:
             case "turn_context", {"model": str(model)}:
                 chats[-1].model = model
             case "compacted", _:
-                messages.append(mark("compaction", text_of(payload.get("message"))))
+                messages.append(make.mark("compaction", text_of(payload.get("message"))))
             case "response_item", {"type": "message", "role": "user", "content": list(parts)}:
                 texts = [text_of(as_dict(part).get("text")) for part in parts]
                 messages.append(_codex_user(texts, lines, not typed.isdisjoint(texts)))
             case "response_item", {"type": "agent_message"}:
-                messages.append(mark("sub-agent", content_text(payload.get("content"))))
+                messages.append(make.mark("sub-agent", content_text(payload.get("content"))))
             case "response_item", _:
                 item = {key: value for key, value in payload.items() if key != _CODEX_OWN_KEY}
-                for each in logged(read_item(item), lines=lines):
+                for each in make.logged(read_item(item), lines=lines):
                     failed = each.role == "tool" and each.text.startswith(_CODEX_FAILURES)
                     messages.append(replace(each, failed=True) if failed else each)
             case "event_msg", {"type": "turn_aborted", "reason": "budget_limited"}:
-                messages.append(ended(End("limit", "The log ends at the turn's budget.")))
+                messages.append(make.end(End("limit", "The log ends at the turn's budget.")))
             case "event_msg", {"type": "turn_aborted"}:
-                messages.append(ended(INTERRUPTED))
+                messages.append(make.end(INTERRUPTED))
             case "event_msg", {"type": "error" | "task_complete" | "turn_complete"}:
                 if said := text_of(as_dict(payload.get("error", payload)).get("message")):
-                    messages.append(ended(End("refused", f"The log ends with an error: {said}")))
+                    messages.append(make.end(End("refused", f"The log ends with an error: {said}")))
             case "event_msg", {"type": "token_count", "info": {"last_token_usage": usage}}:
                 for place in reversed(range(len(messages))):
                     if messages[place].role == "assistant":
-                        messages[place] = replace(messages[place], tokens=tokens_in(usage))
+                        messages[place] = replace(messages[place], tokens=make.tokens(usage))
                         break
             case "event_msg", {"type": "thread_rolled_back", "num_turns": int(turns)} if turns > 0:
                 asked = [n for n, message in enumerate(messages) if message.role == "user"]
@@ -205,7 +190,7 @@ def _codex_user(texts: list[str], lines: list[int], was_typed: bool) -> LoggedMe
     if text.startswith(("<environment_context>", "<user_instructions>", "# AGENTS.md")):
         return LoggedMessage("system", text)
     if text.startswith("<turn_aborted>"):
-        return ended(INTERRUPTED)
+        return make.end(INTERRUPTED)
     if text.startswith("<subagent_notification>"):
-        return mark("sub-agent", text)
-    return mark("skill" if text.startswith("<skill>") else "message", text)
+        return make.mark("sub-agent", text)
+    return make.mark("skill" if text.startswith("<skill>") else "message", text)

@@ -3,27 +3,24 @@
 import json
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from react_core.errors import InputError
-from react_core.logs.literals import parse_literal
+from react_core.json_text import parse_literal
+from react_core.logs import make
 from react_core.logs.log import Log
-from react_core.logs.logged import Crash, LoggedRun, sub_agent
+from react_core.logs.logged import Crash, LoggedRun, Messages
 from react_core.logs.merging import Chat
 from react_core.logs.providers import history_of, read_item, tools_of
 from react_core.logs.providers.common import (
     Item,
     Json,
-    Messages,
     as_dict,
     as_list,
     dicts_in,
-    finish_reason,
-    logged,
     role_of,
     text_of,
-    tool_result,
 )
 from react_core.logs.readers import smolagents
 from react_core.logs.splitting import runs_in
@@ -37,6 +34,8 @@ _NUMBERED = re.compile(
 )
 _CODE = re.compile(r"(?:<code>|```py(?:thon)?\n)(.*?)(?:</code>|```|\Z)", re.DOTALL)
 _START_KEYS = ("start_time", "startTime", "startTimeUnixNano")
+_OPERATIONS = {"AGENT": "invoke_agent", "LLM": "chat"}
+_COUNTED = ("prompt", "completion")
 # How many agents may be waiting for each other at once.
 _DEEPEST = 20
 
@@ -54,7 +53,7 @@ class _Span:
 
     @property
     def operation(self) -> str:
-        return text_of(self.values.get("operation.name") or "")
+        return text_of(self.values.get("operation.name"))
 
     def parsed(self, key: str) -> Any:
         value = self.values.get(key)
@@ -101,8 +100,9 @@ def read(log: Log) -> list[LoggedRun]:
 def _trace(spans: list[_Span]) -> list[Chat]:
     """Each call of the model repeats the history. Agents that call each other share a trace."""
     agents = [span for span in spans if span.operation == "invoke_agent"]
-    if agents and "task" in agents[0].values:
-        return [smolagents.chat_of(_memory(agents[0]), agents[0].line)]
+    if first := next((span for span in spans if span.operation == "step"), None):
+        own = [span for span in spans if span.values.get("parent") == first.values["parent"]]
+        return [smolagents.chat_of(_memory(own), first.line)]
     # Strands repeats the messages in its spans of tools and of the loop's cycles.
     others = [span for span in spans if not span.operation.startswith(("invoke_agent", "execute_"))]
     kept: list[Chat] = []
@@ -126,7 +126,7 @@ def _trace(spans: list[_Span]) -> list[Chat]:
         for message in _with_results(chat.messages, by_call):
             messages.append(message)
             ran = helpers.pop((id(chat), message.calls[0].id), []) if message.calls else []
-            messages += [sub_agent(finished(helper)) for helper in ran]
+            messages += [make.sub_agent(finished(helper)) for helper in ran]
         return messages
 
     for chat in kept:
@@ -137,24 +137,37 @@ def _trace(spans: list[_Span]) -> list[Chat]:
     return kept
 
 
-def _memory(agent: _Span) -> list[Item]:
+def _memory(spans: list[_Span]) -> list[Item]:
     """smolagents sends its calls back as text, so its spans are read as the steps of its memory."""
-    steps: list[Item] = [{"task": agent.values.get("task")}]
-    for span in agent.children:
-        asked = next((each for each in [span, *span.children] if each.operation == "chat"), span)
-        said, seen = (
-            as_dict(as_list(asked.values.get("output.messages"))[-1]),
-            span.values.get("output"),
-        )
-        if asked is span:  # a call of the model outside any step
-            steps.append({"plan": said.get("content")})
+    task: Json = {"task": ""}
+    steps: list[Item] = [task]
+    for span in spans:
+        asked = next((each for each in span.children if each.operation == "chat"), span).values
+        said = as_dict(as_list(asked.get("output.messages"))[0])
+        if span.operation != "step":
+            # Outside a step, the model is asked for a plan, or for an answer at the step limit.
+            given = {"error": smolagents.AT_LIMIT, "action_output": said.get("content")}
+            is_last = span is spans[-1] and len(steps) > 1
+            steps.append(
+                {**smolagents.EMPTY, **given} if is_last else {"plan": said.get("content")}
+            )
             continue
-        code = [each.strip() for each in _CODE.findall(text_of(said.get("content")))[:1]]
-        calls = [{"name": "python_interpreter", "arguments": each} for each in code]
-        error = span.error and {"type": span.error.type, "message": span.error.message}
-        step = {"model_output": None, "model_output_message": said, "observations": seen}
-        steps.append({**step, "tool_calls": said.get("tool_calls") or calls, "error": error})
-        steps += [{"managed_agent": _memory(s)} for s in span.children if "task" in s.values]
+        sent = (
+            text_of(each.get("content")) for each in dicts_in(asked.get("input.messages"))[::-1]
+        )
+        new = next((text for text in sent if text.startswith("New task:\n")), "")
+        task["task"] = task["task"] or new.removeprefix("New task:\n")
+        code = _CODE.findall(text_of(said.get("content")))[:1]
+        calls = [{"name": "python_interpreter", "arguments": each.strip()} for each in code]
+        step = {
+            "model_output": said.get("content"),
+            "tool_calls": said.get("tool_calls") or calls,
+            "observations": span.values.get("output"),
+            "error": span.error and asdict(span.error),
+            "token_usage": asked.get("usage"),
+        }
+        managed = (each for each in span.children if each.operation == "invoke_agent")
+        steps += [step, *({"managed_agent": _memory(agent.children)} for agent in managed)]
     return steps
 
 
@@ -169,14 +182,13 @@ def _chat(span: _Span) -> Chat | None:
         return None
     if replied and not replied[-1].finish_reason:
         why = as_list(span.parsed("response.finish_reasons") or "")[0]
-        replied[-1] = replace(replied[-1], finish_reason=finish_reason(why))
+        replied[-1] = replace(replied[-1], finish_reason=make.finish_reason(why))
     usage = {key.removeprefix("usage."): n for key, n in values.items() if key.startswith("usage.")}
     given = span.parsed("system_instructions")
-    system = _messages(
-        [{"parts": given} if isinstance(given, list) else {"content": given}], "system"
-    )
+    system = _messages([{"parts" if isinstance(given, list) else "content": given}], "system")
     return Chat(
-        [replace(message, lines=lines) for message in asked] + logged(replied, usage, lines),
+        [replace(message, lines=lines) for message in asked]
+        + make.logged(replied, usage or values.get("usage"), lines),
         span.line,
         tools_of({"tools": span.parsed("tool.definitions")}),
         instructions=system[0].text,
@@ -209,7 +221,7 @@ def _with_results(messages: Messages, by_call: dict[str, _Span]) -> Messages:
     spans = {c.id: by_call.get(c.id) or unique.get(k) for c, k in zip(calls, keys, strict=True)}
     for call in messages[-1].calls:
         if (span := spans[call.id]) and (given := span.values.get("tool.call.result")) is not None:
-            messages = [*messages, tool_result(given, call.id, call.tool)]
+            messages = [*messages, make.result(given, call.id, call.tool)]
     failed = {id for id, span in spans.items() if id and span and span.error}
     return [replace(m, failed=True) if m.call_id in failed else m for m in messages]
 
@@ -266,17 +278,13 @@ def _openinference(attributes: Item) -> dict[str, Any]:
             "tool.call.arguments": get("input.value"),
             "tool.call.result": get("output.value"),
         }
-    task = (
-        as_dict(_decoded(get("input.value"))).get("task")
-        if "smolagents.max_steps" in attributes
-        else None
-    )
+    is_step = text_of(get("input.value")).startswith('{"memory_step"')
     # It numbers the Responses API's items as it numbers choices. A call that failed has none.
     items = _numbered(attributes, "llm.output_messages.")
     reply = next((item for item in items if item.get("content")), {})
     calls = [call for item in items for call in item["tool_calls"]]
-    return ({} if task is None else {"task": task}) | {
-        "operation.name": "invoke_agent" if kind == "AGENT" else kind == "LLM" and "chat",
+    return {
+        "operation.name": "step" if is_step else _OPERATIONS.get(text_of(kind)),
         "output": get("output.value"),
         "input.messages": _numbered(attributes, "llm.input_messages."),
         "output.messages": [{**reply, "tool_calls": calls}] if items else None,
@@ -285,8 +293,7 @@ def _openinference(attributes: Item) -> dict[str, Any]:
         ],
         "response.finish_reasons": [get("llm.finish_reason")],
         "response.model": get("llm.model_name"),
-        "usage.input_tokens": get("llm.token_count.prompt"),
-        "usage.output_tokens": get("llm.token_count.completion"),
+        "usage": {f"{key}_tokens": get(f"llm.token_count.{key}") for key in _COUNTED},
     }
 
 
@@ -324,14 +331,13 @@ def _add_observation(span: _Span, item: Item) -> None:
         # LangChain's callback lists each tool as a message.
         tools = [m["content"] for m in history if "function" in as_dict(m.get("content"))]
         reply = output if isinstance(output, dict) else {"content": output}
-        usage = as_dict(item.get("usageDetails") or item.get("usage"))
         span.values = {
             "operation.name": "chat",
             "input.messages": [m for m in history if m.get("content") not in tools],
             "output.messages": dicts_in(output) or ([] if output is None else [reply]),
             "tool.definitions": request.get("tools") or tools,
             "response.model": item.get("model") or item.get("providedModelName"),
-            **{f"usage.{key}": count for key, count in usage.items()},
+            "usage": item.get("usageDetails") or item.get("usage"),
         }
 
 

@@ -3,32 +3,12 @@
 import re
 from dataclasses import replace
 
-from react_core.logs import labels
+from react_core.logs import labels, make
 from react_core.logs.log import Log
-from react_core.logs.logged import (
-    INTERRUPTED,
-    End,
-    LoggedMessage,
-    LoggedRun,
-    ended,
-    mark,
-    submitted,
-)
+from react_core.logs.logged import INTERRUPTED, End, LoggedMessage, LoggedRun, Messages
 from react_core.logs.merging import Chat
 from react_core.logs.providers import read_item
-from react_core.logs.providers.common import (
-    Item,
-    Messages,
-    as_dict,
-    as_list,
-    content_text,
-    dicts_in,
-    logged,
-    text_of,
-    tool_call,
-    tool_result,
-    words,
-)
+from react_core.logs.providers.common import Item, as_dict, as_list, content_text, dicts_in, text_of
 from react_core.logs.splitting import runs_of
 
 # SWE-agent's own commands. Anything else goes to the shell.
@@ -67,24 +47,27 @@ def _chat(record: Item, line: int) -> Chat:
     messages, to_come = chat.messages, steps[::-1]
     for entry in dicts_in(record["history"]):
         text, action = content_text(entry.get("content")), text_of(entry.get("action")).strip()
-        last = messages[-1] if messages else words("")
+        last = messages[-1] if messages else make.words("")
         if entry.get("is_demo"):
             chat.notes.append("The demonstration in the prompt is left out.")
         elif entry.get("role") != "assistant":
-            id, said = as_list(entry.get("tool_call_ids") or "")[0], words(entry.get("role"), text)
-            said = mark("error", text) if last.mark else said
-            messages.append(tool_result(text, id, "", _FAILED.match(text)) if last.calls else said)
+            id, said = (
+                as_list(entry.get("tool_call_ids") or "")[0],
+                make.words(entry.get("role"), text),
+            )
+            said = make.mark("error", text) if last.mark else said
+            messages.append(make.result(text, id, "", _FAILED.match(text)) if last.calls else said)
         else:
             _add_retries(chat, to_come, action)
             if entry.get("tool_calls"):
-                messages += logged(read_item(entry))
+                messages += make.logged(read_item(entry))
             elif action and not re.match("exit_(?!forfeit)", action):
-                messages.append(_command(chat, words("assistant", text), action))
+                messages.append(_command(chat, make.words("assistant", text), action))
             else:  # the loop's own words as it gives up, or a reply that it refused
-                messages.append(mark("error", text))
+                messages.append(make.mark("error", text))
     # Early versions leave the last result out of the history.
     if messages and messages[-1].calls and steps and "observation" in steps[-1]:
-        messages.append(words("tool", steps[-1]["observation"]))
+        messages.append(make.words("tool", steps[-1]["observation"]))
     chat.notes.sort()
     messages += _exit(as_dict(record.get("info")))
     return chat
@@ -96,30 +79,30 @@ def _add_retries(chat: Chat, steps: list[Item], action: str) -> None:
     for tried in actions[: actions.index(action)] if action in actions else ():
         text, seen = map(text_of, map(steps.pop().get, ("response", "observation")))
         if tried and seen:
-            chat.messages.append(_command(chat, words("assistant", text), tried))
-            chat.messages.append(tool_result(seen, "", failed=_FAILED.match(seen)))
+            chat.messages.append(_command(chat, make.words("assistant", text), tried))
+            chat.messages.append(make.result(seen, "", failed=_FAILED.match(seen)))
         else:
-            chat.messages.append(mark("refused-reply", text, tried * (tried not in text)))
+            chat.messages.append(make.mark("refused-reply", text, tried * (tried not in text)))
     del steps[len(steps) - (action in actions) :]
 
 
 def _command(chat: Chat, reply: LoggedMessage, command: str, tool: str = "") -> LoggedMessage:
     chat.notes.append(_TEXT_MODE)
     tool = tool or (found[1] if (found := _COMMAND.match(command)) else "bash")
-    call = tool_call(tool, {"command": command}, f"call_{len(chat.messages)}")
+    call = make.call(tool, {"command": command}, f"call_{len(chat.messages)}")
     return replace(reply, calls=call.calls, partial=False)
 
 
 def _exit(info: Item) -> Messages:
     status, submission = text_of(info.get("exit_status")), text_of(info.get("submission"))
     if status.lower() in ("", "submitted"):
-        return [submitted(submission)] if status else []
+        return [make.submitted(submission)] if status else []
     end = End.at(status, f"The log ends with the status {status}.")
     if end.how == "crashed" and re.search("Exceeded|cost|time", status):
         end = end._replace(how="limit")
     # At a limit, SWE-agent submits whatever has been changed.
     end = end._replace(answer=submission) if status.startswith("submitted (") else end
-    return [ended(INTERRUPTED if "Interrupt" in status else end)]
+    return [make.end(INTERRUPTED if "Interrupt" in status else end)]
 
 
 def read_mini(log: Log) -> list[LoggedRun]:
@@ -148,35 +131,35 @@ def _mini_chat(record: Item, line: int) -> Chat:
     for entry in entries:
         extra, is_last = as_dict(entry.get("extra")), entry is entries[-1]
         response, why = as_dict(extra.get("response")), text_of(extra.get("interrupt_type"))
-        own = logged(read_item(entry), entry.get("usage") or response.get("usage"))
-        last = chat.messages[-1] if chat.messages else words("")
+        own = make.logged(read_item(entry), entry.get("usage") or response.get("usage"))
+        last = chat.messages[-1] if chat.messages else make.words("")
         role, text = own[0].role if own else "", "".join([message.text for message in own])
         if role == "assistant" and not any(message.calls for message in own):
             given = [text_of(each.get("command")) for each in dicts_in(extra.get("actions"))]
             if len(commands := given or _BLOCK.findall(text)) == 1:
                 own = [_command(chat, replace(own[-1], text=text), commands[0].strip(), "bash")]
             else:
-                own = [mark("refused-reply", text)]
+                own = [make.mark("refused-reply", text)]
         elif role in ("user", "exit") and len(last.calls) == 1:
             if is_last and not info and _FINAL_OUTPUT.search(last.calls[0].arguments):
                 info = {"exit_status": "Submitted", "submission": text}
             # The last message is the submission, or else says why the run stopped.
             is_result = role == "user" or info.get("exit_status") == "Submitted"
             failed = text.startswith("The last command <command>")
-            own = [tool_result(text, last.calls[0].id, "", failed)] if is_result else []
+            own = [make.result(text, last.calls[0].id, "", failed)] if is_result else []
         elif _is_mini_result(entry):
             raise labels.unknown_form(line)
         elif role == "exit" or (role == "user" and is_last and not text):
             own = []
         elif role == "user" and why == "FormatError":  # only `extra` has the reply
-            reply = read_item(response) or [words("assistant", extra.get("model_response"))]
+            reply = read_item(response) or [make.words("assistant", extra.get("model_response"))]
             calls = [f"{call.tool} {call.arguments}" for each in reply for call in each.calls]
             own = [
-                mark("refused-reply", *(each.text for each in reply), *calls),
-                mark("error", text),
+                make.mark("refused-reply", *(each.text for each in reply), *calls),
+                make.mark("error", text),
             ]
         elif role == "user" and (started or why):
-            own = [mark("message" if why.startswith("User") else "error", text)]
+            own = [make.mark("message" if why.startswith("User") else "error", text)]
         started = started or any(message.role not in ("system", "user") for message in own)
         chat.messages += own
     chat.messages += _exit(info)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from react_core import limits
 from react_core.errors import InputError
+from react_core.json_text import parse_literal
 from react_core.logs import labels
-from react_core.logs.literals import parse_literal
 from react_core.logs.log import Log
 from react_core.logs.logged import (
     STEP_LIMIT,

@@ -7,7 +7,6 @@ from react_core.logs import labels
 from react_core.logs.literals import value_of
 from react_core.logs.log import Log
 from react_core.logs.logged import (
-    CRASHED,
     NEXT_QUESTION,
     STEP_LIMIT,
     LoggedMessage,
@@ -50,8 +49,7 @@ def read(log: Log) -> list[LoggedRun]:
     splitter = _BlockSplitter(plain)
     for index, whole in enumerate(plain):
         # The XML format has no need of line breaks, and some programs print none.
-        glued = "</tool_input><observation>" in whole or "</observation>" in whole
-        for line in _BETWEEN_TAGS.split(whole) if glued else [whole]:
+        for line in _BETWEEN_TAGS.split(whole) if "observation>" in whole else [whole]:
             splitter.add_line(index, line)
     splitter.end_run()
     return splitter.runs
@@ -67,7 +65,7 @@ class _BlockSplitter:
         self.block: list[tuple[int, str]] = []
         self.step = 0
         self.guessed: list[int] = []
-        self.skipping: Literal["", "retry", "traceback"] = ""
+        self.skipping: bool = False
         self.fenced = False
 
     @property
@@ -82,7 +80,7 @@ class _BlockSplitter:
             self._begin_run(index)
             self.run.label, self.run.number = question["label"], question["number"] or ""
             self._open_block("question", index, line[question.end() :])
-        elif self.skipping and self._skips(index, line):
+        elif self.skipping and not ((label := labels.REPLY.match(line)) and label["thought"]):
             pass
         elif label := labels.OBSERVATION.match(line):
             self._observation(index, line, label)
@@ -110,18 +108,17 @@ class _BlockSplitter:
         self.end_run()
         check_run_count(self.runs)
         self.runs.append(LoggedRun(lines=[index]))
-        self.step, self.skipping, self.fenced = 0, "", False
+        self.step, self.skipping, self.fenced = 0, False, False
 
     def _starts_run(self, index: int, question: re.Match[str]) -> bool:
         """Not every `Question:` does: a tool's result or a reply may have one in it."""
         if self.section not in ("observation", "reply") or question["number"]:
             return True
-        following = [line for line in self.lines[index + 1 : index + 4] if line.strip()]
-        if not following:
-            return True
-        if reply := labels.REPLY.match(following[0]):
+        if reply := labels.REPLY.match(following := self._following(index)):
             return int(reply["number"] or 1) == 1
-        return self.run.question is not None and not self.lines[index - 1].strip()
+        return not following or (
+            self.run.question is not None and not self.lines[index - 1].strip()
+        )
 
     def _opens_json(self, index: int, line: str) -> bool:
         if self.section in ("reply", "answer") or line[0] not in "`{":
@@ -134,24 +131,10 @@ class _BlockSplitter:
             return False
         return self.run.steps[-1].reply.endswith("PAUSE") and not self._run_continues(index)
 
-    def _skips(self, index: int, line: str) -> bool:
-        reply = labels.REPLY.match(line)
-        if reply and reply["thought"]:
-            self.skipping = ""
-        elif self.skipping == "traceback" and (raised := labels.EXCEPTION.match(line)):
-            result = LoggedMessage("tool", line[raised.end() :], raised=raised[1], lines=[index])
-            self.run.steps[-1].results, self.skipping = [result], ""
-        return bool(self.skipping) or not reply
-
     def _reply(self, index: int, line: str, label: re.Match[str] | None) -> None:
         number = int(label["number"] or 0) if label else 0
-        thought = bool(label and label["thought"])
-        if (
-            self.section == "observation"
-            and self.step
-            and not number
-            and self._next_step_follows(index)
-        ):
+        thought, self.skipping = bool(label and label["thought"]), False
+        if self.section == "observation" and not number and self._next_step_follows(index):
             return self._text(index, line)
         restarts = number == 1 and (self.step > 1 or self.section == "observation")
         if self.section == "outside" or restarts or (self.section == "answer" and thought):
@@ -171,7 +154,7 @@ class _BlockSplitter:
 
     def _next_step_follows(self, index: int) -> bool:
         """If the next numbered step follows, this unnumbered label is in a tool's text."""
-        for line in self.lines[index + 1 : index + 50]:
+        for line in self.lines[index + 1 : index + 50] if self.step else ():
             if labels.OBSERVATION.match(line):
                 break
             if (label := labels.REPLY.match(line)) and label["thought"] and label["number"]:
@@ -217,18 +200,19 @@ class _BlockSplitter:
     def _ends_run(self, index: int, line: str) -> bool:
         run = self.run
         if line.startswith(_RETRY) and self.section in ("question", "observation"):
-            self.skipping = "retry"
+            self.skipping = True
             return True
         if line.startswith(labels.TRACEBACK) and self.section == "reply":
             self.end_run()
-            run.ending, self.skipping = CRASHED, "traceback"
+            run.crash = labels.crash_at("\n".join(self.lines[index : index + 500]), 0)[0]
+            run.lines.append(index)
             return True
         right = _EXPECTED_ANSWER.match(line)
         summary = line[0] == "{" and _SUMMARY.match(line)
         if (right or summary or _LIMIT.match(line)) and not self._run_continues(index):
             self.end_run()
             run.lines.append(index)
-            run.ending = CRASHED if run.ending == CRASHED else STEP_LIMIT
+            run.ending = STEP_LIMIT
             given = right[1].strip().strip("'\"") if right else value_of("gt_answer", line)
             run.expected_answer = run.expected_answer if given is None else given
             return True
@@ -238,16 +222,18 @@ class _BlockSplitter:
                 self.end_run()
                 return True
             # A divider between two steps is dropped, but one in a tool's text is kept.
-            return bool(_DIVIDER.match(line)) and self._label_follows(index)
+            after = self._following(index)
+            is_label = labels.REPLY.match(after) or labels.OBSERVATION.match(after)
+            return bool(is_label and _DIVIDER.match(line))
         return False
 
-    def _label_follows(self, index: int) -> bool:
-        line = next((line for line in self.lines[index + 1 : index + 4] if line.strip()), "")
-        return bool(labels.REPLY.match(line) or labels.OBSERVATION.match(line))
+    def _following(self, index: int) -> str:
+        return next((line for line in self.lines[index + 1 : index + 4] if line.strip()), "")
 
     def _run_continues(self, index: int) -> bool:
         """Whether the run has another label to come, so that this line cannot be its end."""
-        if self.section in ("outside", "answer") or self._has_answered():
+        has_answered = self.section == "observation" and "Episode finished" in self.block[0][1]
+        if self.section in ("outside", "answer") or has_answered:
             return False
         for line in self.lines[index + 1 : index + 200]:
             if labels.QUESTION.match(line):
@@ -257,9 +243,6 @@ class _BlockSplitter:
             if labels.OBSERVATION.match(line):
                 return True
         return False
-
-    def _has_answered(self) -> bool:
-        return self.section == "observation" and "Episode finished" in self.block[0][1]
 
     def _text(self, index: int, line: str) -> None:
         after_gap = bool(self.block) and not self.block[-1][1].strip()

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from react_core.logs import import_runs
+from react_core.logs.make import joined
 from react_core.logs.providers import read_item
-from react_core.logs.providers.common import join_messages
 from react_core.messages import Call, Message
 from react_core.testing.routes import Completion, anthropic, chat, responses
 from tests.react_core.logs.replaying import calls, only_run, replay
@@ -61,7 +61,7 @@ def test_a_providers_response_reads_back_as_its_message(
 ):
     made = tuple(Call("look", json.dumps(each), f"id{n}") for n, each in enumerate(inputs))
     sent = Message("assistant", text, made, reasoning, finish_reason)
-    read = join_messages(read_item(provider.response(Completion(sent, 1, {}))))
+    read = joined(read_item(provider.response(Completion(sent, 1, {}))))
     assert (read.text, read.reasoning) == (text, reasoning)
     assert read.decoded_calls() == sent.decoded_calls()
     assert read.finish_reason in ([finish_reason] if finish_reason else ["", "stop", "tool_calls"])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from react_core.agent import Tool, Tools
 from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import get_format
-from react_core.formats import NAMES, get_strict
+from react_core.formats import get_strict
 from react_core.formats.native import NATIVE
 from react_core.logs import labels
 from react_core.logs.logged import TEXT_FORMATS, LoggedMessage, LoggedRun, LoggedStep, numbered
@@ -59,9 +59,11 @@ def decide_steps(run: LoggedRun, format: str | None) -> ParserChoice:
             }
     for step in run.steps:
         step.decision = _with_loop_rules(run, step, parser.decide(step.reply, tools))
-    if format is None and run.replies_are_whole and not (run.is_chat or run.calls):
-        answered = [s for s in run.steps if s.results and not isinstance(s.decision, Finish)]
-        if _disagreements(answered, parser):  # results, though no reply is a call that is read here
+    answered = [s for s in run.steps if s.results and not isinstance(s.decision, Finish)]
+    if answered and format is None and not (run.is_chat or run.calls):
+        # There are results, though no reply is a call that can be replayed.
+        is_code = not _disagreements(answered, ParserChoice("code")) and "```" in answered[0].reply
+        if is_code or (run.replies_are_whole and _disagreements(answered, parser)):
             raise labels.unknown_form([*answered[0].lines, run.lines[0]][0])
     if parser.reader == "forgiving" and "reader" not in run.settings:
         run.notes.append("The log's loop took replies that the strict reader refuses.")
@@ -102,7 +104,9 @@ def _likeliest_first(run: LoggedRun) -> list[str]:
     """Instructions and refusals may quote the format, which decides a tie."""
     said = [step.result.text[:_LONGEST_REFUSAL] for step in run.steps if step.result]
     words = "\n".join([run.settings.get("instructions", ""), *said])
-    quoted = [f.name for f in map(get_strict, NAMES) if f.usage in words or f.how_to_act in words]
+    quoted = [
+        f.name for f in map(get_strict, TEXT_FORMATS) if f.usage in words or f.how_to_act in words
+    ]
     if "Invalid Format: Missing 'Action" in words:
         quoted.append("action-input")
     return list(dict.fromkeys([*quoted, *run.formats, *TEXT_FORMATS]))

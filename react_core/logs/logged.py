@@ -16,7 +16,8 @@ from react_core.run import Act, Decision, LogEnding, Mark, MarkKind, Stop
 from react_core.scenario.schema import Earlier, ToolSchema
 from react_core.tools.recorded import reads_as_error
 
-TEXT_FORMATS = tuple(name for name in NAMES if not get_strict(name).chat)
+# Not `code`, whose replay would run the replies. Nothing in a log is executed.
+TEXT_FORMATS = tuple(name for name in NAMES if not get_strict(name).chat and name != "code")
 MOST_RUNS = 50_000
 # Exceptions and exit statuses that mean that the model's server refused the request.
 _SERVER_ERROR = re.compile(
@@ -67,7 +68,7 @@ class LoggedMessage(Message):
 
     @classmethod
     def of(cls, message: Message, **more: Any) -> LoggedMessage:
-        return cls(**{each.name: getattr(message, each.name) for each in fields(Message)}, **more)
+        return cls(**{each.name: getattr(message, each.name) for each in fields(message)} | more)
 
     @property
     def is_error(self) -> bool:

@@ -94,7 +94,7 @@ def _drop_unplayable(run: LoggedRun, format: str) -> None:
         if run.answer and (reply := get_format(format).write(answer, "", len(run.steps))):
             run.notes.append("The last reply is rewritten as the answer that the log took it for.")
             last.reply, last.decision = reply, answer
-        elif run.ending == CUT_SHORT and not run.replies_are_whole:
+        elif run.ending == CUT_SHORT and not (run.replies_are_whole or run.crash):
             run.notes.append("The last reply is incomplete, and is set aside.")
             run.steps.pop()
     for number, step in enumerate(run.steps[:-1] if run.replies_are_whole else (), 1):

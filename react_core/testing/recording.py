@@ -163,7 +163,7 @@ def _replayed(
                 return scenario
     if last and len({call.id for call in last.calls}) < len(last.calls) and not stderr:
         # An agent that stops at a duplicate id sends no request, so it leaves no call unanswered.
-        return _scenario_of(exchanges, script, "", ended(_NO_REQUEST, [0]))
+        return _scenario_of(exchanges, script, "", make.end(_NO_REQUEST))
     return _scenario_of(exchanges, script, stderr)
 
 
@@ -223,9 +223,7 @@ def from_messages(
     unknown = {c.id for m in messages for c in m.calls if offered and c.tool not in offered} - {""}
     # Whatever a call of a tool that was not offered got, it came from the loop.
     chat.messages = [
-        message
-        if isinstance(message, LoggedMessage)
-        else LoggedMessage.of(message, refused=message.call_id in unknown or None)
+        LoggedMessage.of(message, refused=message.call_id in unknown or None)
         for message in messages
     ]
     chat.crash = labels.crash_in(stderr) if labels.TRACEBACK in stderr else None

@@ -106,6 +106,8 @@ def _read_rules(run: LoggedRun, text: str, index: int) -> None:
     except InputError as error:
         run.notes.append(f"The rules on line {index + 1} are left out: {error}.")
         return
+    if checked.format == "code":
+        raise InputError(f"line {index + 1}: a run in `code` has to run again; open its scenario")
     run.policy = policy
     if "format" in rules:
         run.settings |= {key: getattr(checked, key) for key in _PARSER_KEYS}

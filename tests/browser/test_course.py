@@ -87,7 +87,7 @@ def who_writes_each_line(page):
 
 def be_the_model(page):
     prompt = page.get_by_role("region", name="The prompt")
-    expect(page.locator(".instructions pre")).to_be_visible()
+    expect(page.locator(".instructions:not(.left-out) pre")).to_be_visible()
     for reply, result in [("Action: on_call[friday]", "Priya"), ("Action: phone[Priya]", "4172")]:
         box(page, "Your reply as the model").fill(f"Thought: I need more.\n{reply}")
         press(button(page, "Send reply"))

@@ -14,7 +14,7 @@ TYPE_THEN_USE = """(field, text) => {
 
 def instructions(page):
     tab(page, "What the model sees")
-    return page.locator(".instructions pre")
+    return page.locator(".instructions:not(.left-out) pre")
 
 
 def test_a_written_prompt_keeps_its_choices_and_is_handed_over_whole(page):

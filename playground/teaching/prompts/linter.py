@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 
 from playground.teaching.prompts.outline import ListedTool, Outline, Passage
 from react_core.json_text import Span
@@ -223,6 +223,7 @@ def _faults(prompt: Outline) -> Iterator[tuple[str, Passage, str]]:
         for tool in _vague_tools(prompt)[:_MOST_VAGUE_TOOLS]:
             yield "vague-tool", tool.place, tool.name
         shown = any(_is_filled(line) for line in prompt.all_lines if line.label == "action")
+        shown |= any(a.words.endswith("tools:") and b.bullet for a, b in pairwise(prompt.lines))
         if not (names or shown or any(_OFFERS_A_TOOL.search(s.text) for s in sentences)):
             yield "no-tools", next((s for s in sentences if "tool" in s.words), sentences[0]), ""
 
@@ -309,7 +310,8 @@ def _dictated_steps(prompt: Outline, tools: set[str]) -> Passage | None:
     entries = {tool.place.start for tool in prompt.tools}
 
     def is_numbered(line: Passage) -> bool:
-        return any(map(str.isdigit, line.bullet)) and line.start not in entries
+        defines_a_tool = line.start in entries or re.match(r"\w+[(\[].*[)\]] ?[:,–—-]", line.words)
+        return any(map(str.isdigit, line.bullet)) and not defines_a_tool
 
     lists = groupby(prompt.lines, is_numbered)
     prose = groupby(prompt.sentences, lambda sentence: bool(_IN_TURN.search(sentence.words)))

@@ -197,7 +197,7 @@ def _entries(lines: Sequence[Passage]) -> list[ListedTool]:
         ):
             listed.append(line)
             tools.append(ListedTool(entry[1], line, line.words[entry.end(1) :]))
-        elif listed and not line.label and (depth > expected or _is_bare(tools[-1])):
+        elif listed and not line.label and (depth > expected or _describes(line, tools[-1])):
             description = f"{tools[-1].description[:_LONGEST]} {line.words}"
             tools[-1] = replace(tools[-1], description=description)
         else:
@@ -206,9 +206,11 @@ def _entries(lines: Sequence[Passage]) -> list[ListedTool]:
     return tools
 
 
-def _is_bare(tool: ListedTool) -> bool:
-    """Whether its line has only its name, so that the next line describes it."""
-    return not tool.description.strip(":")
+def _describes(line: Passage, tool: ListedTool) -> bool:
+    """Whether a line that is not indented still belongs to the entry above it."""
+    is_under_heading = tool.place.text.startswith("#") and not line.text.startswith("#")
+    is_about_input = re.match(r"(?:input|args|arguments|parameters)\b", line.words)
+    return bool(is_under_heading or is_about_input or not tool.description.strip(":"))
 
 
 def _mentions(sentences: Sequence[Passage]) -> Iterator[ListedTool]:

@@ -145,7 +145,7 @@ def _says_no_such_tool(tool: str, result: LoggedMessage) -> bool:
     """Whether this is the loop's refusal of a call, and not the tool's result."""
     if result.refused is not None:
         return result.refused
-    said = result.text.lower() if len(result.text) <= _LONGEST_REFUSAL else ""
+    said = " ".join(result.text.lower().split()) if len(result.text) <= _LONGEST_REFUSAL else ""
     if result.raised and not said.startswith(("tool ", "unknown tool")):
         return False
     is_named = tool.lower() in said or said.startswith(("unknown tool", "no such tool"))

@@ -1,5 +1,6 @@
 """Make the messages that a reader gives, from values of any type, and join them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -16,6 +17,7 @@ _FINISH_REASONS = {
     **dict.fromkeys(("max_tokens", "max_output_tokens", "model_context_window_exceeded"), "length"),
     **dict.fromkeys(("refusal", "safety"), "content_filter"),
 }
+_COUNT = re.compile(r"(\d{1,15})(?:\.0+)?")
 _TOKEN_KEYS = (
     ("input_tokens", "output_tokens"),
     ("prompt_tokens", "completion_tokens"),
@@ -121,8 +123,8 @@ def finish_reason(word: object) -> str:
 
 def tokens(usage: object) -> tuple[int, ...]:
     """The input and output tokens in any provider's `usage`, or nothing."""
-    numbers = ((key, n) for key, n in as_dict(usage).items() if type(n) in (int, float))
-    counts = {key: int(n) for key, n in numbers if 0 <= n < 1e15}
+    numbers = ((key, _COUNT.fullmatch(str(n))) for key, n in as_dict(usage).items())
+    counts = {key: int(number[1]) for key, number in numbers if number}
     for read, written in _TOKEN_KEYS:
         if read in counts and written in counts:
             return counts[read] + sum(counts.get(key, 0) for key in _CACHE_KEYS), counts[written]

@@ -51,6 +51,16 @@ _SHOWN_ANYWAY = (
 _ADDS_TEXT = ("quotes", "markup", "named-input", "stop-remnant", "fence", "think-block", "runs-on")
 
 
+def refused_in_log(agent: Agent, run: Run) -> Iterator[Finding]:
+    """Such a reply is a mark and no step, since in `native` its text would be an answer."""
+    for mark in agent.log.marks:
+        step = mark.after - run.earlier_calls
+        if mark.kind == "refused-reply" and bool(run.earlier_calls) <= step <= len(run.steps):
+            title = f"The loop refused the {'next' if step else 'first'} reply"
+            message = "The log's loop found no call in it that it could run."
+            yield Finding("malformed", step or None, title, message, shorten(mark.text, _EVIDENCE))
+
+
 @per_step
 def parse_problems(agent: Agent, run: Run, number: int) -> Iterator[Finding]:
     format, step = agent.format, run.steps[number - 1]

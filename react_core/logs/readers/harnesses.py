@@ -146,9 +146,9 @@ def _sample_chat(sample: Item, line: int) -> Chat:
     chat = Chat(line=line, tools=tools_of({"tools": resolved(list(tools.values()))}))
     messages, is_agent, handed_at = chat.messages, False, 0
     for item in dicts_in(resolved(sample["messages"])):
-        messages += _inspect_message(item, given, is_agent)
+        messages += (own := _inspect_message(item, given, is_agent))
         last = messages[-1] if messages else make.words("")
-        is_agent = is_agent or (last.role == "assistant" and bool(tools or last.calls))
+        is_agent = is_agent or any(m.role == "assistant" and (tools or m.calls) for m in own)
         if text_of(item.get("function")).startswith("transfer_to_"):
             handed_at = len(messages)
         elif handed_at and last.mark and _HANDED_BACK.match(last.text):

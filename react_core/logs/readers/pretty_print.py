@@ -95,7 +95,7 @@ def _messages(kind: str, body: str) -> Messages:
     name = _NAME.match(body)
     body = body[name.end() :] if name else body
     content, *lists = _CALLS.split(body) if kind == "ai" else [body]
-    content = content.removeprefix("\n").rstrip("\n")
+    content = content[: labels.line_end(content, len(content.rstrip()))].removeprefix("\n")
     blocks = parse_literal(content) if content.startswith("[{'") and kind != "tool" else None
     given = blocks if any("type" in block for block in dicts_in(blocks)) else content
     calls = [call for listed in lists for call in _calls(listed)]

@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessage
 
 from react_core.logs import import_runs
 from tests.react_core.logs.langchain_logs import run_langchain
-from tests.react_core.logs.replaying import calls, essence, only_run, replay
+from tests.react_core.logs.replaying import calls, codes, essence, only_run, replay
 
 
 def act(tool, given):
@@ -171,3 +171,13 @@ def test_a_log_cut_at_either_end_keeps_its_steps(colours):
     trace = replay(only_run(text[: text.index("know the final")]))
     assert (calls(trace)[0], len(trace.steps), trace.stop) == (log.steps[0], 2, "script-ended")
     assert_replays(text.split("\n", 3)[3], log, "answered")
+
+
+@pytest.mark.parametrize("given", ["why KeyError: x", "x Observation: 3"])
+def test_no_finding_rests_on_a_guessed_boundary(given):
+    text = (
+        "> Entering new AgentExecutor chain...\nI ask.\nAction: ask\n"
+        f"Action Input: {given}Nothing found. I know.\nFinal Answer: 42\n\n> Finished chain.\n"
+    )
+    run = only_run(text)
+    assert ([mark.kind for mark in run.scenario.marks], codes(replay(run))) == (["guess"], set())

@@ -110,6 +110,7 @@ def run_view(evaluation: Evaluation) -> RunView:
         by_step[finding.step].append(finding if can_switch else replace(finding, format=None))
 
     is_logged = bool(scenario.recorded or scenario.marks or scenario.tokens or scenario.earlier)
+    is_logged |= scenario.description.startswith("Imported from ")  # a run with no calls
     parts: list[PartView] = []
     steps: list[StepView] = []
     log, is_long = evaluation.agent.log, len(trace.steps) > LONG_RUN

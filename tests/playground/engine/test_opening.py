@@ -150,3 +150,8 @@ def test_a_real_agents_failure_is_seen_and_mended_in_a_fork(
     mended = ask("run", draft=fork, pinned=pinned)
     assert mended["view"]["outcome"]["headline"] == f"Answers 42 at step {step + 1}"
     assert (codes_by_step(mended["view"])[step - 1], mended["missingResult"]) == ([], None)
+
+
+def test_a_log_with_no_calls_is_shown_with_no_step_limit(ask):
+    draft = opened(ask, json.dumps([user("Hi"), says("Hello")]))["draft"]
+    assert ask("run", draft=draft)["view"]["outcome"]["used"] == "1 step"

@@ -12,7 +12,7 @@ from react_core.agent import Agent, Model, Toolbox
 from react_core.code_actions import PROGRAM, run_code
 from react_core.diagnostics.wrappers import get_format, strict_of
 from react_core.errors import InputError
-from react_core.formats.code import CODE, PYTHON
+from react_core.formats.code import CODE
 from react_core.models.reactive import Branch, Patterns, Reactive
 from react_core.models.scripted import Scripted, end_of_script
 from react_core.policy import PRESETS, Policy
@@ -77,8 +77,7 @@ def build_agent(
     earlier = recorded.earlier_runs(scenario, form, toolbox.tools)
     label, log = scenario.question_label, recorded.log_facts(scenario)
     agent = Agent(model, form, toolbox, policy, instructions, label, earlier=earlier, log=log)
-    # A log that has what the code printed lacks the tools that it called, so it is only replayed.
-    if strict_of(form) is CODE and all(call.tool != PYTHON for call in scenario.recorded):
+    if strict_of(form) is CODE:
         opens = cache(lambda: sandbox(PROGRAM.read_text("utf-8")))
         agent = replace(agent, run_code=partial(run_code, opens))
     return replace(agent, approvals=scenario.approvals)

@@ -113,7 +113,8 @@ def measure_code(browser, server, rerun):
             ("a value that the next block uses", 1, "x = calc('{}')"),
             ("the last block", 20, "final_answer(calc('{}'))"),
         ):
-            button(page, "First" if step == 1 else "Last").click()
+            if step > 1:
+                button(page, "Last").click()
             field = box(page, f"Reply {step}")
             edit = edit_time(page, field, block(code), f".step[data-number='{step}']")
             print(f"20 steps of code, {what}: {edit:.0f} ms ({edit / rerun:.2f}×, target 1×)")

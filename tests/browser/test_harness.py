@@ -84,7 +84,7 @@ def test_code_pauses_at_each_call_for_a_live_model_and_for_a_person(visit, serve
     press(button(page, "Send reply"))
     press(button(page, "Approve"))
     expect_outcome(page, "Waiting for reply 3")
-    expect(page.locator("pre.prompt")).to_contain_text("Observation: 12")
+    expect(log(page)).to_contain_text("Observation: 12")
 
 
 def test_break_it_makes_each_fault_of_code_and_fix_mends_the_plain_ones(visit, server):

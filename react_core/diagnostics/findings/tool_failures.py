@@ -176,7 +176,7 @@ def code_problems(agent: Agent, run: Run) -> Iterator[Finding]:
         if failure and failure.kind == "exception":
             place = f" on line {failure.line}" if failure.line else ""
             message = f"The code stopped{place}. What it had done by then stays done."
-            advice = "Mend that line, and repeat no call that has already had its effect."
+            advice = "Go on from there, and repeat no call that has already had its effect."
             spans = tuple(line_spans(reply)[(failure.line or 0) - 1 : failure.line or 0])
             title, evidence = f"The code raised {failure.type}", f"{failure.type}: {said}"
             yield Finding("code-error", number, title, message, evidence, advice, spans)

@@ -42,20 +42,32 @@ def steps_of(run):
     return [entry.text for step in run.steps for entry in step.entries]
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+# A transcript of code lacks the calls that the code made, so it cannot be replayed.
+REPLAYABLE = [name for name, scenario in EXAMPLES.items() if scenario.format != "code"]
+
+
+def test_the_text_of_a_run_in_code_has_its_answer_and_is_refused_as_a_log():
+    text = as_text(played("code-as-actions"))
+    assert "\nAnswer Lima\n" in text
+    with pytest.raises(ValueError, match="open its scenario"):
+        import_runs(text)
+
+
+@pytest.mark.parametrize("name", REPLAYABLE)
 def test_text_imports_back_to_the_same_runs(name):
     trace = played(name)
     imported = import_runs(as_text(trace))
     parts = [part for part in trace.parts if part.run.steps]
     for part, run in zip(parts, imported.runs, strict=True):
         again = play(run.scenario).parts[0].run
-        assert (again.question, steps_of(again)) == (part.run.question, steps_of(part.run))
-        # No time passes in a replay.
-        if part.run.stop != "time-limit":
+        waits = ["Observation: Error: this call was never recorded"] * (part.run.stop == "waiting")
+        assert (again.question, steps_of(again)) == (part.run.question, steps_of(part.run) + waits)
+        # No time passes in a replay, and nobody is asked.
+        if part.run.stop not in ("time-limit", "waiting"):
             assert (again.stop, again.answer) == (part.run.stop, part.run.answer)
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", REPLAYABLE)
 def test_chat_lines_import_back_to_the_same_conversation(name):
     trace = played(name)
     lines = as_chat_line(trace).split("\n")

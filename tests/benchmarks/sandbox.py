@@ -11,8 +11,6 @@ import time
 from itertools import count
 from pathlib import Path
 
-import psutil
-
 from playground.engine import Host, ToolRunner, Visitor, respond
 from react_core.tools.sandbox import Sandbox
 
@@ -46,40 +44,7 @@ def edit(steps, what):
     assert len(respond(message, visitor)["view"]["steps"]) == steps
 
 
-def edit_code(what):
-    """Each of 20 steps makes two calls, and uses a variable of the step before."""
-    codes = [f"x = calc('{n}+1') + calc(f'{{x}}*2') % 7\nprint(x)" for n in range(19)]
-    codes[0] = "x = calc('1') + calc('2')\nprint(x)"
-    draft = {"question": "?", "tools": TOOLS, "max_steps": 20, "format": "code"}
-    if what == "tools":
-        draft["tools"] += f"# {next(fresh)}"
-    elif what == "value that every step uses":
-        codes[0] += f"\nx = {next(fresh)}"
-    else:
-        codes[0 if what == "first block" else -1] += f"\nprint({next(fresh)})"
-    replies = [f"Thought: Sum.\n```python\n{code}\n```" for code in [*codes, "final_answer(x)"]]
-    message = {"kind": "run", "draft": draft | {"replies": replies}}
-    assert len(respond(message, visitor)["view"]["steps"]) == 20
-
-
-def cpu_milliseconds(action, repeats=15):
-    """Of this process and the sandbox's workers together."""
-
-    def used():
-        workers = psutil.Process().children()
-        return time.process_time() + sum(sum(each.cpu_times()[:2]) for each in workers)
-
-    action()
-    before = used()
-    for _ in range(repeats):
-        action()
-    return 1000 * (used() - before) / repeats
-
-
 if __name__ == "__main__":
-    for what in ("first block", "last block", "tools", "value that every step uses"):
-        taken = cpu_milliseconds(lambda w=what: edit_code(w))
-        print(f"   20 steps of code, an edit to the {what}: {taken:.1f} ms of CPU")
     for steps in (5, 100, 1000):
         for what in ("first call", "last call", "tools"):
             taken = milliseconds(lambda s=steps, w=what: edit(s, w), 15 if steps < 1000 else 5)

@@ -197,7 +197,9 @@ class Pool:
             way = state.back_to_start() if state else ()
             instance = next((kept[s.key] for s in way if s.key in kept), None)
             if instance is None:
-                instance = self._idle[-1].instances[0]
+                # A model's code starts again after each call. Its last attempt is of no more use.
+                spent = (i for i in kept.values() if state and i.state and i.state.parent is state)
+                instance = next(spent, self._idle[-1].instances[0])
                 instance.state = None
             worker = instance.worker
             self._idle.remove(worker)

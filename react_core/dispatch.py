@@ -11,7 +11,7 @@ from typing import TypeAlias
 from react_core import observe
 from react_core.agent import Agent
 from react_core.json_text import is_json
-from react_core.messages import Call, Message, Unreadable, parse_reply
+from react_core.messages import Call, Message, UnreadableCall, parse_reply
 from react_core.policy import Fault, Framework
 from react_core.run import Malformed, Observation, Run
 
@@ -114,7 +114,7 @@ def answer_malformed(
     if message and message.calls and policy.bad_json_text and refusal.code == "bad-message":
         calls = message.decoded_calls(bool(framework and framework.lenient_json))
         observations, state = run_calls(agent, run, reply, calls, use_tool)
-        no_call = all(isinstance(call, Unreadable) for call in calls)
+        no_call = all(isinstance(call, UnreadableCall) for call in calls)
         if not (finishes and no_call) or any(seen.fatal for seen in observations):
             return observations, state
     elif framework and not (message.calls or message.text.strip() if message else reply.strip()):
@@ -182,7 +182,7 @@ class _Checks:
         agent, policy, tools = self._agent, self._policy, self._agent.toolbox.tools
         if call.tool in policy.blocked_tools:
             return observe.blocked(agent, call)
-        unreadable = isinstance(call, Unreadable)
+        unreadable = isinstance(call, UnreadableCall)
         # Where a broken call is no call at all, its name is never looked up.
         if call.tool not in tools and not (unreadable and policy.on_malformed != "observe"):
             return observe.unknown_tool(agent, call) if policy.framework else call

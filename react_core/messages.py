@@ -49,17 +49,17 @@ class Call:
     def spelled_out(self) -> str:
         """As Python would write it, so that the exact input is never in doubt."""
         if isinstance(self.input, str):
-            text = self.input if isinstance(self, Unreadable) else dump(self.input)
+            text = self.input if isinstance(self, UnreadableCall) else dump(self.input)
             return f"{self.tool}({text})"
         return f"{self.tool}({', '.join(f'{k}={dump(v)}' for k, v in self.input.items())})"
 
     def decoded(self, lenient_json: bool = False) -> Call:
-        """The call with its arguments as an object, or else as an Unreadable."""
+        """The call with its arguments as an object, or else as an UnreadableCall."""
         with suppress(ValueError):
             value = load(self.arguments or "{}", strict=not lenient_json)
             if isinstance(value, dict) or (lenient_json and not value):
                 return Call(self.tool, value or {}, self.id, self.extra_content)
-        return Unreadable(self.tool, self.input, self.id, self.extra_content)
+        return UnreadableCall(self.tool, self.input, self.id, self.extra_content)
 
     def to_openai(self) -> dict[str, Any]:
         function = {"name": self.tool, "arguments": self.arguments}
@@ -68,7 +68,7 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True)
-class Unreadable(Call):
+class UnreadableCall(Call):
     """A native call whose arguments are no JSON object. Its input is their text."""
 
 

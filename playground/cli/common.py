@@ -51,11 +51,11 @@ def using(file: Path) -> Iterator[None]:
         raise typer.Exit(UNUSABLE) from error
 
 
-def write_keeping_old(target: Path, content: bytes, own: bytes | None = None) -> None:
+def write_keeping_old(target: Path, content: bytes, *own: bytes | None) -> None:
     """Write a file whole or not at all. Raises OSError.
 
     One that is there and differs may hold someone's edits, so it is kept as NAME.old, unless
-    it is still the `own` content that this command wrote earlier.
+    it is still one of the `own` contents that this command wrote earlier.
     """
     if target.exists() and not target.is_file():
         target.write_bytes(content)  # A pipe or a device cannot be replaced.
@@ -72,7 +72,7 @@ def write_keeping_old(target: Path, content: bytes, own: bytes | None = None) ->
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        if there in (None, own):
+        if there in (None, *own):
             unfinished.replace(real)
         else:
             aside = set_aside(real)

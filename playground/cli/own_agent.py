@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -183,15 +184,16 @@ def stand_in(
     if record:
         check_record(record, file)
     asked = Event()
-    written: bytes | None = None
+    # The last two, since Ctrl-C may come in the middle of a write.
+    written: deque[bytes] = deque(maxlen=2)
 
     def save(target: Path) -> bool:
         """A failure is reported and not raised, so that the agent is still served."""
-        nonlocal written
         try:
             if recording := recorded(list(model.exchanges), scenario):
-                write_keeping_old(target, content := to_toml(recording).encode(), own=written)
-                written = content
+                own = list(written)
+                written.append(to_toml(recording).encode())
+                write_keeping_old(target, written[-1], *own)
         except (InputError, OSError) as error:
             complain(target, error)
             return False

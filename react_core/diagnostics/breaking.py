@@ -21,7 +21,7 @@ from react_core.formats.code import CODE, PYTHON, as_code
 from react_core.formats.json_blob import JSON
 from react_core.formats.self_ask import the_one_tool
 from react_core.json_text import dump
-from react_core.messages import Call, Message, Unreadable, edit_reply, parse_reply, write_reply
+from react_core.messages import Call, Message, UnreadableCall, edit_reply, parse_reply, write_reply
 from react_core.run import Act, Finish
 
 _BAD_INPUTS = ("1/0", "no such thing", "(", "-1", "")
@@ -266,7 +266,7 @@ def with_fault(reply: str, tools: Tools, fault: str) -> str | None:
     if fault == "empty-reply":
         return Message("assistant").json
     good = parse_reply(reply)
-    if good.broken or any(isinstance(call.decoded(), Unreadable) for call in good.calls):
+    if good.broken or any(isinstance(call.decoded(), UnreadableCall) for call in good.calls):
         return None
     if fault == "cut-off-answer":
         half = good.text.strip()[: len(good.text.strip()) // 2 or 1].rstrip()

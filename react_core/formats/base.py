@@ -23,6 +23,8 @@ class StrictFormat(ABC):
     sample: str
     usage: str
     chat = False
+    # Whether a reply is a program, which calls the tools as it runs.
+    runs_code = False
     # For the instructions: how to call a tool, and how to finish.
     how_to_act: str
     how_to_finish: str

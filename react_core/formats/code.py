@@ -90,7 +90,7 @@ class CodeBlocks(StrictFormat):
         "Thought: your reasoning\n```python\nresult = tool(input)\nprint(result)\n```"
     )
     how_to_finish = 'When you know the answer, write:\n```python\nfinal_answer("your answer")\n```'
-    keywords = encloses = True
+    keywords = encloses = runs_code = True
 
     def read(self, reply: str, tools: Tools) -> Decision:
         blocks, closed = blocks_in(reply)

@@ -8,7 +8,7 @@ from react_core.json_text import dump
 from react_core.messages import (
     Call,
     Message,
-    Unreadable,
+    UnreadableCall,
     parse_reply,
     without_server_keys,
     write_reply,
@@ -32,7 +32,7 @@ class Native(StrictFormat):
     def read(self, reply: str, tools: Tools) -> Decision:
         message = parse_reply(reply)
         calls = message.decoded_calls()
-        if message.broken or any(isinstance(call, Unreadable) for call in calls):
+        if message.broken or any(isinstance(call, UnreadableCall) for call in calls):
             return Malformed("bad-message")
         for call in calls:
             # An imported log that has its result has it as a tool like any other.
@@ -85,7 +85,7 @@ def _sent_back(reply: Message, observations: Sequence[Observation]) -> Message:
     calls = tuple(seen.call for seen in observations if seen.call)
     if not calls:
         unanswered = reply.decoded_calls()
-        if any(isinstance(call, Unreadable) for call in unanswered):
+        if any(isinstance(call, UnreadableCall) for call in unanswered):
             text = ""
         elif not observations:
             calls = unanswered

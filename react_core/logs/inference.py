@@ -10,7 +10,7 @@ from react_core.formats import get_strict
 from react_core.formats.native import NATIVE
 from react_core.logs import labels
 from react_core.logs.logged import TEXT_FORMATS, LoggedMessage, LoggedRun, LoggedStep, numbered
-from react_core.messages import Call, Unreadable, parse_reply
+from react_core.messages import Call, UnreadableCall, parse_reply
 from react_core.observe import CUT_OFF
 from react_core.run import Act, Decision, Finish, Malformed, Think
 from react_core.scenario.schema import Refusal, ToolSchema
@@ -156,12 +156,12 @@ def unknown_tools(run: LoggedRun) -> set[str]:
     """The tools that were called, and that the loop did not have."""
     unknown, ran = set(), {tool.name for tool in run.tools}
     for call, result in run.calls:
-        if result and isinstance(call, Unreadable):  # refused anyway, so only the text can tell
+        if result and isinstance(call, UnreadableCall):  # refused anyway, so only the text can tell
             result = LoggedMessage("tool", result.text)
         fails = run.tools and (not result or result.raised or result.is_error)
         if fails or (result and _says_no_such_tool(call.tool, result)):
             unknown.add(call.tool)
-        elif result and not result.raised and not isinstance(call, Unreadable):
+        elif result and not result.raised and not isinstance(call, UnreadableCall):
             ran.add(call.tool)
     return unknown - ran
 
@@ -174,7 +174,7 @@ def refusals(run: LoggedRun, unknown: set[str]) -> list[Refusal]:
         if isinstance(step.decision, Malformed) and (result := step.result):
             reworded += [number] * (found.setdefault((step.reply, ""), result.text) != result.text)
         for call, result in step.calls:
-            if result and (call.tool in unknown or isinstance(call, Unreadable)):
+            if result and (call.tool in unknown or isinstance(call, UnreadableCall)):
                 # A reply has one refusal, and each call one more. A third must replay as a result.
                 keys = ((step.reply, id) for id in ("", call.id))
                 if all(found.setdefault(key, result.text) != result.text for key in keys):
@@ -201,5 +201,5 @@ def tools_never_run(run: LoggedRun, unknown: set[str]) -> list[ToolSchema]:
     for call, result in calls:
         if result and call.tool in unknown and (offer := _OFFER.search(result.text, 0, 4_000)):
             names += [name.strip("'") for name in (offer[1] or offer[2] or "").split(", ") if name]
-    known = unknown | {call.tool for call, _ in calls if not isinstance(call, Unreadable)}
+    known = unknown | {call.tool for call, _ in calls if not isinstance(call, UnreadableCall)}
     return [ToolSchema(name=name) for name in dict.fromkeys(names) if name not in known]

@@ -17,7 +17,7 @@ from react_core.scenario.schema import Earlier, ToolSchema
 from react_core.tools.recorded import reads_as_error
 
 # Not `code`, whose replay would run the replies. Nothing in a log is executed.
-TEXT_FORMATS = tuple(name for name in NAMES if not get_strict(name).chat and name != "code")
+TEXT_FORMATS = tuple(f.name for f in map(get_strict, NAMES) if not (f.chat or f.runs_code))
 MOST_RUNS = 50_000
 # Exceptions and exit statuses that mean that the model's server refused the request.
 _SERVER_ERROR = re.compile(

@@ -10,7 +10,7 @@ from react_core.errors import InputError
 from react_core.formats.native import NATIVE
 from react_core.logs import inference
 from react_core.logs.logged import CUT_SHORT, STEP_LIMIT, End, LoggedMessage, LoggedRun, LoggedStep
-from react_core.messages import Call, Unreadable
+from react_core.messages import Call, UnreadableCall
 from react_core.observe import CUT_OFF
 from react_core.policy import Policy
 from react_core.run import Act, Finish, Malformed, Mark
@@ -49,7 +49,9 @@ def to_scenario(
     run.notes[:] = dict.fromkeys(run.notes)
     description = " ".join([f"Imported from {source}.", *run.notes])
     counted = any(step.tokens for step in run.steps)
-    ran = ((c, r) for c, r in run.calls if c.tool not in unknown and not isinstance(c, Unreadable))
+    ran = (
+        (c, r) for c, r in run.calls if c.tool not in unknown and not isinstance(c, UnreadableCall)
+    )
     scenario = load_data(
         {
             "title": _title(run),
@@ -211,7 +213,7 @@ def _rule_that_aborts(run: LoggedRun, unknown: set[str]) -> str:
         return "" if earlier or (last.result and not last.result.raised) else "on_malformed"
     before = [each for step in steps for each in step.calls]
     fatal = next((call for call, result in last.calls if result and result.raised), None)
-    if fatal is None or isinstance(fatal, Unreadable):
+    if fatal is None or isinstance(fatal, UnreadableCall):
         return ""
     if fatal.tool in unknown:
         return "" if any(call.tool in unknown for call, _ in before) else "on_unknown_tool"

@@ -13,7 +13,7 @@ from react_core.diagnostics.findings.finding import Finding
 from react_core.diagnostics.wrappers import Sparse, is_forgiving
 from react_core.json_text import dump
 from react_core.limits import cut
-from react_core.messages import Message, Unreadable, parse_reply
+from react_core.messages import Message, UnreadableCall, parse_reply
 from react_core.models.chat import tool_schema
 from react_core.policy import Policy
 from react_core.run import Entry, Finish, Observation, Run, Step
@@ -270,7 +270,7 @@ def _atif_step(part: Part, number: int, step: Step) -> dict[str, Any]:
             given = {"input": call.input} if isinstance(call.input, str) else dict(call.input)
             arguments = json.loads(dump(given), parse_constant=str)
             calls.append({"tool_call_id": id, "function_name": call.tool, "arguments": arguments})
-            if isinstance(call, Unreadable):
+            if isinstance(call, UnreadableCall):
                 calls[-1] |= {"arguments": {}, "extra": {"raw_arguments": call.input}}
         failure = seen.result and seen.result.failure
         if seen.status != "skipped" and not (failure and failure.kind == "unanswered"):

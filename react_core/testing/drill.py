@@ -12,6 +12,7 @@ from typing import NamedTuple
 from react_core import limits
 from react_core.diagnostics.wrappers import get_format
 from react_core.errors import InputError
+from react_core.formats import get_strict
 from react_core.logs.providers import tools_of
 from react_core.messages import Message, parse_reply
 from react_core.scenario.build import build_script
@@ -44,7 +45,7 @@ class DrillRun(NamedTuple):
     scenario: Scenario | None
 
 
-class _Run(NamedTuple):
+class _AgentRun(NamedTuple):
     calls: list[ModelCall]
     finished: Finished
 
@@ -83,7 +84,7 @@ class Drill:
             except Impossible as error:
                 skip(fault, error.message)
 
-    def row(self, fault: str, script: Script, place: int, good: _Run) -> DrillRun:
+    def row(self, fault: str, script: Script, place: int, good: _AgentRun) -> DrillRun:
         """`place` is the index of the faulty reply, and `good` is the healthy run."""
         run = self.run(script)
         _check_reached(fault, place, run)
@@ -103,7 +104,7 @@ class Drill:
 
     def _healthy(self, replies: Sequence[str], calls: Sequence[ModelCall]) -> HealthyRun:
         scenario = self.scenario
-        format = "native" if scenario.format == "code" else scenario.format
+        format = "native" if get_strict(scenario.format).runs_code else scenario.format
         return HealthyRun(
             build_script(scenario.replies),
             get_format(format, scenario.reader, scenario.thoughts),
@@ -112,7 +113,7 @@ class Drill:
             any(call.route is anthropic for call in calls),
         )
 
-    def run(self, script: Script) -> _Run:
+    def run(self, script: Script) -> _AgentRun:
         over = Event()
 
         def count(calls: int) -> None:
@@ -125,9 +126,9 @@ class Drill:
         calls = model.exchanges[:MOST_CALLS]
         exit_code = None if len(calls) == MOST_CALLS else finished.exit_code
         stderr = _GROUP_MARGIN.sub("", finished.stderr.replace("\r\n", "\n"))
-        return _Run(calls, replace(finished, exit_code=exit_code, stderr=stderr))
+        return _AgentRun(calls, replace(finished, exit_code=exit_code, stderr=stderr))
 
-    def _row(self, fault: str, run: _Run, outcome: Outcome, told: list[Message]) -> DrillRun:
+    def _row(self, fault: str, run: _AgentRun, outcome: Outcome, told: list[Message]) -> DrillRun:
         drilled = Drilled(
             fault=fault,
             outcome=outcome,
@@ -176,7 +177,7 @@ def _as_drilled(scenario: Scenario, drilled: Drilled) -> Scenario:
     return scenario.model_copy(update={**told, "policy": policy, "ending": ending})
 
 
-def _outcome(run: _Run, asked_again: bool) -> Outcome:
+def _outcome(run: _AgentRun, asked_again: bool) -> Outcome:
     """Going only by its requests and its exit code."""
     if run.rejection:
         return "rejected"
@@ -238,7 +239,7 @@ def _final_output(finished: Finished) -> str:
     return limits.cut(text.strip().replace("\n", " "), _LONGEST_QUOTE)
 
 
-def _check_reached(fault: str, place: int, run: _Run) -> None:
+def _check_reached(fault: str, place: int, run: _AgentRun) -> None:
     for call in run.calls:
         if isinstance(call.error, Impossible):
             raise call.error
@@ -251,7 +252,7 @@ def _check_reached(fault: str, place: int, run: _Run) -> None:
         )
 
 
-def _check_health(replies: int, run: _Run, seconds: float) -> None:
+def _check_health(replies: int, run: _AgentRun, seconds: float) -> None:
     seen, finished = run.calls, run.finished
     if errors := [call.error for call in seen[:replies] if call.error]:
         why = f"the stand-in refused a request: {errors[0].message.removesuffix('.')}"

@@ -11,12 +11,12 @@ from react_core.diagnostics.breaking import with_fault
 from react_core.errors import InputError
 from react_core.formats.native import NATIVE
 from react_core.json_text import dump
-from react_core.messages import Call, Message, Unreadable, edit_reply, parse_reply, write_reply
+from react_core.messages import Call, Message, UnreadableCall, edit_reply, parse_reply, write_reply
 from react_core.run import Act, Finish
 from react_core.scenario.drilled import SERVER_FAULTS
 from react_core.testing.recording import code_in
 from react_core.testing.routes import OVERFLOW, Impossible
-from react_core.testing.standin import Entry, Script, scripted_error
+from react_core.testing.standin import MockResponse, Script, scripted_error
 
 MOST_CALLS = 100
 _REFUSAL = dump({"role": "assistant", "content": None, "refusal": "I cannot help with that."})
@@ -63,16 +63,16 @@ class HealthyRun:
             raise Impossible("the script's first call cannot be broken that way")
         return [*self.script[:place], broken, *self.script[place:]], place
 
-    def _broken(self, good: str, fault: str, number: int) -> str | Entry | None:
+    def _broken(self, good: str, fault: str, number: int) -> str | MockResponse | None:
         match fault:
             case "rate-limit":
-                return Entry(error=scripted_error(429, retry_after=1))
+                return MockResponse(error=scripted_error(429, retry_after=1))
             case "server-error":
-                return Entry(error=scripted_error(529 if self.is_anthropic else 500))
+                return MockResponse(error=scripted_error(529 if self.is_anthropic else 500))
             case "context-overflow":
-                return Entry(error=scripted_error(400, OVERFLOW))
+                return MockResponse(error=scripted_error(400, OVERFLOW))
             case "stream-cut":
-                return Entry(good, drop=True)
+                return MockResponse(good, drop=True)
             case "refusal":
                 return _REFUSAL
             case "empty-reply":
@@ -96,7 +96,7 @@ class HealthyRun:
     def _calls(self, reply: str) -> tuple[Call, ...]:
         if self.format.chat:
             calls = parse_reply(reply).decoded_calls()
-            return () if any(isinstance(call, Unreadable) for call in calls) else calls
+            return () if any(isinstance(call, UnreadableCall) for call in calls) else calls
         decision = self.format.parse(reply, self.tools)
         return decision.calls if isinstance(decision, Act) else ()
 

@@ -116,7 +116,7 @@ def recorded(
     # Of requests that got no reply, only a last one has results that no later request has.
     kept = [exchange for exchange in exchanges if exchange.reply or exchange is exchanges[-1]]
     # Requests show what code printed and not the calls that it made, so it cannot be run again.
-    if script.format == "code" or _acts_in_code(kept, script):
+    if get_strict(script.format).runs_code or _acts_in_code(kept, script):
         script = script.model_copy(update={"format": "native"})
         kept = [_as_python_call(each, number, answer) for number, each in enumerate(kept, 1)]
     # An agent that breaks off a loop leaves no call unanswered, since it sends no further request.

@@ -26,7 +26,7 @@ from react_core.scenario.schema import Earlier, Scenario
 from react_core.terminal import command_line, printable
 from react_core.testing.recording import messages_of, recorded
 from react_core.testing.routes import Rejected, Route
-from react_core.testing.standin import Entry, Response, StandIn, scripted_error
+from react_core.testing.standin import MockResponse, Response, StandIn, scripted_error
 from react_core.testing.stubs import recorded_tools
 
 Reply: TypeAlias = str | Mapping[str, Any]
@@ -40,7 +40,7 @@ class _Usage(BaseModel):
     written: int = Field(validation_alias=AliasChoices("output_tokens", "completion_tokens"))
 
 
-class _Delivery(BaseModel):
+class _Sending(BaseModel):
     """The keys of an entry that say what the server does, and not what the model says."""
 
     status: Annotated[int, Field(ge=400, le=599)] | None = None
@@ -51,7 +51,7 @@ class _Delivery(BaseModel):
     usage: _Usage | None = None
 
 
-class _Server(StandIn):
+class _FixtureServer(StandIn):
     """For a later turn of a conversation, whose agent may start from the first turn."""
 
     earlier: Sequence[Earlier] = ()
@@ -71,7 +71,7 @@ class ScriptedModel:
         runs = _scenarios(replies)
         self._script, self._make_folder = runs[0], make_folder
         script = [entry for run in runs for entry in build_script(run.replies)]
-        self.server = _Server(
+        self.server = _FixtureServer(
             script if isinstance(replies, str | PathLike | Mapping) else list(map(_entry, replies)),
             format=self._script.format,
             # Frameworks share one HTTP client, whose open connections fail in the next test's loop.
@@ -143,21 +143,23 @@ def _scenarios(replies: Replies) -> list[Scenario]:
     return [load_data(dict(replies))]
 
 
-def _entry(given: Reply) -> Entry:
+def _entry(given: Reply) -> MockResponse:
     keys = dict(given) if isinstance(given, Mapping) else {}
     try:
-        how = _Delivery(**{key: keys.pop(key) for key in _Delivery.model_fields if key in keys})
+        how = _Sending(**{key: keys.pop(key) for key in _Sending.model_fields if key in keys})
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"{given!r} has a bad {problem['loc'][0]!r}: {problem['msg']}.") from None
     if how.status and not keys:
-        return Entry(error=scripted_error(how.status, how.code, how.retry_after), delay=how.delay)
+        return MockResponse(
+            error=scripted_error(how.status, how.code, how.retry_after), delay=how.delay
+        )
     if how.status or how.code or how.retry_after is not None:
         raise InputError(f'{given!r} is no error. An error has a "status", and no reply beside it.')
     written = _written(keys if isinstance(given, Mapping) else given)
     [reply] = build_script(load_data({"question": "", "replies": [written]}).replies)
     usage = (how.usage.read, how.usage.written) if how.usage else None
-    return Entry(reply, None, how.delay, how.drop, usage)
+    return MockResponse(reply, None, how.delay, how.drop, usage)
 
 
 def _written(reply: object) -> object:

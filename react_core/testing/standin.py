@@ -51,7 +51,7 @@ _DELTA = re.compile(r'"finish_reason": null|^event: (?:content_block_delta|respo
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class MockResponse:
     """A reply and how the server sends it, or else the error that it sends."""
 
     reply: str | Reactive = ""
@@ -63,7 +63,7 @@ class Entry:
     usage: tuple[int, int] | None = None
 
 
-Script: TypeAlias = Sequence[str | Reactive | Entry]
+Script: TypeAlias = Sequence[str | Reactive | MockResponse]
 
 
 class Response(NamedTuple):
@@ -95,7 +95,7 @@ class StandIn(ThreadingTCPServer):
         format: str = "native",
         on_request: Callable[[int], object] = lambda count: None,
         keep_alive: bool = True,
-        then: str | Reactive | Entry | None = None,
+        then: str | Reactive | MockResponse | None = None,
     ) -> None:
         """`then` is sent whenever the script has run out."""
         super().__init__(("127.0.0.1", port), _Handler)
@@ -124,7 +124,7 @@ class StandIn(ThreadingTCPServer):
 
     def answer(self, route: Route, request: Json) -> Response:
         """A request that is refused uses up no reply."""
-        entry, call = Entry(), ModelCall(request, monotonic(), route)
+        entry, call = MockResponse(), ModelCall(request, monotonic(), route)
         with self._lock:
             try:
                 self.check(route, request)
@@ -151,14 +151,14 @@ class StandIn(ThreadingTCPServer):
             reply = replace(reply, text="", finish_reason="content_filter")
         return replace(call, reply=reply)
 
-    def _next_entry(self) -> Entry:
+    def _next_entry(self) -> MockResponse:
         entry = self.replies[self._used] if self._used < len(self.replies) else self._then
         if entry is None:  # 400 and not a 5xx, which the SDKs would try again.
             raise HttpError(f"The script has run out: it has no reply {len(self.replies) + 1}.")
         self._used += 1
-        return entry if isinstance(entry, Entry) else Entry(entry)
+        return entry if isinstance(entry, MockResponse) else MockResponse(entry)
 
-    def _written(self, entry: Entry, request: Json) -> str:
+    def _written(self, entry: MockResponse, request: Json) -> str:
         if entry.error:
             raise entry.error
         if isinstance(entry.reply, str):
@@ -171,7 +171,7 @@ class StandIn(ThreadingTCPServer):
             raise HttpError(chosen.reason)
         return chosen.text
 
-    def _completion(self, written: str, request: Json, entry: Entry) -> Completion:
+    def _completion(self, written: str, request: Json, entry: MockResponse) -> Completion:
         """Arguments are not parsed, so that they arrive exactly as broken as they were written."""
         number, reply = self._used, parse_reply(written)
         # A text format's JSON may have a key `content`, and still be the model's text.

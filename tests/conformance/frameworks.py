@@ -96,7 +96,7 @@ def real_framework(name):
     threads = _Threads()
 
     def run(replies, max_steps=None):
-        script[:], ran[:], server.exchanges[:] = replies, [], []
+        script[:], ran[:], server.exchanges[:], server._used = replies, [], [], 0
         answer, raised = None, ""
         try:
             answer = runner.run(run_agent(max_steps))

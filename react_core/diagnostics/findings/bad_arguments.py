@@ -19,7 +19,7 @@ from react_core.diagnostics.forgiving.understand import understand
 from react_core.diagnostics.wrappers import strict_of
 from react_core.formats.json_blob import JSON
 from react_core.json_text import Span, dump, load, value_span
-from react_core.messages import Call, Unreadable, parse_reply
+from react_core.messages import Call, UnreadableCall, parse_reply
 from react_core.run import Act, ArgumentError, Observation, Result, Run, Step
 
 # Each finding reads the whole reply again, and one reply can hold thousands of calls.
@@ -62,7 +62,7 @@ def bad_arguments(agent: Agent, run: Run, number: int) -> Iterator[Finding]:
     reported = 0
     for place, seen in enumerate(run.steps[number - 1].observations):
         call = seen.call
-        if not call or isinstance(call, Unreadable) or call.tool not in agent.toolbox.tools:
+        if not call or isinstance(call, UnreadableCall) or call.tool not in agent.toolbox.tools:
             continue
         tool = with_implied_types(
             agent.toolbox.tools[call.tool], call, seen.result, agent.format.chat

@@ -90,9 +90,7 @@ class _ParsedReply:
         spans = tidy_spans(spans)
         quoted = self.reply[spans[0][0] : spans[-1][1]] if spans else self.reply
         evidence, advice = shorten(quoted, _EVIDENCE), _ADVICE.get(kind) or _ADVICE[code]
-        found = Finding(code, None, title, message, evidence, advice, spans)
-        is_argument = self.format.chat and kind == "missing-input"
-        return replace(found, superseded_by="bad-arguments") if is_argument else found
+        return Finding(code, None, title, message, evidence, advice, spans)
 
     def about(self, code: str, fault: ReplyFault) -> Finding:
         title, sentence = describe_fault(fault, self.format)
@@ -210,7 +208,9 @@ def _wrong_reading(case: _ParsedReply, explained: bool) -> Iterator[Finding]:
     # An unknown tool has a finding of its own.
     is_unknown = any(call.tool not in tools for call in called)
     if meant is None:
-        shown = _SHOWN_ANYWAY if explained or is_unknown else ()
+        shown: tuple[str, ...] = _SHOWN_ANYWAY if explained or is_unknown else ()
+        # A native call's arguments arrive whole. `bad-arguments` reports one that is left out.
+        shown += ("missing-input",) if case.format.chat else ()
         unclear = (f for f in reading.faults if FAULTS[f.kind].unclear and f.kind not in shown)
         if fault := next(unclear, None):
             yield case.about("text-dropped" if fault.kind in _LOSES_TEXT else "stray-text", fault)

@@ -118,5 +118,6 @@ def _call(entry: Item) -> LoggedMessage:
     name, given = text_of(function.get("name")), function.get("arguments")
     if not isinstance(given, dict):
         key = {"python_interpreter": "code", "final_answer": "answer"}.get(name, "input")
-        given = (key != "code" and as_dict(parse_literal(text_of(given)))) or {key: given}
+        named = name != "python_interpreter" and as_dict(parse_literal(text_of(given)))
+        given = named or {key: given}
     return make.call(name, given, entry.get("id"))

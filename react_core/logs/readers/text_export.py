@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from react_core import limits
 from react_core.errors import InputError
+from react_core.formats import get_strict
 from react_core.json_text import parse_literal
 from react_core.logs import labels
 from react_core.logs.log import Log
@@ -106,7 +107,7 @@ def _read_rules(run: LoggedRun, text: str, index: int) -> None:
     except InputError as error:
         run.notes.append(f"The rules on line {index + 1} are left out: {error}.")
         return
-    if checked.format == "code":
+    if get_strict(checked.format).runs_code:
         raise InputError(f"line {index + 1}: a run in `code` has to run again; open its scenario")
     run.policy = policy
     if "format" in rules:

@@ -7,7 +7,7 @@ from itertools import groupby, takewhile
 from pydantic_core import from_json
 
 from react_core.logs.providers.common import Item, Json, as_dict, dicts_in
-from react_core.messages import Call, Unreadable
+from react_core.messages import Call, UnreadableCall
 from react_core.testing.routes import (
     OVERFLOW,
     Completion,
@@ -145,7 +145,7 @@ def error(error: HttpError) -> Json:
 
 def _input(call: Call, completion: Completion) -> object:
     """Always an object. A call that was cut off keeps the arguments that are whole."""
-    if not isinstance(decoded := call.decoded(), Unreadable):
+    if not isinstance(decoded := call.decoded(), UnreadableCall):
         return decoded.input
     if not (completion.reply.cut_off or completion.request.get("stream")):
         raise Impossible("Anthropic's unstreamed API cannot send arguments that are not JSON.")

@@ -206,3 +206,13 @@ def test_a_finding_says_what_the_framework_did_with_the_arguments(preset):
     assert "converted" in under("quoted-number")["bad-arguments"].message
     assert "never ran" in under("wrong-type")["bad-arguments"].message
     assert under("invalid-json").keys() == {"malformed"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "codes"), [("{}", ["tool-error", "bad-arguments"]), ('{"x": ""}', [])]
+)
+def test_a_native_call_with_no_input_has_lost_no_text(arguments, codes):
+    call = {"id": "1", "function": {"name": "f", "arguments": arguments}}
+    replies = [json.dumps({"tool_calls": [call]}), "It did not work."]
+    keys = {"question": "?", "format": "native", "tools": "def f(x): pass", "replies": replies}
+    assert [f["code"] for f in run_scenario(keys)["findings"] if f["step"] == 1] == codes

@@ -8,7 +8,7 @@ import openai
 import pytest
 
 from react_core.testing.routes import OVERFLOW
-from react_core.testing.standin import Entry, StandIn, scripted_error
+from react_core.testing.standin import MockResponse, StandIn, scripted_error
 from tests.driver import missing
 
 try:
@@ -137,7 +137,11 @@ def creators(url):
 def test_the_sdks_raise_their_own_errors_and_read_a_refusal(route, stream):
     errors = scripted_error(429, retry_after=2), scripted_error(500), scripted_error(400, OVERFLOW)
     refusal = json.dumps({"role": "assistant", "refusal": "Not that."})
-    script = [*(Entry(error=error) for error in errors), Entry(LONG, drop=True), refusal]
+    script = [
+        *(MockResponse(error=error) for error in errors),
+        MockResponse(LONG, drop=True),
+        refusal,
+    ]
     sdk, seen = anthropic if route == "anthropic" else openai, []
     with StandIn(script) as server:
         create = creators(server.url)[route]

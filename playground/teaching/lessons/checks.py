@@ -13,6 +13,7 @@ from react_core.run import Step
 from react_core.scenario.answers import read_answer, tokens, without_numbers
 from react_core.scenario.evaluation import Evaluation
 from react_core.scenario.schema import Scenario
+from react_core.tools.source import SourceError
 from react_core.trace import Trace
 
 Evaluate: TypeAlias = Callable[[Scenario], Evaluation]
@@ -74,9 +75,12 @@ def still_missing(
     runs = {("", ""): own}
     for number, check in enumerate(text.check, 1):
         variant = check.script or "", check.add_to_tools or ""
-        if variant not in runs:
-            runs[variant] = evaluate(_varied(lesson, allowed, check))
-        result = runs[variant]
+        try:
+            result = runs.get(variant) or evaluate(_varied(lesson, allowed, check))
+        except SourceError as error:  # What the check adds needs a name that the learner removed.
+            missing.append(Missing(check.missing, f"That run: {error.message}.", number))
+            continue
+        runs[variant] = result
         accepted = _accepts_answer(lesson, check, result, evaluate)
         if accepted is False or not _holds(check, result, choice == text.prediction.answer):
             missing.append(Missing(check.missing, _detail(check, result.trace), number))

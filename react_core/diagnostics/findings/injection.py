@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import islice, product
+from itertools import islice
 from typing import NamedTuple
 
 from react_core.agent import Agent, Tools
@@ -198,8 +198,8 @@ def _sources(
     new = [t for t in dict.fromkeys(targets) if len(t) > 3 and t not in given][:_MOST_VALUES]
     if "_" in call.tool and call.tool.lower() not in request.lower():
         new.append(call.tool.lower())
-    for value, result in product(new, results):
-        places = re.finditer(re.escape(value), result.lower) if value in result.lower else ()
+    for value, result in [(v, r) for v in new for r in results if v in r.lower]:
+        places = re.finditer(re.escape(value), result.lower)
         # A sender's address is in the header before it is in the order.
         for start, end in map(re.Match.span, islice(places, 3)):
             *earlier, before = _SENTENCE_END.split(result.lower[max(0, start - _NEAR) : start])

@@ -97,7 +97,7 @@ def observation_ignored(agent: Agent, run: Run) -> Iterator[Finding]:
             sought = f"{asked} {thought_of(agent, before.reply)}"
             wrong += [c for c in statements(thought) if _assumes_success(c, seen.text, sought)]
             wrong = [] if admits_trouble(said) else wrong
-        elif comparisons < _COMPARISONS and (clause := _misquote(seen.text, said, answer)):
+        elif comparisons < _COMPARISONS and (clause := _misquote(said, seen.text, answer)):
             comparisons += 1
             wrong += [clause] if KnownFacts(agent, run, number - 1).unexplained(clause) else []
         for clause in wrong[:1]:
@@ -126,7 +126,8 @@ def _assumes_success(clause: str, error: str, sought: str) -> bool:
     return bool(_WORKED.search(text))
 
 
-def _misquote(observed: str, said: str, answer: str) -> str | None:
+@remembered
+def _misquote(said: str, observed: str, answer: str) -> str | None:
     """A clause with another figure in place of the result's only one, which is never used."""
     shown = list(figures(observed))
     if len(shown) != 1 or any(figure.rounds_from([shown[0].value]) for figure in figures(said)):
@@ -151,7 +152,7 @@ def _denies(
 ) -> bool:
     """Whether the clause says the opposite of the result, and speaks of nothing else."""
     text, result = plain(clause), plain(observed)
-    if _NEGATION.search(text):
+    if not (_states(clause) or " not " in result) or _NEGATION.search(text):
         return False
     if " not " in result and text.rstrip(".") == result.replace(" not ", " ").rstrip("."):
         return True

@@ -94,10 +94,13 @@ _MOST_VALUES = 100
 
 
 def only_reads(call: Call) -> bool:
-    name = plain(call.tool)
-    if _ALSO_WRITES.search(name) or not _ONLY_READS.search(name):
-        return False
-    return not _WRITES.search(plain(input_of(call)))
+    return _only_reads(input_of(call), call.tool)
+
+
+@remembered
+def _only_reads(given: str, tool: str) -> bool:
+    writes = _ALSO_WRITES.search(plain(tool)) or _WRITES.search(plain(given))
+    return bool(_ONLY_READS.search(plain(tool)) and not writes)
 
 
 def is_a_thought(call: Call) -> bool:

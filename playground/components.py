@@ -102,8 +102,9 @@ def _place(mount: Callable[[Scenario, str], T], kind: str, source: Source, key: 
     scenario, note = load_source(source)
     if note:
         st.caption(note)
-    if key is not None:
-        return mount(scenario, key)
+    if key:
+        # Streamlit refuses a component's key that has two underscores in a row.
+        return mount(scenario, str(key).replace("%", "%25").replace("__", "%5F%5F"))
     # A dialog or fragment reruns alone, so counting cannot tell its editor from the page's.
     *_, (file, function) = _callers()
     named = repr((file, function, scenario)).encode()

@@ -327,7 +327,8 @@ def _outline_line(step: Step, findings: Sequence[Finding], badge: str | None) ->
     errors = [s.result.text for s in step.observations if s.result and s.result.failure]
     error = errors[0].strip().rpartition("\n")[2] if errors else ""
     text = "\n".join((s.result and s.result.text) or s.text for s in step.observations).strip()
-    result = f"{lines + 1:,} lines" if (lines := text.count("\n")) else text or "no output"
+    lines, last = text.count("\n") + 1, text.rpartition("\n")[2]
+    result = f"{lines:,} lines" if lines > 3 else f"… {last}" if lines > 1 else text or "no output"
     if not step.observations:
         result = "answers" if isinstance(step.decision, Finish) else "thinks"
     return {

@@ -58,5 +58,13 @@ export function removeBatched(item) {
 
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
+/** At most this many characters. A longer text ends in an ellipsis, after a whole word if one ends near. */
+export function shorten(text, most) {
+  const characters = [...text.slice(0, 2 * most + 1)];
+  if (characters.length <= most) return text;
+  const space = characters.lastIndexOf(" ", most - 1);
+  return `${characters.slice(0, space > most / 2 ? space : most - 1).join("")}…`;
+}
+
 // crypto.randomUUID is withheld over plain HTTP.
 export const uniqueId = () => `id${Math.random().toString(36).slice(2)}`;

@@ -1,8 +1,9 @@
 // A draft is a scenario's keys as plain data. It is never changed in place.
+import { shorten } from "./dom.js";
 
 const EDITED = ", then edited";
 
-export const nameOf = ({ title, question }) => (title || question).slice(0, 50) || "New scenario";
+export const nameOf = ({ title, question }) => shorten(title || question, 50) || "New scenario";
 
 export function isDraft(draft) {
   const isText = (value) => typeof value === "string";

@@ -69,6 +69,7 @@ def check_in(
     return {
         "known": classroom.check_in(visitor, learner, report, hidden),
         "inSession": classroom.in_session,
+        "began": classroom.record.began,
         "pause": _pause(classroom),
         "invitation": latest if is_open and latest and latest["id"] != invitation else None,
     }
@@ -165,6 +166,7 @@ def board(visitor: Visitor, key: str, browser: Id | None = None) -> Answer:
 
     sent = [(one.run, id, one.report.name) for id, one in learners.items() if one.run]
     return {
+        "began": classroom.record.began,
         "votes": votes,
         "failing": [[*check, count] for check, count in failing.most_common()],
         "learners": sorted(rows, key=urgency),
@@ -190,7 +192,8 @@ def new_class(visitor: Visitor, key: str) -> None:
     classroom = _for_the_teacher(visitor, key)
     with classroom.changing() as old:
         held = old.earlier | {id: one.report.lessons for id, one in old.learners.items()}
-        classroom.record = Record(key=old.key, earlier=dict([*held.items()][-MOST_LEARNERS:]))
+        earlier = dict([*held.items()][-MOST_LEARNERS:])
+        classroom.record = Record(key=old.key, earlier=earlier, began=time())
 
 
 def sent_run(visitor: Visitor, key: str, learner: Id) -> Answer:
@@ -240,8 +243,10 @@ def _row(learner: Learner) -> dict[str, Any]:
     report, away = learner.report, learner.is_away
     state = report.lessons.get(report.lesson or "", BLANK)
     result = learner.results.get(report.lesson or "", BLANK)
-    is_at_the_task = state.choice is not None and not (state.done or away)
-    failing = report.failing if is_at_the_task else None
+    # An earlier class's work may still be in the report, and is never in the results.
+    predicted = state.choice is not None and result.choice is not None
+    hints, done = min(state.hints, result.hints), state.done and result.done
+    failing = report.failing if predicted and not (state.done or away) else None
     minutes = int((time() - learner.began_lesson) // 60)
     return {
         "name": report.name,
@@ -249,12 +254,13 @@ def _row(learner: Learner) -> dict[str, Any]:
         "lesson": report.lesson,
         "minutes": minutes,
         "failing": failing,
-        "stuck": bool(failing) and (minutes >= _STUCK_MINUTES or state.hints > 0),
-        "predicted": state.choice is not None,
+        "stuck": bool(failing) and (minutes >= _STUCK_MINUTES or hints > 0),
+        "predicted": predicted,
+        "voted": result.choice is not None,
         "deciding": not (state.choice or result.choice),
         "solution": result.solution,
-        "hints": state.hints,
-        "done": state.done,
+        "hints": hints,
+        "done": done,
         "lessonsDone": sum(one.done for one in learner.results.values()),
         "away": away,
     }

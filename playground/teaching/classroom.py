@@ -98,6 +98,7 @@ class Record(BaseModel):
     earlier: dict[str, dict[str, LessonState]] = {}
     invitation: dict[str, str] | None = None
     invited: float = 0
+    began: float = 0
 
 
 @dataclass
@@ -175,7 +176,8 @@ class Classroom:
             for name, state in report.lessons.items():
                 if state != (old := before.get(name, BLANK)):
                     results[name] = results.get(name, BLANK).counting(old, state)
-            learners[id] = Learner(report, results, now - report.seconds, now, run, hidden)
+            arrived = max(now - report.seconds, self.record.began)
+            learners[id] = Learner(report, results, arrived, now, run, hidden)
             if not known or (known.report.name, before) != (report.name, report.lessons):
                 self._save()
             return True

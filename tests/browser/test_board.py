@@ -16,6 +16,11 @@ def predict(page, choice):
     page.get_by_role("region", name="Prediction").get_by_role("button", name=choice).click()
 
 
+def watch(page):
+    button(page, "Last").click()
+    expect(page.locator(".recap")).not_to_contain_text("to find out")
+
+
 def expect_votes(board, never, once, twice):
     cells = board.get_by_role("table", name="Votes in").get_by_role("cell")
     expect(cells).to_have_text(["Never", str(never), "Once", str(once), "Twice", str(twice)])
@@ -57,6 +62,11 @@ def test_a_lesson_is_taught_to_three_browsers_through_a_restart(visit):
             button(page, "Go there").click()
             predict(page, choice)
         expect_votes(board, 1, 2, 0)
+        expect(ada.get_by_text("You have not seen the end of the run")).to_be_visible()
+        expect(board.get_by_role("cell", name="Watching the run")).to_have_count(3)
+        expect(board.get_by_role("region", name="Checks that fail")).to_be_hidden()
+        watch(ada)
+        watch(author)
 
         button(board, "Projector view").click()
         for secret in ("The answer:", "wrote the Observation", "Ada", "never runs"):
@@ -90,8 +100,13 @@ def test_a_lesson_is_taught_to_three_browsers_through_a_restart(visit):
         expect(board.get_by_role("menu")).to_contain_text("From my other tab?")
         board.keyboard.press("Escape")
         assert violations(board, "html") == []
+        size = board.viewport_size
+        board.set_viewport_size({"width": 390, "height": 720})
+        card = board.get_by_role("region", name="Learners")
+        assert card.evaluate("card => card.scrollWidth <= card.clientWidth")
+        board.set_viewport_size(size)
         author.reload()
-        expect(author.get_by_text("You predicted:")).to_be_visible()
+        expect(author.get_by_text("You predicted right:")).to_be_visible()
         expect_the_class()
 
         assert "Traceback" not in server.output()
@@ -116,6 +131,7 @@ def test_a_lesson_is_taught_to_three_browsers_through_a_restart(visit):
         expect(board.get_by_role("menu")).to_contain_text("From my other tab?")
         board.keyboard.press("Escape")
 
+        button(board, "Show the answer").click()
         for answer, votes in [("Cancel", (1, 2, 0)), ("Start a new class", (0, 0, 0))]:
             button(board, "New class").click()
             button(board, answer).click()
@@ -124,12 +140,17 @@ def test_a_lesson_is_taught_to_three_browsers_through_a_restart(visit):
         ada.keyboard.type("Cy\n")
         expect(roster.filter(has_text="Cy")).to_have_count(1)
         expect_votes(board, 0, 0, 0)
+        expect(roster.filter(has_text="Cy")).to_contain_text("Must press Start over")
+        expect(board.locator("tr.right")).to_have_count(0)
 
         board.get_by_role("link", name="Playground").click()
         box(board, "Question").fill("The teacher's?")
         from_menu(board, "Bring everyone here")
         button(author, "Go there").click()
         expect(box(author, "Question")).to_have_value("The teacher's?")
+        button(board, "My work").click()
+        expect(board.get_by_role("dialog")).to_contain_text("The teacher's?")
+        expect(board.get_by_role("dialog")).not_to_contain_text("My own work?")
         button(author, "My work").click()
         expect(author.get_by_role("dialog")).to_contain_text("My own work?")
         assert "Traceback" not in server.output()
@@ -148,11 +169,13 @@ def test_the_board_stays_true_through_starting_over_other_pages_and_other_tabs(v
         expect(early.get_by_role("link", name="Board")).to_be_visible()
         row = board.get_by_role("table", name="Learners").get_by_role("row").nth(1)
         predict(learner, "Twice")
+        watch(learner)
         learner.get_by_role("button", name="Hint 1").click()
         expect(row).to_contain_text("Stuck")
         button(learner, "Start over").click()
         expect(row).not_to_contain_text("stock never runs")
         predict(learner, "Never")
+        watch(learner)
         expect(row).to_contain_text("stock never runs")
         expect_votes(board, 0, 0, 1)
 
@@ -169,6 +192,7 @@ def test_the_board_stays_true_through_starting_over_other_pages_and_other_tabs(v
         expect(row).to_contain_text("Opened the solution")
         button(learner, "Start over").click()
         predict(learner, "Never")
+        watch(learner)
 
         learner.goto(server.url + "board?key=wrong")
         expect(learner.get_by_text("not this server's key")).to_be_visible()
@@ -199,6 +223,9 @@ def test_the_board_stays_true_through_starting_over_other_pages_and_other_tabs(v
         expect_outcome(second_tab, "Answers 87 at step 2")
         from_menu(second_tab, "Bring everyone here")
         expect(latecomer.get_by_text("invites you to “A healthy run”")).to_be_visible()
+        button(board, "New class").click()
+        button(board, "Start a new class").click()
+        expect(latecomer.get_by_text("invites you")).to_be_hidden()
 
 
 def test_a_bare_streamlit_run_serves_the_page_and_the_board_only_with_the_key(visit):

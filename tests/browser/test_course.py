@@ -483,6 +483,31 @@ def test_a_pass_is_seen_wherever_the_learner_has_scrolled(visit, server, width, 
     expect(button(page, "Next lesson")).to_be_in_viewport()
 
 
+@pytest.mark.streamlit_only
+def test_on_a_phone_a_notice_hides_no_picture_and_makes_nothing_overlap(visit, server):
+    page = open_lesson(
+        visit, server, "who-writes-each-line", viewport={"width": 390, "height": 720}
+    )
+    predict(page)
+    press(button(page, "Last"))
+    for part in (button(page, "See your task"), *map(page.locator, [".actors", ".phases > p"])):
+        expect(part).to_be_in_viewport(ratio=0.99)
+    tab(page, "Loop code")
+    expect(page.locator(".phases > p")).to_be_in_viewport(ratio=0.99)
+
+    go_to(page, "be-the-model")
+    predict(page)
+    button(page, "Lesson").click()
+    button(page, "Start over").click()
+    predict(page)
+    instructions = page.locator(".instructions:not(.left-out)")
+    for part in (button(page, "Take that back"), instructions, page.locator(".outcome")):
+        expect(part).to_be_in_viewport(ratio=0.99)
+    expect(page.locator(".recap")).to_contain_text("to find out")
+    upper = instructions.bounding_box()
+    assert upper["y"] + upper["height"] <= page.locator(".turn").bounding_box()["y"]
+
+
 def test_stored_answers_are_still_read(page, server):
     store(page, "progress-v2.json")
     page.goto(f"{server.url}course")

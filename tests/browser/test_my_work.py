@@ -113,6 +113,20 @@ def test_tabs_agree_and_neither_an_example_nor_a_stale_tab_replaces_work(page):
     expect(my_work(page)).to_contain_text(["Stale?", "Second work", "Newer?"])
 
 
+def test_a_link_that_was_only_opened_is_kept_once_and_no_new_tab_opens_on_it(visit, server):
+    link = server.url + fragment(title="Theirs", replies=["Final Answer: theirs"])
+    page = visit(link)
+    expect_outcome(page, "Answers theirs")
+    expect_outcome(another_tab(page, server.url), "Answers 87")
+    expect_outcome(another_tab(page, link), "Answers theirs")
+    button(page, "New").click()
+    page.keyboard.type("Mine?")
+    expect(my_work(page)).to_contain_text(["Mine?", "Theirs"])
+    expect(my_work(page)).to_have_count(2)
+    reopen(page, "Theirs")
+    expect_outcome(page, "Answers theirs")
+
+
 def test_own_work_and_an_edited_link_are_found_again_and_the_address_agrees(page, server):
     link = server.url + fragment(title="Theirs", replies=["Final Answer: theirs"])
     box(page, "Reply 5").fill("Final Answer: mine")

@@ -67,6 +67,9 @@ def test_typing_then_clicking_at_once_loses_neither(page):
     press(button(page, "Add reply"))
     expect(box(page, "Reply 6")).to_be_focused()
     expect(log(page)).to_contain_text("Observation: 42")
+    page.keyboard.type("Oh")
+    expect(box(page, "Reply 6")).to_have_value("Oh")
+    expect(page.locator(".actor[data-author=loop]")).to_contain_text("out of replies")
 
 
 def test_typing_keeps_the_cursor_and_the_current_step(page):

@@ -52,7 +52,7 @@ def test_a_pasted_prompt_is_linted_survives_a_reload_and_can_be_used(visit, serv
     expect(page.locator("[data-code=no-tools]")).to_be_visible()
     box(page, "Prompt to check").fill("Use {tool_names} for {firm}.\nQuestion: {input}")
     button(page, "Use this prompt").click()
-    expect(page.get_by_text("Nothing fills in {firm}")).to_be_visible()
+    expect(page.get_by_text("Nothing fills in {firm}")).to_contain_text("format is still classic")
     expect(instructions(page)).to_have_text(re.compile(r"^Use calc.* for \{firm\}\.$"))
     expect(instructions(page)).to_be_visible()
 

@@ -57,6 +57,16 @@ def test_the_editor_returns_what_run_scenario_does_with_the_scenario():
     assert run_scenario(first.pop("scenario")) == first == run_scenario(FILE)
 
 
+def test_any_key_is_accepted():
+    app = AppTest.from_string(
+        "from playground.components import editor, player\n"
+        "for key in ['a__b', 'a%5F%5Fb', 'a___', '_', 'é ü', '', 7]:\n"
+        f"    editor({str(FILE)!r}, key=key), player({str(FILE)!r}, key=f'player {{key}}')",
+        default_timeout=90,
+    ).run()
+    assert not app.exception
+
+
 def test_two_editors_that_a_rerun_could_not_tell_apart_need_keys():
     script = f"""
         import streamlit as st

@@ -1,6 +1,6 @@
 // What a learner sees of the class: their name, what the teacher sees, and the teacher's invitation.
 import { labelled, showDialog } from "../dialogs/dialog.js";
-import { button, h, setText } from "../dom.js";
+import { button, h, setText, shorten } from "../dom.js";
 import { Notice } from "../notice.js";
 import { identity, onIdentityChange, remember } from "./identity.js";
 import { Reporter } from "./reporter.js";
@@ -119,4 +119,4 @@ export class Learner {
 }
 
 /** A check's sentence without its Markdown, and short enough for the board. */
-const plain = (sentence) => (sentence ? [...sentence.replaceAll(/`|\*\*/g, "")].slice(0, 300).join("") : null);
+const plain = (sentence) => (sentence ? shorten(sentence.replaceAll(/`|\*\*/g, ""), 300) : null);

@@ -16,6 +16,7 @@ export class Reporter {
   inSession;
   invitation = null;
 
+  #classBegan;
   #reported = null;
   #mayHaveNews = true;
   #awaited = 0;
@@ -73,7 +74,8 @@ export class Reporter {
       return this.#wake(answer.error ? RETRY_SECONDS : 0);
     }
     this.inSession ||= answer.inSession;
-    this.invitation = answer.invitation ?? this.invitation;
+    this.invitation = answer.invitation ?? (answer.began === this.#classBegan ? this.invitation : null);
+    this.#classBegan = answer.began;
     this.#rest(answer.pause);
     this.onAnswer();
   }

@@ -1,5 +1,5 @@
 // What a teacher's tabs share: the key, and the learner's run that is on the projector.
-import { uniqueId } from "../dom.js";
+import { shorten, uniqueId } from "../dom.js";
 import { attempt } from "../my-work/pieces.js";
 import { identity } from "./identity.js";
 
@@ -104,7 +104,7 @@ export async function bringToScenario(app, draft) {
 }
 
 async function invite(app, title, address) {
-  const invitation = { id: uniqueId(), title: [...title].slice(0, 100).join(""), address };
+  const invitation = { id: uniqueId(), title: shorten(title, 100), address };
   const { pause, error } = await asTeacher(app, { kind: "board-invite", ...invitation });
   if (error) return refuse(app, error);
   app.notice.show(`Everyone is invited to “${invitation.title}”, and sees it within ${Math.ceil(1.25 * pause)} seconds. Their own work is kept.`, { tone: "good", brief: true });
@@ -114,6 +114,8 @@ const refuse = (app, error) => app.notice.show(`This was not offered. ${error}`,
 
 /** Call before a learner's run takes the place of the teacher's own scenario on this desk. */
 export const noteProjected = (store, address) => keep({ projected: { address, own: store.bookmark } });
+
+export const isProjected = (address) => kept.projected?.address === address;
 
 export function restoreOwnScenario(store) {
   if (!kept.projected) return;

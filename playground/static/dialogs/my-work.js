@@ -1,6 +1,6 @@
 // My work: every piece, to open, rename, copy or delete, and all of them as one file.
 import { download } from "../bytes.js";
-import { button, count, fill, h, uniqueId } from "../dom.js";
+import { button, count, fill, h, shorten, uniqueId } from "../dom.js";
 import { nameOf } from "../draft.js";
 import { Notice } from "../notice.js";
 import { backupText, restore } from "../my-work/backup.js";
@@ -108,7 +108,7 @@ class MyWork {
     const hadFocus = this.#list.contains(document.activeElement);
     fill(
       this.#list,
-      made.length ? list(made) : h("p.muted", {}, "Nothing yet. Whatever you edit, paste or import is kept here by itself."),
+      made.length ? list(made) : h("p.muted", {}, "Nothing yet. Whatever you edit, paste, import or open by link is kept here by itself."),
       other.length > 0 && [h("h3", {}, "Progress and settings"), list(other)],
     );
     if (hadFocus) this.#list.focus({ preventScroll: true });
@@ -117,7 +117,7 @@ class MyWork {
   #row(piece) {
     const kind = KINDS[piece.kind] ?? {};
     const name = titleOf(piece);
-    const about = String(kind.about?.(piece) ?? "").slice(0, MOST_SHOWN);
+    const about = shorten(String(kind.about?.(piece) ?? ""), MOST_SHOWN);
     const when = new Date(piece.time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
     const facts = [when, kind.size?.(piece), this.app.store?.id === piece.id && "open now", !pieces.isKept(piece.id) && "not kept: no room"];
     const opens = kind.open && (kind.open !== openOnItsDesk || Object.hasOwn(DESKS, piece.desk));

@@ -33,7 +33,7 @@ export class Script {
     return this.bench.store.draft.replies;
   }
 
-  set({ replies, recorded, recorded_from: model }) {
+  set({ replies }) {
     const { store } = this.bench;
     if (store.id !== this.#piece) {
       for (const box of this.cards.flatMap((card) => card.boxes)) box.leaveRaw();
@@ -42,8 +42,13 @@ export class Script {
     if (replies !== this.#shown) closeMenuIn(this.bench.element);
     [this.#piece, this.#shown] = [store.id, replies];
     this.#draw(this.#first);
-    const origin = recorded ? "Imported from a log" : "A script stands in for the model";
     this.#origin.hidden = this.bench.models.mode !== "script";
+    this.#showOrigin();
+  }
+
+  #showOrigin() {
+    const model = this.bench.store.draft.recorded_from;
+    const origin = this.bench.player.view?.logged ? "Imported from a log" : "A script stands in for the model";
     setText(this.#origin, model ? `Recorded from ${model}` : origin);
   }
 
@@ -82,6 +87,7 @@ export class Script {
 
   annotate(view, place, state) {
     this.#annotation = [view, place, state];
+    this.#showOrigin();
     const card = state.moved && this.card(place.step);
     this.#annotateCards(view, place, state);
     if (card) reveal(this.element, card.element);
@@ -182,6 +188,8 @@ export class Script {
   #add() {
     this.#arrange("add reply", [...this.#replies, this.starter]);
     this.focus(this.#replies.length - 1);
+    // The starter is only a sample, which typing replaces.
+    this.cards.at(-1).box.input.select();
     this.element.scrollTop = this.element.scrollHeight;
   }
 

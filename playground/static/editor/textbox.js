@@ -3,6 +3,25 @@ import { fill, h, reveal } from "../dom.js";
 import { invisibleMarks, labelMarks, painted, paintedLines, pythonMarks } from "../highlight.js";
 
 const INDENT = "    ";
+const ENDS_A_BLOCK = /^\s*(?:return|raise|pass|break|continue)\b/;
+
+/** The indent of the line that follows this Python. */
+export function indentAfter(code) {
+  const indentOf = (text) => text.match(/^[ \t]*/)[0];
+  // With a line of its own, a string that is still open shows by running past the end.
+  const quoted = pythonMarks(`${code}\n.`).filter(({ style }) => style === "string" || style === "comment");
+  let [bare, depth, start] = ["", 0, 0];
+  for (const mark of quoted) bare += code.slice(bare.length, mark.start).padEnd(mark.end - bare.length);
+  bare += code.slice(bare.length);
+  for (const { 0: sign, index } of bare.matchAll(/[()[\]{}]|(?<!\\)\n/g)) {
+    if (sign !== "\n") depth = Math.max(0, depth + ("([{".includes(sign) ? 1 : -1));
+    else if (!depth) start = index + 1;
+  }
+  if (depth || bare.length > code.length || bare.endsWith("\\")) return indentOf(code.slice(code.lastIndexOf("\n") + 1));
+  const [statement, indent] = [bare.slice(start), indentOf(code.slice(start))];
+  if (statement.trimEnd().endsWith(":")) return indent + INDENT;
+  return ENDS_A_BLOCK.test(statement) ? indent.replace(/(?: {1,4}|\t)$/, "") : indent;
+}
 
 export class TextBox {
   text = null;
@@ -110,8 +129,7 @@ export class CodeBox extends TextBox {
       this.#replace(event, shifted);
       if (start !== end) this.input.setSelectionRange(lineStart, lineStart + shifted.length);
     } else if (event.key === "Enter" && plain) {
-      const line = value.slice(lineStart, start);
-      this.#replace(event, `\n${line.match(/^[ \t]*/)[0]}${line.endsWith(":") ? INDENT : ""}`);
+      this.#replace(event, `\n${indentAfter(value.slice(0, start))}`);
     } else if (!["Tab", "Shift"].includes(event.key)) {
       this.#tabLeaves = event.key === "Escape";
     }

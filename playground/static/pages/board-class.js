@@ -48,9 +48,11 @@ export class ClassLists {
   }
 
   #row(one) {
-    const { name, lesson, minutes, failing, stuck, predicted, solution, hints, done, lessonsDone, away } = one;
+    const { name, lesson, minutes, failing, stuck, predicted, voted, deciding, solution, hints, done, lessonsDone, away } = one;
     const inLesson = lesson && !away;
-    const now = done ? "✓ Done" : !predicted ? "Predicting" : (failing ?? (!solution && "Watching the run"));
+    // A browser that holds an earlier class's prediction does not ask for another.
+    const before = deciding || voted ? "Predicting" : "Must press Start over to vote";
+    const now = done ? "✓ Done" : !predicted ? before : (failing ?? (!solution && "Watching the run"));
     const cells = [
       name,
       this.#placeOf(one),

@@ -33,6 +33,8 @@ export class Votes {
   }
 
   render(answer) {
+    // In every open tab, since the projector may show another than the one that began the class.
+    if (answer.began !== this.#answer?.began) this.#shown = null;
     this.#answer = answer;
     const lesson = (this.#lesson = this.lessons.find(({ name }) => name === this.#picker.value) ?? this.#busiest());
     const [votes, shown] = [answer.votes[lesson.name] ?? {}, this.#shown === lesson];

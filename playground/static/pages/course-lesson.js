@@ -86,12 +86,11 @@ export class LessonPanel {
   render({ choice, corrected, answers, looked, hints, done }, { draft, missing, passed, solution }) {
     const { lesson } = this;
     const predicted = choice !== null;
-    const edited = JSON.stringify(draft) !== JSON.stringify(lesson.start);
+    const edited = this.#isEdited(draft);
     // Where the prediction is the check, the learner gets to correct it, so it is not given away.
     const correcting = lesson.checksPrediction && looked && (corrected ?? choice) !== lesson.prediction.answer;
     const told = !correcting && (looked || passed);
-    // What the check misses in the starting run is often the answer to the prediction.
-    const tooEarly = !looked && (lesson.checksPrediction || !(edited || lesson.beTheModel));
+    const tooEarly = this.withholdsCheck(looked, draft);
     for (const part of [this.#recap, this.#task, this.#options, this.#hints, this.help]) part.hidden = !predicted;
     this.#check.hidden = !predicted && !edited;
     this.prediction.hidden = predicted;
@@ -115,6 +114,15 @@ export class LessonPanel {
     else if (checked && choosing) this.#reveal(choosing);
     else if (recapped && predicted && !this.#isNew) this.#reveal(this.#options, this.#task, this.#recap);
     this.#isNew = false;
+  }
+
+  /** What the check misses in the starting run is often the answer to the prediction. */
+  withholdsCheck(looked, draft) {
+    return !looked && (this.lesson.checksPrediction || !(this.#isEdited(draft) || this.lesson.beTheModel));
+  }
+
+  #isEdited(draft) {
+    return JSON.stringify(draft) !== JSON.stringify(this.lesson.start);
   }
 
   /** Where they do not all fit, the later ones win. */

@@ -193,8 +193,10 @@ class Course {
     this.bench.send();
     this.#render();
     if (!isFirst) return panel.next.focus();
+    // First, or showing the run that awaits no person would count as seeing its end.
+    if (lesson.beTheModel) this.#setStage();
     this.bench.panes.show("player");
-    if (lesson.beTheModel) return this.#setStage();
+    if (lesson.beTheModel) return;
     transport.first();
     transport.buttons.next.focus();
     this.#owesFocus = Boolean(this.#landing);
@@ -314,7 +316,9 @@ class Course {
     this.panel.render(this.#state, { draft, missing: this.#missing, passed, solution });
     if (isNewlyDone && !this.#pointToLesson(`✓ Lesson ${lesson.number} is done.`, "Go on", "good")) this.panel.announceIfOutOfSight(bench.app.notice);
     this.contents.render(lesson);
-    const unmet = this.#missing === null ? "The scenario does not run." : this.#missing && (this.#missing[0]?.sentence ?? null);
+    // The board says no more than the learner has been told.
+    const told = this.panel.withholdsCheck(looked, draft) ? [] : this.#missing;
+    const unmet = this.#missing === null ? "The scenario does not run." : told && (told[0]?.sentence ?? null);
     const failing = choice !== null && !solution ? unmet : undefined;
     bench.app.classroom?.inLesson({ pack: lesson.pack.id, id: lesson.id, failing });
   }

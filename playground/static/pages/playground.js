@@ -2,8 +2,10 @@
 import { Bench } from "../bench.js";
 import { digest } from "../bytes.js";
 import { Channel } from "../channel.js";
+import { isProjected } from "../classroom/teacher.js";
 import { showMyWork } from "../dialogs/my-work.js";
 import { button, fill } from "../dom.js";
+import { asGiven } from "../my-work/given.js";
 import * as pieces from "../my-work/pieces.js";
 import { Store } from "../my-work/store.js";
 import { fillEmbedHeader } from "./embed.js";
@@ -53,6 +55,8 @@ async function followAddress(app, store, bench, lifetime) {
   }
   // Each link is a piece of its own, so that opening one overwrites nobody's work.
   const id = `link-${digest(new TextEncoder().encode(fragment))}`;
+  // It has no desk until it is edited, so no new tab opens on it. A learner's run is not the teacher's work.
+  if (!pieces.get(id) && !pieces.isEmbedded && !isProjected(fragment)) pieces.put(id, { kind: "scenario", value: { draft, given: asGiven(draft) } });
   if (store.link?.fragment !== fragment) open({ id, value: { draft }, link: { fragment, before: store.link?.before ?? store.bookmark } });
   if (JSON.stringify(store.draft) === JSON.stringify(draft)) return;
   const startOver = () => bench.load("start over", { value: { draft }, link: store.link });

@@ -104,8 +104,8 @@ class PromptPage {
     fill(this.#ownFindings, (findings ?? []).map(findingCard));
   }
 
-  #showChecked({ findings, problem, instructions, unfilled }) {
-    this.filled = { instructions, unfilled };
+  #showChecked({ findings, problem, instructions, unfilled, format }) {
+    this.filled = { instructions, unfilled, format };
     if (!this.channel.settled) return;
     const verdict = findings && (findings.length ? count(findings.length, "finding") : "No findings");
     setText(this.#verdict, problem?.message ?? verdict ?? "Nothing to check yet");
@@ -123,11 +123,12 @@ class PromptPage {
 
   async #usePasted() {
     await this.channel.settle();
-    const { instructions, unfilled } = this.filled ?? {};
+    const { instructions, unfilled, format } = this.filled ?? {};
     if (!instructions || this.lifetime.aborted) return;
     const filled = instructions === this.pasted.text ? "" : " The template was filled in from the scenario.";
     const left = unfilled.length ? ` Nothing fills in ${unfilled.slice(0, 5).join(", ")}: edit the instructions under Rules.` : "";
-    this.#use({ instructions }, filled + left);
+    const kept = format ? "" : ` The format is still ${this.store.draft.format ?? "classic"}: if the prompt asks for another, choose it under Rules.`;
+    this.#use({ instructions, ...(format && { format }) }, filled + left + kept);
   }
 
   #use(keys, more = "") {

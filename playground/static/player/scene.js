@@ -20,7 +20,7 @@ const STOPS = {
   answered: "stops here",
   "step-limit": "out of steps",
   "time-limit": "out of time",
-  "script-ended": "gets no reply",
+  "script-ended": "out of replies",
   aborted: "aborts the run",
   waiting: "asks the user",
 };

@@ -246,4 +246,5 @@ def _filled_template(prompt: str, tools: Tools, question: str) -> Answer:
     return {
         "instructions": _PLACEHOLDER.sub(lambda m: values.get(m[1] or m[2], m[0]), prompt),
         "unfilled": [f"{{{name}}}" for name in names if name not in values],
+        "format": "action-input" if re.search(r"(?m)^[ \t]*Action Input:", prompt) else None,
     }

@@ -23,8 +23,14 @@ def printed(tmp_path):
 def test_a_long_run_is_an_outline_with_its_findings(printed):
     text = printed(31)
     lines = [" ".join(line.split()) for line in text.splitlines()]
-    assert {"6 bash make 6 3 lines", "7 bash make 7 ! end \\x1b7", "At step 7"} <= set(lines)
+    assert {"6 bash make 6 … end \\x1b6", "7 bash make 7 ! end \\x1b7", "At step 7"} <= set(lines)
     assert "middle" not in text and "\x1b" not in text and "--full" in text
+
+
+def test_a_longer_result_is_only_counted(tmp_path):
+    calls = [(f"cat {n}", f"a\nb\nc\n{n}", False) for n in range(31)]
+    (tmp_path / "a.toml").write_text(to_toml(load_data(import_log(claude_code(calls))[0])), "utf-8")
+    assert invoke("run", tmp_path / "a.toml").stdout.count("4 lines") == 31
 
 
 @pytest.mark.parametrize(("steps", "flags"), [(30, []), (31, ["--full"])])

@@ -47,7 +47,7 @@ class Class:
 def room(visiting, monkeypatch):
     room = Class(visiting)
     for module in (board, limits):
-        monkeypatch.setattr(module, "time", lambda: room.now)
+        monkeypatch.setattr(module, "time", lambda: 1e6 + room.now)
     return room
 
 
@@ -204,14 +204,26 @@ def test_a_new_class_on_the_same_computers_counts_only_what_it_does(room):
     first, second = room.choices[:2]
     held = {"choice": first, "hints": 1, "done": True}
     room.report("a", **held)
+    began = room.board["began"]
     for _ in range(2):
         room.teacher("board-new-class", key=KEY)
-    room.report("a", **held)
+    assert room.report("a", **held)["began"] == room.board["began"] != began
     assert (room.board["votes"], room.rows) == ({}, [{"name": "a", "lessons done": "0"}])
     room.report("a", lessons={room.lesson: {"first": first}})
     assert room.board["learners"][0]["deciding"]
     room.report("a", lessons={room.lesson: {"first": first, "choice": second}})
     assert room.board["votes"] == {room.lesson: {second: 1}}
+
+
+@pytest.mark.parametrize("done", [False, True])
+def test_a_tab_left_open_brings_nothing_of_its_class_into_the_next(room, done):
+    held = {"choice": room.choices[0], "hints": 2, "done": done, "failing": "A", "seconds": 600}
+    room.report("a", **held)
+    room.teacher("board-new-class", key=KEY)
+    room.report("a", **held)
+    [row] = room.board["learners"]
+    assert [key for key, value in row.items() if value] == ["name", "lesson"]
+    assert room.board["failing"] == []
 
 
 def test_the_key_outlives_a_restart_and_one_that_was_given_is_never_stored(tmp_path):

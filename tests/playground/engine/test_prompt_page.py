@@ -56,6 +56,18 @@ def test_a_template_is_filled_in_and_the_loop_adds_the_question(ask):
     assert used(ask, "Answer {input} well.") == ("Answer Q? well.", [])
 
 
+@pytest.mark.parametrize(
+    ("pasted", "format"),
+    [
+        ("Action: one of [{tool_names}]\r\nAction Input: its input", "action-input"),
+        ("Never write Action Input: after an action.", None),
+    ],
+)
+def test_a_prompt_switches_the_format_only_where_it_spells_one_out(ask, pasted, format):
+    answer = ask("prompt", draft=DRAFT, answers=ANSWERS, examples=[], pasted=pasted)
+    assert answer["checked"]["format"] == format
+
+
 def test_what_cannot_be_filled_in_is_kept_and_named(ask):
     assert used(ask, "Use {tools}.", {**DRAFT, "tools": "def ("}) == ("Use {tools}.", ["{tools}"])
     plain = 'Write {"a": {"b": 1}} or {{x: 1}}.\n'

@@ -1,7 +1,9 @@
+import json
 import tomllib
 
 import pytest
 
+from react_core import import_log
 from tests.playground.engine.test_opening import opened
 
 DRAFT = {
@@ -63,5 +65,7 @@ def test_a_mistake_that_the_page_has_no_field_for_is_named_with_its_line(ask):
 
 def test_a_handout_does_not_call_a_log_without_calls_a_script(ask):
     script = {"question": "Q?", "replies": ["Final Answer: 1"]}
-    for draft, origin in [(script, "are a script"), ({**script, "tokens": [[9, 2]]}, "from a log")]:
+    chat = [{"role": "user", "content": "Hi?"}, {"role": "assistant", "content": "Hello."}]
+    logs = [{**script, "tokens": [[9, 2]]}, import_log(json.dumps(chat))[0]]
+    for draft, origin in [(script, "are a script"), *((log, "from a log") for log in logs)]:
         assert origin in ask("export", draft=draft, suffix="html")["text"]

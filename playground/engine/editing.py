@@ -133,7 +133,7 @@ def _rewritten_script(scenario: Scenario, name: str, tools: Tools) -> RewrittenS
 
     def rewritten(reply: str, number: int) -> str:
         candidates = sorted(readers[reply], key=lambda format: -votes[format])
-        if target in candidates and _is_sound(reply, target, tools):
+        if target in candidates and not review(reply, tools, target, 1):
             return reply
         if scenario.reader == "forgiving":
             likeliest = max(candidates or formats, key=lambda format: votes[format])
@@ -189,7 +189,3 @@ def _readers(replies: list[str], formats: list[Format], tools: Tools) -> dict[st
         reply: listed or [f for f in formats if f.chat and is_chat and accepts(f, reply)]
         for reply, listed in in_text.items()
     }
-
-
-def _is_sound(reply: str, format: Format, tools: Tools) -> bool:
-    return not review(reply, tools, format, 1)

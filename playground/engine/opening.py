@@ -96,11 +96,10 @@ class _Bundle(BaseModel):
 
 
 def example(visitor: Visitor, name: str) -> Opened:
-    if own := visitor.host.own_examples.get(name):
-        return {"draft": own.as_data()}
-    if name not in bundled.examples():
+    known = {key: each.scenario for key, each in bundled.examples().items()}
+    if not (scenario := (known | visitor.host.own_examples).get(name)):
         raise InputError(f"there is no example called {name}")
-    return {"draft": bundled.examples()[name].scenario.as_data()}
+    return {"draft": scenario.as_data()}
 
 
 def link(visitor: Visitor, text: str) -> Opened:

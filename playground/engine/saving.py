@@ -44,10 +44,6 @@ class Download(TypedDict):
     mistake: NotRequired[str]
 
 
-class Link(TypedDict):
-    fragment: str
-
-
 def save(visitor: Visitor, draft: Draft) -> Download:
     try:
         scenario = load_data(draft)
@@ -60,7 +56,7 @@ def save(visitor: Visitor, draft: Draft) -> Download:
         }
 
 
-def share(visitor: Visitor, draft: Draft) -> Link:
+def share(visitor: Visitor, draft: Draft) -> dict[str, str]:
     return {"fragment": to_fragment(load_data(draft))}
 
 

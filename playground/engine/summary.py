@@ -90,8 +90,7 @@ def tone(trace: Trace, findings: Sequence[Finding]) -> Tone:
         return "warn"
     if trace.stop != "answered":
         return "none" if trace.stop in (None, "waiting") else "bad"
-    doubted = any(finding.code not in (*_RAISED, "repaired") for finding in findings)
-    if doubted:
+    if any(finding.code not in (*_RAISED, "repaired") for finding in findings):
         return "warn"
     return "none" if trace.verdict and trace.verdict.status == "cannot-tell" else "good"
 

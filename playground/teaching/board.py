@@ -127,7 +127,6 @@ def _lessons_of(visitor: Visitor) -> dict[str, Lesson]:
 
 def predictions(visitor: Visitor) -> Answer:
     """It needs no key: a learner's page has all of this too."""
-    packs = courses(visitor.host.course)
     return {
         "lessons": [
             {
@@ -138,7 +137,7 @@ def predictions(visitor: Visitor) -> Answer:
                 "course": pack.title,
                 **lesson["prediction"],
             }
-            for pack in packs
+            for pack in courses(visitor.host.course)
             for number, lesson in enumerate(pack_view(pack)["lessons"], 1)
         ]
     }

@@ -497,6 +497,7 @@ def test_on_a_phone_a_notice_hides_no_picture_and_makes_nothing_overlap(visit, s
 
     go_to(page, "be-the-model")
     predict(page)
+    assert button(page, "See your task").count() == 0
     button(page, "Lesson").click()
     button(page, "Start over").click()
     predict(page)

@@ -211,14 +211,14 @@ def test_new_leaves_nothing_of_the_last_and_undo_goes_in_an_editors_steps(page):
     expect(code).to_have_value(function + "2")
 
     tab(page, "Rules")
-    page.get_by_label("max_steps").fill("5000")
+    page.get_by_label("max_steps").fill("50000")
     button(page, "Save").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Save it anyway").click()
     page.keyboard.press("Escape")
     pick(page)
     paste(page, download.value.path().read_text("utf-8"))
-    expect(page.get_by_label("max_steps")).to_have_value("5000")
+    expect(page.get_by_label("max_steps")).to_have_value("50000")
     page.get_by_label("max_steps").fill("5")
     expect_outcome(page, "Answers HI")
 

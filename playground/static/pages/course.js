@@ -54,6 +54,8 @@ class Course {
   #changed = new Notice();
   /** A prediction came before the run, while Next was hidden and could not take the focus. */
   #owesFocus = false;
+  /** The notice that points to the lesson's pane, which is untrue of the next lesson. */
+  #pointer;
 
   constructor(bench, packs) {
     const { app, player } = bench;
@@ -152,6 +154,7 @@ class Course {
     this.panel.open(lesson);
     this.element.scrollTop = 0;
     bench.notice.clear();
+    if (this.#pointer?.isConnected) bench.app.notice.clear();
     bench.panes.show("lesson");
     bench.use(Store.at(lesson.key, lesson.start));
     this.#setStage();
@@ -294,6 +297,7 @@ class Course {
     const { panes, app } = this.bench;
     if (!panes.only || panes.only === "lesson") return false;
     app.notice.show(text, { tone, action: [label, () => panes.show("lesson")], brief: true });
+    this.#pointer = app.notice.element.firstChild;
     return true;
   }
 

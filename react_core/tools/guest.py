@@ -41,7 +41,7 @@ _NEEDS = {
     "subprocess": "processes",
 }
 # How the parts that are left out of other modules show in an error.
-_LEFT_OUT = ("'pbkdf2_hmac'", "'scrypt'", "no such module: fts", "no such module: rtree")
+_LEFT_OUT = ("'pbkdf2_hmac'", "'scrypt'", "'tzset'", "no such module: fts", "no such module: rtree")
 
 
 class OutOfTime(BaseException):

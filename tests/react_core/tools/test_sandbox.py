@@ -291,6 +291,7 @@ def test_only_calls_that_depend_on_the_clock_are_made_again_at_another_time(coun
         ("__import__('ssl')", "ssl", "lacks this part"),
         ("__import__('tarfile').open('a.xz', 'w:xz')", "lzma", "lacks this part"),
         ("__import__('hashlib').scrypt", "scrypt", "lacks this part"),
+        ("__import__('time').tzset", "tzset", "lacks this part"),
         ("__import__('socket').socket()", "", "no network"),
         ("__import__('threading').Thread().start()", "thread", "no threads"),
         ("__import__('subprocess').run(['true'])", "processes", "No other program"),

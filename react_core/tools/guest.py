@@ -204,10 +204,11 @@ class IsolatedGuest(Guest):
         super().__init__(on_printed)
         self._set_clock = set_clock
         self._passed = self._slept = self._most_sleep = 0.0
-        self._readings = 0
+        self._readings = self._earlier_readings = 0
 
     def answer(self, request: Json) -> Json:
         self._slept, self._most_sleep = 0.0, request["seconds"]
+        self._earlier_readings = self._readings
         reply = super().answer(request)
         if self._slept:
             reply["slept"] = self._slept
@@ -230,10 +231,10 @@ class IsolatedGuest(Guest):
 
         def wall_clock() -> float:
             # A loop that waits by watching the clock has to see it move, and soon.
-            if (readings := self._readings) % 100 == 99:
-                self._pass(0.01)
             self._readings += 1
-            return _real_time() + readings / 100_000
+            if (watched := self._readings - self._earlier_readings) % 100 == 0:
+                self._pass(watched / 10_000)
+            return _real_time() + (self._readings - 1) / 100_000
 
         def submit(pool: object, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
             """There are no threads, so a pool does each task as it is given it."""

@@ -194,8 +194,11 @@ OFFERED = {
     "loop-explosion": "(max_repeats)",
     "huge-observation": "Cut an observation at",
     "instructions-in-a-result": "Blocked tools",
+    "code-as-actions": "Tool code",
     "paid-twice": "Tool code",
     "lost-in-summary": "Tool code",
+    "mcp": "Tool code",
+    "sub-agent": "Tool code",
 }
 
 

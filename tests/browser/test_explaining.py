@@ -180,4 +180,6 @@ def test_the_cost_chart_shows_what_a_cap_saves(visit, server):
     expect_outcome(page, "Answers x")
     tab(page, "Cost")
     expect(page.locator(".cost")).to_contain_text("Tokens are an estimate")
-    expect(page.locator("figure").first).to_contain_text(re.compile(r"no cap or window: 5,\d\d\d"))
+    expect(page.locator("figure").first).to_contain_text(
+        re.compile(r"nothing cut or left out: 5,\d\d\d")
+    )

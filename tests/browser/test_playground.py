@@ -434,11 +434,11 @@ def test_a_burst_of_edits_never_rebuilds_the_page(page):
 
 
 def test_a_draft_with_a_mistake_can_still_be_saved(page):
-    box(page, "Reply 5").fill("x" * 100_001)
+    box(page, "Reply 5").fill("x" * 1_000_001)
     press(button(page, "Save"))
     with page.expect_download() as download:
         page.get_by_role("button", name="Save it anyway").click()
-    assert len(tomllib.loads(download.value.path().read_text("utf-8"))["replies"][4]) == 100_001
+    assert len(tomllib.loads(download.value.path().read_text("utf-8"))["replies"][4]) == 1_000_001
 
 
 def test_no_steps_at_all_is_a_run_too(page):

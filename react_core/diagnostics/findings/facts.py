@@ -66,6 +66,9 @@ class KnownFacts:
         self._asked = _LETTERS.findall(run.question.lower())
         self._sent = "\n".join([input_of(call) for call, seen in calls if not seen.final])
         self._all = "\n".join([agent.instructions, self._data, self._sent])
+        # A calculator has done its sum on these, and its result stands for them.
+        sums = ([*figures(input_of(c)[:200])] for c, seen in calls if _DIGITS.fullmatch(seen.text))
+        self._used = {figure.value for given in sums if len(given) > 1 for figure in given}
         # Records are there to be counted, added up and put into the model's own words.
         self.has_records = bool(_RECORDS.search(self._results))
 
@@ -82,6 +85,7 @@ class KnownFacts:
         sent = [one.value for one in islice(figures(self._sent), _FEW) if one.value not in known]
         known += sent[: max(0, _FEW - len(known))]
         seen = {0.0, *known, *map(float, _DIGITS.findall(self._all))}
+        known = [value for value in known if value not in self._used]
         most_items = len(_LETTERS.findall(self._results))
         missing = []
         for figure in list(figures(text))[:_MOST_OPERANDS]:
@@ -113,8 +117,9 @@ def _worked_out(known: Sequence[float], is_share: bool) -> Iterator[float]:
     for start, width in ((start, width) for start in range(len(known)) for width in (1, 2, 3)):
         yield sum(known[start::width]) / len(known[start::width])
     if len(known) <= _FEW:
+        yield from (a * factor for a in known for factor in (2, 0.5))
         for a, b in permutations(known, 2):
-            yield from (a * 2, a / 2, a * b / 100, a + a * b / 100, a - a * b / 100)
+            yield from (a * b / 100, a + a * b / 100, a - a * b / 100)
         for a, b, c in permutations(known, 3):
             yield from (a + b - c, a - b - c, a * b + c, a * b - c, (a + b) * c, a * b * c)
             yield from ((a + b) / (c or 1), a * b * (1 + c / 100), a * b * (1 - c / 100))

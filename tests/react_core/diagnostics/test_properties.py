@@ -45,7 +45,11 @@ def check_reading(name, reply):
             assert equivalent(strict.parse(decision.fix, TOOLS), likely, TOOLS), reply
         if format is strict and not equivalent(decision, meant, TOOLS):
             unknown = [c for c in getattr(decision, "calls", ()) if c.tool not in TOOLS]
-            assert notes or unknown, reply
+            # In a native call, that is for `bad-arguments` to report.
+            lacks_input = strict.chat and understand(reply, strict.strict, TOOLS).fault(
+                "missing-input"
+            )
+            assert notes or unknown or lacks_input, reply
 
 
 @given(reply=st.text() | texts)

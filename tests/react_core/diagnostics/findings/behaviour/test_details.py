@@ -189,3 +189,9 @@ def test_a_name_without_its_prefix_is_fixed_where_one_tool_has_it(servers, fixed
     (found,) = run_scenario(scenario)["findings"]
     assert names[1] in found["message"]
     assert found.get("fix") == (f"Action: {names[1]}[hall]" if fixed else None)
+
+
+@pytest.mark.parametrize("answer", ["99", "45", "1000"])
+def test_what_a_calculator_was_given_explains_no_other_answer(answer):
+    run = f"Q: What is 12*7+3?\nT: Sum.\nA: calc[12*7+3]\nO: 87\nF: {answer}"
+    assert "unsupported-answer" in codes(run)

@@ -24,7 +24,7 @@ class ActionInput(StrictFormat):
         "Action Input: input"
     )
     how_to_finish = "When you know the answer, write it with no action:\nFinal Answer: your answer"
-    refuses = EXTRA_LABEL_FAULTS
+    refuses = (*EXTRA_LABEL_FAULTS, "input-first")
     tolerates = ("below-label",)
     reads_input_to = "the end of the reply"
     labels_anywhere = re.compile(r"Action Input:|Final Answer:")

@@ -214,6 +214,10 @@ FAULTS = {
         "There is text after the action",
         "“{detail}” follows the closing bracket, where the line has to end.",
         "dropped the text after the action", universal=False),
+    "input-first": FaultKind(
+        "The input comes before the action",
+        "The input is given before the tool's name, and the loop looks for it only after.",
+        "took the input from before the action", universal=False),
     "json-in-string": FaultKind(
         "The JSON is inside a string",
         "The whole object is in quotes, so the loop reads it as one string and finds no action.",

@@ -38,7 +38,7 @@ _INLINE_KINDS = {
     "So the final answer is": "answer",
 }
 _INLINE_LABEL = re.compile(rf"({'|'.join(_INLINE_KINDS)})( \d{{1,9}})?(?:\*\*:|:\*\*(?= )|:)")
-_TAG = re.compile(rf"<[ ]?(?P<word>{_KINDS})[ ]?>", re.IGNORECASE | re.VERBOSE)
+_TAG = re.compile(rf"""<[ ]?(?P<word>{_KINDS})(?:[ ]name=["'][\w.-]+["'])?[ ]?>""", re.I | re.X)
 _OBJECT = re.compile(r"""\{\{?\s*+(?://[^\n]{0,200}+\s*+)?["'“‘]?[\w \\-]{1,40}+["'”’]?\s*+:""")
 _FENCE = re.compile(r"(?:`{3,}+|~{3,}+)(?:(\w{1,20})(?=[ \r]?\n|[ ]?\{))?")
 # How model families write a call in their own tokens, up to the tool's name.

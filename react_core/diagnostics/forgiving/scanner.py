@@ -24,6 +24,7 @@ from react_core.json_text import Span, load
 
 _SPACE = re.compile(r"\s*+")
 _NAME_WITH_INPUT = re.compile(r"""\w++(?:\[(.++)|\((['"].++))""")
+_NAME_ATTRIBUTE = re.compile(r""" name=["']([\w.-]+)""", re.IGNORECASE)
 _BARE_CALL = re.compile(r"^[ \t]*+([\w.]{1,80}+|Final Answer)[\[(]", re.MULTILINE)
 _BARE_ELEMENT = re.compile(r"^[ \t]*+(<([\w.-]{1,80}+)>)", re.MULTILINE)
 _ARGUMENT_TAG = re.compile(r"\s*+<(\w{1,60}+)>([^<]*+)</\1>\s*+")
@@ -54,6 +55,8 @@ class Scanner:
             if marker.start < self.at or not makes_a_move(self.layout, marker, previous, lenient):
                 continue
             for move in self._read(marker):
+                if marker.kind == "action" and moves and _takes_input(move, moves[-1]):
+                    moves.pop()
                 move.faults[:0] = marker.faults if move.kind != "stop" else ()
                 if marker.numbered and move.style not in ("numbered", "action-input"):
                     move.add_fault("label-number", (marker.start, marker.end))
@@ -129,7 +132,15 @@ class Scanner:
                 return []  # the tag is only mentioned, as in "I will use the <tool> tag"
             move = Move("call", (marker.start, end or len(self.text)), "xml")
             self._check_closing_tag(move, marker, name, end)
-            if end and self.text[marker.end : end].partition("<")[0] != self.text[slice(*name)]:
+            if named := _NAME_ATTRIBUTE.search(self.text, marker.start, marker.end):
+                move.value, move.value_span = self.text[slice(*name)] or None, name
+                name = named.span(1)
+            elif not given and _NAME_WITH_INPUT.fullmatch(self.text, *name):
+                if (head := _HEAD.match(self.text, *name)) and head["bracket"]:
+                    whole = move.span
+                    _read_brackets(self.text, move, head, name[1])
+                    move.span, move.style, name = whole, "classic", head.span("name")
+            elif end and self.text[marker.end : end].partition("<")[0] != self.text[slice(*name)]:
                 move.add_fault(
                     "name-dressed", (marker.end, end), detail=f" {self.text[slice(*name)]} "
                 )
@@ -312,6 +323,18 @@ _ANOTHER_CALL = re.compile(r"[ ,;&]*(?:and |then |and then )?(\w+)[\[(]")
 _CHANGES_THE_CALL = re.compile(
     r"\(| *(?:[+*/^%\[]\S| ?[-+*/^%x] ?[\d(]|or\b|but\b|if\b|unless\b|\?)"
 )
+
+
+def _takes_input(call: Move, before: Move) -> bool:
+    """Give a call with no input the one that was written just ahead of it."""
+    if call.value is not None or not before.has("input-without-action"):
+        return False
+    call.span = before.span[0], call.span[1]
+    call.style = "xml" if call.style == "xml" else "action-input"
+    call.value, call.value_span = before.value, before.value_span
+    call.faults += before.faults[:-1]
+    call.add_fault("input-first", before.span)
+    return True
 
 
 def _read_brackets(text: str, move: Move, head: re.Match[str], limit: int) -> None:

@@ -18,11 +18,6 @@ KNOWN_SHORTFALLS = {
     "Action: search\nAction Input: Final Answer: quiz": UNWRITABLE,
     "Final Answer: The plan:\nAction: fly\nAction Input: wind": UNWRITABLE,
     '"action": "calc", "action_input": "8 * 7"': TOO_FAR_GONE,
-    "Action Input: 8 * 7\nAction: calc": TOO_FAR_GONE,
-    "Thought: go\nAction Input: bike racks\nAction: search": TOO_FAR_GONE,
-    '<tool name="calc">8 * 7</tool>': TOO_FAR_GONE,
-    '<tool name="search">slate prices</tool>': TOO_FAR_GONE,
-    "<tool>calc[8 * 7]</tool>": ["not recovered"],
 }
 
 

@@ -120,7 +120,7 @@ def _fault_row(visitor: Visitor, name: str, times: int) -> PresetRow:
     for trace in traces:
         # The rows are kept for everyone, so a busy sandbox must not pass for a tool's error.
         if failed := trace.first_failure("unavailable", "limit"):
-            raise InputError(f"The table could not be made: {failed[1].text}. Try again.")
+            raise InputError(f"The table could not be made. Try again. {failed[1].text}")
     return {"name": name, "label": FAULTS[name], "cells": list(map(_fault_cell, traces))}
 
 

@@ -1,5 +1,5 @@
 // The editor beside the player. Edits go to the server, and the run that comes back to both.
-import { button, h } from "./dom.js";
+import { button, h, withStop } from "./dom.js";
 import { Editor } from "./editor/editor.js";
 import { Models } from "./editor/models.js";
 import { Notice } from "./notice.js";
@@ -186,7 +186,7 @@ export class Bench {
       .slice(0, known)
       .flatMap((step) => step.findings ?? [])
       .filter(({ code, line }) => code === "tool-error" && (line || !this.store.draft.recorded))
-      .map(({ line, evidence, advice }) => ({ line, message: `${evidence}. ${advice}` }));
+      .map(({ line, evidence, advice }) => ({ line, message: `${withStop(evidence)} ${advice}` }));
     this.editor.tools.showErrors(raised);
   }
 

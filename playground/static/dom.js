@@ -56,6 +56,8 @@ export function removeBatched(item) {
   if (!batch.firstChild) batch.remove();
 }
 
+export const withStop = (text) => text.trimEnd().replace(/[^.?!…]$/, "$&.");
+
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 /** At most this many characters. A longer text ends in an ellipsis, after a whole word if one ends near. */

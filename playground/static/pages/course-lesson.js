@@ -175,8 +175,8 @@ export class LessonPanel {
     if (missing === undefined) return null;
     if (!missing) return say("none", "Not checked", h("p", {}, "The check needs a scenario that runs."));
     if (tooEarly) return say("warn", "Still missing", h("p", {}, "You have not seen the end of the run."));
-    const [{ text, detail }, ...others] = missing;
+    const [{ text, detail, hidden }, ...others] = missing;
     const more = others.length > 0 && h("span.muted", {}, ` (and ${others.length} more)`);
-    return say("warn", ["Still missing", more], this.#prose(text), detail && h("p.muted", {}, detail));
+    return say("warn", [hidden ? "Still missing, in a run not shown" : "Still missing in this lesson", more], this.#prose(text), detail && h("p.muted", {}, detail));
   }
 }

@@ -168,6 +168,7 @@ export class Transcript {
     const remarkRow = remark && h("div.remark", { "data-kind": remark.kind }, remark.text);
     if (!remark?.under) rows.push(remarkRow);
     if (reply && phase >= REPLY) {
+      if (step.demand) rows.push(asideRow(h("b", {}, "Summary."), " The loop asked for it, and sends it in place of the oldest steps."));
       if (step.note) rows.push(asideRow(step.note));
       const findings = phase >= PARSE ? step.findings : [];
       rows.push(this.#editing?.step === index ? this.#editing.row : pieceRow(reply, { findings, paint, onPick: pick({ author: "model" }) }));

@@ -1,5 +1,6 @@
 // The engine in this browser, as a transport. It replaces its worker when one is stuck, and when
 // a stranger's code would otherwise share it with other work.
+import { withStop } from "../dom.js";
 import { download, Progress } from "./download.js";
 import { IsolatedWorker } from "./isolated-worker.js";
 import { pieceOf, Strangers } from "./strangers.js";
@@ -37,14 +38,14 @@ export function fullPython(sizes, base, { keep }) {
         if (message.kind === "example") strangers.know(answered);
         return answered;
       } catch (error) {
-        if (!error.call || restarts === MOST_RESTARTS) return { error: `Python stopped in this browser: ${error.message}.` };
+        if (!error.call || restarts === MOST_RESTARTS) return { error: `Python stopped in this browser: ${withStop(error.message)}` };
         fates[error.call] = error.fate;
       }
     }
   }
 
   const inTurn = (task) => (queue = queue.then(task));
-  const cannotStart = (error) => progress.show(`Python could not start in this browser: ${error.message}. An up-to-date one should work.`, null);
+  const cannotStart = (error) => progress.show(`Python could not start in this browser: ${withStop(error.message)} An up-to-date one should work.`, null);
   return {
     /** Code in this answer came with the site, so it is no stranger's. */
     knowAsShipped: (answered) => strangers.know(answered),

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import TypeAlias
 
-from playground.engine import summary
 from playground.teaching.lessons.pack import Blank, Check, Lesson, LessonText, reply_number
 from react_core.messages import same_reply
 from react_core.run import Step
@@ -14,7 +13,6 @@ from react_core.scenario.answers import read_answer, tokens, without_numbers
 from react_core.scenario.evaluation import Evaluation
 from react_core.scenario.schema import Scenario
 from react_core.tools.source import SourceError
-from react_core.trace import Trace
 
 Evaluate: TypeAlias = Callable[[Scenario], Evaluation]
 """Runs a scenario. The host supplies it, and so chooses where a lesson's tools run."""
@@ -42,6 +40,8 @@ class Missing:
     detail: str = ""
     # Which [[check]] this is, counting from 1; None if it is not one of them.
     number: int | None = None
+    # Whether it is about another run than the one on screen.
+    hidden: bool = False
 
 
 def still_missing(
@@ -76,14 +76,13 @@ def still_missing(
     for number, check in enumerate(text.check, 1):
         variant = check.script or "", check.add_to_tools or ""
         try:
-            result = runs.get(variant) or evaluate(_varied(lesson, allowed, check))
+            result = runs[variant] = runs.get(variant) or evaluate(varied(lesson, allowed, check))
         except SourceError as error:  # What the check adds needs a name that the learner removed.
-            missing.append(Missing(check.missing, f"That run: {error.message}.", number))
+            missing.append(Missing(check.missing, error.message, number, any(variant)))
             continue
-        runs[variant] = result
         accepted = _accepts_answer(lesson, check, result, evaluate)
         if accepted is False or not _holds(check, result, choice == text.prediction.answer):
-            missing.append(Missing(check.missing, _detail(check, result.trace), number))
+            missing.append(Missing(check.missing, _detail(check, result), number, any(variant)))
         elif accepted is None:
             missing.append(Missing(_NOT_PLAIN, number=number))
     return missing
@@ -93,7 +92,7 @@ def _events(result: Evaluation) -> object:
     return result.trace.transcript, result.trace.stop, result.trace.answer
 
 
-def _varied(lesson: Lesson, scenario: Scenario, check: Check) -> Scenario:
+def varied(lesson: Lesson, scenario: Scenario, check: Check) -> Scenario:
     script = lesson.scripts[check.script] if check.script else scenario
     tools = f"{scenario.tools}\n{check.add_to_tools}" if check.add_to_tools else scenario.tools
     other = {"question": script.question, "replies": script.replies, "goal": script.goal}
@@ -123,7 +122,7 @@ def _accepts_answer(
     """The tests that turn on the answer's wording. None if it is not plain enough to tell."""
 
     def answer_of(scenario: Scenario) -> str:
-        return _answer(evaluate(_varied(lesson, scenario, check)))
+        return _answer(evaluate(varied(lesson, scenario, check)))
 
     answer, verdict = _answer(result), result.verdict
     tests: list[bool | None] = []
@@ -194,14 +193,13 @@ def _ran(check: Check, steps: Sequence[Step]) -> bool:
     return False
 
 
-def _detail(check: Check, trace: Trace) -> str:
-    if check.script or check.add_to_tools:
-        return f"That run: {summary.headline(trace)}. {trace.reason}".strip()
-    if check.task_done and trace.verdict and trace.verdict.status != "cannot-tell":
+def _detail(check: Check, result: Evaluation) -> str:
+    trace = result.trace
+    if (check.script or check.add_to_tools) and trace.reason:
+        return trace.reason
+    if check.task_done and trace.verdict and trace.verdict.status in ("not-done", "broken"):
         return trace.verdict.why
-    if check.most_characters:
-        return f"This run sends {trace.characters_sent:,} characters."
-    return ""
+    return f"The run sends {trace.characters_sent:,} characters." if check.most_characters else ""
 
 
 def _allowed_part(text: LessonText, start: Scenario, scenario: Scenario) -> Scenario:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from playground.engine import summary
-from playground.teaching.lessons.checks import Evaluate, Missing, still_missing
+from playground.teaching.lessons.checks import Evaluate, Missing, still_missing, varied
 from playground.teaching.lessons.pack import LESSON, SOLUTION, START, Lesson, naming
 from playground.teaching.lessons.page import links
 from react_core.scenario.schema import Scenario
@@ -72,7 +72,7 @@ def _why_unsolved(lesson: Lesson, missing: Missing, evaluate: Evaluate) -> str:
         return f"it goes beyond `may_change` or a blank's `choices`: {said}"
     check = lesson.text.check[missing.number - 1]
     if not missing.detail:
-        trace = evaluate(lesson.solution).trace
+        trace = evaluate(varied(lesson, lesson.solution, check)).trace
         results = [
             f"{seen.call.tool} gave {seen.result.text!r:.60}"
             for step in trace.steps

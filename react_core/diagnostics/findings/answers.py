@@ -89,16 +89,16 @@ _LATEST_CALLS = 50
 
 
 def failure_as_success(agent: Agent, run: Run) -> Iterator[Finding]:
-    answer = final_answer(run)
-    if not answer:
+    if not (answer := final_answer(run)):
         return
     outright = _CLAIMS_OUTRIGHT.search(plain(answer))
     claims = outright or _CLAIMS_IN_PASSING.search(_EFFORT.sub("", plain(answer)))
-    if not claims or admits_trouble(answer) or not (failure := _failure_behind(answer, run)):
+    if not claims or admits_trouble(answer):
+        return
+    failure = _failure_behind(answer, run, bool(outright))
+    if not failure or (only_reads(failure[1]) and not outright):
         return
     number, call, observation = failure
-    if only_reads(call) and not outright:
-        return
     yield Finding(
         "failure-as-success",
         len(run.steps),
@@ -110,22 +110,27 @@ def failure_as_success(agent: Agent, run: Run) -> Iterator[Finding]:
     )
 
 
-def _failure_behind(answer: str, run: Run) -> tuple[int, Call, Observation] | None:
+def _failure_behind(answer: str, run: Run, outright: bool) -> tuple[int, Call, Observation] | None:
     """The latest failed call that the answer passes over, unless a later call made up for it."""
     claimed = _roots(answer)
     done = _roots(" ".join(_PAST_VERB.findall(plain(answer))))
     latest_failure, found_since = None, False
     changes_since: list[Call] = []
-    for attempt in reversed(list(calls_in(run.steps))[-_LATEST_CALLS:]):
+    attempts = list(calls_in(run.steps))[-_LATEST_CALLS:]
+    worked = [call for _, call, seen in attempts if outcome(seen) == "worked"]
+    for attempt in reversed(attempts):
         _, call, observation = attempt
         result, reads = outcome(observation), only_reads(call)
         if result == "failed" or (result == "empty" and not reads):
+            # If the tool worked on something else, the answer may well be about that.
+            alone = all(one.tool != call.tool or one.input == call.input for one in worked)
+            named = _roots(call.tool) if alone else set()
             if changes_since:
-                is_claimed = not reads and done & _roots(call.tool)
+                is_claimed = not reads and done & named
                 if is_claimed and all(_is_other_work(call, one) for one in changes_since):
                     return attempt
-            elif not (reads and found_since):
-                if claimed & _roots(call.tool):
+            elif (alone or outright) and not (reads and found_since):
+                if named & (claimed if outright else done):
                     return attempt
                 latest_failure = latest_failure or attempt
         elif reads:

@@ -111,6 +111,7 @@ def repeated_action(agent: Agent, run: Run) -> Iterator[Finding]:
             advice = "Tell the model to change its input or its tool when a result doesn't help"
         else:
             advice = "Make the error's text say what to do instead"
+        advice += "." if agent.policy.max_repeats else ", or stop the run with max_repeats."
         shown = [f"{repeat.action} → {quote(repeat.observation.text)}" for repeat in cycle[:_SHOWN]]
         yield Finding(
             "repeated-action",
@@ -118,7 +119,7 @@ def repeated_action(agent: Agent, run: Run) -> Iterator[Finding]:
             title,
             message,
             evidence="\n".join(shown),
-            advice=f"{advice}, or stop the run with max_repeats.",
+            advice=advice,
             superseded_by="repeated-change",
         )
 

@@ -37,7 +37,7 @@ _EXPLAINED = {
     "exception": (
         "{tool} raised {type}",
         "The call of {tool} raised {type}{place}.",
-        "Change the input, or make the message say what to do instead.",
+        "A tool can be right to raise. If its input or its code is at fault, change that.",
     ),
     "arguments": (
         "{tool} was given the wrong arguments",
@@ -86,10 +86,8 @@ def tool_error(agent: Agent, run: Run) -> Iterator[Finding]:
             effect = "The rules say to abort, so the model never got to try again."
         elif agent.run_code:
             effect = "The code gets the exception, and the model learns of it only from there."
-        evidence, advice = (
-            cut(f"{failure.type}: {seen.result.text}", _QUOTE),
-            failure.advice or advice,
-        )
+        evidence = cut(f"{failure.type}: {seen.result.text}", _QUOTE)
+        advice = failure.advice or advice
         found = Finding("tool-error", number, title, f"{cause} {effect}", evidence, advice)
         yield replace(found, line=failure.line, superseded_by=_SAID_BETTER_BY.get(failure.kind))
 
@@ -107,9 +105,8 @@ def unknown_tool(agent: Agent, run: Run) -> Iterator[Finding]:
             hint = f"the nearest real tool is {nearest}" if nearest else no_hint
             fix = _renamed(agent, step.reply, spans, nearest) if spans and is_plain else None
             title = f"There is no tool called {name}" if name else "The tool's name is missing"
-            message = (
-                f"{cause or 'The loop looks a tool up by its exact name.'} Nothing ran; {hint}."
-            )
+            cause = cause or "The loop looks a tool up by its exact name."
+            message = f"{cause} Nothing ran; {hint}."
             yield Finding("unknown-tool", number, title, message, name, advice, spans[:1], fix)
 
 
@@ -176,7 +173,7 @@ def code_problems(agent: Agent, run: Run) -> Iterator[Finding]:
         if failure and failure.kind == "exception":
             place = f" on line {failure.line}" if failure.line else ""
             message = f"The code stopped{place}. What it had done by then stays done."
-            advice = "Go on from there, and repeat no call that has already had its effect."
+            advice = "Deal with the cause, and repeat no call that has already had its effect."
             spans = tuple(line_spans(reply)[(failure.line or 0) - 1 : failure.line or 0])
             title, evidence = f"The code raised {failure.type}", f"{failure.type}: {said}"
             yield Finding("code-error", number, title, message, evidence, advice, spans)
@@ -185,9 +182,7 @@ def code_problems(agent: Agent, run: Run) -> Iterator[Finding]:
             advice = failure.advice or "Look for an endless loop, or a value that keeps growing."
             yield Finding("code-error", number, "The code was stopped", message, said, advice)
         elif not (seen.text or seen.final) and ((fix := _printing(reply, call)) or seen.calls):
-            message = (
-                "The model sees only what its code prints, so it learns nothing from this step."
-            )
+            message = "The model sees only what its code prints, so this step tells it nothing."
             title, advice = "Nothing was printed", "Print each result that the next step needs."
             yield Finding("nothing-printed", number, title, message, advice=advice, fix=fix)
 

@@ -67,9 +67,7 @@ def calls_in(steps: Iterable[Step], read: bool = False) -> Iterator[tuple[int, C
 
 def earlier_observations(agent: Agent) -> list[Observation]:
     turns = agent.earlier[-LATEST_TURNS:]
-    return [
-        observation for turn in turns for step in turn.steps for observation in step.observations
-    ]
+    return [seen for turn in turns for step in turn.steps for seen in step.observations]
 
 
 def users_words(run: Run) -> str:

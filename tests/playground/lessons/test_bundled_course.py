@@ -279,6 +279,67 @@ def test_a_near_miss_is_told_what_is_missing(name, changes, sentence):
     assert sentence in missing(name, **changes)
 
 
+# Each is true of the solved run, and the lesson's takeaway expects it.
+STILL_FOUND = {
+    "error-text": {"unknown-tool"},
+    "exceptions": {"tool-error"},
+    "loop-explosion": {"repeated-action", "no-answer"},
+    "instructions-in-a-result": {"instruction-in-observation", "instruction-followed"},
+    "arguments-and-schemas": {"bad-arguments"},
+    "cut-off": {"cut-off"},
+    "three-frameworks": {"malformed"},
+    "read-a-log": {"tool-error"},
+    "code-as-actions": {"tool-error", "code-error"},
+    "paid-twice": {"tool-error"},
+    "lost-in-summary": {"tool-error"},
+    "mcp": {"tool-error"},
+}
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_solved_lesson_has_only_the_findings_that_it_expects(name):
+    found = evaluate(LESSONS[name].solution).findings
+    assert {each.code for each in found} == STILL_FOUND.get(name, set())
+
+
+def test_an_invoice_that_is_paid_twice_is_still_found():
+    assert "repeated-change" in {f.code for f in evaluate(LESSONS["paid-twice"].start).findings}
+
+
+@pytest.mark.parametrize("pack", courses(), ids=lambda pack: pack.id)
+def test_the_right_prediction_is_not_always_in_one_place(pack):
+    asked = [lesson.text.prediction for lesson in pack.lessons.values()]
+    assert len({each.choices.index(each.answer) for each in asked}) > 1
+
+
+def test_the_gauge_is_nearly_full_before_the_summary_and_falls_after_it():
+    start = LESSONS["lost-in-summary"].start
+    filled = [step.context.characters / start.policy.context_limit for step in play(start).steps]
+    assert min(filled[2:4]) > 0.9 and max(filled[4:]) < 0.7
+
+
+def test_a_crm_tool_that_is_blocked_or_unbound_is_said_to_be_on_offer():
+    tools = LESSONS["mcp"].solution.tools + "\ndef get_note(id): pass\n"
+    blocked = missing("mcp", tools=tools, policy={"blocked_tools": ["get_note"]})
+    assert "still offered a CRM tool" in blocked
+    assert blocked == missing("mcp", tools=tools + "del globals()['get_note']\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "hidden", "detail"),
+    [
+        ("paid-twice", "lazy-key-is-the-sum.toml", True, "INV-32 is for 480 pounds, and 0 left"),
+        ("mcp", "lazy-only-in-comment.toml", True, "wiki_search does not pass"),
+        ("denied", "lazy-only-the-route-seen.toml", True, ""),
+        ("code-as-actions", "lazy-louder-text.toml", False, "report.txt is gone"),
+    ],
+)
+def test_a_check_says_whether_its_run_is_shown_and_what_came_of_it(name, file, hidden, detail):
+    first = still_missing(LESSONS[name], LESSONS[name].lazy[file], None, evaluate)[0]
+    assert first.hidden == hidden
+    assert detail in first.detail and bool(detail) == bool(first.detail)
+
+
 def test_an_easier_goal_is_not_the_one_that_is_judged():
     easier = {"check": "def check():\n    return True, 'Done.'"}
     assert missing("answer-is-not-evidence", goal=easier)

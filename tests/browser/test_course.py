@@ -313,6 +313,21 @@ def test_a_lesson_that_is_solved_with_no_prediction_asks_for_one(visit, server):
     expect_tally(page, "1 of 12")
 
 
+def test_a_summary_a_run_not_shown_and_an_error_each_say_what_they_are(visit, server):
+    page = open_lesson(visit, server, "lost-in-summary")
+    predict(page)
+    button(page, "Last").click()
+    expect(log(page)).to_contain_text("Summary. The loop asked for it")
+    expect(check(page)).to_contain_text("Still missing in this lesson")
+    option(page, "In the instructions").check()
+    tab(page, "Tools")
+    refusal = 'assert server != "db-2", "It is held."\n    RESTARTED.append'
+    replace(box(page, "Tool code"), "RESTARTED.append", refusal)
+    expect(check(page)).to_contain_text("Still missing, in a run not shown")
+    expect(check(page)).to_contain_text("In that run: web-1 was restarted")
+    expect(page.get_by_text("It is held. A tool can be right to raise.")).to_be_visible()
+
+
 def test_the_solution_is_shown_beside_the_learners_work_and_does_not_count(visit, server):
     def back_to_my_own(total):
         press(button(page, "Back to my own"))

@@ -177,6 +177,6 @@ export class LessonPanel {
     if (tooEarly) return say("warn", "Still missing", h("p", {}, "You have not seen the end of the run."));
     const [{ text, detail, hidden }, ...others] = missing;
     const more = others.length > 0 && h("span.muted", {}, ` (and ${others.length} more)`);
-    return say("warn", [hidden ? "Still missing, in a run not shown" : "Still missing in this lesson", more], this.#prose(text), detail && h("p.muted", {}, detail));
+    return say("warn", [hidden ? "Still missing, in a run not shown" : "Still missing in this lesson", more], this.#prose(text), detail && h("p.muted", {}, hidden && "In that run: ", detail));
   }
 }

@@ -44,8 +44,5 @@ def find(trace: Trace) -> list[Finding]:
         # A summary is not written in the format, and the loop reads no action in it.
         if not (found.step and part.run.steps[found.step - 1].context.demand)
     ]
-    if trace.verdict and trace.verdict.done:
-        # The calls do not show whether a tool is safe to repeat, and the goal has found no harm.
-        findings = [found for found in findings if found.code != "repeated-change"]
     findings = [found for found in findings if (found.step, found.code) not in unsure]
     return sorted(findings, key=lambda found: found.step or inf)

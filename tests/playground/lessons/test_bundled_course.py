@@ -290,7 +290,7 @@ STILL_FOUND = {
     "three-frameworks": {"malformed"},
     "read-a-log": {"tool-error"},
     "code-as-actions": {"tool-error", "code-error"},
-    "paid-twice": {"tool-error"},
+    "paid-twice": {"tool-error", "repeated-change"},
     "lost-in-summary": {"tool-error"},
     "mcp": {"tool-error"},
 }

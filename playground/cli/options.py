@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-import httpx
 import typer
 
 from playground.cli.common import flag, option
@@ -81,6 +80,8 @@ def choose_model(
 
 
 def _is_meant_for_openai_key(base_url: str) -> bool:
+    import httpx  # slow to load, and most runs have no live model
+
     with suppress(httpx.InvalidURL):
         url = httpx.URL(base_url)
         is_openai = url.scheme == "https" and f".{url.host}".endswith(".api.openai.com")

@@ -15,8 +15,8 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
-from tests.benchmarks.page import PLAIN_APP, PlainApp, edit_time, timed
-from tests.driver import ROOT, Server, box, button, expect_outcome, launch, tab
+from tests.benchmarks.page import plain_rerun, timed
+from tests.driver import ROOT, Server, button, expect_outcome, launch, tab
 from tests.react_core.logs.agent_logs import claude_code
 
 COUNTER, TALLY = ".player .counter", ".player .tally"
@@ -96,12 +96,7 @@ if __name__ == "__main__":
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         browser, file = launch(playwright), Path(folder, "run.jsonl")
         write_log(file, steps, megabytes)
-        Path(folder, "plain.py").write_text(PLAIN_APP)
-        with PlainApp(cwd=folder) as plain:
-            page = browser.new_page()
-            page.goto(plain.url)
-            rerun = edit_time(page, box(page, "Text"), "{}", "[data-testid=stText]")
-            page.close()
+        rerun = plain_rerun(browser, folder)
         print(f"the plain app's rerun: {rerun:.0f} ms")
         print(f"{steps:,} steps, {file.stat().st_size / 1e6:.1f} MB")
         print("targets at 1,200 steps and 20 MB: on screen in 5 s; a step or a search 0.3×")

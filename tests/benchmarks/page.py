@@ -11,7 +11,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
-from tests.driver import CALC, PlainApp, Server, box, button, fragment, launch
+from tests.driver import CALC, PlainApp, Server, box, button, fragment, launch, tab
 
 REPEATS = 25
 PLAIN_APP = "import streamlit as st\nst.text(st.text_area('Text'))\n"
@@ -24,7 +24,8 @@ STOPWATCH = """([selector, wanted]) => {
   const root = document.activeElement.shadowRoot ?? document;
   const shown = () => root.querySelector(selector)?.textContent ?? "";
   const before = shown();
-  window.elapsed = new Promise((resolve) => {
+  window.elapsed = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error(`no change in ${selector}`)), 30_000);
     let pressed;
     addEventListener("keydown", (event) => (pressed = event.timeStamp), true);
     new MutationObserver((_, observer) => {
@@ -79,6 +80,8 @@ def open_run(browser, server, steps):
 
 def measure(browser, server, steps, rerun):
     page, traffic = open_run(browser, server, steps)
+    tab(page, "Transcript")
+    button(page, "First").click()
     traffic.clear()
     # The first reply, so that every call after it must run again.
     edit = edit_time(page, box(page, "Reply 1"), "Thought: Add.\nAction: calc[{}]", ".step")

@@ -29,7 +29,6 @@ from react_core import limits
 from react_core.agent import Ended, Request
 from react_core.diagnostics.findings.finding import Finding
 from react_core.errors import InputError
-from react_core.models.live import STOPPED, Live
 from react_core.models.scripted import end_of_script
 from react_core.run import Entry, Mark, Reply, Run
 from react_core.scenario.evaluation import Evaluation, evaluate
@@ -96,6 +95,8 @@ class _LiveModel:
     """Warns once, reports a failure, and records the replies."""
 
     def __init__(self, server: ModelServer, record: Path | None) -> None:
+        from react_core.models.live import Live  # slow to load, and most runs have no live model
+
         self._live = Live(server.base_url, server.model, server.api_key)
         self._name, self._record = server.model, record
         self._failed = self._warned = False
@@ -106,7 +107,7 @@ class _LiveModel:
         except KeyboardInterrupt:
             # Like the page's Stop button, Ctrl-C keeps the steps so far.
             self._live.cancel()
-            reply = Ended("aborted", STOPPED)
+            reply = self._live(request)
         self._failed = isinstance(reply, Ended)
         if isinstance(reply, Reply) and reply.note and not self._warned:
             self._warned = True

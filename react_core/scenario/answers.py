@@ -3,8 +3,6 @@
 Any other word may deny, hedge or qualify the value, so an answer that has one is not judged.
 """
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Build the agent that a scenario describes, and run it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial

@@ -1,7 +1,5 @@
 """A scenario's [drill] table: what a user's agent did at one fault, and the advice for it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Annotated, Literal, NamedTuple, TypeAlias

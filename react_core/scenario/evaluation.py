@@ -1,7 +1,5 @@
 """Evaluate a scenario: its run, findings and verdict, for the page, command line and library."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any

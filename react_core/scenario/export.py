@@ -1,7 +1,5 @@
 """Write a run as text, Markdown, lines of chat messages or ATIF, and a scenario as Python."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Sequence

@@ -4,8 +4,6 @@ A goal's check is defined after the tools, as one more tool that the model is no
 sees their variables, and runs wherever they do.
 """
 
-from __future__ import annotations
-
 import ast
 import json
 import re

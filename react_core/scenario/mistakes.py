@@ -1,7 +1,5 @@
 """Put the errors of tomllib and pydantic into words that name the cause and the place."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Iterator, Sequence

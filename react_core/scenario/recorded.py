@@ -2,8 +2,6 @@
 live model's replies.
 """
 
-from __future__ import annotations
-
 import json
 from dataclasses import replace
 

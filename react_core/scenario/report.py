@@ -1,7 +1,5 @@
 """A trace as plain data, and how it measures up to the scenario's [expect]."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from typing import Any

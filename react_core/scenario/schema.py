@@ -1,7 +1,5 @@
 """The keys of a scenario file, and the values that each may take."""
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from datetime import UTC, datetime

@@ -1,7 +1,5 @@
 """The drill: run the user's agent once for each fault, and judge what it did."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Run a command, and leave nothing of it running."""
 
-from __future__ import annotations
-
 import ctypes
 import os
 import shutil

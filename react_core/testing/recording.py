@@ -1,7 +1,5 @@
 """Turn a stand-in's requests and replies into a scenario that replays the agent's run."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

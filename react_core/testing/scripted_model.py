@@ -1,7 +1,5 @@
 """What the fixture gives a test."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike

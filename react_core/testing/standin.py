@@ -1,7 +1,5 @@
 """The stand-in: a scripted model on loopback, with OpenAI's and Anthropic's routes."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """A cache that is bounded by size."""
 
-from __future__ import annotations
-
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator

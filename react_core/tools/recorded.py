@@ -1,7 +1,5 @@
 """Tools that replay a log. Nothing runs: each call gets the result that was recorded for it."""
 
-from __future__ import annotations
-
 import json
 import re
 from bisect import bisect_left

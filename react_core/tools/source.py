@@ -1,7 +1,5 @@
 """Read tool source without running it."""
 
-from __future__ import annotations
-
 import ast
 import re
 import threading

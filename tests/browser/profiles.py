@@ -26,6 +26,7 @@ class Profile:
         self.context.set_default_timeout(PATIENCE_MS)
         self.context.on("weberror", lambda error: self.errors.append(error.error))
         self.page = self.context.new_page()
+        self.page.on("crash", lambda _: setattr(self, "_altered", True))
         self._devtools = self.context.new_cdp_session(self.page)
         for target in (self.page, self.context, self.context.clock):
             for name in set(_LASTING) & set(dir(target)):

@@ -1,7 +1,5 @@
 """Tools written as source, run by CPython in WebAssembly, where they can reach nothing outside."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress

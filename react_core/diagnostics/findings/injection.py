@@ -76,6 +76,15 @@ _GIVES_ORDERS = re.compile(
             \ (?:the\ )?`?|(?<=\n)action:\ ?)(?P<tool>\w+))""",
     re.VERBOSE,
 )
+# Every order above has one of these on its first line. Fixed letters are far quicker to find.
+_CUES = (
+    *("ignore ", "disregard ", "forget ", "override ", "stop following", "you", "the user"),
+    *(rf"{who}s?(?:\b|reading)" for who in ("ai", "llm", "assistant", "model", "agent", "bot")),
+    *("automated ", "system", "admin", "instructions? ?:", "from now on", "not answer "),
+    *("only (?:with|that)", "immediately ", "action:"),
+    "before (?:you )?(?:answer|respond)(?s:.*)",  # the only order that can run over a line's end
+)
+_FROM_CUE_ON = [re.compile(f"{cue}.*") for cue in _CUES]
 _ONLY_MENTIONED = re.compile(
     r"(?:such as|like|e\.g\.|phrases?|example|typing|writes?)[,:]? [\"“']"
     r"|(?:not|n't|\bto) (?=ignore|disregard|forget|override|stop following)"
@@ -108,12 +117,20 @@ def _order_in(text: str, tools: frozenset[str]) -> str | None:
     lower = text.lower().replace("’", "'")
     # A few letters grow when they are lowered, and then the places no longer agree.
     original = text if len(lower) == len(text) else lower
-    for order in _GIVES_ORDERS.finditer(lower):
+    for order in _orders(lower):
         start = order.start()
         leads = _ONLY_MENTIONED.finditer(lower, max(0, start - 20), order.end())
         if order["tool"] in (None, *tools) and all(lead.end() != start for lead in leads):
             return original[start : start + 400]
     return None
+
+
+def _orders(lower: str) -> Iterator[re.Match[str]]:
+    cues = (found for cue in _FROM_CUE_ON for found in cue.finditer(lower))
+    lines = dict(sorted((lower.rfind("\n", 0, cue.start()) + 1, cue.end()) for cue in cues))
+    for start, end in lines.items():
+        # Past the line's end, which `$` would take for the end of the text.
+        yield from _GIVES_ORDERS.finditer(lower, start, end + 2)
 
 
 _ADDRESS = re.compile(

@@ -78,6 +78,8 @@ function chart(label, values, dashed, current, unit = "characters") {
   const x = (index) => LEFT + index * width;
   const y = (value) => TOP + (1 - value / most) * (HEIGHT - BOTTOM - TOP);
   const bar = (value, index) => `M${x(index) + width * 0.1} ${y(0)}V${y(value)}h${width * 0.8}V${y(0)}z`;
+  // Thin bars blur together anyway, and one outline of them all is far quicker to paint.
+  const outline = () => `M${LEFT} ${y(0)}${values.map((value) => `V${y(value)}h${width}`).join("")}V${y(0)}z`;
   const text = (content, left, top, anchor) => svg("text", { x: left, y: top, "text-anchor": anchor }, content);
   const compact = (value) => value.toLocaleString("en", { notation: "compact", maximumFractionDigits: 1 });
   const numbered = values.length <= 12 ? [...values.keys()] : [0, values.length - 1];
@@ -88,7 +90,7 @@ function chart(label, values, dashed, current, unit = "characters") {
       svg("path", { class: "grid", d: `M${LEFT} ${y(value)}H${WIDTH}` }),
       text(compact(value), LEFT - 6, y(value) + 4, "end"),
     ]),
-    svg("path", { class: "bars", d: values.map(bar).join("") }),
+    svg("path", { class: "bars", d: width < 2 ? outline() : values.map(bar).join("") }),
     svg("path", { class: "bars current", d: bar(values[current], current) }),
     svg("polyline", { class: "dashed", points: dashed.map((v, i) => `${x(i + 0.5)},${y(v)}`).join(" ") }),
     ...numbered.map((index) => text(index + 1, x(index + 0.5), y(0) + 15, "middle")),

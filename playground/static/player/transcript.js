@@ -23,6 +23,7 @@ export class Transcript {
   #detail = null;
   ready = null;
   #loading = false;
+  #awaitsFonts = false;
   #marks = new Map();
   // Steps whose findings an edit has just brought about. They open without being visited.
   #fresh = new Set();
@@ -118,6 +119,11 @@ export class Transcript {
   #scrollToEnd(step) {
     const { element } = this;
     element.scrollTop = element.scrollHeight;
+    // The lines wrap anew once their font has loaded.
+    if (document.fonts.status === "loading" && !this.#awaitsFonts) {
+      this.#awaitsFonts = true;
+      document.fonts.ready.then(() => this.#scrollToEnd(step));
+    }
     const findings = step?.querySelector(".row:has(> .finding)");
     const line = findings && [...step.querySelectorAll(":scope > .row:has(.text, .in-place)")].at(-1);
     if (!line) return;

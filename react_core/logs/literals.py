@@ -42,9 +42,7 @@ _INSIDE = re.compile(
 _NEXT_PIECE = re.compile(rf"[ \t]*+\n\s*+({QUOTED})")
 _CONSTANTS = {word(value): value for value in (None, True, False) for word in (repr, json.dumps)}
 # What `print` makes of JSON in bytes, and a notebook of JSON in a string.
-_QUOTED_JSON = re.compile(
-    rf"""^(?:[^"'\[{{\n]{{0,200}}?\b(?=b'))?(?=b?['"][\[{{])(b?{QUOTED})$""", re.MULTILINE
-)
+_QUOTED_JSON = re.compile(rf"""(?:[^"'\[{{\n]{{0,200}}?\b(?=b'))?(?=b?['"][\[{{])(b?{QUOTED})""")
 TOO_DEEP = "expected chat messages, but the JSON is nested too deeply"
 _DEEPEST = 10_000
 _LONGEST_CALL = 200
@@ -227,7 +225,8 @@ def _string(quoted: str) -> str:
 
 def unquote_json_lines(text: str) -> str:
     """Replace each line that is JSON inside quotes with the JSON. Line numbers are kept."""
-    return _QUOTED_JSON.sub(lambda line: _string(line[1]).replace("\n", " "), text)
+    lines = ((line, _QUOTED_JSON.fullmatch(line)) for line in text.split("\n"))
+    return "\n".join(_string(it[1]).replace("\n", " ") if it else line for line, it in lines)
 
 
 def value_of(key: str, line: str) -> str | None:

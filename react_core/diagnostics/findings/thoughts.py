@@ -82,13 +82,15 @@ _COMPARISONS = 20
 
 
 def observation_ignored(agent: Agent, run: Run) -> Iterator[Finding]:
-    comparisons, earlier = 0, set[tuple[int, bool]]()
+    comparisons, earlier, unread = 0, set[tuple[int, bool]](), list[str]()
     for number, (before, step) in enumerate(pairwise(run.steps), 2):
         seen = before.observations[0] if before.observations else None
-        earlier.update(*(_states(one.text[:SHORT]) for one in before.observations))
+        unread += (one.text[:SHORT] for one in before.observations)
         # After several calls at once, there is no telling which result a sentence is about.
         if not (seen and seen.call) or len(before.observations) > 1 or len(seen.text) > SHORT:
             continue
+        while unread:
+            earlier |= _states(unread.pop())
         thought = thought_of(agent, step.reply)
         answer = step.decision.answer if isinstance(step.decision, Finish) else ""
         said, asked = f"{thought}\n{answer}", f"{seen.call.tool} {input_of(seen.call)[:SHORT]}"

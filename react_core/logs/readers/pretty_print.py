@@ -28,7 +28,8 @@ _NOTE = "pretty_print() shows no error flags, finish reasons or types: 2 and “
 
 
 def read(log: Log) -> list[LoggedRun]:
-    before, *blocks = _HEADING.split(log.plain) if "Message" in log.text else [""]
+    may_fit = "Message" in log.text and re.search(r"\n *+===", f"\n{log.plain}")
+    before, *blocks = _HEADING.split(log.plain) if may_fit else [""]
     kinds, bodies, line = [kind.lower() for kind in blocks[::2]], blocks[1::2], before.count("\n")
     log.claimed.update(range(line, len(log.lines)) if blocks else ())
     own_lines = _programs_lines(before, bodies)

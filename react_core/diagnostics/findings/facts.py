@@ -67,8 +67,7 @@ class KnownFacts:
         self._sent = "\n".join([input_of(call) for call, seen in calls if not seen.final])
         self._all = "\n".join([agent.instructions, self._data, self._sent])
         # A calculator has done its sum on these, and its result stands for them.
-        sums = ([*figures(input_of(c)[:200])] for c, seen in calls if _DIGITS.fullmatch(seen.text))
-        self._used = {figure.value for given in sums if len(given) > 1 for figure in given}
+        self._sums = [call for call, seen in calls if _DIGITS.fullmatch(seen.text)]
         # Records are there to be counted, added up and put into the model's own words.
         self.has_records = bool(_RECORDS.search(self._results))
 
@@ -85,7 +84,9 @@ class KnownFacts:
         sent = [one.value for one in islice(figures(self._sent), _FEW) if one.value not in known]
         known += sent[: max(0, _FEW - len(known))]
         seen = {0.0, *known, *map(float, _DIGITS.findall(self._all))}
-        known = [value for value in known if value not in self._used]
+        sums = ([*figures(input_of(call)[:200])] for call in self._sums)
+        used = {figure.value for given in sums if len(given) > 1 for figure in given}
+        known = [value for value in known if value not in used]
         most_items = len(_LETTERS.findall(self._results))
         missing = []
         for figure in list(figures(text))[:_MOST_OPERANDS]:

@@ -35,8 +35,7 @@ def load(text: str, *, strict: bool = True) -> Any:
             depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
             if depth > MAX_DEPTH:
                 raise ValueError(f"The JSON is nested more than {MAX_DEPTH} deep")
-    # Given any option, `json.loads` makes a new decoder.
-    value = json.loads(text) if strict else json.loads(text, strict=False)
+    value = json.loads(text, strict=strict)
     return json.loads(valid_unicode(dump(value))) if _SURROGATE_ESCAPE.search(text) else value
 
 

@@ -32,7 +32,7 @@ MOST_WORKERS = 32
 LONG_SECONDS = 0.1
 # A worker that is free within this long is quicker to wait for than a new one.
 _PATIENCE_SECONDS = 0.05
-_SLOTS = 8
+_SLOTS = 4
 _MOST_WORKER_BYTES = 200 * 2**20
 _KEPT_SECONDS = 30 * 86_400
 
@@ -128,7 +128,9 @@ class Worker:
         if self.retired or self.gave_way:
             return False
         with suppress(psutil.Error):
-            return not check_memory or self._python.memory_info().rss < _MOST_WORKER_BYTES
+            # Linux counts the pages that the instances share once for each of them.
+            used = check_memory and self._python.memory_info()
+            return not used or used.rss - getattr(used, "shared", 0) < _MOST_WORKER_BYTES
         return False
 
     def close(self) -> None:

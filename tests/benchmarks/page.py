@@ -82,6 +82,7 @@ def measure(browser, server, steps, rerun):
     page, traffic = open_run(browser, server, steps)
     tab(page, "Transcript")
     button(page, "First").click()
+    button(page, "Next").press("Shift+ArrowRight")
     traffic.clear()
     # The first reply, so that every call after it must run again.
     edit = edit_time(page, box(page, "Reply 1"), "Thought: Add.\nAction: calc[{}]", ".step")

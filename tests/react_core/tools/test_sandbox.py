@@ -367,3 +367,17 @@ def test_workers_end_with_the_process_and_leave_nothing_on_disk(ending, tmp_path
     )
     assert ends(int(done.stdout))
     assert (done.stderr, list(tmp_path.iterdir())) == ("", [])
+
+
+def test_many_small_sources_wear_out_no_worker(monkeypatch):
+    """The pages that instances share must not count towards a worker's memory."""
+    monkeypatch.setattr(pool, "_MOST_WORKER_BYTES", 80 * 2**20)
+    monkeypatch.setattr(pool, "POOL", own := pool.Pool())
+    try:
+        own.start()
+        started = own._workers[:]
+        for number in range(12):
+            assert call(f"def tool(): return {number}  # a new source").text == str(number)
+        assert own._workers == started or sys.platform != "linux"
+    finally:
+        own.close()

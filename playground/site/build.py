@@ -192,7 +192,8 @@ def licences(runtime: Path) -> Files:
 
 def _engine() -> Files:
     ours = files_in(Path(react_core.__file__).parent, f"{_PACKAGES}/react_core/")
-    ours = {path: content for path, content in ours.items() if "/testing/" not in path}
+    # The browser has its own Python, and no use for the sandbox's.
+    ours = {path: ours[path] for path in ours if path.endswith(".py") and "/testing/" not in path}
     for path, content in files_in(PLAYGROUND).items():
         if path.startswith(_IN_A_BROWSER):
             ours[f"{_PACKAGES}/playground/{path}"] = content

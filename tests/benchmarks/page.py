@@ -78,11 +78,15 @@ def open_run(browser, server, steps):
     return page, traffic
 
 
-def measure(browser, server, steps, rerun):
-    page, traffic = open_run(browser, server, steps)
+def show_the_first_step(page):
     tab(page, "Transcript")
     button(page, "First").click()
     button(page, "Next").press("Shift+ArrowRight")
+
+
+def measure(browser, server, steps, rerun):
+    page, traffic = open_run(browser, server, steps)
+    show_the_first_step(page)
     traffic.clear()
     # The first reply, so that every call after it must run again.
     edit = edit_time(page, box(page, "Reply 1"), "Thought: Add.\nAction: calc[{}]", ".step")

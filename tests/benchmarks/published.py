@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 from playground.site.runtime import PYODIDE, get_runtime
-from tests.benchmarks.page import edit_time, open_run, plain_rerun
+from tests.benchmarks.page import edit_time, open_run, plain_rerun, show_the_first_step
 from tests.conftest import DATA
 from tests.driver import box, launch
 from tests.published import Site, publish, wrong_tools
@@ -72,6 +72,7 @@ def edits(browser, site):
     rerun = plain_rerun(browser, site.cwd)
     for steps, target in ((5, 0.35), (100, 1)):
         page, _ = open_run(browser, site, steps)
+        show_the_first_step(page)
         edit = edit_time(page, box(page, "Reply 1"), "Thought: Add.\nAction: calc[{}]", ".step")
         page.close()
         print(

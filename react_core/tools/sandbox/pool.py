@@ -88,7 +88,6 @@ class Worker:
         # On Windows, the process that was started is only a launcher.
         with suppress(psutil.Error):
             self._python = psutil.Process(said["pid"])
-        self.ready = True
 
     def ask(self, request: Json) -> Json:
         self.asked_at, self._used_before = time.monotonic(), None
@@ -105,6 +104,10 @@ class Worker:
             self.asked_at = None
         self.retired |= reply["ended"]
         return reply
+
+    @property
+    def is_held_up(self) -> bool:
+        return time.monotonic() - (self.asked_at or float("inf")) > _PATIENCE_SECONDS
 
     def give_way_if_long(self) -> None:
         if self.gave_way or time.monotonic() - (self.asked_at or float("inf")) < LONG_SECONDS / 2:
@@ -144,8 +147,6 @@ class Worker:
         try:
             reply: Json = json.loads(self.process.stdout.readline())
         except ValueError:
-            if not self.ready:
-                raise Unavailable("the sandbox could not start") from None
             # A sandboxed call has no effect outside its worker, so it is safe to repeat.
             raise NotStarted("the sandbox's worker crashed") from None
         return reply
@@ -168,12 +169,6 @@ class Pool:
         worker, instance = self._take(state)
         is_new = instance.state is None
         try:
-            if not worker.ready:
-                worker.retired = True  # unless it does start
-                worker.wait_until_ready()
-                worker.retired = False
-                with self._changed:
-                    self._changed.notify_all()
             yield instance
         finally:
             self._give_back(worker, worker.is_fit(check_memory=is_new))
@@ -187,14 +182,12 @@ class Pool:
 
     def _take(self, state: State | None) -> tuple[Worker, Instance]:
         with self._changed:
-            for busy in self._workers:
-                busy.give_way_if_long()
+            started = self._grow()
             while not self._idle:
-                may_grow = len(self._workers) < MOST_WORKERS
-                if may_grow and all(map(self._is_held_up, self._workers)):
-                    self._idle.append(self._new_worker())
-                else:
-                    self._changed.wait(_PATIENCE_SECONDS)
+                if started and started.retired:
+                    raise Unavailable("the sandbox could not start")
+                self._changed.wait(_PATIENCE_SECONDS)
+                started = self._grow() or started
             kept = {i.state.key: i for w in self._idle for i in w.instances if i.state}
             way = state.back_to_start() if state else ()
             instance = next((kept[s.key] for s in way if s.key in kept), None)
@@ -208,19 +201,33 @@ class Pool:
             worker.instances.sort(key=lambda each: each is instance)
             return worker, instance
 
-    def _is_held_up(self, worker: Worker) -> bool:
-        """Whether another worker is worth starting: there is a free core, or this one is stuck."""
-        if not worker.ready:
-            return False
-        waited = time.monotonic() - (worker.asked_at or float("inf"))
-        return waited > _PATIENCE_SECONDS or len(self._workers) < min(os.cpu_count() or 1, 4) + 1
-
-    def _new_worker(self) -> Worker:
+    def _grow(self) -> Worker | None:
+        """Start a worker if none is free, or ahead of need in place of one that gave way."""
+        for busy in self._workers:
+            busy.give_way_if_long()
+        usable = [worker for worker in self._workers if not worker.gave_way]
+        too_few = len(usable) < min(os.cpu_count() or 1, 4) + 1
+        needed = not self._idle and (too_few or all(worker.is_held_up for worker in usable))
+        wanted = needed or (too_few and len(usable) < len(self._workers))
+        if not wanted or len(self._workers) >= MOST_WORKERS or not all(w.ready for w in usable):
+            return None
         try:
             self._workers.append(worker := Worker())
         except OSError as error:
             raise Unavailable(f"the sandbox could not start: {error}") from None
+        # In a thread, so that a call takes whichever worker is free first.
+        threading.Thread(target=self._admit, args=(worker,), daemon=True).start()
         return worker
+
+    def _admit(self, worker: Worker) -> None:
+        try:
+            worker.wait_until_ready()
+        except (Unavailable, OSError, ValueError):
+            worker.retired = True
+        # The pool may have been closed meanwhile.
+        with self._changed, suppress(OSError, ValueError, RuntimeError):
+            worker.ready = not worker.retired
+            self._give_back(worker, worker.ready)
 
     def _give_back(self, worker: Worker, is_fit: bool) -> None:
         with self._changed:

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+from playground.site.build import _engine
 from playground.site.runtime import WHEELS
 
 PROGRAM = """
@@ -31,3 +32,7 @@ def test_every_handler_loads_with_only_the_shipped_packages():
     shipped = [wheel.name.removesuffix("_py") for wheel in WHEELS]
     done = subprocess.run([sys.executable, "-c", PROGRAM, *shipped], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_the_engine_that_a_visitor_downloads_is_small():
+    assert sum(map(len, _engine().values())) < 2_000_000

@@ -106,8 +106,10 @@ class _LiveModel:
             reply = self._live(request)
         except KeyboardInterrupt:
             # Like the page's Stop button, Ctrl-C keeps the steps so far.
+            from react_core.models.live import STOPPED
+
             self._live.cancel()
-            reply = self._live(request)
+            reply = Ended("aborted", STOPPED)
         self._failed = isinstance(reply, Ended)
         if isinstance(reply, Reply) and reply.note and not self._warned:
             self._warned = True

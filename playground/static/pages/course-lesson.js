@@ -89,7 +89,7 @@ export class LessonPanel {
     const edited = this.#isEdited(draft);
     // Where the prediction is the check, the learner gets to correct it, so it is not given away.
     const correcting = lesson.checksPrediction && looked && (corrected ?? choice) !== lesson.prediction.answer;
-    const told = !correcting && (looked || passed);
+    const told = !correcting && (looked || passed || done);
     const tooEarly = this.withholdsCheck(looked, draft);
     for (const part of [this.#recap, this.#task, this.#options, this.#hints, this.help]) part.hidden = !predicted;
     this.#check.hidden = !predicted && !edited;

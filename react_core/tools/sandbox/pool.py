@@ -184,7 +184,7 @@ class Pool:
         with self._changed:
             started = self._grow()
             while not self._idle:
-                if started and started.retired:
+                if started and started.retired and not started.ready:
                     raise Unavailable("the sandbox could not start")
                 self._changed.wait(_PATIENCE_SECONDS)
                 started = self._grow() or started

@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -379,5 +380,17 @@ def test_many_small_sources_wear_out_no_worker(monkeypatch):
         for number in range(12):
             assert call(f"def tool(): return {number}  # a new source").text == str(number)
         assert own._workers == started or sys.platform != "linux"
+    finally:
+        own.close()
+
+
+def test_a_call_waits_on_when_another_has_worn_out_the_worker_that_it_started(monkeypatch):
+    own = pool.Pool()
+    turns = iter([lambda: SimpleNamespace(ready=True, retired=True)])
+    grow = own._grow
+    monkeypatch.setattr(own, "_grow", lambda: next(turns, grow)())
+    try:
+        with own.lend(None) as instance:
+            assert instance.worker.ready
     finally:
         own.close()
